@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-live lint format reference pins
+
+demo: $(VENV)/.installed
+	@$(BIN)/signoff demo
+
+test: $(VENV)/.installed
+	$(BIN)/pytest -n 2 -q
+
+# Spends a few cents with the keys in your environment.
+test-live: $(VENV)/.installed
+	$(BIN)/pytest tests_live
+
+lint: $(VENV)/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/.installed
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+reference: $(VENV)/.installed
+	$(BIN)/python -m docs.generate
+
+pins: $(BIN)/uv
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal \
+		--python-version 3.11 --no-header --no-annotate -o constraints.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q uv
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -c constraints.txt \
+		-e '.[postgres]' --group dev
+	@touch $@

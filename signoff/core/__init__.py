@@ -1,0 +1,1 @@
+"""Values and pure rules. Nothing here talks to the outside world."""

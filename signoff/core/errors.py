@@ -1,0 +1,44 @@
+"""The three ways in which work stops on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+
+from signoff.core.outcome import Result
+
+
+class UserError(Exception):
+    """A mistake in the user's files or arguments: where, what, and what to do next."""
+
+    def __init__(
+        self, cause: str, fix: str = "", *, file: Path | str | None = None, line: int | None = None
+    ) -> None:
+        place = ":".join(str(part) for part in (file, line) if part)
+        super().__init__(f"{place}{': ' if place else ''}{cause}\n{fix}".strip())
+
+
+class Stop(Exception):
+    """The loop cannot go on. The run escalates with its best draft so far."""
+
+    def __init__(self, result: Result, reason: str) -> None:
+        super().__init__(reason)
+        self.result = result
+
+
+class Outage(Stop):
+    """A service failed us, which says nothing about the quality of the work."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(Result.FAILED, reason)
+
+
+class Waiting(Exception):
+    """The run needs an answer from outside, and gives up its process until it is resumed."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The next step for someone who typed a name that does not exist."""
+    known = sorted(choices)
+    if close := get_close_matches(word, known, n=1):
+        return f'Did you mean "{close[0]}"?'
+    return f"Choose from: {', '.join(known)}." if known else ""

@@ -1,0 +1,67 @@
+"""When to revise, when to stop, and from which draft to go on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from signoff.core.outcome import Result
+from signoff.core.verdict import Verdict
+
+# Revisions running without progress before the loop gives up.
+PATIENCE = 2
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A draft and its verdict."""
+
+    number: int
+    text: str
+    verdict: Verdict
+    # A person's Retry opens a new round, with a fresh allowance of drafts.
+    round: int = 1
+
+
+def best(attempts: Sequence[Attempt]) -> Attempt:
+    """The draft nearest to passing; among equals, the latest."""
+    return max(attempts, key=_rank)
+
+
+def next_move(attempts: Sequence[Attempt], max_iterations: int, round: int = 1) -> Result | None:
+    """How the loop ends, or None if the writer should write."""
+    current = [attempt for attempt in attempts if attempt.round == round]
+    if not current:
+        return None
+    *earlier, last = attempts
+    if last.verdict.result == "satisfied":
+        return Result.SATISFIED
+    if last.verdict.result == "failed":
+        return Result.FAILED
+    if any(last.text == attempt.text for attempt in earlier):
+        return Result.STALLED
+    if len(current) >= max_iterations:
+        return Result.MAX_ITERATIONS_REACHED
+    recent = range(len(attempts) - PATIENCE, len(attempts))
+    if len(current) >= PATIENCE and not any(_made_progress(attempts, at) for at in recent):
+        return Result.STALLED
+    return None
+
+
+def _made_progress(attempts: Sequence[Attempt], index: int) -> bool:
+    if index == 0:
+        return True
+    before, after = best(attempts[:index]).verdict, attempts[index].verdict
+    mended = {f.id for f in before.marked("fail")} & {f.id for f in after.marked("pass")}
+    return bool(mended) or after.gap_count < before.gap_count
+
+
+def _rank(attempt: Attempt) -> tuple[float, ...]:
+    verdict = attempt.verdict
+    blockers = [f for f in verdict.findings if f.blocking and f.status != "pass"]
+    return (
+        verdict.result == "satisfied",
+        -len(blockers),
+        -sum(len(finding.to_mend) for finding in blockers),
+        verdict.score,
+        -verdict.gap_count,
+        attempt.number,
+    )

@@ -1,0 +1,53 @@
+"""What comes from the environment rather than from a workspace's YAML."""
+
+import os
+from io import StringIO
+from pathlib import Path
+
+from dotenv import load_dotenv
+from pydantic import Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from signoff.core import secrets
+from signoff.core.errors import UserError
+from signoff.core.text import read_text
+
+
+class Settings(BaseSettings):
+    """Environment variables. A workspace's `.env` fills in those that are not set."""
+
+    model_config = SettingsConfigDict(env_ignore_empty=True, str_strip_whitespace=True)
+
+    anthropic_api_key: SecretStr | None = Field(None, description="The Anthropic key.")
+    anthropic_base_url: str | None = Field(None, description="Another Messages API server.")
+    telegram_bot_token: SecretStr | None = Field(None, description="The token from @BotFather.")
+    telegram_api_url: str = Field(
+        "https://api.telegram.org", description="Requests go to `{this}/bot{token}/...`."
+    )
+    signoff_database_url: SecretStr | None = Field(
+        None, description="The ledger. Default: SQLite in `.signoff/`."
+    )
+    signoff_allow_hosts: str = Field(
+        "",
+        description="Private hosts (`host` or `host:port`, comma-separated) that a draft or a "
+        "model may send us to. Hosts in a deployment's own `sources` need no entry.",
+    )
+
+    @classmethod
+    def load(cls, root: Path) -> "Settings":
+        if (env_file := root / ".env").is_file():
+            load_dotenv(stream=StringIO(read_text(env_file)))
+        secrets.protect_environment(os.environ)
+        secrets.redact_logs()
+        return cls()
+
+    @property
+    def allowed_hosts(self) -> set[str]:
+        return {host.strip().lower() for host in self.signoff_allow_hosts.split(",")} - {""}
+
+    def require(self, name: str) -> str:
+        """The value of a secret that the work cannot do without."""
+        secret: SecretStr | None = getattr(self, name.lower())
+        if secret is None:
+            raise UserError(f"{name} is not set.", "Put it in the workspace's .env, or export it.")
+        return secret.get_secret_value().strip()

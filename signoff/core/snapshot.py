@@ -1,0 +1,65 @@
+"""What our own code read, and when."""
+
+from datetime import date, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, field_validator
+
+from signoff.core.clock import now
+from signoff.core.secrets import redact
+from signoff.core.text import clean
+
+Kind = Literal["page", "feed", "pdf", "json", "text", "table", "tool", "report"]
+
+
+class Snapshot(BaseModel, frozen=True):
+    """One reading of one address. The writer reads it, and quotes are checked against it."""
+
+    # A URL, `URL (as of DATE)`, `file:PATH` or `tool:ID`.
+    address: str
+    kind: Kind = "page"
+    title: str = ""
+    # The whole visible text, one block to a line.
+    text: str = ""
+    # Why it cannot be cited. None means that it is live.
+    problem: str | None = None
+    published: date | None = None
+    fetched_at: datetime = Field(default_factory=now)
+    # Listed in the deployment's own sources.
+    watched: bool = False
+    # Not on the open web: readers may see quotes from it and nothing more.
+    private: bool = False
+    links: tuple[str, ...] = ()
+    # What only one kind has, such as a table's profile or a tool's input.
+    facts: dict[str, Any] = Field(default_factory=dict)
+
+    @field_validator("address", "title", "text", "problem")
+    @classmethod
+    def _safe_to_show(cls, value: str | None) -> str | None:
+        return value and redact(clean(value))
+
+    @property
+    def live(self) -> bool:
+        return self.problem is None
+
+
+class Gathered(BaseModel, frozen=True):
+    """What gathering found, for the writer and for the message."""
+
+    # The sources as the writer is shown them.
+    text: str = ""
+    # From each source that could not be read to the reason.
+    failed: dict[str, str] = Field(default_factory=dict)
+    # The addresses that hold something new since the last delivered report.
+    changed: tuple[str, ...] = ()
+    # Every source was read, and none has changed.
+    quiet: bool = False
+
+
+class ToolUse(BaseModel, frozen=True):
+    """One call that the writer made, and what it observed."""
+
+    name: str
+    input: dict[str, Any]
+    output: str
+    failed: bool = False

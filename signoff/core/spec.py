@@ -1,0 +1,51 @@
+"""The base of everything that a user writes in YAML."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar, cast
+
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
+from pydantic_core import InitErrorDetails
+
+from signoff.core.errors import suggest
+
+S = TypeVar("S", bound="Spec")
+
+
+class Spec(BaseModel):
+    """Strict about keys, since a misspelled one would silently change what runs."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in data:
+                if key not in known:
+                    raise mistake(f'unknown key "{key}". {suggest(str(key), known)}', at=(key,))
+        return data
+
+
+def mistake(cause: str, at: tuple[str | int, ...]) -> ValidationError:
+    """For a validator to raise when it knows the key at fault, so that the line is exact."""
+    error = InitErrorDetails(type="value_error", loc=at, input=None, ctx={"error": cause})
+    return ValidationError.from_exception_data("spec", [error])
+
+
+def by_key(kinds: Mapping[str, type[S]], data: Any, info: ValidationInfo) -> S:
+    """Read a mapping as the kind whose key it has, such as `url` or `file`."""
+    if isinstance(data, tuple(kinds.values())):
+        return cast(S, data)
+    keys = list(data) if isinstance(data, Mapping) else []
+    present = [key for key in kinds if key in keys]
+    if len(present) != 1:
+        hint = f" {suggest(str(keys[0]), kinds)}" if keys and not present else ""
+        raise ValueError(f"needs exactly one of these keys: {', '.join(kinds)}.{hint}")
+    return kinds[present[0]].model_validate(data, context=info.context)

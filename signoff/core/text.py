@@ -1,0 +1,59 @@
+"""Bytes into text, and text made safe to store."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+
+import chardet
+
+from signoff.core.errors import UserError
+
+MAX_TEXT_FILE_BYTES = 5_000_000
+# A few accented letters are too little to tell one legacy code page from another.
+_SAVED_AS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+
+# PostgreSQL refuses NUL, no encoder takes a lone surrogate, and terminals obey escapes.
+_UNSTORABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f\ud800-\udfff]")
+
+
+def clean(text: str) -> str:
+    return _UNSTORABLE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def decode(data: bytes) -> str:
+    """A file as an editor or spreadsheet saved it."""
+    encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_SAVED_AS)[
+        "encoding"
+    ]
+    return data.decode(encoding or "utf-8", errors="replace")
+
+
+def read_text(path: Path, shown_as: Path | str | None = None) -> str:
+    """A file that the user wrote: a deployment, rubric, runbook or draft."""
+    name = shown_as or path
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_TEXT_FILE_BYTES + 1)
+    except OSError as error:
+        raise UserError(
+            f"cannot be read: {error.strerror}.", "Check the path.", file=name
+        ) from None
+    if len(data) > MAX_TEXT_FILE_BYTES:
+        limit = MAX_TEXT_FILE_BYTES // 1_000_000
+        raise UserError(f"is over the limit of {limit} MB.", "Is it the right file?", file=name)
+    return clean(decode(data))
+
+
+def digest(value: object) -> str:
+    """A short, stable name for any JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def estimate_tokens(text: str) -> int:
+    """About four bytes a token, which also holds for scripts that use several bytes a letter."""
+    return len(text.encode(errors="replace")) // 4
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

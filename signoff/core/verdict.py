@@ -1,0 +1,106 @@
+"""Findings, and the rule that turns them into a verdict."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+TOP_SCORE = 5
+
+Mark = Literal["pass", "fail", "ungraded"]
+Ruling = Literal["satisfied", "needs_revision", "failed"]
+
+
+class Finding(BaseModel, frozen=True):
+    """How one draft did on one criterion."""
+
+    id: str
+    status: Mark
+    reason: str
+    # Each names a place, what is wrong there and how to mend it.
+    gaps: tuple[str, ...] = ()
+    # None makes the criterion blocking.
+    weight: float | None = None
+    # From 1 to 5, for a weighted criterion that was graded.
+    score: int | None = None
+    evidence: tuple[str, ...] = ()
+    # About how the writer worked, rather than what it wrote.
+    process: bool = False
+
+    @property
+    def blocking(self) -> bool:
+        return self.weight is None
+
+    @property
+    def points(self) -> float:
+        return (self.weight or 0) * (self.score or 0)
+
+    @property
+    def to_mend(self) -> tuple[str, ...]:
+        return self.gaps or (self.reason,)
+
+
+class CitationProof(BaseModel, frozen=True):
+    """What code found when it followed one entry under Sources."""
+
+    n: int
+    url: str
+    live: bool
+    quote: Literal["match", "not_found", "none"]
+
+    @property
+    def verified(self) -> bool:
+        return self.live and self.quote != "not_found"
+
+
+class Verdict(BaseModel, frozen=True):
+    """Every finding on one draft. The result is computed here, never by a model."""
+
+    findings: tuple[Finding, ...]
+    pass_score: float = 0
+    citations: tuple[CitationProof, ...] = ()
+    # The judge's note that no draft could meet both the task and the rubric.
+    contradiction: str | None = None
+
+    @property
+    def score(self) -> float:
+        return round(sum(finding.points for finding in self.findings), 6)
+
+    @property
+    def max_score(self) -> float:
+        return TOP_SCORE * sum(finding.weight or 0 for finding in self.findings)
+
+    @property
+    def result(self) -> Ruling:
+        ungraded = self.marked("ungraded")
+        within_reach = self.score + TOP_SCORE * sum(finding.weight or 0 for finding in ungraded)
+        if any(f.blocking for f in self.marked("fail")) or within_reach < self.pass_score:
+            return "failed" if self.contradiction else "needs_revision"
+        nothing_graded = len(ungraded) == len(self.findings)
+        if nothing_graded or any(f.blocking for f in ungraded) or self.score < self.pass_score:
+            return "failed"
+        return "satisfied"
+
+    @property
+    def shortfalls(self) -> list[Finding]:
+        """What a revision could improve, blocking criteria first."""
+        short = self.marked("fail")
+        if self.score < self.pass_score:
+            short += [f for f in self.marked("pass") if f.score and f.score < TOP_SCORE]
+        return sorted(short, key=lambda finding: not finding.blocking)
+
+    @property
+    def gap_count(self) -> int:
+        return sum(len(finding.to_mend) for finding in self.shortfalls)
+
+    @property
+    def summary(self) -> str:
+        parts = [f"Criteria {len(self.marked('pass'))}/{len(self.findings)}."]
+        if self.citations:
+            verified = sum(citation.verified for citation in self.citations)
+            parts.append(f"Citations {verified}/{len(self.citations)} verified.")
+        if self.max_score:
+            parts.append(f"Score {self.score:g}/{self.max_score:g}, {self.pass_score:g} to pass.")
+        return " ".join(parts)
+
+    def marked(self, status: Mark) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status == status]
