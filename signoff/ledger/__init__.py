@@ -1,0 +1,1 @@
+"""The one store. Every step is saved here before the next begins."""

@@ -1,0 +1,119 @@
+"""Budgets. Money is reserved before each model call and settled after it."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import case, func
+from sqlmodel import Session, col, select, update
+
+from signoff.core.clock import Deadline, now
+from signoff.core.errors import Stop
+from signoff.core.meter import Charge
+from signoff.core.outcome import Mode, Result, Status
+from signoff.ledger.database import Database
+from signoff.ledger.record import RunRecord
+from signoff.ledger.tables import ModelCall, Run
+
+# No request lasts this long, so an older reservation was left by a process that died.
+_RESERVATION_LIFE = timedelta(minutes=30)
+
+
+@dataclass(frozen=True)
+class Cap:
+    """A limit on the total of the model calls that meet some conditions."""
+
+    # The setting that raises it.
+    name: str
+    usd: float
+    conditions: tuple[Any, ...]
+
+    @classmethod
+    def on_round(cls, run: Run, usd: float) -> "Cap":
+        return cls("budget.run_usd", usd, (Run.id == run.id, ModelCall.round == run.round))
+
+    @classmethod
+    def on_month(cls, deployment: str, usd: float) -> "Cap":
+        first = now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+        calls = (Run.deployment == deployment, Run.mode != Mode.EVAL, ModelCall.at >= first)
+        return cls("budget.month_usd", usd, calls)
+
+    def spent(self, database: Database) -> float:
+        with database.read() as session:
+            return self.totals(session)[0]
+
+    def totals(self, session: Session) -> tuple[float, float]:
+        """What is spent, and what is reserved by calls in flight."""
+        in_flight = (col(Run.status) == Status.RUNNING) & (
+            col(ModelCall.at) > now() - _RESERVATION_LIFE
+        )
+        held = case((in_flight, ModelCall.reserved_usd), else_=0)
+        query = select(func.sum(ModelCall.cost_usd), func.sum(held)).join(Run)
+        spent, reserved = session.exec(query.where(*self.conditions)).one()
+        return spent or 0, reserved or 0
+
+
+class Account:
+    """One run's meter."""
+
+    def __init__(self, run: RunRecord, caps: Sequence[Cap], deadline: Deadline) -> None:
+        self._run = run
+        self._caps = caps
+        self._deadline = deadline
+        row = run.row
+        self._round = row.round
+        self._lock = f"budget:{row.deployment}"
+        # A run has one owner, so whatever it still has reserved belongs to a dead one.
+        with run.database.write() as session:
+            stale = (col(ModelCall.run_id) == run.id, col(ModelCall.reserved_usd) > 0)
+            lost = "The process ended during this call."
+            session.exec(update(ModelCall).where(*stale).values(reserved_usd=0, error=lost))
+
+    @property
+    def left_usd(self) -> float:
+        """The most that a call could reserve now."""
+        with self._run.database.read() as session:
+            return max(0, min(cap.usd - sum(cap.totals(session)) for cap in self._caps))
+
+    def recall(self, key: str) -> dict[str, Any] | None:
+        same = (ModelCall.key == key, ModelCall.round == self._round)
+        return next((call.reply for call in self._run.rows(ModelCall, *same) if call.reply), None)
+
+    def reserve(self, key: str, step: str, model: str, usd: float) -> int:
+        call = ModelCall(
+            run_id=self._run.id,
+            round=self._round,
+            step=step,
+            key=key,
+            model=model,
+            reserved_usd=usd,
+        )
+        while call.id is None:
+            with self._run.database.write(self._lock) as session:
+                if all(_has_room(session, cap, usd) for cap in self._caps):
+                    session.add(call)
+            if call.id is None:
+                # Calls in flight reserve far more than they use, so room may yet come.
+                self._deadline.check()
+                time.sleep(0.2)
+        return call.id
+
+    def settle(self, ticket: int, charge: Charge) -> None:
+        call = update(ModelCall).where(col(ModelCall.id) == ticket)
+        run = update(Run).where(col(Run.id) == self._run.id)
+        with self._run.database.write() as session:
+            session.exec(call.values(reserved_usd=0, **asdict(charge)))
+            session.exec(run.values(cost_usd=Run.cost_usd + charge.cost_usd))
+
+
+def _has_room(session: Session, cap: Cap, usd: float) -> bool:
+    spent, reserved = cap.totals(session)
+    if spent + usd > cap.usd:
+        raise Stop(
+            Result.BUDGET_REACHED,
+            f"{cap.name} is ${cap.usd:g}. ${spent:.2f} is spent, "
+            f"and the next model call could cost up to ${usd:.2f}.",
+        )
+    return spent + reserved + usd <= cap.usd

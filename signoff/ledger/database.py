@@ -1,0 +1,76 @@
+"""Connections and transactions that are safe among many processes, on both databases."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from threading import RLock
+
+from filelock import FileLock
+from sqlalchemy import URL, Engine, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlmodel import Session, create_engine
+
+from signoff.core.errors import UserError
+from signoff.core.secrets import without_password
+from signoff.ledger import schema
+from signoff.ledger.columns import to_json
+
+_BUSY_SECONDS = 60
+
+
+class Database:
+    def __init__(self, url: str | URL) -> None:
+        try:
+            self.engine = _engine(make_url(url))
+            self._sqlite = self.engine.dialect.name == "sqlite"
+            # Threads queue here, which is faster than SQLite's sleeping and polling.
+            self._turn = RLock() if self._sqlite else nullcontext()
+            self._prepare()
+        except ModuleNotFoundError as error:
+            raise UserError(
+                f"The ledger's driver, {error.name}, is not installed.",
+                "Install Signoff with its `postgres` extra.",
+            ) from None
+        except (ArgumentError, DBAPIError) as error:
+            cause = str(getattr(error, "orig", error)).splitlines()[0]
+            raise UserError(
+                without_password(f"The ledger at {url} cannot be opened: {cause}"),
+                "Check SIGNOFF_DATABASE_URL, and that the database is up.",
+            ) from None
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        with Session(self.engine) as session:
+            yield session
+
+    @contextmanager
+    def write(self, lock: str | None = None) -> Iterator[Session]:
+        """One transaction. Those that name the same lock take turns, so may read, then write."""
+        with self._turn, Session(self.engine, expire_on_commit=False) as session, session.begin():
+            if self._sqlite:
+                session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            elif lock:
+                key = zlib.crc32(lock.encode())
+                session.connection().execute(select(func.pg_advisory_xact_lock(key)))
+            yield session
+
+    def _prepare(self) -> None:
+        with self.engine.connect() as connection:
+            if schema.is_current(connection):
+                return
+        if self._sqlite:
+            # Switching to WAL ignores the busy timeout, so first starts take turns.
+            with FileLock(f"{self.engine.url.database}.lock"), self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+        with self.write(lock="schema") as session:
+            schema.upgrade(session.connection())
+
+
+def _engine(url: URL) -> Engine:
+    # Parameters stay out of error messages, because they hold whole drafts and pages.
+    options = {"json_serializer": to_json, "hide_parameters": True}
+    if url.get_backend_name() != "sqlite":
+        return create_engine(url, pool_pre_ping=True, pool_size=2, max_overflow=8, **options)
+    Path(url.database or "").parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1, **options)

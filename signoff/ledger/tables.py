@@ -1,0 +1,168 @@
+"""The ledger's format."""
+
+from datetime import date, datetime
+from secrets import token_hex
+from typing import Any
+
+from sqlalchemy import Index, UniqueConstraint
+from sqlmodel import Field, SQLModel
+
+from signoff.core.clock import now
+from signoff.core.outcome import Mode, Result, Status
+from signoff.ledger.columns import document, prose, word
+
+
+class RubricVersion(SQLModel, table=True):
+    __tablename__ = "rubric_version"
+
+    hash: str = Field(primary_key=True)
+    path: str = prose()
+    text: str = prose()
+
+
+class Run(SQLModel, table=True):
+    __table_args__ = (
+        UniqueConstraint("deployment", "tick", name="one_run_per_tick"),
+        Index("ix_run_deployment_started_at", "deployment", "started_at"),
+    )
+
+    id: str = Field(default_factory=lambda: token_hex(6), primary_key=True)
+    deployment: str
+    mode: Mode = word(Mode, default=Mode.LIVE)
+    # The period that a scheduled run claimed. None for run-now.
+    tick: datetime | None = None
+    status: Status = word(Status, default=Status.RUNNING, index=True)
+    result: Result | None = word(Result, default=None)
+    # Why it ended as it did, in a sentence.
+    reason: str = prose(default="")
+    # It ended because a service was down, not because of the work.
+    outage: bool = False
+
+    task: str = prose(default="")
+    as_of: date = Field(default_factory=lambda: now().date())
+    category: str | None = None
+    rubric_hash: str | None = Field(default=None, foreign_key="rubric_version.hash")
+    eval_id: str | None = Field(default=None, index=True)
+    case_id: str | None = None
+
+    # A person's Retry opens the next round, with their note as guidance.
+    round: int = 1
+    guidance: str = prose(default="")
+    # Who approved or rejected it. Delivered without `satisfied` means overruled.
+    decided_by: str | None = prose(default=None)
+
+    # Totals, kept here so that a list of runs needs no join.
+    iterations: int = 0
+    score: float | None = None
+    max_score: float | None = None
+    cost_usd: float = 0
+
+    started_at: datetime = Field(default_factory=now, index=True)
+    ended_at: datetime | None = None
+    flow_run_id: str | None = None
+    # The process that is working on it, and when that process last showed signs of life.
+    owner: str | None = None
+    heartbeat_at: datetime | None = None
+    # Times that upkeep has picked it up after its owner died.
+    rescues: int = 0
+
+
+class OfRun(SQLModel):
+    """What the rows that belong to one run have in common."""
+
+    id: int | None = Field(default=None, primary_key=True)
+    run_id: str = Field(foreign_key="run.id", index=True)
+    at: datetime = Field(default_factory=now)
+
+
+class StoredSnapshot(OfRun, table=True):
+    __tablename__ = "snapshot"
+
+    address: str = prose()
+    content: dict[str, Any] = document()
+
+
+class StoredDraft(OfRun, table=True):
+    __tablename__ = "draft"
+    __table_args__ = (UniqueConstraint("run_id", "number", name="one_draft_per_number"),)
+
+    number: int
+    round: int
+    text: str = prose()
+
+
+class StoredVerdict(OfRun, table=True):
+    """One grading of one draft. A regrade adds a row, which supersedes the earlier ones."""
+
+    __tablename__ = "verdict"
+
+    draft_number: int
+    rubric_hash: str = Field(foreign_key="rubric_version.hash")
+    regrade: bool = False
+    result: str
+    score: float
+    pass_score: float
+    contradiction: str | None = prose(default=None)
+    citations: list[dict[str, Any]] = document()
+
+
+class StoredFinding(SQLModel, table=True):
+    __tablename__ = "finding"
+
+    verdict_id: int = Field(foreign_key="verdict.id", primary_key=True)
+    position: int = Field(primary_key=True)
+    criterion: str = prose()
+    status: str
+    reason: str = prose()
+    weight: float | None
+    score: int | None
+    process: bool
+    gaps: list[str] = document()
+    evidence: list[str] = document()
+
+
+class ModelCall(OfRun, table=True):
+    """A request to a model: a reservation while it is in flight, a cost once it has settled."""
+
+    __tablename__ = "model_call"
+    __table_args__ = (Index("ix_model_call_at", "at"),)
+
+    round: int
+    # Such as `write-2` or `grade-2`.
+    step: str = prose()
+    # A hash of the request, by which a resumed run finds the reply that it already paid for.
+    key: str
+    model: str = prose()
+    reserved_usd: float = 0
+    cost_usd: float = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    searches: int = 0
+    seconds: float = 0
+    # The whole reply. None if the call failed.
+    reply: dict[str, Any] | None = document(default=None)
+    error: str | None = prose(default=None)
+
+
+class ToolCall(OfRun, table=True):
+    __tablename__ = "tool_call"
+
+    step: str = prose()
+    # Names the call, so that a resumed run does not make it again.
+    key: str = prose()
+    name: str = prose()
+    input: dict[str, Any] = document()
+    output: str = prose()
+    failed: bool = False
+    seconds: float = 0
+
+
+class Note(SQLModel, table=True):
+    """Working state under a name, such as a writer's conversation or an alert already raised."""
+
+    # A run's id, or `deployment:NAME`.
+    scope: str = Field(primary_key=True)
+    key: str = Field(primary_key=True)
+    value: Any = document(nullable=True)

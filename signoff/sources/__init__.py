@@ -1,0 +1,1 @@
+"""Reading the outside world into snapshots."""

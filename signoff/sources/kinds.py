@@ -1,0 +1,17 @@
+"""The kinds of source, by the key that names each in a deployment."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, SerializeAsAny
+
+from signoff.core.spec import by_key
+from signoff.sources.files import FileSource
+from signoff.sources.reports import ReportSource
+from signoff.sources.source import Source
+from signoff.sources.web import UrlSource
+
+KINDS: dict[str, type[Source]] = {"url": UrlSource, "file": FileSource, "report": ReportSource}
+
+AnySource = Annotated[
+    SerializeAsAny[Source], BeforeValidator(lambda data, info: by_key(KINDS, data, info))
+]

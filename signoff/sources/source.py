@@ -1,0 +1,35 @@
+"""What every kind of source has in common."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from signoff.core.snapshot import Snapshot
+from signoff.core.spec import Spec
+from signoff.sources.fetcher import Fetcher
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a source may use while it is read."""
+
+    root: Path
+    fetcher: Fetcher
+    as_of: date
+    # An address as it stood when the last report was delivered.
+    baseline: Callable[[str], Snapshot | None]
+    # Another deployment's last delivered report.
+    last_report: Callable[[str], Snapshot | None]
+
+
+class Source(Spec):
+    @property
+    @abstractmethod
+    def address(self) -> str:
+        """How the writer cites it."""
+
+    @abstractmethod
+    def read(self, around: Surroundings) -> list[Snapshot]:
+        """Its own snapshot, then any that it leads to. Raises `Unreadable`."""
