@@ -1,0 +1,157 @@
+"""A stand-in for Anthropic's Messages API."""
+
+import json
+from collections.abc import Iterator
+from secrets import token_hex
+from threading import Lock
+
+from signoff.testing.judge import judge
+from signoff.testing.messages_rules import blocks, objections
+from signoff.testing.prompt_cache import PromptCache, count_tokens, prefixes
+from signoff.testing.replies import Block, Says, Scripted, error, text
+from signoff.testing.server import Request, Response, StandIn
+
+API_KEY = "sk-ant-stand-in-0123456789"
+MODELS = ("claude-sonnet-5-6", "claude-haiku-5-5", "claude-opus-5-6")
+
+
+class Script:
+    """The replies of one role, in order. The last is repeated for as long as it is asked."""
+
+    def __init__(self, *replies: Scripted) -> None:
+        self.replies = list(replies)
+        self.requests: list[Block] = []
+        self._lock = Lock()
+
+    def next(self, request: Block) -> Says | Response:
+        with self._lock:
+            self.requests.append(request)
+            if not self.replies:
+                return error(400, "invalid_request_error", "The stand-in has no reply scripted.")
+            reply = self.replies.pop(0) if len(self.replies) > 1 else self.replies[0]
+        while callable(reply):
+            reply = reply(request)
+        return Says([text(reply)]) if isinstance(reply, str) else reply
+
+
+class MessagesApi(StandIn):
+    """A request with tools goes to the `writer` script, and any other to the `judge`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.writer = Script()
+        self.judge = Script(judge())
+        self.cache = PromptCache()
+        # Every reply that was started, with its model and usage.
+        self.replies: list[Block] = []
+        self._thought_under: dict[str, set[str]] = {}
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"ANTHROPIC_API_KEY": API_KEY, "ANTHROPIC_BASE_URL": self.url}
+
+    def handle(self, request: Request) -> Response:
+        if f"Bearer {API_KEY}" != request.headers["Authorization"] and (
+            request.headers["x-api-key"] != API_KEY
+        ):
+            return error(401, "authentication_error", "invalid API key")
+        if not request.headers["anthropic-version"]:
+            return error(400, "invalid_request_error", "anthropic-version: header is required")
+        return self.route(request)
+
+    def route(self, request: Request) -> Response:
+        if (request.method, request.path) == ("POST", "/v1/messages"):
+            return self._create(request.json())
+        if (model := request.path.removeprefix("/v1/models/")) in MODELS:
+            return Response.json({"type": "model", "id": model, "display_name": model})
+        return error(404, "not_found_error", f"Not found: {request.path}")
+
+    def script_for(self, request: Block) -> Script:
+        return self.writer if request.get("tools") else self.judge
+
+    def _create(self, request: Block) -> Response:
+        if objection := next(objections(request), None) or self._moved_thought(request):
+            return error(400, "invalid_request_error", objection)
+        if request["model"] not in MODELS:
+            return error(404, "not_found_error", f"model: {request['model']}")
+        says = self.script_for(request).next(request)
+        if isinstance(says, Response):
+            return says
+        self.sleep(says.delay)
+        message = self._message(request, says)
+        self.replies.append(message)
+        if not request.get("stream"):
+            return Response.json(message)
+        frames = (
+            f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
+            for event in _events(message, says.breaks)
+        )
+        return Response(frames, headers={"Content-Type": "text/event-stream"})
+
+    def _message(self, request: Block, says: Says) -> Block:
+        for block in says.content:
+            if block["type"] == "thinking":
+                self._thought_under.setdefault(block["signature"], set()).add(_context(request))
+        searches = sum(block["type"] == "server_tool_use" for block in says.content)
+        written = [block for block in says.content if not block["type"].endswith("_tool_result")]
+        return {
+            "id": f"msg_{token_hex(8)}",
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
+            "content": says.content,
+            "stop_reason": says.stop_reason,
+            "usage": {
+                **self.cache.usage(request),
+                "output_tokens": count_tokens(written),
+                "server_tool_use": {"web_search_requests": searches, "web_fetch_requests": 0},
+            },
+        }
+
+    def _moved_thought(self, request: Block) -> str | None:
+        """A thinking block is valid only under the very prompt that produced it."""
+        for index, message in enumerate(request["messages"]):
+            for block in blocks(message):
+                if block["type"] == "thinking":
+                    before = _context(request | {"messages": request["messages"][:index]})
+                    if before not in self._thought_under.get(block["signature"], ()):
+                        return f"messages.{index}: Invalid `signature` in `thinking` block"
+        return None
+
+
+def _context(request: Block) -> str:
+    return prefixes(request)[-1][0]
+
+
+def _events(message: Block, breaks: str | None) -> Iterator[Block]:
+    usage = message["usage"]
+    opening = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+    yield {"type": "message_start", "message": message | opening}
+    for index, block in enumerate(message["content"]):
+        start, deltas = _pieces(block)
+        yield {"type": "content_block_start", "index": index, "content_block": start}
+        for delta in deltas:
+            yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    if breaks and breaks != "close":
+        yield {"type": "error", "error": {"type": breaks, "message": "The stream failed"}}
+    if not breaks:
+        delta = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+        yield {"type": "message_delta", "delta": delta, "usage": usage}
+        yield {"type": "message_stop"}
+
+
+def _pieces(block: Block) -> tuple[Block, list[Block]]:
+    match block["type"]:
+        case "text":
+            chunks = (block["text"][at : at + 200] for at in range(0, len(block["text"]), 200))
+            return text(""), [{"type": "text_delta", "text": chunk} for chunk in chunks]
+        case "thinking":
+            return block | {"thinking": "", "signature": ""}, [
+                {"type": "thinking_delta", "thinking": block["thinking"]},
+                {"type": "signature_delta", "signature": block["signature"]},
+            ]
+        case "tool_use" | "server_tool_use":
+            whole = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+            return block | {"input": {}}, [whole]
+    return block, []
