@@ -1,0 +1,19 @@
+# One page on one competitor. Change the name and the sources, then: signoff run competitor-brief
+task: >
+  Write a one-page brief on our competitor Linear (linear.app), for our founders.
+  Cover what they charge, who they sell to, their latest move, and what critics say.
+rubric: rubrics/competitor-brief.yaml
+
+sources:
+  - url: https://linear.app/pricing
+  - url: https://linear.app/about
+  - url: https://linear.app/changelog
+
+writer:
+  web_search: 5  # Finds news and criticism. Each search costs about a cent, plus its results.
+
+schedule: {cron: "0 7 * * MON", timezone: UTC, active: false}
+
+# With no chats here, the report or the escalation is saved under out/ and printed.
+# deliver: [{telegram: "-1001234567890"}]
+# escalate: [{telegram: "${OWNER_CHAT}"}]

@@ -1,0 +1,1 @@
+"""Getting reports and escalations to people."""

@@ -1,0 +1,15 @@
+"""The kinds of channel, by the key that names each in a deployment."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, SerializeAsAny
+
+from signoff.core.spec import by_key
+from signoff.delivery.channel import Channel
+from signoff.delivery.telegram import TelegramChat
+
+KINDS: dict[str, type[Channel]] = {"telegram": TelegramChat}
+
+AnyChannel = Annotated[
+    SerializeAsAny[Channel], BeforeValidator(lambda data, info: by_key(KINDS, data, info))
+]

@@ -1,0 +1,1 @@
+"""Measuring a deployment over many runs."""

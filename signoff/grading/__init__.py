@@ -1,0 +1,1 @@
+"""Turning a draft, a rubric and evidence into a verdict."""

@@ -1,0 +1,27 @@
+"""All that a grading may see besides the draft and the rubric."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+from signoff.core.clock import now
+from signoff.core.snapshot import ToolUse
+from signoff.sources.library import Library
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Nothing here comes from the writer's instructions, reasoning, asides or earlier drafts."""
+
+    library: Library
+    task: str = ""
+    # The run's date, not today's, so a regrade gives the same answer.
+    as_of: date = field(default_factory=lambda: now().date())
+    # Delivered reports of the same deployment, newest first.
+    earlier_reports: Sequence[str] = ()
+    # The workspace's folder.
+    root: Path = field(default_factory=Path.cwd)
+    # For process criteria alone. None where the draft did not come from a run.
+    tool_uses: Sequence[ToolUse] | None = None
+    cost_usd: float = 0

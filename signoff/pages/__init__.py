@@ -1,0 +1,1 @@
+"""Static HTML and charts from the ledger."""

@@ -1,0 +1,1 @@
+"""A user's folder, read into deployments and rubrics."""

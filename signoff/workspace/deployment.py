@@ -1,0 +1,126 @@
+"""A deployment file: one recurring report."""
+
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSim, CronSimError
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
+
+from signoff.claude.spec import ModelSpec
+from signoff.core.clock import now
+from signoff.core.spec import Spec, mistake
+from signoff.delivery.kinds import AnyChannel
+from signoff.evals.spec import AlertBelow, Value
+from signoff.sources.kinds import AnySource
+from signoff.workspace.category import Category
+from signoff.writing.guardrails import Guardrails
+from signoff.writing.spec import WriterSpec
+
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+# Text that a model reads is never filled in from the environment.
+TAKE_VARIABLES = ("sources", "deliver", "escalate", "owners", "heartbeat_url", "tools")
+
+
+class Schedule(Spec):
+    """When it runs."""
+
+    cron: str = Field(description="Five fields, such as `0 7 * * MON`.")
+    timezone: str = Field("UTC", description="An IANA name, such as `Europe/Berlin`.")
+    active: bool = Field(True, description="The first state; `pause` and `unpause` change it.")
+
+    @field_validator("cron")
+    @classmethod
+    def _is_cron(cls, cron: str) -> str:
+        try:
+            if len(cron.split()) != 5:
+                raise CronSimError("it needs five fields")
+            CronSim(cron, now())
+        except CronSimError as error:
+            raise ValueError(
+                f'"{cron}" is not a cron schedule ({str(error).lower()}). '
+                'Write minute, hour, day, month and weekday, such as "0 7 * * MON".'
+            ) from None
+        return cron
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_zone(cls, name: str) -> str:
+        try:
+            return ZoneInfo(name).key
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(
+                f'no time zone is called "{name}". Use a name such as Europe/Berlin.'
+            ) from None
+
+
+class Budget(Spec):
+    """Checked before each model call."""
+
+    run_usd: NonNegativeFloat = Field(2, description="For one run, and again for each Retry.")
+    month_usd: NonNegativeFloat = Field(20, description="For a calendar month, in UTC.")
+    run_minutes: PositiveFloat = Field(30, description="The time limit of one run.")
+
+
+class Deployment(Spec):
+    """A file in `deployments/`, whose name is the deployment's name."""
+
+    task: Words = Field(description="What to write. The writer and the grader both see it.")
+    rubric: Words = Field(description="The path of a YAML or Markdown rubric.")
+    schedule: Schedule | None = Field(None, description="Without one, it runs only when asked.")
+    after: str | None = Field(None, description="Run whenever this other deployment delivers.")
+    sources: tuple[AnySource, ...] = Field((), max_length=500, description="What to read first.")
+    source_tokens: PositiveInt = Field(
+        30_000, description="Unchanged text fills the prompt up to this many tokens of sources."
+    )
+    when_unchanged: Literal["write", "skip"] = Field(
+        "write", description="`skip` calls no model if every source was read and none changed."
+    )
+    writer: WriterSpec = Field(default_factory=WriterSpec, description="Who writes.")
+    grader: ModelSpec = Field(default_factory=ModelSpec, description="The judge's model.")
+    max_iterations: int = Field(5, ge=1, le=20, description="Graded drafts.")
+    budget: Budget = Field(default_factory=Budget, description="Money and time.")
+    approval: Literal["none", "required"] = Field(
+        "none", description="`required` holds even a passing report for Approve or Reject."
+    )
+    deliver: tuple[AnyChannel, ...] = Field((), description="The readers.")
+    escalate: tuple[AnyChannel, ...] = Field((), description="Who hears when it goes wrong.")
+    owners: tuple[int, ...] = Field(
+        (),
+        description="Telegram user ids that may command and decide. "
+        "Default: the private chats under `escalate`.",
+    )
+    value: Value | None = Field(None, description="What the same work takes a person.")
+    categories: dict[str, Category] = Field(
+        default_factory=dict, description="Kinds of work. Each run is routed to one."
+    )
+    alert_below: AlertBelow | None = Field(
+        None, description="Tell the owner when the recent score or hit rate drops."
+    )
+    guardrails: Guardrails = Field(
+        default_factory=Guardrails, description="What the writer's tools and fetches may do."
+    )
+    attach_proof: bool = Field(
+        False, description="Attach the readers' page, with each citation's proof, to a delivery."
+    )
+    heartbeat_url: str | None = Field(
+        None, pattern=r"^https?://\S+$", description="Pinged after each run."
+    )
+
+    @model_validator(mode="after")
+    def _someone_hears_of_failure(self) -> Self:
+        if self.schedule and self.schedule.active and not self.escalate:
+            raise mistake(
+                "an active schedule needs someone to tell when a run fails. "
+                'Add `escalate: [{telegram: "YOUR_CHAT_ID"}]`, or set `active: false`.',
+                at=("schedule",),
+            )
+        return self

@@ -1,0 +1,58 @@
+"""The workspace: where things are, its settings and its ledger."""
+
+import os
+from functools import cache, cached_property
+from pathlib import Path
+
+from sqlalchemy import URL
+
+from signoff.core.errors import UserError, suggest
+from signoff.core.settings import Settings
+from signoff.ledger.store import Ledger
+
+
+class Workspace:
+    def __init__(self, root: Path | None = None) -> None:
+        self.root = (root or Path(os.environ.get("SIGNOFF_WORKSPACE") or ".")).resolve()
+        if not (self.root / "deployments").is_dir():
+            raise UserError(
+                f"{self.root} is not a workspace: it has no deployments/ folder.",
+                "Run `signoff init`, change folder, or set SIGNOFF_WORKSPACE.",
+            )
+        self.settings = Settings.load(self.root)
+
+    @cached_property
+    def state(self) -> Path:
+        """A folder that only its owner can enter, since it holds everything that was read."""
+        folder = self.root / ".signoff"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        if url := self.settings.signoff_database_url:
+            return _open(url.get_secret_value())
+        return _open(URL.create("sqlite", database=str(self.state / "ledger.db")))
+
+    def deployment_files(self) -> dict[str, Path]:
+        """From each deployment's name to its file, as a path from the workspace's folder."""
+        return {
+            path.stem: path.relative_to(self.root)
+            for path in sorted((self.root / "deployments").iterdir())
+            if path.suffix in (".yaml", ".yml")
+            and not path.stem.endswith(".cases")
+            and not path.name.startswith(".")
+        }
+
+    def deployment_file(self, name: str) -> Path:
+        files = self.deployment_files()
+        if name not in files:
+            fix = suggest(name, files) or "`signoff init` writes examples."
+            raise UserError(f'No deployment is called "{name}".', fix, file="deployments/")
+        return files[name]
+
+
+@cache
+def _open(url: str | URL) -> Ledger:
+    """One pool of connections for each process, however many runs it makes."""
+    return Ledger(url)

@@ -1,0 +1,62 @@
+"""A deployment with everything that it names, read and checked."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from signoff.claude import prices
+from signoff.core.errors import UserError
+from signoff.core.text import read_text
+from signoff.workspace import yaml_file
+from signoff.workspace.deployment import TAKE_VARIABLES, Deployment
+from signoff.workspace.folder import Workspace
+from signoff.workspace.rubric_file import RubricFile
+
+
+@dataclass(frozen=True)
+class Plan:
+    workspace: Workspace
+    name: str
+    file: Path
+    deployment: Deployment
+    rubric_file: RubricFile
+    runbook: str
+
+    @classmethod
+    def load(cls, workspace: Workspace, name: str) -> "Plan":
+        root, file = workspace.root, workspace.deployment_file(name)
+        text = read_text(root / file, file)
+        deployment = yaml_file.parse(Deployment, text, file, root, TAKE_VARIABLES)
+
+        def existing(path: str, *at: str | int) -> str:
+            if not (root / path).is_file():
+                fix = "Paths start from the workspace's folder."
+                raise yaml_file.error_at(text, file, at, f"there is no file {path}.", fix)
+            return path
+
+        rubric_file = RubricFile.read(existing(deployment.rubric, "rubric"), root)
+        runbook = "\n\n".join(
+            read_text(root / existing(path, "writer", "runbook", index), path)
+            for index, path in enumerate(deployment.writer.runbook)
+        )
+        return cls(workspace, name, file, deployment, rubric_file, runbook)
+
+    def check_ready(self, *, sending: bool) -> None:
+        """Catch what would stop a run half-way, before any money is spent."""
+        deployment, rubric = self.deployment, self.rubric_file.rubric
+        if rubric.needed_score > rubric.max_score:
+            cause = f"pass_score is {rubric.needed_score:g}, but the most is {rubric.max_score:g}."
+            fix = "Lower it, or give criteria more weight."
+            path, text = self.rubric_file.path, self.rubric_file.text
+            raise yaml_file.error_at(text, path, ["pass_score"], cause, fix)
+        for key, spec in (("writer", deployment.writer), ("grader", deployment.grader)):
+            try:
+                prices.ceiling(spec, 0)
+            except UserError as error:
+                raise self.error_at([key, "model"], str(error)) from None
+        self.workspace.settings.require("ANTHROPIC_API_KEY")
+        for channel in deployment.deliver + deployment.escalate if sending else ():
+            channel.check(self.workspace.settings)
+
+    def error_at(self, at: yaml_file.Location, cause: str, fix: str = "") -> UserError:
+        text = read_text(self.workspace.root / self.file, self.file)
+        return yaml_file.error_at(text, self.file, at, cause, fix)

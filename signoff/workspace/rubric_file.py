@@ -1,0 +1,23 @@
+"""A rubric as a file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from signoff.core.text import read_text
+from signoff.grading.rubric import Rubric
+from signoff.workspace import yaml_file
+
+
+@dataclass(frozen=True)
+class RubricFile:
+    path: str
+    text: str
+    rubric: Rubric
+
+    @classmethod
+    def read(cls, path: Path | str, root: Path) -> "RubricFile":
+        return cls.parse(str(path), read_text(root / path, path), root)
+
+    @classmethod
+    def parse(cls, path: str, text: str, root: Path) -> "RubricFile":
+        return cls(path, text, yaml_file.parse(Rubric, text, path, root))

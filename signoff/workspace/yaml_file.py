@@ -1,0 +1,109 @@
+"""A YAML file into a spec, with each mistake traced to its line."""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from signoff.core.errors import UserError
+from signoff.core.secrets import redact
+
+T = TypeVar("T")
+Location = Sequence[str | int]
+
+# Aliases can make a few lines stand for billions of values.
+MAX_VALUES = 100_000
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+def parse(
+    shape: type[T], text: str, file: Path | str, root: Path, expand: Collection[str] = ()
+) -> T:
+    """`${NAME}` is filled in from the environment, but only under the keys in `expand`."""
+    tree = _load(text, file)
+    values = 0
+
+    def plain(node: Any, at: Location) -> Any:
+        nonlocal values
+        if (values := values + 1) > MAX_VALUES or len(at) > 50:
+            raise UserError(f"holds more than {MAX_VALUES:,} values.", "Split it up.", file=file)
+        if isinstance(node, dict):
+            # A key left with nothing after it, such as one whose list is commented out, is unset.
+            given = {key: value for key, value in node.items() if value is not None or at[1:]}
+            return {key: plain(value, [*at, key]) for key, value in given.items()}
+        if isinstance(node, list):
+            return [plain(value, [*at, index]) for index, value in enumerate(node)]
+        if isinstance(node, str) and any(key in expand for key in at):
+            return _VARIABLE.sub(lambda name: _variable(name[1], file, _line(tree, at)), node)
+        return str(node) if isinstance(node, str) else node
+
+    try:
+        return TypeAdapter(shape).validate_python(plain(tree, []), context={"root": root})
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        cause, fix = _explain(error)
+        raise UserError(redact(cause), fix, file=file, line=_line(tree, error["loc"])) from None
+
+
+def error_at(text: str, file: Path | str, at: Location, cause: str, fix: str) -> UserError:
+    """For a mistake that shows only beside other files."""
+    return UserError(cause, fix, file=file, line=_line(_load(text, file), at))
+
+
+def _load(text: str, file: Path | str) -> Any:
+    try:
+        tree = YAML().load(text)
+    except (YAMLError, ValueError, RecursionError) as error:
+        mark = error.problem_mark if isinstance(error, MarkedYAMLError) else None
+        problem = error.problem if isinstance(error, MarkedYAMLError) else error
+        raise UserError(
+            redact(f"this is not valid YAML: {problem}."),
+            'Indent with spaces, give each key once, and quote text that holds ": " or "#".',
+            file=file,
+            line=mark.line + 1 if mark else 1,
+        ) from None
+    if tree is None:
+        raise UserError("is empty.", "`signoff init` writes examples.", file=file, line=1)
+    return tree
+
+
+def _variable(name: str, file: Path | str, line: int) -> str:
+    if value := os.environ.get(name, "").strip():
+        return value
+    raise UserError(
+        f"${{{name}}} is not set.", "Put it in the workspace's .env.", file=file, line=line
+    )
+
+
+def _explain(error: ErrorDetails) -> tuple[str, str]:
+    keys = [key for key in error["loc"] if isinstance(key, str)]
+    if error["type"] == "missing":
+        return f'"{keys[-1]}" is missing.', "Add it."
+    if error["type"] == "value_error":
+        cause, _, fix = str(error["ctx"]["error"]).partition(". ")
+        return f"{cause.rstrip('.')}.", fix or "Correct it."
+    expected = {
+        "tuple_type": "should be a list, such as [a, b]",
+        "model_type": "should be keys with values, such as {key: value}",
+        "too_short": "should not be empty",
+        "string_too_short": "should not be empty",
+    }.get(error["type"], error["msg"].removeprefix("Input ").removeprefix("String "))
+    return f"{'.'.join(keys) or 'the file'} {expected}.", "Correct it."
+
+
+def _line(tree: Any, at: Location) -> int:
+    """The line of the deepest part of the location that exists."""
+    line, node = 0, tree
+    for key in at:
+        in_map = isinstance(node, CommentedMap) and key in node
+        in_list = isinstance(node, CommentedSeq) and isinstance(key, int) and key < len(node)
+        if in_map or in_list:
+            line, node = (node.lc.data or {}).get(key, [line])[0], node[key]
+    return int(line) + 1

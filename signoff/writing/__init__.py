@@ -1,0 +1,1 @@
+"""Turning an assignment into drafts."""

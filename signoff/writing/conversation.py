@@ -1,0 +1,154 @@
+"""A conversation with a model that may use tools.
+
+It only ever grows, so the prompt cache holds and thinking blocks stay valid. Replies and tool
+results are saved as they come, so after a crash the same steps replay without being paid for again.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from signoff.claude.reply import Block, Reply
+from signoff.core.errors import Stop
+from signoff.core.outcome import Result
+from signoff.core.snapshot import ToolUse
+from signoff.core.text import digest
+from signoff.writing import prompts
+from signoff.writing.toolbox import ToolError
+from signoff.writing.writer import Desk
+
+# Replies in one turn that were empty, cut off, or whose closing tool call did not apply.
+MAX_MISSES = 3
+MAX_PAUSES = 10
+_CACHED = {"type": "ephemeral"}
+
+Message = dict[str, Any]
+
+
+class Conversation:
+    def __init__(self, desk: Desk, step: str, setup: Block, history: Sequence[Message]) -> None:
+        self._desk = desk
+        self._step = step
+        self._setup = setup
+        self.messages = list(history)
+
+    @staticmethod
+    def setup(desk: Desk, system: str, closing_tools: Sequence[Block] = ()) -> Block:
+        """The system prompt and tools, which must not change once a model has thought."""
+        tools = [*closing_tools, *desk.toolbox.definitions]
+        if desk.spec.web_search:
+            search = {"type": "web_search_20260318", "name": "web_search"}
+            # Called directly, its results come back as blocks, from which we learn the URLs.
+            tools.append(search | {"max_uses": desk.spec.web_search, "allowed_callers": ["direct"]})
+        return {"system": system, "tools": tools}
+
+    def say(self, text: str) -> None:
+        block: Block = {"type": "text", "text": text}
+        if not self.messages:
+            # Its own breakpoint: the cache looks back 20 blocks, and searches can add more.
+            block["cache_control"] = _CACHED
+        unsent_results = self.messages and self.messages[-1]["role"] == "user"
+        results = self.messages.pop()["content"] if unsent_results else []
+        self.messages.append({"role": "user", "content": [*results, block]})
+
+    def converse(
+        self,
+        read_answer: Callable[[list[Block]], str | None],
+        closers: dict[str, Callable[[Block], str]] | None = None,
+        nudge: str = prompts.NO_DRAFT,
+    ) -> str:
+        """Go on until a reply holds an answer, or a closing tool's call gives one."""
+        misses = pauses = calls = 0
+        paused: list[Block] = []
+        while misses < MAX_MISSES and pauses <= MAX_PAUSES:
+            reply = self._ask()
+            if reply.stop_reason not in ("end_turn", "stop_sequence", "tool_use", "pause_turn"):
+                misses += 1
+                self._discard(reply)
+                continue
+            if reply.content:
+                self.messages.append({"role": "assistant", "content": reply.content})
+            self._learn_from_searches(paused + reply.content)
+            if reply.stop_reason == "pause_turn":
+                pauses += 1
+                paused += reply.content
+                continue
+            content, paused = paused + reply.content, []
+            if uses := reply.blocks("tool_use"):
+                calls += len(uses)
+                answer, missed = self._answer(uses, closers or {}, calls)
+            elif not (answer := read_answer(content)):
+                missed = True
+                self._nudge(nudge)
+            if answer:
+                return answer
+            misses += missed
+        raise Stop(Result.FAILED, f"The writer gave nothing usable in {misses + pauses} replies.")
+
+    def _ask(self) -> Reply:
+        return self._desk.claude.ask(
+            self._desk.spec,
+            self._step,
+            **self._setup,
+            messages=self.messages,
+            cache_control=_CACHED,
+        )
+
+    def _discard(self, reply: Reply) -> None:
+        if reply.stop_reason == "refusal":
+            why = (reply.message.get("stop_details") or {}).get("explanation") or ""
+            raise Stop(Result.FAILED, f"The writer's model refused the task. {why}".strip())
+        if reply.stop_reason == "model_context_window_exceeded":
+            raise Stop(Result.FAILED, "The conversation outgrew the writer's context window.")
+        self._nudge(prompts.CUT_OFF)
+
+    def _nudge(self, text: str) -> None:
+        # A message of its own, because the one before it has been sent and must stay as it is.
+        self.messages.append({"role": "user", "content": [{"type": "text", "text": text}]})
+
+    def _answer(
+        self, uses: list[Block], closers: dict[str, Callable[[Block], str]], calls: int
+    ) -> tuple[str | None, bool]:
+        """Reply to each tool call. Returns the answer if one closed the turn, and any miss."""
+        answers: list[str] = []
+        over = calls > self._desk.spec.max_tool_calls
+
+        def run(use: Block) -> tuple[str, bool]:
+            try:
+                if close := closers.get(use["name"]):
+                    answers.append(close(use["input"]))
+                    return "Done.", False
+                if over:
+                    raise ToolError("No tool calls are left. Finish with what you have.")
+            except ToolError as error:
+                return str(error), True
+            key = digest([self._step, len(self.messages), use])
+            done = self._desk.toolbox.call(self._step, key, use["name"], use["input"])
+            return done.output or "(empty)", done.failed
+
+        # Only reading is safe to do at once: a user's tools may depend on their order.
+        with ThreadPoolExecutor(8 if all(use["name"] == "fetch" for use in uses) else 1) as pool:
+            outputs = list(pool.map(run, uses))
+        results = [
+            {"type": "tool_result", "tool_use_id": use["id"], "content": text, "is_error": failed}
+            for use, (text, failed) in zip(uses, outputs, strict=True)
+        ]
+        self.messages.append({"role": "user", "content": results})
+        closing = sum(use["name"] in closers for use in uses)
+        if closing and len(answers) == closing:
+            return answers[-1], False
+        return None, over or bool(closing)
+
+    def _learn_from_searches(self, content: list[Block]) -> None:
+        queries = {b["id"]: b["input"] for b in content if b["type"] == "server_tool_use"}
+        for block in content:
+            if block["type"] == "web_search_tool_result":
+                found, key = block["content"], block["tool_use_id"]
+                failed = not isinstance(found, list)
+                output = json.dumps(found) if failed else "\n".join(hit["url"] for hit in found)
+                self._desk.library.allow_urls_in(output)
+                use = ToolUse(
+                    name="web_search", input=queries.get(key, {}), output=output, failed=failed
+                )
+                self._desk.toolbox.record(self._step, f"{self._step}:{key}", use)

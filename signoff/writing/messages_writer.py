@@ -1,0 +1,37 @@
+"""The writer that runs on the Messages API."""
+
+from signoff.claude.reply import Block
+from signoff.writing import prompts
+from signoff.writing.conversation import Conversation
+from signoff.writing.edits import EDIT_DRAFT, apply_edits, draft_in
+from signoff.writing.toolbox import ToolError
+from signoff.writing.writer import Desk, Revision
+
+
+class MessagesWriter:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    def write(self, number: int, revision: Revision | None) -> str:
+        notes = self._desk.run.notes
+        if number == 1:
+            notes.set("writer:setup", Conversation.setup(self._desk, prompts.SYSTEM, [EDIT_DRAFT]))
+        history = notes.get(f"writer:after-draft-{number - 1}") or []
+        talk = Conversation(self._desk, f"write-{number}", notes.get("writer:setup"), history)
+        talk.say(prompts.feedback(revision) if revision else prompts.opening(self._desk.assignment))
+        edited = revision and revision.base.text
+
+        def edit(tool_input: Block) -> str:
+            nonlocal edited
+            if not edited:
+                raise ToolError("There is no report to edit yet. Reply with the whole report.")
+            edited = apply_edits(edited, tool_input)
+            return edited
+
+        draft = talk.converse(draft_in, {"edit_draft": edit})
+        notes.set(f"writer:after-draft-{number}", talk.messages)
+        notes.drop(f"writer:after-draft-{number - 2}")
+        return draft
+
+    def close(self) -> None:
+        """Nothing is held elsewhere."""

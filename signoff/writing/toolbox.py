@@ -1,0 +1,121 @@
+"""The writer's tools. Every call is recorded, and a failure is an answer, not a crash."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from signoff.core.errors import Stop, Waiting
+from signoff.core.secrets import describe, redact
+from signoff.core.snapshot import Snapshot, ToolUse
+from signoff.core.text import clean, digest
+from signoff.ledger.record import RunRecord
+from signoff.ledger.tables import ToolCall
+from signoff.sources.library import Library
+
+Model = TypeVar("Model", bound=BaseModel)
+
+MAX_RESULT_CHARACTERS = 60_000
+
+log = logging.getLogger(__name__)
+
+
+class ToolError(Exception):
+    """Shown to the writer as it is, so that it can try another way."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    input_schema: dict[str, Any]
+    run: Callable[[dict[str, Any]], str]
+    # Its results are evidence, cited as `tool:ID`. Tools that show a source are not: the source is.
+    citable: bool = True
+
+
+# Passes a call, or raises `ToolError` to deny it or `Waiting` to ask. Takes key, name and input.
+Gate = Callable[[str, str, dict[str, Any]], None]
+
+
+class Toolbox:
+    def __init__(
+        self, tools: Iterable[Tool], library: Library, run: RunRecord, gate: Gate | None = None
+    ) -> None:
+        self.tools = {tool.name: tool for tool in tools}
+        self._library = library
+        self._run = run
+        self._gate = gate
+
+    @property
+    def definitions(self) -> list[dict[str, Any]]:
+        return [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
+            for tool in self.tools.values()
+        ]
+
+    def call(self, step: str, key: str, name: str, tool_input: dict[str, Any]) -> ToolUse:
+        """Run a tool, once for each key."""
+        if earlier := self._recorded(key):
+            return earlier
+        started = time.monotonic()
+        try:
+            output, failed = self._output(key, name, tool_input), False
+        except (Stop, Waiting):
+            raise
+        except ToolError as error:
+            output, failed = str(error), True
+        except (Exception, SystemExit) as error:
+            output, failed = f"The tool failed: {describe(error)}", True
+        use = ToolUse(name=name, input=tool_input, output=redact(clean(output)), failed=failed)
+        self.record(step, key, use, time.monotonic() - started)
+        return use
+
+    def record(self, step: str, key: str, use: ToolUse, seconds: float = 0) -> None:
+        """Keep a call, whether we ran it or Anthropic did."""
+        if not self._recorded(key):
+            log.info("Tool %s%s", use.name, " failed" if use.failed else "")
+            self._run.add(
+                ToolCall(run_id=self._run.id, step=step, key=key, seconds=seconds, **dict(use))
+            )
+
+    def _recorded(self, key: str) -> ToolUse | None:
+        rows = self._run.rows(ToolCall, ToolCall.key == key)
+        return ToolUse.model_validate(rows[0], from_attributes=True) if rows else None
+
+    def _output(self, key: str, name: str, tool_input: dict[str, Any]) -> str:
+        if not (tool := self.tools.get(name)):
+            raise ToolError(f"No tool is called {name}. There are: {', '.join(self.tools)}.")
+        if self._gate:
+            self._gate(key, name, tool_input)
+        output = tool.run(tool_input)
+        if len(output) > MAX_RESULT_CHARACTERS:
+            raise ToolError(
+                f"The result has {len(output):,} characters, over the limit of "
+                f"{MAX_RESULT_CHARACTERS:,}. Ask for less."
+            )
+        if not tool.citable:
+            return output
+        address = f"tool:{digest(key)[:6]}"
+        self._library.add(
+            Snapshot(
+                address=address,
+                kind="tool",
+                title=name,
+                text=output,
+                private=True,
+                facts={"input": tool_input},
+            )
+        )
+        return f"{output}\n\n(Cite this result as {address})"
+
+
+def parse_input(model: type[Model], tool_input: object) -> Model:
+    try:
+        return model.model_validate(tool_input)
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        raise ToolError(f"The input is not valid. {'; '.join(problems)}.") from None

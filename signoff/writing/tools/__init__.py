@@ -1,0 +1,1 @@
+"""Tools with which the writer works: built in, and the user's own."""

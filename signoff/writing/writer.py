@@ -1,0 +1,56 @@
+"""What a writer is handed, and what it must do."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Protocol
+
+from signoff.claude.client import Claude
+from signoff.core.loop import Attempt
+from signoff.ledger.record import RunRecord
+from signoff.sources.library import Library
+from signoff.writing.spec import WriterSpec
+from signoff.writing.toolbox import Toolbox
+
+
+@dataclass(frozen=True)
+class Assignment:
+    task: str
+    # The rubric in words.
+    rubric: str
+    today: date
+    instructions: str = ""
+    runbook: str = ""
+    # The sources, as gathering laid them out.
+    sources: str = ""
+    # What specialists found, which is a lead and not evidence.
+    notes: str = ""
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A request to mend the best draft so far."""
+
+    base: Attempt
+    # The writer's latest draft was worse than the base, so it must be shown the base again.
+    reverted: bool
+    last_chance: bool
+    # A note from the person who asked for another round.
+    guidance: str = ""
+
+
+@dataclass(frozen=True)
+class Desk:
+    spec: WriterSpec
+    assignment: Assignment
+    claude: Claude
+    toolbox: Toolbox
+    library: Library
+    run: RunRecord
+
+
+class Writer(Protocol):
+    def write(self, number: int, revision: Revision | None) -> str:
+        """Return draft `number`. Asked again after a crash, it pays for nothing twice."""
+
+    def close(self) -> None:
+        """The loop has ended: give up whatever is held elsewhere."""

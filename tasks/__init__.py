@@ -1,0 +1,1 @@
+"""Prefect tasks. Each loads, calls the library and records."""

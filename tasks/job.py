@@ -1,0 +1,98 @@
+"""One run, with the parts that its steps share."""
+
+from contextlib import ExitStack
+from functools import cached_property
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from signoff.claude.client import Claude
+from signoff.core.clock import Deadline, now
+from signoff.core.outcome import Mode
+from signoff.delivery.outbox import Outbox
+from signoff.grading.rubric import Rubric
+from signoff.ledger.account import Account, Cap
+from signoff.ledger.record import RunRecord
+from signoff.ledger.tables import Run, ToolCall
+from signoff.sources.fetcher import Fetcher
+from signoff.sources.gather import own_hosts
+from signoff.sources.library import Library
+from signoff.workspace.plan import Plan
+from signoff.workspace.rubric_file import RubricFile
+
+
+class Job(ExitStack):
+    """Holds no state of its own: a new one carries on from whatever the ledger has.
+
+    For evals, `caps` replaces the deployment's monthly cap, and `offline` shuts off the web.
+    """
+
+    def __init__(
+        self, plan: Plan, run: RunRecord, caps: list[Cap] | None = None, offline: bool = False
+    ) -> None:
+        super().__init__()
+        self.plan = plan
+        self.deployment = plan.deployment
+        self.workspace = plan.workspace
+        self.ledger = plan.workspace.ledger
+        self.run = run
+        self.live = run.row.mode is Mode.LIVE
+        self.offline = offline
+        self.deadline = Deadline(self.deployment.budget.run_minutes * 60)
+        self.month_cap = Cap.on_month(plan.name, self.deployment.budget.month_usd)
+        self._caps = caps or [self.month_cap]
+
+    @cached_property
+    def rubric(self) -> Rubric:
+        """The version that the run began with, even if the file has changed since."""
+        version = self.ledger.rubric(self.rubric_hash)
+        return RubricFile.parse(version.path, version.text, self.workspace.root).rubric
+
+    @cached_property
+    def rubric_hash(self) -> str:
+        return str(self.run.row.rubric_hash)
+
+    @cached_property
+    def fetcher(self) -> Fetcher:
+        hosts = self.workspace.settings.allowed_hosts | own_hosts(self.deployment.sources)
+        fetcher = Fetcher(hosts)
+        self.callback(fetcher.close)
+        return fetcher
+
+    @cached_property
+    def library(self) -> Library:
+        fetcher = None if self.offline else self.fetcher
+        library = Library(fetcher, self.run.snapshots(), keep=self.run.add_snapshot)
+        row = self.run.row
+        searches = self.run.rows(ToolCall, ToolCall.name == "web_search")
+        told = [row.task, row.guidance, self.deployment.writer.instructions, self.plan.runbook]
+        library.allow_urls_in("\n".join(told + [search.output for search in searches]))
+        return library
+
+    @cached_property
+    def account(self) -> Account:
+        caps = [Cap.on_round(self.run.row, self.deployment.budget.run_usd), *self._caps]
+        return Account(self.run, caps, self.deadline)
+
+    @cached_property
+    def claude(self) -> Claude:
+        return Claude(self.workspace.settings, self.account, self.deadline)
+
+    @cached_property
+    def outbox(self) -> Outbox:
+        return Outbox(self.ledger, self.workspace.settings, self.plan.name)
+
+    @cached_property
+    def earlier_reports(self) -> list[str]:
+        """What the readers had been told before this run, newest first."""
+        before = Run.started_at < self.run.row.started_at
+        drafts = (run.best() for run in self.ledger.delivered(self.plan.name, 4, before))
+        return [draft.text for draft in drafts if draft]
+
+
+def new_run(plan: Plan, **fields: Any) -> Run:
+    """A run of this plan, not yet in the ledger."""
+    schedule = plan.deployment.schedule
+    today = now().astimezone(ZoneInfo(schedule.timezone if schedule else "UTC")).date()
+    rubric = plan.workspace.ledger.keep_rubric(plan.rubric_file.path, plan.rubric_file.text)
+    given = {"task": plan.deployment.task, "as_of": today, "rubric_hash": rubric, **fields}
+    return Run(deployment=plan.name, **given)

@@ -1,0 +1,58 @@
+"""Have the writer produce the next draft."""
+
+import logging
+
+from signoff.core.loop import best
+from signoff.core.secrets import redact
+from signoff.core.snapshot import Gathered
+from signoff.core.text import clean
+from signoff.ledger.tables import StoredDraft
+from signoff.writing.messages_writer import MessagesWriter
+from signoff.writing.reading import reading_tools
+from signoff.writing.toolbox import Toolbox
+from signoff.writing.tools.kinds import working_tools
+from signoff.writing.writer import Assignment, Desk, Revision, Writer
+from tasks.job import Job
+from tasks.step import step
+
+log = logging.getLogger("signoff.run")
+
+
+def hire_writer(job: Job, gathered: Gathered) -> Writer:
+    row, spec = job.run.row, job.deployment.writer
+    assignment = Assignment(
+        task=row.task,
+        rubric=job.rubric.as_markdown(),
+        today=row.as_of,
+        instructions=spec.instructions,
+        runbook=job.plan.runbook,
+        sources=gathered.text,
+    )
+    tools = [
+        *reading_tools(job.library),
+        *working_tools(spec.tools, job.deployment.sources, job.workspace.root, job.library, job),
+    ]
+    toolbox = Toolbox(tools, job.library, job.run)
+    return MessagesWriter(Desk(spec, assignment, job.claude, toolbox, job.library, job.run))
+
+
+@step("write-draft-{number}")
+def write(job: Job, writer: Writer, number: int) -> None:
+    if job.run.rows(StoredDraft, StoredDraft.number == number):
+        return
+    log.info("Writing draft %d.", number)
+    text = redact(clean(writer.write(number, _revision(job))))
+    job.run.add(StoredDraft(run_id=job.run.id, number=number, round=job.run.row.round, text=text))
+
+
+def _revision(job: Job) -> Revision | None:
+    if not (attempts := job.run.attempts()):
+        return None
+    row, base = job.run.row, best(attempts)
+    this_round = sum(attempt.round == row.round for attempt in attempts)
+    return Revision(
+        base,
+        reverted=base.text != attempts[-1].text,
+        last_chance=this_round + 1 >= job.deployment.max_iterations,
+        guidance="" if this_round else row.guidance,
+    )

@@ -1,0 +1,104 @@
+"""Real parts on loopback: one Prefect server for the suite, and new stand-ins for each test."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx2
+import pytest
+from hypothesis import HealthCheck, settings
+
+from flows.environment import NO_PHONING_HOME
+from signoff.testing.messages import MessagesApi
+from signoff.testing.site import Site
+from signoff.testing.telegram import TelegramApi
+from tests.studio import Studio
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Prefect reads its settings on import. Workers of pytest-xdist inherit these."""
+    if hasattr(config, "workerinput"):
+        return
+    for name in list(os.environ):
+        if name.startswith(("PREFECT_", "SIGNOFF_", "ANTHROPIC_", "TELEGRAM_")):
+            del os.environ[name]
+    home = tempfile.TemporaryDirectory(prefix="signoff-tests-", ignore_cleanup_errors=True)
+    config.add_cleanup(home.cleanup)
+    os.environ.update(NO_PHONING_HOME, PREFECT_HOME=home.name)
+    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+    # Naming a server that is already up saves its start-up on each run of the tests.
+    os.environ["PREFECT_API_URL"] = os.environ.get("TEST_PREFECT_API_URL") or start_prefect(config)
+
+
+def start_prefect(config):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, "-P", "-m", "prefect", "server", "start", "--port", str(port)]
+    server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    config.add_cleanup(lambda: (server.kill(), server.wait()))
+    return f"http://127.0.0.1:{port}/api"
+
+
+@pytest.fixture(scope="session")
+def prefect_api():
+    url = os.environ["PREFECT_API_URL"]
+    for _ in range(900):
+        try:
+            httpx2.get(f"{url}/health").raise_for_status()
+            return url
+        except httpx2.HTTPError:
+            time.sleep(0.2)
+    pytest.fail("The Prefect server did not start.")
+
+
+@pytest.fixture(autouse=True)
+def own_environment():
+    """A workspace's .env is loaded into the process, and must not outlive its test."""
+    before = dict(os.environ)
+    yield
+    for name in os.environ.keys() - before.keys():
+        del os.environ[name]
+    os.environ.update(before)
+
+
+@pytest.fixture
+def site():
+    with Site() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+def claude(monkeypatch):
+    monkeypatch.setattr("signoff.claude.retries.FIRST_WAIT_SECONDS", 0.01)
+    with MessagesApi() as stand_in:
+        os.environ.update(stand_in.environment)
+        yield stand_in
+
+
+@pytest.fixture
+def telegram():
+    with TelegramApi() as stand_in:
+        os.environ.update(stand_in.environment)
+        yield stand_in
+
+
+@pytest.fixture
+def studio(tmp_path: Path, monkeypatch, prefect_api, site, claude, telegram):
+    """A workspace with one deployment, `brief`, wired to the stand-ins."""
+    monkeypatch.chdir(tmp_path)
+    os.environ["SIGNOFF_WORKSPACE"] = str(tmp_path)
+    return Studio(tmp_path, site, claude, telegram)
