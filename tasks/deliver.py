@@ -3,7 +3,9 @@
 import logging
 from pathlib import Path
 
+from signoff.core.markup import literal
 from signoff.core.outcome import Status
+from signoff.core.text import digest
 from signoff.delivery import wording
 from signoff.delivery.message import Message
 from tasks.job import Job
@@ -33,6 +35,30 @@ def escalate(job: Job) -> Status:
         key = f"{row.id}:escalation:{row.round}"
         job.outbox.post(key, message, job.deployment.escalate, row.id)
     return Status.ESCALATED
+
+
+@step("hold")
+def hold(job: Job) -> Status:
+    """Show the owner a report that passed, for Approve or Reject."""
+    row, attempt = job.run.row, job.run.best()
+    assert attempt, "only a run with a draft is held"
+    if not job.live:
+        return Status.SKIPPED
+    message = wording.report(row, attempt, _remarks(job))
+    job.outbox.post(f"{row.id}:held:{row.round}", message, job.deployment.escalate, row.id)
+    return Status.HELD
+
+
+@step("ask")
+def ask(job: Job) -> Status:
+    """Put a guardrail's question to the owner."""
+    row = job.run.row
+    if job.live:
+        message = Message(literal(row.reason))
+        job.outbox.post(
+            f"{row.id}:ask:{digest(row.reason)}", message, job.deployment.escalate, row.id
+        )
+    return Status.WAITING
 
 
 @step("skip")

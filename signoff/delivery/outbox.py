@@ -8,7 +8,7 @@ from signoff.core.settings import Settings
 from signoff.delivery.channel import Channel, NotSent
 from signoff.delivery.message import Message
 from signoff.ledger.database import Database
-from signoff.ledger.outbox import OutboxPart
+from signoff.ledger.outbox import OutboxPart, waiting
 
 
 class Outbox:
@@ -50,3 +50,13 @@ class Outbox:
             except NotSent as problem:
                 problems.append(f"{channel.name}: {problem}")
         return problems
+
+    def flush(self, channels: Sequence[Channel]) -> list[str]:
+        """Send whatever still waits for these channels. Returns what stopped it."""
+        unsent = waiting(self._database, OutboxPart.deployment == self._deployment)
+        return [
+            problem
+            for channel in channels
+            for key in dict.fromkeys(p.key for p in unsent if p.channel == channel.name)
+            for problem in self.post(key, Message(""), [channel])
+        ]

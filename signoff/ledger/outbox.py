@@ -4,10 +4,11 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import UniqueConstraint
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field, SQLModel, col, select
 
 from signoff.core.clock import now
 from signoff.ledger.columns import document, prose
+from signoff.ledger.database import Database
 
 
 class OutboxPart(SQLModel, table=True):
@@ -26,3 +27,11 @@ class OutboxPart(SQLModel, table=True):
     receipt: str | None = None
     error: str | None = prose(default=None)
     at: datetime = Field(default_factory=now)
+
+
+def waiting(database: Database, *conditions: Any) -> list[OutboxPart]:
+    """The parts that no channel has confirmed, in the order in which they are to be sent."""
+    unsent = col(OutboxPart.state).in_(("pending", "sending"))
+    query = select(OutboxPart).where(unsent, *conditions).order_by(col(OutboxPart.id))
+    with database.read() as session:
+        return list(session.exec(query))
