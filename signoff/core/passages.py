@@ -1,0 +1,71 @@
+"""A long text in pieces of about a paragraph, and the pieces that best answer a query."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+# A passage takes in short lines until it has this many characters.
+_ENOUGH = 300
+_LONGEST = 1000
+# Where to cut a line that is too long, best first.
+_BREAKS = ((". ", "? ", "! ", "。", "？", "！"), ("; ", ", ", "，"), (" ",))
+# Chinese and Japanese have no spaces, so each character is a term.
+_TERM = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\d+(?:[.,]\d+)*|[^\W\d_\u3040-\u9fff]+")
+
+
+def passages(text: str) -> list[str]:
+    """In order, and word for word: only the white space between passages is lost."""
+    found: list[str] = []
+    for line in text.split("\n"):
+        for index, piece in enumerate(pieces(line)):
+            if found and not index and len(found[-1]) < _ENOUGH:
+                found[-1] += f"\n{piece}"
+            else:
+                found.append(piece)
+    return found
+
+
+def pieces(line: str) -> Iterator[str]:
+    """A line whole, or if it is long, cut where sentences end. A blank line gives nothing."""
+    line, start = line.strip(), 0
+    while len(line) - start > _LONGEST:
+        end = _break_in(line, start + _ENOUGH, start + _LONGEST)
+        if piece := line[start:end].strip():
+            yield piece
+        start = end
+    if rest := line[start:].strip():
+        yield rest
+
+
+def best_matches(query: str, text: str, limit: int) -> list[str]:
+    """Best first. A passage that shares no word with the query is never a match."""
+    candidates = passages(text)
+    return [candidates[index] for index in ranked(query, candidates)[:limit]]
+
+
+def ranked(query: str, candidates: Sequence[str]) -> list[int]:
+    """The positions of the candidates that match, best first by Okapi BM25."""
+    wanted = set(_terms(query))
+    terms = [_terms(candidate) for candidate in candidates]
+    hits = [Counter(term for term in own if term in wanted) for own in terms]
+    holders = Counter(term for own in hits for term in own)
+    rarity = {t: math.log(1 + (len(hits) - n + 0.5) / (n + 0.5)) for t, n in holders.items()}
+    mean_length = sum(map(len, terms)) / max(len(terms), 1)
+
+    def score(index: int) -> float:
+        damping = 0.3 + 0.9 * len(terms[index]) / mean_length
+        return sum(rarity[term] * n / (n + damping) for term, n in hits[index].items())
+
+    return sorted((index for index, own in enumerate(hits) if own), key=score, reverse=True)
+
+
+def _terms(text: str) -> list[str]:
+    return [term.removesuffix("s") or term for term in _TERM.findall(text.casefold())]
+
+
+def _break_in(line: str, earliest: int, latest: int) -> int:
+    for marks in _BREAKS:
+        if (found := max(line.rfind(mark, earliest, latest) for mark in marks)) > 0:
+            return found + 1
+    return latest
