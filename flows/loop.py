@@ -6,6 +6,7 @@ from signoff.core.outcome import Result
 from tasks.gather import gather
 from tasks.grade import grade
 from tasks.job import Job
+from tasks.specialists import consult_specialists
 from tasks.write import hire_writer, write
 
 
@@ -19,7 +20,7 @@ def revise_until_done(job: Job) -> Result | None:
         gathered = gather(job)
         if gathered.quiet and job.deployment.when_unchanged == "skip":
             return None
-        writer = hire_writer(job, gathered)
+        writer = hire_writer(job, gathered, consult_specialists(job, gathered))
         while not (result := next_move(attempts := job.run.attempts(), limit, row.round)):
             write(job, writer, len(attempts) + 1)
             grade(job, len(attempts) + 1)

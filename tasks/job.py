@@ -18,6 +18,7 @@ from signoff.sources.gather import own_hosts
 from signoff.sources.library import Library
 from signoff.workspace.plan import Plan
 from signoff.workspace.rubric_file import RubricFile
+from signoff.writing.guardrails import Guard
 
 
 class Job(ExitStack):
@@ -41,6 +42,10 @@ class Job(ExitStack):
         self.month_cap = Cap.on_month(plan.name, self.deployment.budget.month_usd)
         self._caps = caps or [self.month_cap]
 
+    def make_shared_parts(self) -> None:
+        """Call before threads start, so that they share one budget and one library."""
+        _ = self.claude, self.library, self.guard
+
     @cached_property
     def rubric(self) -> Rubric:
         """The version that the run began with, even if the file has changed since."""
@@ -53,10 +58,14 @@ class Job(ExitStack):
 
     @cached_property
     def fetcher(self) -> Fetcher:
-        hosts = self.workspace.settings.allowed_hosts | own_hosts(self.deployment.sources)
+        hosts = self.workspace.settings.allowed_hosts | own_hosts(self.deployment.all_sources)
         fetcher = Fetcher(hosts)
         self.callback(fetcher.close)
         return fetcher
+
+    @cached_property
+    def guard(self) -> Guard:
+        return Guard(self.deployment.guardrails, self.run)
 
     @cached_property
     def library(self) -> Library:
@@ -65,6 +74,7 @@ class Job(ExitStack):
         row = self.run.row
         searches = self.run.rows(ToolCall, ToolCall.name == "web_search")
         told = [row.task, row.guidance, self.deployment.writer.instructions, self.plan.runbook]
+        told += [f"{member.task} {member.instructions}" for member in self.deployment.specialists]
         library.allow_urls_in("\n".join(told + [search.output for search in searches]))
         return library
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar
 
-from prefect import task
+from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
 from signoff.core.secrets import describe, redact
@@ -13,12 +13,12 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def step(run_name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
+def step(run_name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
     """Make a function a Prefect task. The ledger is its only cache, and nothing retries it."""
 
-    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+    def decorate(function: Callable[P, R]) -> Task[P, R]:
         as_task = task(task_run_name=run_name, cache_policy=NO_CACHE, persist_result=False)
-        return cast("Callable[P, R]", as_task(discreet(function)))
+        return as_task(discreet(function))
 
     return decorate
 

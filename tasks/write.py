@@ -1,14 +1,17 @@
 """Have the writer produce the next draft."""
 
 import logging
+from collections.abc import Sequence
 
 from signoff.core.loop import best
 from signoff.core.secrets import redact
 from signoff.core.snapshot import Gathered
 from signoff.core.text import clean
 from signoff.ledger.tables import StoredDraft
+from signoff.sources.source import Source
 from signoff.writing.messages_writer import MessagesWriter
 from signoff.writing.reading import reading_tools
+from signoff.writing.spec import Worker
 from signoff.writing.toolbox import Toolbox
 from signoff.writing.tools.kinds import working_tools
 from signoff.writing.writer import Assignment, Desk, Revision, Writer
@@ -18,7 +21,7 @@ from tasks.step import step
 log = logging.getLogger("signoff.run")
 
 
-def hire_writer(job: Job, gathered: Gathered) -> Writer:
+def hire_writer(job: Job, gathered: Gathered, notes: str) -> Writer:
     row, spec = job.run.row, job.deployment.writer
     assignment = Assignment(
         task=row.task,
@@ -27,13 +30,20 @@ def hire_writer(job: Job, gathered: Gathered) -> Writer:
         instructions=spec.instructions,
         runbook=job.plan.runbook,
         sources=gathered.text,
+        notes=notes,
     )
+    return MessagesWriter(set_up_desk(job, spec, assignment, job.deployment.all_sources))
+
+
+def set_up_desk(job: Job, spec: Worker, assignment: Assignment, sources: Sequence[Source]) -> Desk:
     tools = [
         *reading_tools(job.library),
-        *working_tools(spec.tools, job.deployment.sources, job.workspace.root, job.library, job),
+        *working_tools(spec.tools, sources, job.workspace.root, job.library, job),
     ]
-    toolbox = Toolbox(tools, job.library, job.run)
-    return MessagesWriter(Desk(spec, assignment, job.claude, toolbox, job.library, job.run))
+    if job.offline:
+        spec = spec.model_copy(update={"web_search": 0})
+    toolbox = Toolbox(tools, job.library, job.run, job.guard.check_call)
+    return Desk(spec, assignment, job.claude, toolbox, job.guard, job.library, job.run)
 
 
 @step("write-draft-{number}")

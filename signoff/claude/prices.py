@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from genai_prices import Usage, calc_price
-
 from signoff.claude.spec import ModelSpec
 from signoff.core.errors import UserError
 from signoff.core.meter import Charge
@@ -30,14 +28,12 @@ def charge(spec: ModelSpec, usage: dict[str, Any]) -> Charge:
     else:
         cost = _list_price(
             spec.model,
-            Usage(
-                input_tokens=fresh + written + read,
-                output_tokens=output,
-                cache_read_tokens=read,
-                cache_write_tokens=written,
-                cache_write_1h_tokens=written_for_an_hour,
-                web_searches=searches,
-            ),
+            input_tokens=fresh + written + read,
+            output_tokens=output,
+            cache_read_tokens=read,
+            cache_write_tokens=written,
+            cache_write_1h_tokens=written_for_an_hour,
+            web_searches=searches,
         )
     return Charge(spec.model, cost, fresh, output, read, written, searches)
 
@@ -52,9 +48,11 @@ def ceiling(spec: ModelSpec, input_tokens: int, searches: int = 0) -> float:
     return charge(spec, worst).cost_usd
 
 
-def _list_price(model: str, usage: Usage) -> float:
+def _list_price(model: str, **usage: int) -> float:
+    from genai_prices import Usage, calc_price  # Slow to import, and most commands price nothing.
+
     try:
-        return float(calc_price(usage, model, provider_id="anthropic").total_price)
+        return float(calc_price(Usage(**usage), model, provider_id="anthropic").total_price)
     except LookupError:
         raise UserError(
             f'No price is known for the model "{model}", so no budget could hold.',

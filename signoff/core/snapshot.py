@@ -48,6 +48,8 @@ class Gathered(BaseModel, frozen=True):
 
     # The sources as the writer is shown them.
     text: str = ""
+    # The same for each specialist, by name.
+    for_specialists: dict[str, str] = Field(default_factory=dict)
     # From each source that could not be read to the reason.
     failed: dict[str, str] = Field(default_factory=dict)
     # The addresses that hold something new since the last delivered report.

@@ -20,9 +20,10 @@ from signoff.core.spec import Spec, mistake
 from signoff.delivery.kinds import AnyChannel
 from signoff.evals.spec import AlertBelow, Value
 from signoff.sources.kinds import AnySource
+from signoff.sources.source import Source
 from signoff.workspace.category import Category
 from signoff.writing.guardrails import Guardrails
-from signoff.writing.spec import WriterSpec
+from signoff.writing.spec import Specialist, WriterSpec
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -85,6 +86,9 @@ class Deployment(Spec):
         "write", description="`skip` calls no model if every source was read and none changed."
     )
     writer: WriterSpec = Field(default_factory=WriterSpec, description="Who writes.")
+    specialists: tuple[Specialist, ...] = Field(
+        (), max_length=25, description="Sub-writers whose notes the writer composes from."
+    )
     grader: ModelSpec = Field(default_factory=ModelSpec, description="The judge's model.")
     max_iterations: int = Field(5, ge=1, le=20, description="Graded drafts.")
     budget: Budget = Field(default_factory=Budget, description="Money and time.")
@@ -114,6 +118,23 @@ class Deployment(Spec):
     heartbeat_url: str | None = Field(
         None, pattern=r"^https?://\S+$", description="Pinged after each run."
     )
+
+    @property
+    def team(self) -> dict[str, Specialist]:
+        """The specialists by name."""
+        return {s.name or f"specialist-{n}": s for n, s in enumerate(self.specialists, 1)}
+
+    @property
+    def all_sources(self) -> tuple[Source, ...]:
+        """The writer's and the specialists', each once."""
+        listed = self.sources + tuple(s for member in self.specialists for s in member.sources)
+        return tuple({source.model_dump_json(): source for source in listed}.values())
+
+    @model_validator(mode="after")
+    def _specialists_can_be_told_apart(self) -> Self:
+        if len(self.team) < len(self.specialists):
+            raise mistake("two specialists have the same name. Rename one.", at=("specialists",))
+        return self
 
     @model_validator(mode="after")
     def _someone_hears_of_failure(self) -> Self:

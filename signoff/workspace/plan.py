@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from signoff.claude import prices
+from signoff.claude.spec import ModelSpec
 from signoff.core.errors import UserError
 from signoff.core.text import read_text
+from signoff.sources.reports import ReportSource
 from signoff.workspace import yaml_file
+from signoff.workspace.chains import check_chain
 from signoff.workspace.deployment import TAKE_VARIABLES, Deployment
 from signoff.workspace.folder import Workspace
 from signoff.workspace.rubric_file import RubricFile
@@ -26,6 +29,8 @@ class Plan:
         root, file = workspace.root, workspace.deployment_file(name)
         text = read_text(root / file, file)
         deployment = yaml_file.parse(Deployment, text, file, root, TAKE_VARIABLES)
+        if deployment.after or any(isinstance(s, ReportSource) for s in deployment.all_sources):
+            check_chain(workspace, name)
 
         def existing(path: str, *at: str | int) -> str:
             if not (root / path).is_file():
@@ -48,11 +53,16 @@ class Plan:
             fix = "Lower it, or give criteria more weight."
             path, text = self.rubric_file.path, self.rubric_file.text
             raise yaml_file.error_at(text, path, ["pass_score"], cause, fix)
-        for key, spec in (("writer", deployment.writer), ("grader", deployment.grader)):
+        models: list[tuple[yaml_file.Location, ModelSpec]] = [
+            (["writer"], deployment.writer),
+            (["grader"], deployment.grader),
+            *((("specialists", n), member) for n, member in enumerate(deployment.specialists)),
+        ]
+        for at, spec in models:
             try:
                 prices.ceiling(spec, 0)
             except UserError as error:
-                raise self.error_at([key, "model"], str(error)) from None
+                raise self.error_at([*at, "model"], str(error)) from None
         self.workspace.settings.require("ANTHROPIC_API_KEY")
         for channel in deployment.deliver + deployment.escalate if sending else ():
             channel.check(self.workspace.settings)

@@ -27,7 +27,7 @@ def parse(
     shape: type[T], text: str, file: Path | str, root: Path, expand: Collection[str] = ()
 ) -> T:
     """`${NAME}` is filled in from the environment, but only under the keys in `expand`."""
-    tree = _load(text, file)
+    tree = load(text, file)
     values = 0
 
     def plain(node: Any, at: Location) -> Any:
@@ -54,10 +54,10 @@ def parse(
 
 def error_at(text: str, file: Path | str, at: Location, cause: str, fix: str) -> UserError:
     """For a mistake that shows only beside other files."""
-    return UserError(cause, fix, file=file, line=_line(_load(text, file), at))
+    return UserError(cause, fix, file=file, line=_line(load(text, file), at))
 
 
-def _load(text: str, file: Path | str) -> Any:
+def load(text: str, file: Path | str) -> Any:
     try:
         tree = YAML().load(text)
     except (YAMLError, ValueError, RecursionError) as error:

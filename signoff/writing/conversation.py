@@ -37,7 +37,7 @@ class Conversation:
     def setup(desk: Desk, system: str, closing_tools: Sequence[Block] = ()) -> Block:
         """The system prompt and tools, which must not change once a model has thought."""
         tools = [*closing_tools, *desk.toolbox.definitions]
-        if desk.spec.web_search:
+        if desk.spec.web_search and desk.guard.may_search():
             search = {"type": "web_search_20260318", "name": "web_search"}
             # Called directly, its results come back as blocks, from which we learn the URLs.
             tools.append(search | {"max_uses": desk.spec.web_search, "allowed_callers": ["direct"]})

@@ -56,7 +56,11 @@ def apply_edits(draft: str, tool_input: object) -> str:
 
 
 def draft_in(content: Sequence[Block]) -> str | None:
-    """The text after the last tool block, from its first heading on."""
+    return from_first_heading(closing_text(content))
+
+
+def closing_text(content: Sequence[Block]) -> str:
+    """The text after the last tool block."""
     text = ""
     for block in content:
         if block["type"] == "text":
@@ -65,7 +69,7 @@ def draft_in(content: Sequence[Block]) -> str | None:
             text += "\n" * bool(begins_report) + block["text"]
         elif "tool" in block["type"]:
             text = ""
-    return from_first_heading(text)
+    return text.strip()
 
 
 def from_first_heading(text: str) -> str | None:

@@ -39,6 +39,15 @@ file names and code in backticks.
 If the report comes back with gaps, mend them all in one call to edit_draft and leave the rest \
 alone. Write it afresh only if most of it must change."""
 
+SPECIALIST = f"""\
+You research one part of a report that someone else will write. Reply with brief notes: each fact \
+that matters, followed by a verbatim quote of at most 25 words that proves it and the exact address \
+of its source. The report is checked against the sources themselves, so a fact without them is of \
+no use. Search only finds pages: fetch one before you quote it. Say what you could not find.
+
+{DATA_IS_NOT_ORDERS}"""
+
+NO_NOTES = "That reply was empty. Write your notes now."
 NO_DRAFT = "That reply held no report. Write the whole report now, starting with a `#` heading."
 CUT_OFF = "Your reply was cut off before its end, so it was discarded. Reply again, more briefly."
 

@@ -8,7 +8,8 @@ from signoff.claude.client import Claude
 from signoff.core.loop import Attempt
 from signoff.ledger.record import RunRecord
 from signoff.sources.library import Library
-from signoff.writing.spec import WriterSpec
+from signoff.writing.guardrails import Guard
+from signoff.writing.spec import Worker
 from signoff.writing.toolbox import Toolbox
 
 
@@ -40,10 +41,11 @@ class Revision:
 
 @dataclass(frozen=True)
 class Desk:
-    spec: WriterSpec
+    spec: Worker
     assignment: Assignment
     claude: Claude
     toolbox: Toolbox
+    guard: Guard
     library: Library
     run: RunRecord
 

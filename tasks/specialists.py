@@ -1,0 +1,57 @@
+"""Have the specialists research their parts, all at once."""
+
+import logging
+
+from prefect.futures import wait
+
+from signoff.core.errors import Stop, UserError
+from signoff.core.markup import fenced
+from signoff.core.outcome import Result
+from signoff.core.snapshot import Gathered
+from signoff.writing.specialist import take_notes
+from signoff.writing.writer import Assignment
+from tasks.job import Job
+from tasks.step import step
+from tasks.write import set_up_desk
+
+log = logging.getLogger("signoff.run")
+
+_HOW_TO_USE_NOTES = (
+    "These notes are leads, not evidence. Cite the sources that they quote, never the notes. "
+    "Where a specialist failed, say in the report which part is missing."
+)
+
+
+def consult_specialists(job: Job, gathered: Gathered) -> str:
+    """Their notes, laid out for the writer. The message to readers names any that failed."""
+    if not (team := job.deployment.team):
+        return ""
+    job.make_shared_parts()
+    working = [consult.submit(job, name, gathered.for_specialists.get(name, "")) for name in team]
+    wait(working)
+    results = {name: future.result() for name, future in zip(team, working, strict=True)}
+    remarks = [
+        f"The specialist {n} failed: {r['failed']}" for n, r in results.items() if r["failed"]
+    ]
+    job.run.notes.set("remarks", remarks)
+    notes = (fenced("notes", r["notes"], by=n, failed=r["failed"]) for n, r in results.items())
+    return "\n\n".join([_HOW_TO_USE_NOTES, *notes])
+
+
+@step("consult-{name}")
+def consult(job: Job, name: str, sources: str) -> dict[str, str]:
+    if saved := job.run.notes.get(f"specialist:{name}"):
+        return dict(saved)
+    spec = job.deployment.team[name]
+    log.info("Consulting %s.", name)
+    assignment = Assignment(spec.task, "", job.run.row.as_of, spec.instructions, sources=sources)
+    try:
+        desk = set_up_desk(job, spec, assignment, spec.sources)
+        result = {"notes": take_notes(desk, name), "failed": ""}
+    except (Stop, UserError) as failure:
+        # The budget and the time limit are the whole run's, so they stop everyone.
+        if isinstance(failure, Stop) and failure.result is not Result.FAILED:
+            raise
+        result = {"notes": "", "failed": str(failure)}
+    job.run.notes.set(f"specialist:{name}", result)
+    return result
