@@ -1,11 +1,14 @@
-"""A run as the commands report it."""
+"""Runs and verdicts as the commands report them in JSON."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from signoff.ledger.tables import Run
+from signoff.core.verdict import Verdict
+
+if TYPE_CHECKING:  # `signoff grade` has no ledger, and should not wait for its import.
+    from signoff.ledger.tables import Run
 
 
-def summarise(run: Run) -> dict[str, Any]:
+def summarise(run: "Run") -> dict[str, Any]:
     return {
         "run_id": run.id,
         **run.model_dump(
@@ -16,4 +19,15 @@ def summarise(run: Run) -> dict[str, Any]:
             },
         ),
         "cost_usd": round(run.cost_usd, 6),
+    }
+
+
+def summarise_verdict(verdict: Verdict) -> dict[str, Any]:
+    fields = verdict.model_dump(mode="json")
+    return {
+        "result": verdict.result,
+        "score": verdict.score,
+        "max_score": verdict.max_score,
+        "criteria": fields.pop("findings"),
+        **fields,
     }

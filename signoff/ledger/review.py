@@ -1,0 +1,78 @@
+"""What a person looking at one run wants to know: where the money went, and what to do now."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from signoff.core.outcome import Mode, Result, Status
+from signoff.ledger import questions
+from signoff.ledger.record import RunRecord
+from signoff.ledger.tables import ModelCall
+
+Move = Literal["ship", "sharpen", "escalate", "resume"]
+
+
+@dataclass(frozen=True)
+class StepCost:
+    step: str
+    model: str
+    calls: int
+    # Cached or not.
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    cost_usd: float
+    seconds: float
+
+
+def step_costs(run: RunRecord) -> list[StepCost]:
+    calls = run.rows(ModelCall)
+    order = list(dict.fromkeys(call.step for call in calls))
+    calls.sort(key=lambda call: order.index(call.step))
+    return [_total(list(group)) for _, group in groupby(calls, key=lambda call: call.step)]
+
+
+def _total(calls: list[ModelCall]) -> StepCost:
+    # Judge calls overlap, so a step's time runs from its first start to its last end.
+    ends = (call.at.timestamp() + call.seconds for call in calls)
+    return StepCost(
+        step=calls[0].step,
+        model=calls[-1].model,
+        calls=len(calls),
+        input_tokens=sum(
+            c.input_tokens + c.cache_read_tokens + c.cache_write_tokens for c in calls
+        ),
+        cached_tokens=sum(call.cache_read_tokens for call in calls),
+        output_tokens=sum(call.output_tokens for call in calls),
+        cost_usd=round(sum(call.cost_usd for call in calls), 6),
+        seconds=round(max(ends) - calls[0].at.timestamp(), 2),
+    )
+
+
+def next_step(run: RunRecord) -> tuple[Move, str]:
+    """The next move, and a sentence on how to make it."""
+    row = run.row
+    decide = f"`signoff approve {row.id}` or `signoff reject {row.id}`"
+    if question := questions.pending(run):
+        return "escalate", f"{question} Answer with {decide}."
+    if row.status is Status.RUNNING:
+        return "resume", f"It is under way. If its process has died: `signoff resume {row.id}`."
+    if row.status in (Status.INTERRUPTED, Status.UNDELIVERED, Status.WAITING):
+        return "resume", f"`signoff resume {row.id}` goes on from the last saved step."
+    if row.status is Status.HELD:
+        return "ship", f"It passed and awaits you: {decide}."
+    if row.status is Status.DELIVERED:
+        return "ship", "It was delivered. There is nothing to do."
+    if row.status is Status.SKIPPED and row.result in (None, Result.SATISFIED):
+        rehearsal = f"It passed. `signoff run {row.deployment}` sends one."
+        return "ship", rehearsal if row.result else "No report was due. There is nothing to do."
+    again = f"`signoff retry {row.id}`"
+    if row.mode is not Mode.LIVE or row.status is Status.REJECTED:
+        again = f"`signoff run {row.deployment}`"
+    if row.result in (Result.STALLED, Result.MAX_ITERATIONS_REACHED) and (best := run.best()):
+        missed = ", ".join(finding.id for finding in best.verdict.shortfalls)
+        return "sharpen", (
+            f"The writer could not meet {missed}. Give it the sources or instructions that it "
+            f"lacks, or reword the rubric, then {again}."
+        )
+    return "escalate", f"{row.reason} Mend the cause, then {again}.".strip()
