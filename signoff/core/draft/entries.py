@@ -1,0 +1,171 @@
+"""One entry of a source list, in the styles that models write."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from markdown_it.common.utils import unescapeAll
+
+from signoff.core.draft.blocks import Block
+from signoff.core.draft.inline import label_of, read_inline, urls_in
+
+_LABEL = re.compile(
+    r"\s*\**\\?[\[【](\d{1,4}|\^[\w-]{1,40})\\?[\]】](?!\((?:https?|file|tool):)\**(:?)\.?\s*"
+)
+_TYPED_NUMBER = re.compile(r"\s*\(?(\d{1,3})\\?[.)]\s+")
+_CLOSERS = {'"': '"”', "“": '”"', "„": '“”"', "«": "»", "「": "」", "'": "'", "‘": "’'"}
+_OPENER = re.compile(r"(?:^|\s[-–—|]\s|:\s)[*_]{0,2}\\?([\"“„«「'‘])")
+_AFTER_QUOTE = re.compile(r"[*_]{0,2}(?:\s*\\?[-–—|]+\s|\s*[–—]|\.?\s*$)")
+_LOCAL = re.compile(r"(?:^|(?<=[-–—|:,] )|(?<=[`<(]))(?:file:(?=\S)[^`>]+|tool:[\w.:/#-]*\w)")
+_AS_OF = re.compile(r"\(as of [^()]{1,40}\)", re.I)
+_SEPARATORS = " \t-–—|:,;<>`"
+_ACCESSED = re.compile(r"\W*(?:(?:accessed|retrieved|published|updated)\b.{0,30})?", re.I)
+
+
+@dataclass
+class Entry:
+    # Its number or footnote name, if it shows one.
+    label: int | str | None
+    line: int
+    address: str = ""
+    quote: str | None = None
+    title: str = ""
+    # Words after the address of an entry that has a title already.
+    remark: str = ""
+    # Every address in it, outside its quote.
+    urls: list[str] = field(default_factory=list)
+
+
+def split_entries(block: Block, listing: bool, env: dict[str, Any]) -> Iterator[Entry | Block]:
+    """The block's entries, and the rest of it as prose. `listing` is true under Sources."""
+    if block.kind == "row" and listing:
+        first, *others = block.cells
+        number = first.strip("[]*. ")
+        cells = [f"[{number}]", *others] if number.isdecimal() else block.cells
+        entry = _read(" - ".join(cells).replace("] - ", "] ", 1), block.line, None, env)
+        yield entry if entry.address else block
+        return
+    if block.kind not in ("paragraph", "item"):
+        yield block
+        return
+    lines = block.source.split("\n")
+    start = prose_from = 0
+    while start < len(lines):
+        number = block.number if listing and not start else None
+        end = _end_of_entry(lines, start, listing, number is not None)
+        entry = _entry_in(" ".join(lines[start:end]), block.line + start, number, listing, env)
+        if entry:
+            yield from _prose(block, lines, prose_from, start)
+            yield entry
+            prose_from = end
+        start = end
+    yield from _prose(block, lines, prose_from, len(lines))
+
+
+def _prose(block: Block, lines: list[str], start: int, end: int) -> Iterator[Block]:
+    if start < end:
+        yield replace(block, line=block.line + start, source="\n".join(lines[start:end]))
+
+
+def _end_of_entry(lines: list[str], start: int, listing: bool, numbered: bool) -> int:
+    """A numbered entry may be wrapped: it runs on until its address, or its quote after that."""
+    end = start + 1
+    if not listing or not (numbered or _LABEL.match(lines[start])):
+        return end
+    while end < len(lines) and not _LABEL.match(lines[end]):
+        last = lines[end - 1]
+        if any(urls_in(last)) or _LOCAL.search(last.strip()):
+            return end + lines[end].lstrip().startswith(('"', "“", "(as of"))
+        end += 1
+    return end
+
+
+def _entry_in(
+    text: str, line: int, number: int | None, listing: bool, env: dict[str, Any]
+) -> Entry | None:
+    label = _LABEL.match(text)
+    if not listing and not label:
+        return None
+    entry = _read(text, line, number, env)
+    if listing:
+        return entry if entry.address or entry.quote else None
+    # Away from Sources, only what cannot be a sentence that opens with a mark.
+    unmistakable = label and (label[2] or entry.quote or text.startswith("http", label.end()))
+    return entry if entry.address and unmistakable else None
+
+
+def _read(text: str, line: int, number: int | None, env: dict[str, Any]) -> Entry:
+    entry = Entry(number, line)
+    label = _LABEL.match(text) or _TYPED_NUMBER.match(text)
+    if label:
+        entry.label, text = label_of(label[1]), text[label.end() :]
+    entry.quote, rest = _take_quote(text.strip())
+    seen = read_inline(rest, env)
+    entry.urls = [url for url, _ in seen.links] + seen.other_urls
+    before, entry.address, after = _around_address(rest, seen.text, seen.links)
+    if as_of := _AS_OF.match(after.lstrip("`> ")):
+        entry.urls = [url for url in entry.urls if url != entry.address]
+        entry.address, after = f"{entry.address} {as_of[0].lower()}", after.replace(as_of[0], "")
+    before, after = before.strip(_SEPARATORS + "("), after.strip(_SEPARATORS).lstrip(".) ")
+    entry.title = before or after
+    if before and not _ACCESSED.fullmatch(after):
+        entry.remark = after
+    return entry
+
+
+def _take_quote(text: str) -> tuple[str | None, str]:
+    """The quote, read from the raw line since its `*` and `<` are the page's, and what is left."""
+    opener = _OPENER.search(text)
+    if not opener:
+        return None, text
+    closers = _CLOSERS[opener[1]]
+    ends = [i for i in range(opener.end(), len(text)) if text[i] in closers]
+    parted = [(k, i) for k, i in enumerate(ends) if _AFTER_QUOTE.match(text, i + 1)]
+    # A quote may hold `" - ` itself. It ends where the marks that are left over pair up.
+    straight = opener[1] == '"'
+    paired = [i for k, i in parted if not straight or (len(ends) - k) % 2]
+    leading = opener.start() == 0 and opener[1] not in "'‘"
+    choices = paired or [i for _, i in parted[-1:]] or (ends[-1:] if leading else [])
+    if opener[1] == "“":
+        choices = [_curly_end(text, opener.end(), choices)] if choices else []
+    if not choices:
+        return None, text
+    quote = unescapeAll(text[opener.end() : choices[0]].removesuffix("\\")).strip()
+    return quote, f"{text[: opener.start()]} {text[choices[0] + 1 :].lstrip('*_')}".strip()
+
+
+def _curly_end(text: str, start: int, choices: list[int]) -> int:
+    depth, allowed = 0, set(choices)
+    for index in range(start, len(text)):
+        if not depth and index in allowed:
+            return index
+        depth += (text[index] == "“") - (text[index] == "”")
+    return choices[0]
+
+
+def _around_address(source: str, shown: str, links: list[tuple[str, str]]) -> tuple[str, str, str]:
+    """The words before the address, the address, and the words after it."""
+    bare = list(urls_in(source))
+    local = _LOCAL.search(source)
+    if local and not (bare and bare[-1][1][0] > local.start()):
+        address = local[0].strip().rstrip(".")
+        if source[: local.start()].endswith("("):
+            address = address.rpartition(")")[0] or address
+        after = source[local.start() + len(address) :]
+        return unescapeAll(source[: local.start()]), unescapeAll(address), after
+    if not links:
+        url = bare[-1][0] if bare else ""
+        before, _, after = shown.partition(url) if url else (shown, "", "")
+        return before, url, after
+    url, label = links[0] if source.lstrip("-–— ").startswith("http") else links[-1]
+    if not label and bare:
+        # Emphasis would eat the underscores of `/__init__/`, so trust the raw line.
+        raw = unescapeAll(bare[0 if url == links[0][0] else -1][0])
+        if raw.replace("_", "").replace("*", "").startswith(url.rstrip("_")) and len(links) == 1:
+            before, _, after = unescapeAll(source).partition(raw)
+            return before, raw, after
+    before, found, after = shown.rpartition(label or url)
+    if label and label != url:
+        return (before + found, url, after) if _AS_OF.search(after) else (shown, url, "")
+    return before, url, after
