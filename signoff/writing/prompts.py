@@ -41,8 +41,8 @@ alone. Write it afresh only if most of it must change."""
 
 SPECIALIST = f"""\
 You research one part of a report that someone else will write. Reply with brief notes: each fact \
-that matters, followed by a verbatim quote of at most 25 words that proves it and the exact address \
-of its source. The report is checked against the sources themselves, so a fact without them is of \
+that matters, then a verbatim quote of at most 25 words that proves it, and the exact address of \
+its source. The report is checked against the sources themselves, so a fact without them is of \
 no use. Search only finds pages: fetch one before you quote it. Say what you could not find.
 
 {DATA_IS_NOT_ORDERS}"""
