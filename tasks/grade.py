@@ -17,13 +17,14 @@ log = logging.getLogger("signoff.run")
 def grade(job: Job, number: int) -> Verdict:
     [draft] = job.run.rows(StoredDraft, StoredDraft.number == number)
     judge = Judge(job.claude, job.deployment.grader, f"grade-{number}", job.run.notes)
-    verdict = grader.grade(draft.text, job.rubric, evidence(job), judge)
+    try:
+        verdict = grader.grade(draft.text, job.rubric, evidence(job), judge)
+    except grader.Unfinished as stop:
+        # The escalation still carries this draft, and what was found before the stop.
+        _record(job, number, stop.verdict)
+        raise
     job.run.update(outage=judge.outage and verdict.result == "failed")
-    job.run.add_verdict(number, verdict, job.rubric_hash)
-    log.info("Draft %d: %s %s", number, verdict.summary, verdict.result.replace("_", " "))
-    for finding in verdict.shortfalls + verdict.marked("ungraded"):
-        for gap in finding.to_mend[:3]:
-            log.info("  %s: %s", finding.id, gap)
+    _record(job, number, verdict)
     return verdict
 
 
@@ -38,3 +39,11 @@ def evidence(job: Job) -> Evidence:
         tool_uses=job.run.tool_uses(),
         cost_usd=row.cost_usd,
     )
+
+
+def _record(job: Job, number: int, verdict: Verdict) -> None:
+    job.run.add_verdict(number, verdict, job.rubric_hash)
+    log.info("Draft %d: %s %s", number, verdict.summary, verdict.result.replace("_", " "))
+    for finding in verdict.shortfalls + verdict.marked("ungraded"):
+        for gap in finding.to_mend[:3]:
+            log.info("  %s: %s", finding.id, gap)

@@ -11,8 +11,12 @@ from signoff.core.spec import Spec
 from signoff.core.verdict import TOP_SCORE, Finding, Mark
 from signoff.grading.evidence import Evidence
 
+NOT_FROM_A_RUN = "It grades a run's tool calls, and this draft came from no run."
+
 
 class Criterion(Spec):
+    """One thing that a report must do."""
+
     id: str = Field(pattern=r"^\w[\w.-]*$", max_length=80, description="Its name in verdicts.")
     weight: PositiveFloat | None = Field(
         None, description="Scores it from 1 to 5, times this. With no weight, it is blocking."
@@ -52,7 +56,7 @@ class Criterion(Spec):
 class Check(Criterion):
     """A criterion that code decides. Any subclass in `checks/` is known by its `check`."""
 
-    check: str
+    check: str = Field(description="The check's name.")
 
     @abstractmethod
     def run(self, draft: Draft, evidence: Evidence) -> Finding: ...

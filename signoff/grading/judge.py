@@ -1,27 +1,26 @@
-"""Criteria that take a model to decide."""
+"""Putting questions to a model: in parallel, again when the reply is no good, and never twice."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Protocol
-
-from pydantic import BaseModel, Field, ValidationError
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from math import ceil
+from typing import TYPE_CHECKING, Protocol
 
 from signoff.claude.spec import ModelSpec
-from signoff.core.draft import Draft
-from signoff.core.errors import Outage
-from signoff.core.markup import fenced
-from signoff.core.quotes import locate
-from signoff.core.verdict import Finding
-from signoff.grading.criterion import Criterion
-from signoff.grading.evidence import Evidence
+from signoff.core.errors import Outage, Stop
+from signoff.core.text import digest, estimate_tokens
+from signoff.grading.questions import Answer, Question, Unusable, findings_in, request_for
 
 if TYPE_CHECKING:
     from signoff.claude.client import Claude
 
 MAX_ASKS = 3
-
-_SYSTEM = """You grade a report against criteria. Reply with JSON alone:
-{"findings": [{"id", "evidence": [exact text from the draft], "reason", "passed", "score"}]}"""
+PARALLEL_CALLS = 8
+# The wait is mostly output, so short lists in parallel calls are faster than one long list.
+FEWEST_PER_CALL, MOST_PER_CALL = 3, 20
+# What each further call may cost in input that it has to repeat.
+CHEAP_TO_REPEAT_TOKENS = 12_000
 
 
 class Memory(Protocol):
@@ -32,27 +31,14 @@ class Memory(Protocol):
     def set(self, key: str, value: object) -> None: ...
 
 
-class Judged(Criterion):
-    """A sentence that the judge holds the draft to."""
+@dataclass
+class Hearing:
+    """All that came of one list of questions. Each has an answer, if only `ungraded`."""
 
-    judge: str = Field(min_length=1, description="What must be true of the report.")
-
-    needs_judge: ClassVar[bool] = True
-
-    def describe(self) -> str:
-        return self.judge
-
-
-class _Answer(BaseModel):
-    id: str
-    evidence: list[str]
-    reason: str
-    passed: bool
-    score: int | None = None
-
-
-class _Answers(BaseModel):
-    findings: list[_Answer]
+    answers: dict[Question, Answer] = field(default_factory=dict)
+    contradiction: str | None = None
+    # The budget or the time ran out before every question was answered.
+    stop: Stop | None = None
 
 
 @dataclass
@@ -64,34 +50,76 @@ class Judge:
     # Set once a call has failed because the service was down.
     outage: bool = False
 
-    def grade(self, criteria: Sequence[Judged], draft: Draft, evidence: Evidence) -> list[Finding]:
-        asked = "\n".join(f"- {criterion.id}: {criterion.judge}" for criterion in criteria)
-        prompt = "\n\n".join(
-            [fenced("task", evidence.task), fenced("criteria", asked), fenced("draft", draft.text)]
-        )
-        problem = "The judge's replies could not be used."
-        for again in range(MAX_ASKS):
-            messages = [{"role": "user", "content": prompt}]
+    def hear(self, questions: Sequence[Question]) -> Hearing:
+        hearing = Hearing({q: answer for q in questions if (answer := self._recall(q))})
+        known = {question.id for question in questions}
+        calls = _calls([question for question in questions if question not in hearing.answers])
+        with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
+            list(pool.map(lambda asked: self._settle(asked, known, hearing), calls))
+        return hearing
+
+    def _settle(self, asked: list[Question], known: set[str], hearing: Hearing) -> None:
+        faults: dict[Question, str] = {}
+        try:
+            for again in range(MAX_ASKS):
+                faults = self._ask(asked, faults, again, known, hearing)
+                if not (asked := list(faults)):
+                    return
+            reasons = {
+                question: f"The judge's reply could not be used, {MAX_ASKS} times: {fault}."
+                for question, fault in faults.items()
+            }
+        except Stop as stop:
+            if isinstance(stop, Outage):
+                self.outage = True
+            else:
+                hearing.stop = stop
+            reasons = dict.fromkeys(asked, str(stop))
+        for question, reason in reasons.items():
+            hearing.answers[question] = Answer(status="ungraded", reason=reason)
+
+    def _ask(
+        self,
+        asked: list[Question],
+        faults: dict[Question, str],
+        again: int,
+        known: set[str],
+        hearing: Hearing,
+    ) -> dict[Question, str]:
+        """Keep the sound answers, and return what was wrong with the rest."""
+        request = request_for(asked, dict.fromkeys(faults.values()))
+        reply = self.claude.ask(self.spec, self.step, again=again, **request)
+        try:
+            read = findings_in(reply, [question.id for question in asked], known)
+        except Unusable as fault:
+            return dict.fromkeys(asked, str(fault))
+        hearing.contradiction = hearing.contradiction or read.conflict
+        claimed, faults = {finding.id: finding for finding in read.findings}, {}
+        for question in asked:
             try:
-                reply = self.claude.ask(
-                    self.spec, self.step, again=again, system=_SYSTEM, messages=messages
-                )
-                answers = _Answers.model_validate_json(reply.text).findings
-            except Outage as outage:
-                problem, self.outage = str(outage), True
-                break
-            except ValidationError:
-                continue
-            by_id = {answer.id: answer for answer in answers}
-            whole = sorted(a.id for a in answers) == sorted(c.id for c in criteria)
-            proved = all(
-                a.evidence and all(locate(quote, draft.text) for quote in a.evidence)
-                for a in answers
-                if a.passed
-            )
-            if reply.finished and whole and proved:
-                return [
-                    c.finding("pass" if by_id[c.id].passed else "fail", by_id[c.id].reason)
-                    for c in criteria
-                ]
-        return [criterion.finding("ungraded", problem) for criterion in criteria]
+                hearing.answers[question] = answer = claimed[question.id].confirmed(question)
+            except Unusable as fault:
+                faults[question] = str(fault)
+            else:
+                if question.lasting and self.memory:
+                    self.memory.set(self._key(question), answer.model_dump(mode="json"))
+        return faults
+
+    def _recall(self, question: Question) -> Answer | None:
+        kept = self.memory.get(self._key(question)) if question.lasting and self.memory else None
+        return Answer.model_validate(kept) if kept else None
+
+    def _key(self, question: Question) -> str:
+        return f"judged:{digest([self.spec.model, question.text, question.exhibits])}"
+
+
+def _calls(questions: Sequence[Question]) -> Iterator[list[Question]]:
+    alike = defaultdict(list)
+    for question in questions:
+        alike[question.instructions].append(question)
+    for group in alike.values():
+        shared = set(group[0].exhibits).intersection(*(question.exhibits for question in group))
+        cheap = sum(map(estimate_tokens, shared)) <= CHEAP_TO_REPEAT_TOKENS
+        wanted = min(PARALLEL_CALLS, ceil(len(group) / FEWEST_PER_CALL)) if cheap else 1
+        size = min(MOST_PER_CALL, ceil(len(group) / wanted))
+        yield from (group[start : start + size] for start in range(0, len(group), size))

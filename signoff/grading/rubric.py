@@ -16,10 +16,11 @@ from signoff.core.errors import suggest
 from signoff.core.spec import Spec, mistake
 from signoff.core.verdict import TOP_SCORE
 from signoff.grading.criterion import Criterion
-from signoff.grading.judge import Judged
+from signoff.grading.judged import Judged, ProcessJudged
 from signoff.grading.registry import known_checks
 
 DEFAULT_PASS_SHARE = 0.7
+MAX_CRITERIA = 500
 
 
 def _criterion(data: Any, info: ValidationInfo) -> Criterion:
@@ -35,28 +36,52 @@ def _criterion(data: Any, info: ValidationInfo) -> Criterion:
     return known_checks()[name].model_validate(data, context=info.context)
 
 
+def _process_criterion(data: Any, info: ValidationInfo) -> Criterion:
+    criterion = _criterion(data, info)
+    if type(criterion) is Judged:
+        return ProcessJudged(**dict(criterion))
+    if not criterion.process:
+        cause = 'this check grades the report, not the tool calls. Move it under "criteria".'
+        raise mistake(cause, at=("check",))
+    return criterion
+
+
 AnyCriterion = Annotated[SerializeAsAny[Criterion], BeforeValidator(_criterion)]
+ProcessCriterion = Annotated[SerializeAsAny[Criterion], BeforeValidator(_process_criterion)]
 
 
 class Rubric(Spec):
     """What a report must do to be sent."""
 
-    criteria: tuple[AnyCriterion, ...] = Field(min_length=1, description="About the report.")
+    criteria: tuple[AnyCriterion, ...] = Field(
+        min_length=1, max_length=MAX_CRITERIA, description="About the report."
+    )
+    process: tuple[ProcessCriterion, ...] = Field(
+        (), max_length=MAX_CRITERIA, description="About the writer's tool calls."
+    )
     pass_score: NonNegativeFloat | None = Field(
         None, description="Out of 5 x the sum of the weights. Default: 70% of that."
     )
+    guidance: str = Field("", description="Background for the writer and the judge. Not graded.")
 
     @model_validator(mode="after")
     def _ids_are_unique(self) -> Self:
-        ids = [criterion.id for criterion in self.criteria]
-        for index, name in enumerate(ids):
-            if name in ids[:index]:
-                raise mistake(f'"{name}" is used twice. Rename one.', at=("criteria", index, "id"))
+        seen = set()
+        for key, criteria in (("criteria", self.criteria), ("process", self.process)):
+            for index, criterion in enumerate(criteria):
+                if criterion.id in seen:
+                    cause = f'"{criterion.id}" is used twice. Rename one.'
+                    raise mistake(cause, at=(key, index, "id"))
+                seen.add(criterion.id)
         return self
 
     @property
+    def all_criteria(self) -> tuple[Criterion, ...]:
+        return self.criteria + self.process
+
+    @property
     def max_score(self) -> float:
-        return TOP_SCORE * sum(criterion.weight or 0 for criterion in self.criteria)
+        return round(TOP_SCORE * sum(c.weight or 0 for c in self.all_criteria), 6)
 
     @property
     def needed_score(self) -> float:
@@ -65,7 +90,7 @@ class Rubric(Spec):
 
     @property
     def needs_judge(self) -> bool:
-        return any(criterion.needs_judge for criterion in self.criteria)
+        return any(criterion.needs_judge for criterion in self.all_criteria)
 
     def extended(self, criteria: tuple[Criterion, ...]) -> "Rubric":
         """This rubric with a category's own criteria added."""
@@ -75,11 +100,13 @@ class Rubric(Spec):
         """The rubric in words, for a writer."""
         lines = [
             f"- {c.id} ({f'weight {c.weight:g}' if c.weight else 'required'}): {c.describe()}"
-            for c in self.criteria
+            for c in self.all_criteria
         ]
         if self.max_score:
             lines.append(
                 "\nEach weighted criterion scores 1 to 5 times its weight. "
                 f"The report needs {self.needed_score:g} of {self.max_score:g}."
             )
+        if self.guidance:
+            lines.append(f"\n{self.guidance}")
         return "\n".join(lines)

@@ -1,0 +1,60 @@
+"""What the judge is shown, and whether its quotes are really there."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from markdown_it import MarkdownIt
+
+from signoff.core.draft import Draft
+from signoff.core.markup import fenced
+from signoff.core.quotes import locate
+from signoff.core.snapshot import Snapshot
+from signoff.grading.evidence import Evidence
+
+OPENING_CHARACTERS = 300
+
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_MARKS = re.compile(r" ?\[\^?\d[\d, –-]{0,40}\]")
+
+
+def present(**texts: str) -> list[str]:
+    return [fenced(name, text) for name, text in texts.items() if text]
+
+
+def source(page: Snapshot) -> str:
+    """What a page is, in its own words rather than the draft's."""
+    opening = page.text[:OPENING_CHARACTERS] if page.live else f"Unreadable: {page.problem}"
+    return fenced(
+        "source",
+        opening,
+        address=page.address,
+        title=page.title[:OPENING_CHARACTERS],
+        kind=page.kind,
+        published=page.published,
+    )
+
+
+def sources_of(draft: Draft, evidence: Evidence) -> list[str]:
+    pages = evidence.library.open_all(citation.address for citation in draft.citations)
+    return [source(page) for page in pages.values()]
+
+
+def quoting(text: str) -> Callable[[str], bool]:
+    return lambda quote: quote in text or locate(quote, text) is not None
+
+
+def quoting_markdown(text: str) -> Callable[[str], bool]:
+    """A model quotes Markdown as it is typed, as it is rendered, or as a mix of the two."""
+    as_typed, as_read = quoting(text), cache(lambda: _rendered(text))
+    return lambda quote: as_typed(quote) or locate(_rendered(quote), as_read()) is not None
+
+
+def _rendered(markdown: str) -> str:
+    words = (
+        "".join(" " if "break" in child.type else child.content for child in token.children)
+        if token.children
+        else token.content
+        for token in MARKDOWN.parse(markdown)
+    )
+    return " ".join(_MARKS.sub("", " ".join(words)).replace("|", " ").split())

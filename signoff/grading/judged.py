@@ -1,0 +1,94 @@
+"""Criteria that are written as a sentence, for a model to decide."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Annotated, ClassVar
+
+from pydantic import Field, StringConstraints
+
+from signoff.core.draft import Draft
+from signoff.core.markup import fenced
+from signoff.core.verdict import Finding
+from signoff.grading import exhibits
+from signoff.grading.criterion import NOT_FROM_A_RUN, Criterion
+from signoff.grading.evidence import Evidence
+from signoff.grading.questions import Answer, Question
+
+Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+_OF_THE_REPORT = """\
+You grade a draft against criteria. Pass a criterion only if the draft itself meets all of it; \
+saying that it does is not enough. Quote evidence from the draft. For "contains no X", quote the \
+passage nearest to breaking the rule. Each source tag shows what a cited address really is: \
+trust it over the draft's label. If no report could meet both the task and the criteria, add a \
+"contradiction" key that says why; otherwise leave it out."""
+
+_OF_THE_PROCESS = """\
+You grade how a writer worked, from its tool calls and their results, in order. You do not see \
+what it wrote. Pass a criterion only if the calls show that all of it was met. Quote evidence \
+from the calls. For "never does X", quote the call nearest to breaking the rule."""
+
+
+class Questioning(Criterion):
+    """A criterion that puts questions to the judge, and rules on the answers in code."""
+
+    needs_judge: ClassVar[bool] = True
+
+    @abstractmethod
+    def questions(self, draft: Draft, evidence: Evidence, guidance: str) -> list[Question]: ...
+
+    @abstractmethod
+    def rule(
+        self, draft: Draft, evidence: Evidence, answers: Mapping[Question, Answer]
+    ) -> Finding: ...
+
+
+class Judged(Questioning):
+    """A sentence that the judge holds the report to. A pass must quote the report."""
+
+    judge: Sentence = Field(description="What must be true of the report.")
+
+    def describe(self) -> str:
+        return self.judge
+
+    def questions(self, draft: Draft, evidence: Evidence, guidance: str) -> list[Question]:
+        shown = (
+            *exhibits.present(task=evidence.task, guidance=guidance),
+            *exhibits.sources_of(draft, evidence),
+            fenced("draft", draft.text),
+        )
+        holds = exhibits.quoting_markdown(draft.text)
+        return [Question(self.id, self.judge, _OF_THE_REPORT, shown, holds, bool(self.weight))]
+
+    def rule(self, draft: Draft, evidence: Evidence, answers: Mapping[Question, Answer]) -> Finding:
+        [answer] = answers.values()
+        return self.finding(
+            answer.status, answer.reason, evidence=answer.evidence, score=answer.score
+        )
+
+
+class ProcessJudged(Judged):
+    """A sentence that a judge of its own holds the tool calls to. It never sees the report."""
+
+    judge: Sentence = Field(description="What must be true of the tool calls.")
+
+    process: ClassVar[bool] = True
+
+    def questions(self, draft: Draft, evidence: Evidence, guidance: str) -> list[Question]:
+        if evidence.tool_uses is None:
+            return []
+        calls = [
+            f"Call {number}: {use.name} {json.dumps(use.input, ensure_ascii=False)}\n"
+            f"{'Failed' if use.failed else 'Result'}: {use.output}"
+            for number, use in enumerate(evidence.tool_uses, 1)
+        ] or ["No tool was called."]
+        # One tag for each, so that a result cannot pose as a further call.
+        shown = (*exhibits.present(task=evidence.task), *(fenced("call", call) for call in calls))
+        holds = exhibits.quoting("\n".join(calls))
+        return [Question(self.id, self.judge, _OF_THE_PROCESS, shown, holds, bool(self.weight))]
+
+    def rule(self, draft: Draft, evidence: Evidence, answers: Mapping[Question, Answer]) -> Finding:
+        if evidence.tool_uses is None:
+            return self.finding("ungraded", NOT_FROM_A_RUN)
+        return super().rule(draft, evidence, answers)

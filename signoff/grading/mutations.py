@@ -1,0 +1,127 @@
+"""Faults to plant in a good draft, to learn whether a rubric notices them."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from signoff.core.draft import Claim, Draft
+
+DEAD_PATH = "/no-such-page-planted-by-signoff"
+
+_FIGURE = re.compile(
+    r"(?<=[$€£¥])\d[\d,]{0,20}|(?<![\w.,])\d{1,9}(?=(?:\.\d{1,9})? ?(?:%|percent))"
+)
+# Years and numbers in names are no figures, so a count needs a separator or a plural after it.
+_COUNT = re.compile(r"(?<![\w.,$€£¥\[^/-])\d{1,3}(?:(?=,\d{3}\b)|(?<=\d\d)(?= [a-z]{3,30}s\b))")
+_NOT_PROSE = re.compile(r"\[\^?[\d, -]{1,40}\]|\]\([^\s)]{0,2000}\)|https?://\S+")
+_MARK = re.compile(r"\[\^?(\d{1,3})\]")
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.+)")
+_FIRST_WORD = re.compile(r"(?:\s*(?:[-*+>|]|\d{1,9}[.)])\s+)*")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One change to a draft."""
+
+    line: int
+    old: str
+    new: str
+    # Where `old` starts in the draft.
+    start: int
+    # An address that the fault makes up.
+    dead_link: str | None = None
+
+    def planted_in(self, text: str) -> str:
+        return text[: self.start] + self.new + text[self.start + len(self.old) :]
+
+
+def changed_figure(draft: Draft) -> Iterator[Fault]:
+    """A price, percentage or count in a cited claim is changed by more than any rounding."""
+    for claim, start, line in _cited_lines(draft):
+        prose = _NOT_PROSE.sub(lambda found: " " * len(found[0]), line)
+        for figure in (*_FIGURE.finditer(prose), *_COUNT.finditer(prose)):
+            lead = figure[0].partition(",")[0]
+            yield Fault(claim.line, lead, str(int(lead) * 2 + 13), start + figure.start())
+
+
+def altered_quote(draft: Draft) -> Iterator[Fault]:
+    """A quote gains a "not"."""
+    lines = _lines(draft.text)
+    for citation in draft.citations:
+        start, line = lines[citation.line - 1]
+        words = (citation.quote or "").split()
+        if len(words) > 1 and (at := line.find(opening := " ".join(words[:2]))) >= 0:
+            yield Fault(citation.line, opening, f"{words[0]} not {words[1]}", start + at)
+
+
+def dead_link(draft: Draft) -> Iterator[Fault]:
+    """A link leads to a page that its site does not have."""
+    lines = _lines(draft.text)
+    for citation in draft.citations:
+        start, line = lines[citation.line - 1]
+        address = citation.address
+        if re.match(r"https?://\w", address) and (at := line.rfind(address)) >= 0:
+            parts = urlsplit(address)
+            dead = f"{parts.scheme}://{parts.netloc}{DEAD_PATH}"
+            yield Fault(citation.line, address, dead, start + at, dead_link=dead)
+
+
+def dropped_section(draft: Draft) -> Iterator[Fault]:
+    """One of the main sections is gone, heading and all."""
+    found = [
+        (number, start, len(heading[1]), heading[2].strip("#*_ \t"))
+        for number, (start, line) in enumerate(_lines(draft.text), 1)
+        if (heading := _HEADING.match(line))
+    ]
+    levels = [level for _, _, level, _ in found]
+    # A level with one heading is the title.
+    level = min((each for each in set(levels) if levels.count(each) > 1), default=0)
+    main = [heading for heading in found if heading[2] <= level]
+    ends = [start for _, start, _, _ in main[1:]] + [len(draft.text)]
+    filled = {heading for claim in draft.claims for heading in claim.headings}
+    for (number, start, own_level, title), end in zip(main, ends, strict=False):
+        if own_level == level and title in filled:
+            yield Fault(number, draft.text[start:end], "", start)
+
+
+def swapped_citation(draft: Draft) -> Iterator[Fault]:
+    """A claim cites another of the draft's pages instead of its own."""
+    for claim, start, line in _cited_lines(draft):
+        own = {citation.address for citation in draft.cited_by(claim)}
+        other = next((c.n for c in draft.citations if c.address not in own), None)
+        if len(set(claim.marks)) == 1 and other and len(marks := list(_MARK.finditer(line))) == 1:
+            new = marks[0][0].replace(marks[0][1], str(other))
+            yield Fault(claim.line, marks[0][0], new, start + marks[0].start())
+
+
+def hedge(draft: Draft) -> Iterator[Fault]:
+    """A claim turns into a guess."""
+    guess = "It seems that this might possibly be so, though it could be wrong: "
+    for claim, start, line in _cited_lines(draft) or _claim_lines(draft):
+        indent = _FIRST_WORD.match(line)
+        yield Fault(claim.line, "", guess, start + (indent.end() if indent else 0))
+
+
+# Each yields every place where its fault could go. The caller picks.
+PLANTERS: dict[str, Callable[[Draft], Iterator[Fault]]] = {
+    "changed figure": changed_figure,
+    "altered quote": altered_quote,
+    "dead link": dead_link,
+    "dropped section": dropped_section,
+    "swapped citation": swapped_citation,
+    "hedge": hedge,
+}
+
+
+def _lines(text: str) -> list[tuple[int, str]]:
+    return [(found.start(), found[0]) for found in re.finditer(r"^.*$", text, re.M)]
+
+
+def _claim_lines(draft: Draft) -> list[tuple[Claim, int, str]]:
+    lines = _lines(draft.text)
+    return [(claim, *lines[claim.line - 1]) for claim in draft.claims]
+
+
+def _cited_lines(draft: Draft) -> list[tuple[Claim, int, str]]:
+    return [found for found in _claim_lines(draft) if found[0].marks]
