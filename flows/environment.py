@@ -1,7 +1,18 @@
 """Which Prefect server to use. Prefect reads these settings on import, so this comes first."""
 
+import atexit
 import os
+from contextlib import chdir
+from importlib import import_module
+from secrets import token_urlsafe
 
+from filelock import FileLock
+
+from flows.api import NoAnswer, PrefectApi
+from flows.server import OwnServer
+from signoff.core.errors import UserError
+from signoff.core.secrets import protect
+from signoff.ledger.ownership import is_locked
 from signoff.workspace.folder import Workspace
 
 NO_PHONING_HOME = {
@@ -11,15 +22,107 @@ NO_PHONING_HOME = {
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
 }
+# Files in the workspace's state folder.
+SERVE_LOCK = "serve.lock"
+SERVED_AT = "served-at"
+PASSWORD = "prefect-password"
+
+# Marks a PREFECT_API_URL that ends with this process, and so is no use to one that it starts.
+_EMBEDDED = "SIGNOFF_EMBEDDED_PREFECT"
+_START_SECONDS = 300
 
 
 def use_prefect(workspace: Workspace) -> None:
+    """Use PREFECT_API_URL, else the server that `serve` started, else an embedded one."""
+    if api := find_server(workspace):
+        connect(workspace, api)
+    else:
+        server, api = start_server(workspace, embedded=True)
+        os.environ[_EMBEDDED] = api.url
+        atexit.register(server.stop)
+        connect(workspace, api, server)
+    atexit.register(flush_prefect)
+
+
+def find_server(workspace: Workspace) -> PrefectApi | None:
+    """The server that is named or served, whether or not it answers."""
+    if api := named_server():
+        return api
+    address = workspace.state / SERVED_AT
+    if is_serving(workspace) and address.exists():
+        return PrefectApi(address.read_text(), _password(workspace))
+    return None
+
+
+def named_server() -> PrefectApi | None:
+    url = os.environ.get("PREFECT_API_URL", "").strip()
+    if not url or url == os.environ.get(_EMBEDDED):
+        return None
+    return PrefectApi(url, os.getenv("PREFECT_API_AUTH_STRING"), os.getenv("PREFECT_API_KEY"))
+
+
+def is_serving(workspace: Workspace) -> bool:
+    return is_locked(workspace.state / SERVE_LOCK)
+
+
+def start_server(
+    workspace: Workspace, port: int = 0, *, embedded: bool
+) -> tuple[OwnServer, PrefectApi]:
+    _configure(workspace)
+    password = _password(workspace)
+    server = OwnServer(workspace.state, password, port, embedded=embedded)
+    # A proxy could not reach this machine's loopback, and must not see the password.
+    direct = ",".join(filter(None, [os.getenv("no_proxy") or os.getenv("NO_PROXY"), "127.0.0.1"]))
+    os.environ.update(no_proxy=direct, NO_PROXY=direct)
+    return server, PrefectApi(server.api_url, password)
+
+
+def connect(workspace: Workspace, api: PrefectApi, server: OwnServer | None = None) -> None:
+    """Point Prefect at a server, and load the flows while one of our own starts up."""
+    _configure(workspace)
+    os.environ["PREFECT_API_URL"] = api.url
+    if api.password:
+        os.environ["PREFECT_API_AUTH_STRING"] = api.password
+    if not server:
+        api.check()
+    # Prefect would read the .env in the current folder again, and only as UTF-8.
+    with chdir(workspace.state):
+        import_module("flows.produce")
+    if server:
+        try:
+            api.check(_START_SECONDS)
+        except NoAnswer:
+            raise UserError("Prefect's server did not start.", f"See {server.log}.") from None
+
+
+def flush_prefect() -> None:
+    """Send the logs and events that are queued, which must happen before the server stops."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all(timeout=2)
+    EventsWorker.drain_all(timeout=2)
+
+
+def _configure(workspace: Workspace) -> None:
     os.environ.update(NO_PHONING_HOME, SIGNOFF_WORKSPACE=str(workspace.root))
     defaults = {
         "PREFECT_HOME": str(workspace.state / "prefect"),
-        "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "true",
-        "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+        "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
     }
     for name, value in defaults.items():
         os.environ.setdefault(name, value)
+
+
+def _password(workspace: Workspace) -> str:
+    """PREFECT_API_AUTH_STRING, else one that is made once and that only this user can read."""
+    if given := os.environ.get("PREFECT_API_AUTH_STRING"):
+        return given
+    file = workspace.state / PASSWORD
+    with FileLock(file.with_suffix(".lock")):
+        file.touch(mode=0o600)
+        if not (password := file.read_text().strip()):
+            file.write_text(password := f"signoff:{token_urlsafe(24)}")
+    protect(password)
+    return password

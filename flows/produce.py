@@ -6,44 +6,64 @@ from prefect import State, flow
 from prefect.states import Completed
 
 from flows.loop import revise_until_done
-from signoff.core.clock import now
+from flows.states import due_tick, end_state, run_name
 from signoff.core.errors import Waiting
-from signoff.core.outcome import Mode, Result, Status
+from signoff.core.outcome import Result, Status
+from signoff.ledger import questions
+from signoff.ledger.ownership import Owner
 from signoff.workspace.folder import Workspace
-from signoff.workspace.plan import Plan
-from tasks.deliver import deliver, escalate, skip
-from tasks.job import Job, new_run
+from tasks.artifacts import publish
+from tasks.begin import begin, take_over
+from tasks.chain import followers
+from tasks.deliver import ask, deliver, escalate, hold, skip
+from tasks.job import Job
+from tasks.shift import Shift
 from tasks.step import discreet
 from tasks.wrap_up import wrap_up
 
 
-@flow(name="produce", flow_run_name="{name}", persist_result=False)
+@flow(name="produce", flow_run_name=run_name, persist_result=False)
 @discreet
 def produce(name: str, run_id: str | None = None, dry_run: bool = False) -> State[Any]:
     """Deliver a report that passed its rubric, or hand it to a person.
 
     With `run_id`, go on from that run's last saved step.
     """
-    plan = Plan.load(Workspace(), name)
-    plan.check_ready(sending=not dry_run)
-    ledger = plan.workspace.ledger
-    mode = Mode.DRY if dry_run else Mode.LIVE
-    run = ledger.find(run_id) if run_id else ledger.start(new_run(plan, mode=mode))
-    with Job(plan, run) as job:
-        status = _carry_out(job)
-        run.update(status=status, ended_at=now())
-        wrap_up(job)
-    return Completed(name=status.title(), data=run.id)
+    workspace, following = Workspace(), []
+    with Owner(workspace.ledger, workspace.state) as owner:
+        if run_id:
+            run = workspace.ledger.find(run_id)
+            if not take_over(workspace, owner, run):
+                return end_state(run.row)
+        elif begun := begin(workspace, owner, name, due_tick(), dry_run):
+            run = begun
+        else:
+            return Completed(name="Skipped", message="Another run has this tick.")
+        with Shift(workspace, owner, run) as shift, shift.job() as job:
+            if run.row.status is Status.RUNNING:
+                shift.end(_carry_out(job, shift))
+                publish(run)
+            else:
+                job.outbox.flush(job.deployment.deliver + job.deployment.escalate)
+            wrap_up(job)
+            following = followers(job)
+    for follower, its_run in following:
+        if produce(follower, its_run, return_state=True).is_cancelled():
+            break
+    return end_state(run.row, shift.error)
 
 
-def _carry_out(job: Job) -> Status:
+def _carry_out(job: Job, shift: Shift) -> Status:
     try:
         result = revise_until_done(job)
     except Waiting as waiting:
         job.run.update(reason=str(waiting))
-        return Status.WAITING
+        return ask(job) if questions.pending(job.run) else Status.WAITING
+    shift.confirm()
     if result is None:
         return skip(job)
-    if result is Result.SATISFIED or job.run.row.decided_by:
+    if job.run.row.decided_by:
         return deliver(job)
-    return escalate(job)
+    if result is not Result.SATISFIED:
+        return escalate(job)
+    return hold(job) if job.deployment.approval == "required" else deliver(job)

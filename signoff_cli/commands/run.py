@@ -1,12 +1,26 @@
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import current_thread, main_thread
 
 import click
 
 from flows.environment import use_prefect
+from signoff.core.errors import UserError
+from signoff.core.outcome import Mode, Status
+from signoff.core.secrets import describe
+from signoff.core.text import plural
+from signoff.delivery import wording
+from signoff.ledger.record import RunRecord
+from signoff.ledger.review import next_step
+from signoff.ledger.tables import Run
+from signoff.workspace.deployment import Deployment
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from signoff_cli.output import json_option, print_json, say, show_progress
 from signoff_cli.summary import summarise
+from tasks.begin import can_resume
 
 
 @click.command()
@@ -32,15 +46,64 @@ def run_flow(
     workspace: Workspace, name: str, as_json: bool, run_id: str | None = None, dry_run: bool = False
 ) -> None:
     """Call the flow, report how the run ended, and exit with its code."""
-    Plan.load(workspace, name).check_ready(sending=not dry_run)
+    record = workspace.ledger.find(run_id) if run_id else None
+    if record and not can_resume(workspace, record.row):
+        say(f"Run {record.id} has already ended. Nothing was sent.", aside=True)
+    else:
+        dry_run = record.row.mode is Mode.DRY if record else dry_run
+        plan = Plan.load(workspace, name)
+        plan.check_ready(sending=not dry_run)
+        with _sigterm_as_ctrl_c():
+            record = _produce(workspace, name, record, dry_run)
+        if _nobody_was_sent_it(record.row, plan.deployment) and (text := wording.printed(record)):
+            say(f"{text}\n", aside=as_json)
+    _report(record, as_json)
+    sys.exit(0 if record.row.status.ok else 1)
+
+
+def _produce(workspace: Workspace, name: str, record: RunRecord | None, dry_run: bool) -> RunRecord:
+    show_progress()
     use_prefect(workspace)
     from flows.produce import produce
 
-    show_progress()
-    state = produce(name, run_id, dry_run, return_state=True)
-    row = workspace.ledger.find(str(state.result())).row
+    try:
+        state = produce(name, record.id if record else None, dry_run, return_state=True)
+    except Exception as error:
+        raise UserError(
+            f"Prefect failed: {describe(error)}",
+            "`signoff runs` shows whether the run began, and `signoff resume` goes on with it.",
+        ) from None
+    if record and record.row.status is not Status.RUNNING:
+        return record
+    ours = Run.flow_run_id == str(state.state_details.flow_run_id)
+    for row in workspace.ledger.runs(Run.deployment == name, ours, limit=1):
+        return workspace.ledger.find(row.id)
+    raise UserError(state.message or "The run did not begin.")
+
+
+def _nobody_was_sent_it(row: Run, deployment: Deployment) -> bool:
+    for_readers = row.status in (Status.DELIVERED, Status.UNDELIVERED, Status.SKIPPED)
+    return row.mode is Mode.DRY or not (deployment.deliver if for_readers else deployment.escalate)
+
+
+def _report(record: RunRecord, as_json: bool) -> None:
+    row = record.row
     if as_json:
         print_json(summarise(row))
-    else:
-        say(f"Run {row.id}: {row.status}.")
-    sys.exit(0 if row.status.ok else 1)
+    result = f" ({row.result})" if row.result else ""
+    totals = f"{plural(row.iterations, 'draft')}, ${row.cost_usd:.2f}"
+    say(f"Run {row.id}: {row.status}{result}. {totals}. {row.reason}".strip(), aside=as_json)
+    say(f"Next: {next_step(record)[1]}", aside=as_json)
+
+
+@contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    """So that either one unwinds, and an embedded server is stopped."""
+    if current_thread() is not main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

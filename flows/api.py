@@ -1,0 +1,69 @@
+"""The few calls that control a Prefect server, without the seconds that importing Prefect takes."""
+
+from base64 import b64encode
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+import httpx2
+
+from signoff.core.errors import UserError
+from signoff.core.secrets import without_password
+
+
+class NoAnswer(UserError):
+    """The server is down, or refused."""
+
+
+@dataclass(frozen=True)
+class PrefectApi:
+    url: str
+    password: str | None = field(default=None, repr=False)
+    # For Prefect Cloud.
+    key: str | None = field(default=None, repr=False)
+
+    def check(self, timeout: float = 30) -> None:
+        """Raise `NoAnswer` unless the server is up and lets us in."""
+        if self.call("POST", "/flows/count", {}, timeout) is None:
+            raise self._no_answer("is not a Prefect API; its address usually ends in /api")
+
+    def deployment(self, name: str, flow: str = "produce") -> dict[str, Any] | None:
+        found: dict[str, Any] | None = self.call("GET", f"/deployments/name/{flow}/{quote(name)}")
+        return found
+
+    def deployments(self, flow: str = "produce") -> dict[str, dict[str, Any]]:
+        found: list[dict[str, Any]] = []
+        query = {"flows": {"name": {"any_": [flow]}}, "sort": "NAME_ASC"}
+        while page := self.call("POST", "/deployments/filter", query | {"offset": len(found)}):
+            found += page
+        return {deployment["name"]: deployment for deployment in found}
+
+    def call(self, method: str, path: str, body: object = None, timeout: float = 30) -> Any:
+        """The JSON that comes back, or None if there is no such thing."""
+        try:
+            url = self.url.rstrip("/") + path
+            response = self._client.request(method, url, json=body, timeout=timeout)
+            if response.status_code in (401, 403):
+                raise self._no_answer("refused the password in PREFECT_API_AUTH_STRING")
+            if response.status_code == 404 or not response.raise_for_status().content:
+                return None
+            return response.json()
+        except httpx2.HTTPStatusError as error:
+            raise self._no_answer(f"answered HTTP {error.response.status_code}") from None
+        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+            raise self._no_answer(f"does not answer ({error})") from None
+
+    @cached_property
+    def _client(self) -> httpx2.Client:
+        if self.password:
+            credentials = f"Basic {b64encode(self.password.encode()).decode()}"
+        else:
+            credentials = f"Bearer {self.key}" if self.key else ""
+        return httpx2.Client(headers={"Authorization": credentials} if credentials else {})
+
+    def _no_answer(self, how: str) -> NoAnswer:
+        return NoAnswer(
+            without_password(f"The Prefect server at {self.url} {how}."),
+            "Check that server, or unset PREFECT_API_URL to let Signoff start its own.",
+        )

@@ -1,0 +1,73 @@
+"""Reaching the owner, even when the deployment's file is broken."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+import httpx2
+from pydantic import BaseModel
+
+from signoff.core.errors import UserError
+from signoff.core.markup import literal
+from signoff.core.secrets import describe
+from signoff.core.text import digest, read_text
+from signoff.delivery.kinds import AnyChannel
+from signoff.delivery.message import Message
+from signoff.delivery.outbox import Outbox
+from signoff.workspace import yaml_file
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+
+log = logging.getLogger("signoff.run")
+
+
+class _Contacts(BaseModel, extra="ignore"):
+    escalate: tuple[AnyChannel, ...] = ()
+
+
+def alert(
+    workspace: Workspace, name: str, key: str, *paragraphs: str, run_id: str | None = None
+) -> None:
+    """Send plain text to the deployment's owner, once for each key. It never raises."""
+    message = Message("\n\n".join(map(literal, filter(None, paragraphs))))
+    try:
+        outbox = Outbox(workspace.ledger, workspace.settings, name)
+        problems = outbox.post(key, message, owner_channels(workspace, name), run_id)
+    except Exception as error:
+        problems = [describe(error)]
+    for problem in problems:
+        log.warning("The owner of %s could not be told: %s", name, problem)
+
+
+def owner_channels(workspace: Workspace, name: str) -> tuple[AnyChannel, ...]:
+    """`escalate` from the file if that much can be read, else from its last sound version."""
+    current = workspace.deployment_files().get(name)
+    for file in filter(None, [current, _last_sound(workspace, name)]):
+        with suppress(UserError):
+            text = read_text(workspace.root / file)
+            contacts = yaml_file.parse(_Contacts, text, file, workspace.root, ["escalate"])
+            if contacts.escalate:
+                return contacts.escalate
+    return ()
+
+
+def remember_owner(plan: Plan) -> None:
+    """Keep a copy of a file that loaded. Not in the ledger, since the file may hold a secret."""
+    copy = _last_sound(plan.workspace, plan.name)
+    copy.parent.mkdir(exist_ok=True)
+    copy.write_text(read_text(plan.workspace.root / plan.file), encoding="utf-8")
+
+
+def ping(url: str) -> None:
+    """Tell an outside monitor that a run ended. The address is its secret, so is never logged."""
+    try:
+        with httpx2.stream("GET", url, timeout=10, follow_redirects=True) as response:
+            problem = "" if response.is_success else f"HTTP {response.status_code}"
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        problem = type(error).__name__
+    if problem:
+        log.warning("heartbeat_url was not reached: %s.", problem)
+
+
+def _last_sound(workspace: Workspace, name: str) -> Path:
+    return workspace.state / "last-sound" / f"{digest(name)}.yaml"

@@ -1,0 +1,142 @@
+"""One process's time with a run: however it ends, the ledger says so and the owner hears."""
+
+import logging
+import time
+from types import TracebackType
+from typing import Any, Self
+
+from prefect import get_run_logger
+from prefect.exceptions import TerminationSignal
+from prefect.runtime import flow_run
+from sqlmodel import col
+
+from signoff.core.clock import now
+from signoff.core.errors import UserError
+from signoff.core.outcome import Mode, Result, Status
+from signoff.core.secrets import describe, redact
+from signoff.core.text import digest
+from signoff.ledger.claims import MISSED
+from signoff.ledger.ownership import Owner
+from signoff.ledger.record import RunRecord
+from signoff.ledger.tables import Run
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+from tasks.alert import alert, ping, remember_owner
+from tasks.job import Job, new_run
+
+log = logging.getLogger("signoff.run")
+
+_TURN_POLL_SECONDS = 0.25
+
+
+class StoodDown(Exception):
+    """The run is no longer this process's to work on."""
+
+
+class Shift:
+    def __init__(self, workspace: Workspace, owner: Owner, run: RunRecord) -> None:
+        self.run = run
+        # What stopped the run, if that was not a bound of the loop.
+        self.error = ""
+        self._workspace = workspace
+        self._owner = owner
+        self._heartbeat_url: str | None = None
+
+    def __enter__(self) -> Self:
+        self._owner.keep(self.run)
+        return self
+
+    def __exit__(
+        self, kind: object, error: BaseException | None, traceback: TracebackType | None
+    ) -> bool:
+        if isinstance(error, KeyboardInterrupt | TerminationSignal):
+            self._interrupted()
+            return True
+        if error and not isinstance(error, Exception):
+            return False
+        if error and not isinstance(error, StoodDown):
+            self._failed(error)
+        row = self.run.row
+        if self._heartbeat_url and row.mode is Mode.LIVE and row.status is not Status.WAITING:
+            ping(self._heartbeat_url)
+        return True
+
+    def job(self) -> Job:
+        """Wait for the deployment's turn, then read its files."""
+        self.run.update(flow_run_id=flow_run.id)
+        log.info("Run %s of %s.", self.run.id, self.run.row.deployment)
+        if self.run.row.status is Status.RUNNING:
+            self._wait_for_turn()
+        row = self.run.row
+        plan = Plan.load(self._workspace, row.deployment)
+        remember_owner(plan)
+        self._heartbeat_url = plan.deployment.heartbeat_url
+        if not row.rubric_hash:
+            self.run.update(**new_run(plan).model_dump(exclude_unset=True))
+        plan.check_ready(sending=row.mode is Mode.LIVE)
+        return Job(plan, self.run)
+
+    def confirm(self) -> None:
+        """Stop here if this process was silent for so long that another took the run over."""
+        self._save(heartbeat_at=now())
+
+    def end(self, status: Status) -> None:
+        self._save(status=status, ended_at=now())
+
+    def _save(self, **values: Any) -> None:
+        if not self._owner.update(self.run, **values):
+            raise StoodDown
+
+    def _wait_for_turn(self) -> None:
+        row = self.run.row
+        if not (ahead := self._owner.take_turn(self.run)):
+            return
+        log.info("Waiting for run %s to end.", ahead)
+        fresh = self.run.gathered() is None
+        while self._owner.take_turn(self.run):
+            # Runs that are slower than their schedule must not pile up.
+            if fresh and row.tick and self._has_later_tick(row):
+                self._save(status=Status.SKIPPED, reason=MISSED, ended_at=now())
+                raise StoodDown
+            time.sleep(_TURN_POLL_SECONDS)
+        if fresh:
+            self._save(started_at=now())
+
+    def _has_later_tick(self, row: Run) -> bool:
+        later = (Run.deployment == row.deployment, col(Run.tick) > row.tick)
+        return bool(self._workspace.ledger.runs(*later, limit=1))
+
+    def _interrupted(self) -> None:
+        if (row := self.run.row).status is Status.RUNNING:
+            stopped = {"result": Result.INTERRUPTED, "reason": "It was stopped from outside."}
+            values = {} if row.result else stopped
+            self._owner.update(self.run, status=Status.INTERRUPTED, ended_at=now(), **values)
+
+    def _failed(self, error: Exception) -> None:
+        row, expected = self.run.row, isinstance(error, UserError)
+        self.error = redact(str(error)) if expected else f"Unexpected error. {describe(error)}"
+        if not expected:
+            # Prefect's log of the flow run keeps the traceback.
+            get_run_logger().error("%s", self.error, exc_info=error)
+        if row.status is not Status.RUNNING:
+            headline, advice = f"ended as {row.status}, and then failed", f"signoff show {row.id}"
+        else:
+            status, result = _after_error(row, expected)
+            values = {"status": status, "result": result, "reason": self.error, "ended_at": now()}
+            if not self._owner.update(self.run, **values):
+                return
+            headline = "was not sent"
+            advice = f"signoff {'retry' if status is Status.ESCALATED else 'resume'} {row.id}"
+        if row.mode is Mode.LIVE:
+            key = f"{row.id}:error:{row.round}:{digest(self.error)}"
+            lines = [f"{row.deployment} {headline}.", self.error, f"Next: {advice}"]
+            alert(self._workspace, row.deployment, key, *lines, run_id=row.id)
+
+
+def _after_error(run: Run, expected: bool) -> tuple[Status, Result | None]:
+    """Work that was paid for stays resumable; a report that passed is never lost."""
+    if run.result is Result.SATISFIED or run.decided_by:
+        return Status.UNDELIVERED, run.result
+    if expected and run.cost_usd and not run.result:
+        return Status.INTERRUPTED, Result.INTERRUPTED
+    return Status.ESCALATED, run.result or Result.FAILED
