@@ -28,6 +28,9 @@ def summarise_verdict(verdict: Verdict) -> dict[str, Any]:
         "result": verdict.result,
         "score": verdict.score,
         "max_score": verdict.max_score,
+        "outcome": verdict.outcome,
+        "process": verdict.process,
+        "disagreement": verdict.disagreement,
         "criteria": fields.pop("findings"),
         **fields,
     }

@@ -46,13 +46,15 @@ class Job(ExitStack):
         """Call before threads start, so that they share one budget and one library."""
         _ = self.claude, self.library, self.guard
 
-    @cached_property
+    @property
     def rubric(self) -> Rubric:
         """The version that the run began with, even if the file has changed since."""
         version = self.ledger.rubric(self.rubric_hash)
+        if version.text == self.plan.rubric_file.text:
+            return self.plan.rubric_file.rubric
         return RubricFile.parse(version.path, version.text, self.workspace.root).rubric
 
-    @cached_property
+    @property
     def rubric_hash(self) -> str:
         return str(self.run.row.rubric_hash)
 

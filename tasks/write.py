@@ -27,7 +27,7 @@ def hire_writer(job: Job, gathered: Gathered, notes: str) -> Writer:
         task=row.task,
         rubric=job.rubric.as_markdown(),
         today=row.as_of,
-        instructions=spec.instructions,
+        instructions=f"{spec.instructions}\n\n{row.guidance}".strip(),
         runbook=job.plan.runbook,
         sources=gathered.text,
         notes=notes,

@@ -22,6 +22,10 @@ class Deadline:
     def left(self) -> float:
         return max(0.0, self._end - time.monotonic())
 
+    def end(self) -> None:
+        """Make the next check stop the work."""
+        self._end = 0
+
     def check(self) -> None:
         if not self.left:
             raise Stop(

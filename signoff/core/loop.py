@@ -58,7 +58,8 @@ def _rank(attempt: Attempt) -> tuple[float, ...]:
     verdict = attempt.verdict
     blockers = [f for f in verdict.findings if f.blocking and f.status != "pass"]
     return (
-        verdict.result == "satisfied",
+        # A draft that passes with the owner's note beats one that passed without it.
+        attempt.round if verdict.result == "satisfied" else 0,
         -len(blockers),
         -sum(len(finding.to_mend) for finding in blockers),
         verdict.score,

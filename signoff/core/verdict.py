@@ -9,6 +9,12 @@ TOP_SCORE = 5
 Mark = Literal["pass", "fail", "ungraded"]
 Ruling = Literal["satisfied", "needs_revision", "failed"]
 
+_AS_MARK: dict[Ruling, Mark] = {"satisfied": "pass", "needs_revision": "fail", "failed": "ungraded"}
+_DISAGREEMENTS: dict[tuple[Mark | None, Mark | None], str] = {
+    ("pass", "fail"): "The report passed but the process failed: it may be a lucky guess.",
+    ("fail", "pass"): "The process passed but the report failed: the slip is in the result.",
+}
+
 
 class Finding(BaseModel, frozen=True):
     """How one draft did on one criterion."""
@@ -93,6 +99,20 @@ class Verdict(BaseModel, frozen=True):
         return sum(len(finding.to_mend) for finding in self.shortfalls)
 
     @property
+    def outcome(self) -> Mark | None:
+        """How the report did, leaving out how it was made."""
+        return self._side(process=False)
+
+    @property
+    def process(self) -> Mark | None:
+        """How the tool calls did. None if the rubric does not ask."""
+        return self._side(process=True)
+
+    @property
+    def disagreement(self) -> str | None:
+        return _DISAGREEMENTS.get((self.outcome, self.process))
+
+    @property
     def summary(self) -> str:
         parts = [f"Criteria {len(self.marked('pass'))}/{len(self.findings)}."]
         if self.citations:
@@ -100,7 +120,16 @@ class Verdict(BaseModel, frozen=True):
             parts.append(f"Citations {verified}/{len(self.citations)} verified.")
         if self.max_score:
             parts.append(f"Score {self.score:g}/{self.max_score:g}, {self.pass_score:g} to pass.")
-        return " ".join(parts)
+        if self.process and self.outcome:
+            parts.append(f"Outcome: {self.outcome}. Process: {self.process}.")
+        return " ".join(filter(None, [*parts, self.disagreement]))
 
     def marked(self, status: Mark) -> list[Finding]:
         return [finding for finding in self.findings if finding.status == status]
+
+    def _side(self, *, process: bool) -> Mark | None:
+        """One side is held to its share of the pass score."""
+        if not (own := tuple(f for f in self.findings if f.process == process)):
+            return None
+        share = TOP_SCORE * sum(f.weight or 0 for f in own) / (self.max_score or 1)
+        return _AS_MARK[Verdict(findings=own, pass_score=round(self.pass_score * share, 6)).result]
