@@ -1,0 +1,33 @@
+"""How a run counts today, as conditions on `Run`. Its latest regrade supersedes its own verdict."""
+
+from typing import Any
+
+from sqlalchemy import exists, func
+from sqlmodel import col, select
+
+from signoff.core.outcome import Result, Status
+from signoff.ledger.tables import Run, StoredVerdict
+
+
+def of_verdicts(column: Any, *conditions: Any) -> Any:
+    """A column of the run's latest verdict that meets the conditions."""
+    query = select(column).where(StoredVerdict.run_id == Run.id, *conditions)
+    return query.order_by(col(StoredVerdict.id).desc()).limit(1).correlate(Run).scalar_subquery()
+
+
+_REGRADED_AS = of_verdicts(StoredVerdict.result, StoredVerdict.regrade)
+_DECIDED = (
+    exists()
+    .where(
+        col(StoredVerdict.run_id) == Run.id,
+        (col(StoredVerdict.result) != "failed") | col(StoredVerdict.contradiction).is_not(None),
+    )
+    .correlate(Run)
+)
+
+FINISHED = col(Run.status).not_in([Status.RUNNING, Status.WAITING, Status.INTERRUPTED])
+# An outage says nothing about the work, so it is neither a hit nor a miss.
+GRADED = FINISHED & (_REGRADED_AS.is_not(None) | (~col(Run.outage) & _DECIDED))
+SATISFIED = func.coalesce(_REGRADED_AS, Run.result, "") == Result.SATISFIED.value
+# "Send anyway" makes no success, and a report that its owner rejected is none.
+SUCCEEDED = FINISHED & SATISFIED & (col(Run.status) != Status.REJECTED)
