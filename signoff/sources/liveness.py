@@ -1,0 +1,204 @@
+"""Is what came back the page that the address names, or something standing in for it?
+
+A phrase alone never condemns a page. It must open a sentence or be the page's title, and the page
+must have little else to say, so that an article about paywalls or 404s is live.
+"""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborHTMLParser
+
+from signoff.core.quotes import count_words
+from signoff.sources.visible import visible_text
+
+# In words of running prose, outside menus and footers.
+_THIN = 100
+_TEASER = 400
+_SENTENCE = 10
+
+_FURNITURE = (
+    "nav, footer, aside, blockquote, pre, [role=navigation], [role=contentinfo], [role=banner], "
+    "header:has(nav), [id*=cookie i]:not(html, body), [id*=consent i]:not(html, body)"
+)
+_MOUNTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [data-reactroot]"
+_HOME = re.compile(r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)?(?:/(?:index|default|home)(?:\.\w+)?)?/?", re.I)
+_LOGIN_URL = re.compile(
+    r"(?:^|/)(?:log[-_]?in|sign[-_]?(?:in|on|up)|sso|auth(?:orize|wall)?|sessions?/new"
+    r"|servicelogin|wp-login)(?:[/.]|$)",
+    re.I,
+)
+_ERROR_URL = re.compile(r"/(?:404|(?:page-?)?not-?found|error)(?:\.\w+)?/?$", re.I)
+_BREAKS = re.compile(r"\n|(?<=[.!?…。！])\s+|\s[-–—|·•:]+\s|:\s")
+
+
+def _opening(*phrases: str) -> re.Pattern[str]:
+    polite = r"(?:(?:oops|whoops|uh.oh|sorry|we'?re sorry|unfortunately|please|but)\W{1,3}){0,3}"
+    return re.compile(rf"{polite}(?:{'|'.join(phrases)})", re.I)
+
+
+_THING = r"(?:page|article|post|content|story|url|resource|file|document|product|listing)"
+_MISSING = _opening(
+    rf"(?:(?:http |error )?(?:404|410)(?: error)?\W{{0,3}})?(?:{_THING} )?not found\W*(?:404\W*)?$",
+    r"(?:(?:http|error) 404|404 error)\W*$",
+    rf"(?:(?:it )?(?:looks like|seems) )?(?:the|this|that) (?:requested )?{_THING}"
+    r"(?: (?:that )?you.{0,30}?| /\S+)? (?:(?:could|can|was|is) ?(?:not|n?'t)(?: be)? "
+    r"(?:found|available)|(?:does ?n[o']t|no longer) (?:seem to )?exist|is no longer (?:available"
+    r"|here)|(?:has been|was|may have been|might have been) (?:removed|deleted|moved))",
+    rf"{_THING} (?:does ?n[o']t exist|unavailable|not available|no longer (?:available|exists))",
+    rf"(?:(?:it )?looks like )?we (?:could|can) ?(?:not|n?'t) (?:seem to )?find (?:th\w+ {_THING}"
+    r"|what you)",
+    r"nothing (?:was )?found(?: at this location)?\W*$|there'?s nothing here",
+    r"(?:die )?seite (?:wurde |konnte )?(?:leider )?nicht gefunden|page (?:introuvable|non trouvée)",
+    r"página n(?:o|ão) encontrada|pagina non trovata|nie znaleziono strony|страница не найдена",
+    r"(?:お探しの)?ページ[がは]見つかりません|(?:您访问的)?页面(?:不存在|未找到)",
+)
+_BROKEN = _opening(
+    r"(?:50\d )?(?:internal server error|service (?:temporarily )?unavailable|bad gateway)\W*$",
+    r"something went wrong\W*$|(?:this )?account has been suspended|welcome to nginx",
+)
+_PARKED = _opening(
+    r"(?:(?:this|the) (?:domain|web ?page|website)(?: name)?(?: \S+\.\w+)?|\S+\.\w+|domain)"
+    r" (?:(?:is|may be|might be) (?:for sale|parked|available for (?:sale|purchase))"
+    r"|has expired|was recently registered)",
+    r"buy this domain|(?:parked domain|domain (?:for sale|parked))\W*$|diese domain steht zum",
+)
+_BLOCKED = _opening(
+    r"(?:just a moment|attention required|access denied|(?:403 )?forbidden|security check"
+    r"|pardon our interruption|too many requests|human verification|robot check)\W*$",
+    r"checking (?:your browser|if the site connection)|are you a (?:robot|human)\W*$",
+    r"(?:verify|verifying|confirm|prove) (?:that )?you(?: are|'re) (?:a )?(?:human|not a (?:ro)?bot)",
+    r"you have been blocked|access to this page has been denied|press (?:&|and) hold",
+    r"(?:our systems have|we(?:'ve| have)?) detected unusual|request unsuccessful",
+    r"enable javascript and cookies to continue|complete the (?:security check|captcha)",
+    r"making sure you're not a bot|enable js and disable any ad blocker",
+)
+_JOIN = r"(?:subscribe|sign (?:in|up)|log ?in|register|upgrade|become a|create (?:a free|an) acc)"
+_PAYWALL = _opening(
+    rf"{_JOIN}.{{0,40}} to (?:(?:continue|keep) reading|continue\W*$|(?:read|unlock|view|access)"
+    r" (?:th(?:is|e) (?:full |whole )?(?:article|story|post|content|report)|the rest))",
+    rf"to (?:(?:continue|keep) reading|read (?:the|this) (?:full|rest|art|story)).{{0,40}}{_JOIN}",
+    rf"(?:this|the rest of this) {_THING} is (?:only |exclusively )?(?:for|(?:available|reserved"
+    r"|exclusive) (?:only )?(?:to|for)) (?:our )?(?:pa\w+ |premium )?(?:subscribers|members)",
+    r"you(?:'ve| have) (?:reached|read|used) .{0,30}(?:free (?:articles?|stories)|article limit)",
+    r"(?:continue|keep) reading with a|subscribers?[ -]only (?:content|article|story)\W*$",
+    r"jetzt abonnieren und weiterlesen|(?:cet )?article (?:est )?réservé aux abonnés",
+)
+_SIGN_IN = _opening(
+    r"(?:log ?in|sign ?in|anmelden)\b", r"you (?:must|need to) (?:be )?(?:log|sign)"
+)
+_NEEDS_SCRIPTS = re.compile(
+    r"(?:enable|turn on|requires?|needs?|without|activate) javascript|^loading\b.{0,20}$"
+    r"|javascript (?:is |must be |seems to be )?(?:required|disabled|enabled|not available)"
+    r"|^please (?:wait|enable it)|^skip to (?:main )?content$",
+    re.I,
+)
+_NOT_FREE = re.compile(r'"isAccessibleForFree"\s*:\s*"?false', re.I)
+_SHELL = (
+    "the page is an empty shell until JavaScript runs; try the site's feed, its JSON API, "
+    "a print or docs version, or another page that reports the same"
+)
+
+
+@dataclass(frozen=True)
+class _Content:
+    """What a page says, apart from its menus and footer."""
+
+    # The parts of its title and main heading.
+    names: list[str]
+    sentences: list[str]
+    prose_words: int
+
+    def says(self, phrases: re.Pattern[str]) -> bool:
+        """A notice has little before it or after it, unless the page is named for it."""
+        if any(map(phrases.match, self.names)):
+            return self.prose_words < _THIN
+        return self.prose_words < _THIN / 2 and any(map(phrases.match, self.sentences[:8]))
+
+
+def why_not_live(address: str, landed: str, tree: LexborHTMLParser, title: str) -> str | None:
+    """`landed` is where redirects ended. The tree loses its menus and footer."""
+    if problem := _redirected_away(address, landed):
+        return problem
+    for node in reversed(tree.css(_FURNITURE)):
+        if node.tag in ("pre", "blockquote"):  # It counts as content, but is not the page's voice.
+            node.replace_with(f"“{' '.join(node.text().split())[:4000].replace('.', '')}”")
+        else:
+            node.decompose()
+    content = _content(tree, title)
+    if content.says(_BLOCKED):
+        return "the site shows a bot check instead of the page"
+    if content.says(_MISSING) or ("404" in content.names and content.prose_words < _THIN / 2):
+        return 'the site shows a "not found" page (a soft 404)'
+    if content.says(_BROKEN):
+        return "the site shows an error page"
+    if content.prose_words < _THIN and any(map(_PARKED.match, content.names + content.sentences)):
+        return "the domain is parked or for sale"
+    if _paywalled(tree, content):
+        return "the page is behind a paywall"
+    if tree.css_first("input[type=password]") and _asks_to_sign_in(content):
+        return "the site shows a login page instead"
+    return _SHELL if _is_shell(tree, content) else None
+
+
+def _redirected_away(address: str, landed: str) -> str | None:
+    asked, got = urlsplit(address), urlsplit(landed)
+    if _LOGIN_URL.search(got.path) and not _LOGIN_URL.search(asked.path):
+        return "it redirects to a login page"
+    if _ERROR_URL.search(got.path) and not _ERROR_URL.search(asked.path):
+        return 'it redirects to a "not found" page'
+    if _HOME.fullmatch(got.path) and not _HOME.fullmatch(asked.path):
+        # example.com/blog may have become blog.example.com, and /post/7 may be /?p=7.
+        name = asked.path.strip("/").rpartition("/")[2].lower()
+        kept = name in (got.hostname or "").split(".") or re.search(r"\b(?:p|id)=\d", got.query)
+        return None if kept else "it redirects to the home page"
+    return None
+
+
+def _content(tree: LexborHTMLParser, title: str) -> _Content:
+    text = visible_text(tree.body) if tree.body else ""
+    heading = tree.css_first("h1")
+    names = f"{title}\n{visible_text(heading) if heading else ''}"
+    lines = text[:50_000].split("\n")
+    return _Content(_sentences(names), _sentences(text[:50_000]), _prose_words(lines))
+
+
+def _sentences(text: str) -> list[str]:
+    return [part[:300] for part in _BREAKS.split(text.replace("’", "'")) if part]
+
+
+def _prose_words(lines: list[str]) -> int:
+    counts = (count_words(line) for line in lines if len(line) > 2 * _SENTENCE)
+    return sum(count for count in counts if count >= _SENTENCE)
+
+
+def _paywalled(tree: LexborHTMLParser, content: _Content) -> bool:
+    """A teaser, and then an offer where the rest of the text should be."""
+    if content.prose_words >= _TEASER:
+        return False
+    offers = [at for at, sentence in enumerate(content.sentences) if _PAYWALL.match(sentence)]
+    if offers and _prose_words(content.sentences[offers[-1] + 1 :]) < _THIN / 2:
+        return True
+    metadata = (script.text() for script in tree.css('script[type="application/ld+json"]'))
+    return content.prose_words < _THIN and any(map(_NOT_FREE.search, metadata))
+
+
+def _asks_to_sign_in(content: _Content) -> bool:
+    named = any(map(_SIGN_IN.match, content.names + content.sentences[:1]))
+    return named and count_words(" ".join(content.sentences)) < _THIN
+
+
+def _is_shell(tree: LexborHTMLParser, content: _Content) -> bool:
+    if content.prose_words >= _THIN:
+        return False
+    own = [s for s in content.sentences if not _NEEDS_SCRIPTS.search(s)]
+    waits = len(own) < len(content.sentences)
+    unfilled = any(
+        not (text := visible_text(mount)) or _NEEDS_SCRIPTS.match(text)
+        for mount in tree.css(_MOUNTS)
+    )
+    words = count_words(" ".join(s for s in own if s not in content.names))
+    if unfilled:
+        return words < _SENTENCE and not any(char.isdigit() for s in own for char in s)
+    return (waits and not words) or (not own and bool(tree.css_first("script")))
