@@ -1,14 +1,23 @@
-"""Sending through the ledger, so that nothing is lost or sent twice."""
+"""Sending through the ledger, so that nothing is lost and nothing confirmed is sent again."""
 
+import logging
+from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
-from sqlmodel import col, select
+from sqlmodel import Session, col, select, update
 
 from signoff.core.settings import Settings
-from signoff.delivery.channel import Channel, NotSent
+from signoff.delivery.channel import Channel, NotSent, Unreachable
+from signoff.delivery.courier import Courier, moves
 from signoff.delivery.message import Message
 from signoff.ledger.database import Database
-from signoff.ledger.outbox import OutboxPart, waiting
+from signoff.ledger.outbox import OutboxPart, PartState, drop, waiting
+
+log = logging.getLogger("signoff.outbox")
+
+MAX_CHANNELS_AT_ONCE = 64
 
 
 class Outbox:
@@ -18,45 +27,125 @@ class Outbox:
         self._database = database
         self._settings = settings
         self._deployment = deployment
+        self._mine = col(OutboxPart.deployment) == deployment
+        # After one outage there is no more waiting, or each alert about it would wait again.
+        self._give_up = Event()
 
     def post(
         self, key: str, message: Message, channels: Sequence[Channel], run_id: str | None = None
     ) -> list[str]:
-        """Queue a message once for each key and try to send it. Returns what stopped it."""
-        problems = []
-        for channel in channels:
-            mine = (OutboxPart.key == key, OutboxPart.channel == channel.name)
-            with self._database.write(lock=key) as session:
-                query = select(OutboxPart).where(*mine).order_by(col(OutboxPart.position))
-                parts = list(session.exec(query)) or [
-                    OutboxPart(
-                        key=key,
-                        deployment=self._deployment,
-                        run_id=run_id,
-                        channel=channel.name,
-                        position=position,
-                        content=content,
+        """Queue a message once for each key and try to send it. Returns what stopped it.
+
+        Posting again with other channels sends to the new ones, and gives up those left out.
+        """
+        places = self._places(channels)
+        queued = self._queued(key)
+        names = {queued.get(place, place) for place in places}
+        if new := [channel for place, channel in places.items() if place not in queued]:
+            self._queue(key, message, new, run_id)
+        if left_out := set(queued.values()) - names:
+            self._drop(key, left_out)
+        return self._send(places, waiting(self._database, self._mine, OutboxPart.key == key))
+
+    def flush(self, channels: Sequence[Channel], owners: Sequence[Channel] = ()) -> list[str]:
+        """Send whatever still waits for these channels. Returns what stopped it.
+
+        A message for the owner whose chat has left the file goes to `owners` instead.
+        """
+        places, owners_places = self._places(channels), self._places(owners)
+        for_owner = waiting(self._database, self._mine, ~col(OutboxPart.for_readers))
+        for key, name in dict.fromkeys((part.key, part.channel) for part in for_owner):
+            if self._place(name) not in places:
+                self._redirect(key, name, list(owners_places))
+        return self._send(places, waiting(self._database, self._mine))
+
+    def current(self, channel: Channel) -> Channel:
+        """The channel where it is now, since a group that is upgraded gets a new id."""
+        return channel.moved_to(self._place(channel.name))
+
+    def _place(self, name: str) -> str:
+        return moves(self._database).get(name) or name
+
+    def _places(self, channels: Sequence[Channel]) -> dict[str, Channel]:
+        return {channel.name: channel for channel in map(self.current, channels)}
+
+    def _queued(self, key: str) -> dict[str, str]:
+        """From each place that has this message to the name that it was queued under."""
+        wanted = col(OutboxPart.state) != PartState.DROPPED
+        query = select(OutboxPart.channel, wanted).where(self._mine, OutboxPart.key == key)
+        with self._database.read() as session:
+            rows = session.exec(query.distinct()).all()
+        dropped = {name for name, is_wanted in rows if not is_wanted}
+        return {self._place(name): name for name, _ in rows if name not in dropped}
+
+    def _queue(
+        self, key: str, message: Message, channels: list[Channel], run_id: str | None
+    ) -> None:
+        shared = {"deployment": self._deployment, "key": key, "run_id": run_id}
+        shared |= {"for_readers": message.for_readers}
+        parts = {channel.name: channel.split(message) for channel in channels}
+        with self._database.write(lock=f"outbox:{self._deployment}") as session:
+            for name, contents in parts.items():
+                if not self._revive(session, key, name):
+                    session.add_all(
+                        OutboxPart(**shared, channel=name, position=position, content=content)
+                        for position, content in enumerate(contents)
                     )
-                    for position, content in enumerate(channel.split(message))
-                ]
-                session.add_all(parts)
+
+    def _revive(self, session: Session, key: str, name: str) -> bool:
+        """Want a channel's dropped parts again. False if it never had the message."""
+        its = (self._mine, col(OutboxPart.key) == key, col(OutboxPart.channel) == name)
+        dropped = update(OutboxPart).where(*its, col(OutboxPart.state) == PartState.DROPPED)
+        session.exec(dropped.values(state=PartState.PENDING))
+        return session.exec(select(OutboxPart.id).where(*its)).first() is not None
+
+    def _redirect(self, key: str, old: str, owners: list[str]) -> None:
+        queued, kind = self._queued(key), old.partition(":")[0]
+        # Parts are shaped for one kind of channel.
+        heirs = [name for name in owners if name not in queued and name.startswith(f"{kind}:")]
+        its = (self._mine, OutboxPart.key == key, OutboxPart.channel == old)
+        kept = {"deployment", "key", "run_id", "for_readers", "position", "content"}
+        with self._database.write(lock=f"outbox:{self._deployment}") as session:
+            parts = session.exec(select(OutboxPart).where(*its).order_by(col(OutboxPart.id))).all()
+            for name in heirs:
+                if not self._revive(session, key, name):
+                    session.add_all(
+                        OutboxPart(**part.model_dump(include=kept), channel=name) for part in parts
+                    )
+        if heirs or queued.keys() & owners:
+            self._drop(key, {old})
+
+    def _drop(self, key: str, names: set[str]) -> None:
+        drop(self._database, self._mine, OutboxPart.key == key, col(OutboxPart.channel).in_(names))
+
+    def _send(self, places: dict[str, Channel], unsent: list[OutboxPart]) -> list[str]:
+        """Channels work side by side, so one that hangs holds up no other."""
+        rounds: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+        for key, name in dict.fromkeys((part.key, part.channel) for part in unsent):
+            if (place := self._place(name)) in places:
+                rounds[place].append((key, name))
+        with ThreadPoolExecutor(MAX_CHANNELS_AT_ONCE) as pool:
             try:
-                for part in parts:
-                    if part.state != "sent":
-                        part.receipt = channel.send(part.content, self._settings)
-                        part.state = "sent"
-                        with self._database.write() as session:
-                            session.add(part)
-            except NotSent as problem:
-                problems.append(f"{channel.name}: {problem}")
+                failures = list(pool.map(lambda at: self._carry(places[at], rounds[at]), rounds))
+            except BaseException:
+                self._give_up.set()
+                raise
+        if any(isinstance(failure, Unreachable) for failure in failures):
+            self._give_up.set()
+        problems = [f"{at}: {why}" for at, why in zip(rounds, failures, strict=True) if why]
+        for problem in problems:
+            log.warning("Not sent to %s", problem)
         return problems
 
-    def flush(self, channels: Sequence[Channel]) -> list[str]:
-        """Send whatever still waits for these channels. Returns what stopped it."""
-        unsent = waiting(self._database, OutboxPart.deployment == self._deployment)
-        return [
-            problem
-            for channel in channels
-            for key in dict.fromkeys(p.key for p in unsent if p.channel == channel.name)
-            for problem in self.post(key, Message(""), [channel])
-        ]
+    def _carry(self, channel: Channel, messages: list[tuple[str, str]]) -> NotSent | None:
+        courier = Courier(self._database, self._settings, channel, self._give_up)
+        refusal = None
+        for key, name in messages:
+            try:
+                courier.carry(self._mine, OutboxPart.key == key, OutboxPart.channel == name)
+            except Unreachable as outage:
+                return outage
+            except NotSent as problem:
+                # It may be this message alone that is refused.
+                refusal = problem
+        return refusal

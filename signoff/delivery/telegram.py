@@ -1,51 +1,90 @@
 """Telegram as a channel."""
 
 import asyncio
+import re
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, PositiveInt, field_validator
 
-from signoff.core.secrets import redact
+from signoff.core.errors import UserError
 from signoff.core.settings import Settings
-from signoff.delivery.channel import Channel, NotSent, Part
-from signoff.delivery.message import Message
+from signoff.delivery.channel import REPEAT_NOTICE, Channel, Part
+from signoff.delivery.message import Attachment, Message
+from signoff.delivery.styled import Styled, utf16_offsets
+
+MAX_TEXT_UNITS = 4096
+MAX_DOCUMENT_BYTES = 50_000_000
+# A forum's General topic, which Telegram accepts only as no topic at all.
+_GENERAL = 1
 
 
 class TelegramChat(Channel):
     """A Telegram chat, group or channel."""
 
-    telegram: str = Field(pattern=r"^(-?\d+|@\w+)$", description="The chat's id, or `@channel`.")
+    telegram: str = Field(description="The chat's id, or `@channel`.")
+    topic: PositiveInt | None = Field(None, description="The id of a topic in a forum group.")
+
+    @field_validator("telegram")
+    @classmethod
+    def _is_chat(cls, chat: str) -> str:
+        if not re.fullmatch(r"-?\d+|@\w+", chat.strip(), re.ASCII):
+            raise ValueError(
+                "this is not a Telegram chat. Give its id, such as -1001234567890, or a public "
+                "@channel; `signoff doctor` lists the ids that the bot has seen."
+            )
+        return chat.strip()
 
     @property
     def name(self) -> str:
-        return f"telegram:{self.telegram}"
+        return f"telegram:{self.telegram}" + (f"/{self.thread}" if self.thread else "")
+
+    @property
+    def thread(self) -> int | None:
+        return None if self.topic == _GENERAL else self.topic
+
+    @property
+    def user_id(self) -> int | None:
+        """A private chat has the id of its user. Groups and channels have negative ids."""
+        return int(self.telegram) if self.telegram.isdigit() else None
 
     def check(self, settings: Settings) -> None:
-        settings.require("TELEGRAM_BOT_TOKEN")
+        if not re.fullmatch(r"[!-~]+", settings.require("TELEGRAM_BOT_TOKEN")):
+            raise UserError(
+                "TELEGRAM_BOT_TOKEN holds a space, a line break or another stray character.",
+                "Copy it again from @BotFather.",
+            )
 
     def split(self, message: Message) -> list[Part]:
-        from telegramify_markdown import convert, split_entities
+        pieces = message.render().split(MAX_TEXT_UNITS - len(REPEAT_NOTICE))
+        parts = [_text_part(piece) for piece in pieces]
+        if parts and message.buttons:
+            parts[-1]["buttons"] = [[button.label, str(button.press)] for button in message.buttons]
+        return parts + [_file_part(file) for file in message.attachments if file.text]
 
-        chunks = split_entities(*convert(message.markdown, latex_escape=False), 4096)
-        texts = [{"text": text, "entities": [e.to_dict() for e in ents]} for text, ents in chunks]
-        return texts + [{"filename": a.name, "document": a.text} for a in message.attachments]
+    def send(self, part: Part, settings: Settings, repeat: bool = False) -> str:
+        from signoff.delivery.telegram_api import send_once
 
-    def send(self, part: Part, settings: Settings) -> str:
-        return asyncio.run(self._send(part, settings))
+        return asyncio.run(send_once(settings, self, part, repeat))
 
-    async def _send(self, part: Part, settings: Settings) -> str:
-        from telegram import Bot, MessageEntity
-        from telegram.error import TelegramError
+    def moved_to(self, name: str) -> Self:
+        return self.model_copy(update={"telegram": name.removeprefix("telegram:").split("/")[0]})
 
-        bot = Bot(settings.require("TELEGRAM_BOT_TOKEN"), f"{settings.telegram_api_url}/bot")
-        try:
-            if "document" in part:
-                content = part["document"].encode()
-                sent = await bot.send_document(self.telegram, content, filename=part["filename"])
-            else:
-                entities = [MessageEntity(**entity) for entity in part["entities"]]
-                sent = await bot.send_message(self.telegram, part["text"], entities=entities)
-        except TelegramError as error:
-            raise NotSent(redact(str(error))) from None
-        finally:
-            await bot.request.shutdown()
-        return str(sent.message_id)
+
+def receipt(chat_id: int, message_id: int) -> str:
+    return f"{chat_id}:{message_id}"
+
+
+def _text_part(piece: Styled) -> Part:
+    units = utf16_offsets(piece.text)
+    entities = [
+        {"type": m.type, "offset": units[m.start], "length": units[m.end] - units[m.start]}
+        | {key: value for key, value in (("url", m.url), ("language", m.language)) if value}
+        for m in piece.marks
+    ]
+    return {"text": piece.text, "entities": entities}
+
+
+def _file_part(file: Attachment) -> Part:
+    if len(file.text.encode(errors="replace")) > MAX_DOCUMENT_BYTES:
+        return _text_part(Styled(f"{file.name} is over Telegram's limit of 50 MB."))
+    return {"filename": file.name, "document": file.text}

@@ -1,22 +1,233 @@
-"""The words of a delivery and of an escalation."""
+"""The words of every message about a run, made from the ledger alone."""
 
 from signoff.core.loop import Attempt
 from signoff.core.markup import literal
-from signoff.delivery.message import Attachment, Message
+from signoff.core.outcome import Mode, Result, Status
+from signoff.core.text import digest, plural
+from signoff.core.verdict import Finding, Verdict
+from signoff.delivery.message import Action, Attachment, Button, Message, Press
+from signoff.delivery.remarks import remarks
+from signoff.ledger import questions
+from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import Run
 
+_GAPS_SHOWN = 3
+# For each way of ending without a pass: what happened, and what usually mends it.
+_SHARPEN = "Tell the writer what it lacks, add sources, or reword the rubric."
+_ENDINGS = {
+    Result.MAX_ITERATIONS_REACHED: ("No draft passed within the limit of drafts.", _SHARPEN),
+    Result.STALLED: ("The writer stalled: its revisions stopped getting closer.", _SHARPEN),
+    Result.BUDGET_REACHED: (
+        "The budget was reached before a draft passed.",
+        "A retry gets a new budget.run_usd; budget.month_usd has to be raised in the file.",
+    ),
+    Result.TIMED_OUT: (
+        "The run timed out before a draft passed.",
+        "A retry gets new time. If this recurs, raise budget.run_minutes.",
+    ),
+    Result.INTERRUPTED: ("The run was interrupted before a draft passed.", ""),
+    Result.FAILED: ("The run failed.", "Mend the cause, or wait for it to pass, and retry."),
+}
 
-def report(run: Run, attempt: Attempt, remarks: list[str]) -> Message:
-    last_line = f"{attempt.verdict.summary} {run.iterations} drafts, ${run.cost_usd:.2f}."
-    return Message("\n\n".join([attempt.text, *map(literal, [*remarks, last_line])]))
+
+def report(run: RunRecord) -> Message:
+    """For the readers."""
+    row, attempt = run.row, _draft(run)
+    marks = (("👍 Useful", Action.USEFUL), ("👎 Wrong", Action.WRONG))
+    return Message(
+        attempt.text,
+        preface=overruled(row, attempt.verdict),
+        footer=_paragraphs(*remarks(run, attempt.text), _last_line(row, attempt.verdict)),
+        buttons=tuple(Button(label, Press(action, row.id)) for label, action in marks),
+        subject=f"{row.deployment}, {row.as_of}",
+        for_readers=True,
+    )
 
 
-def escalation(run: Run, attempt: Attempt | None, remarks: list[str]) -> Message:
-    lines = [f"# {run.deployment} was not sent", f"{run.result}: {literal(run.reason)}"]
-    if not attempt:
-        return Message("\n\n".join([*lines, *map(literal, remarks)]))
-    lines += [
-        f"- {f.id}: {literal(f.reason)}" for f in attempt.verdict.findings if f.status != "pass"
+def overruled(row: Run, verdict: Verdict) -> str:
+    """Markdown that tells readers that the draft did not pass. Empty if it did."""
+    if verdict.result == "satisfied":
+        return ""
+    unmet = ", ".join(finding.id for finding in _unmet(verdict))
+    text = f"this report did not pass its rubric. {row.decided_by} chose to send it anyway."
+    return f"**Overruled:** {literal(text)} Not met: {literal(unmet)}."
+
+
+def held(run: RunRecord) -> Message:
+    """For the owner: the report as readers would get it."""
+    row, attempt = run.row, _draft(run)
+    choices = (
+        f"`signoff approve {row.id}` sends it and `signoff reject {row.id}` drops it. "
+        "For changes, reply with a note."
+    )
+    return Message(
+        attempt.text,
+        preface=f"# {literal(row.deployment)} passed and is held for your approval\n{choices}",
+        footer=_paragraphs(*remarks(run, attempt.text), _last_line(row, attempt.verdict)),
+        buttons=_buttons(row, str(row.round), approve="Approve", reject="Reject"),
+        subject=f"{row.deployment} is held for approval",
+    )
+
+
+def escalation(run: RunRecord) -> Message:
+    """For the owner: why nothing was sent, what is missing, and what to do."""
+    row, attempt = run.row, run.best()
+    title = f"{row.deployment} was not sent"
+    blocks = [f"# {literal(title)}\n{literal(why_it_ended(run))}"]
+    if attempt:
+        blocks.append(f"The best draft, number {attempt.number}, is attached.")
+        blocks.append("\n".join(map(_shortfall, _unmet(attempt.verdict))))
+    blocks += map(literal, remarks(run, attempt.text if attempt else None))
+    blocks += [
+        _next_step(row, attempt),
+        literal(_last_line(row, attempt.verdict if attempt else None)),
     ]
-    draft = Attachment(f"{run.deployment}.md", attempt.text)
-    return Message("\n\n".join([*lines, *map(literal, remarks)]), (draft,))
+    labels = {"approve": "Send anyway"} if attempt else {}
+    return Message(
+        "\n\n".join(filter(None, blocks)),
+        (Attachment(f"{row.deployment}-draft-{attempt.number}.md", attempt.text),)
+        if attempt
+        else (),
+        buttons=_buttons(row, str(row.round), **labels, retry="Retry", reject="Reject"),
+        subject=title,
+    )
+
+
+def question(run: RunRecord) -> Message:
+    row = run.row
+    title = f"{row.deployment} is waiting for your answer"
+    choices = f"`signoff approve {row.id}` allows it and `signoff reject {row.id}` denies it."
+    return Message(
+        f"# {literal(title)}\n{literal(questions.pending(run))}\n\n{choices}",
+        buttons=_buttons(row, question_turn(run), approve="Allow", reject="Deny"),
+        subject=title,
+    )
+
+
+def question_turn(run: RunRecord) -> str:
+    """A name for the open question that fits in a button."""
+    return f"q{digest(questions.pending_key(run))}"
+
+
+def quiet(run: RunRecord) -> Message:
+    name = run.row.deployment
+    text = f"{name}: no source has changed since the last report."
+    return Message(literal(text), subject=f"{name}: no change", for_readers=True)
+
+
+def undelivered(row: Run, problems: list[str]) -> Message:
+    title = f"{row.deployment} is ready, but has not reached all its readers"
+    causes = "\n".join(f"- {literal(problem)}" for problem in problems)
+    fix = (
+        "It waits in the outbox, and `signoff serve` keeps trying. If a chat is wrong, correct it "
+        f"in the deployment's file. `signoff resume {row.id}` sends it now, with no model call."
+    )
+    return Message(f"# {literal(title)}\n{causes}\n\n{fix}", subject=title)
+
+
+def spending(name: str, spent: float, cap: float) -> Message:
+    text = (
+        f"{name} has used {_dollars(spent)} of its ${cap:g} budget for this month, which is past "
+        "80%. At the limit, runs escalate instead of writing. To go on, raise budget.month_usd."
+    )
+    return Message(literal(text), subject=f"{name} has used 80% of its monthly budget")
+
+
+def printed(run: RunRecord) -> str:
+    """What the run has to say, for a terminal or a file. Drafts stay as Markdown."""
+    row, attempt = run.row, run.best()
+    if questions.pending(run):
+        return _plain(question(run).markdown)
+    if row.status in (Status.ESCALATED, Status.REJECTED):
+        return in_full(escalation(run))
+    if attempt and (row.result is Result.SATISFIED or row.decided_by):
+        return in_full(held(run) if row.status is Status.HELD else report(run))
+    return _plain(literal(row.reason))
+
+
+def in_full(message: Message) -> str:
+    """With the text of any draft that is attached."""
+    is_draft = bool(message.footer)
+    body = message.markdown if is_draft else _plain(message.markdown)
+    drafts = (
+        f"--- {f.name} ---\n\n{f.text}" for f in message.attachments if f.name.endswith(".md")
+    )
+    return "\n\n".join(
+        filter(None, [_plain(message.preface), body, _plain(message.footer), *drafts])
+    )
+
+
+def why_it_ended(run: RunRecord) -> str:
+    """In plain words, with the reason that the run saved if that says more."""
+    row, attempts = run.row, run.attempts()
+    last = attempts[-1].verdict if attempts and row.result is Result.FAILED else None
+    why = _ENDINGS[row.result if row.result in _ENDINGS else Result.FAILED][0]
+    if last and last.result == "failed" and attempts[-1].round == row.round:
+        if last.contradiction:
+            why = f"The judge found that the task and the rubric conflict: {last.contradiction}"
+        else:
+            ungraded = ", ".join(finding.id for finding in last.marked("ungraded"))
+            why = f"The draft could not be graded on {ungraded}, and ungraded never passes."
+    return why if row.reason in why else f"{why} {row.reason}"
+
+
+def _next_step(row: Run, attempt: Attempt | None) -> str:
+    if row.mode is not Mode.LIVE:
+        return f"**Next:** mend the cause, then `signoff run {row.deployment} --dry-run` again."
+    advice = _ENDINGS[row.result if row.result in _ENDINGS else Result.FAILED][1]
+    if attempt and attempt.verdict.contradiction:
+        advice = "Mend the task or the rubric and start a new run: a retry keeps the old ones."
+    lines = [
+        f"**Next:** {literal(advice)} Reply to this message to retry with a note, or:",
+        f'- `signoff retry {row.id} --note "..."` starts another round',
+        f"- `signoff approve {row.id}` sends it anyway, marked as overruled" if attempt else "",
+        f"- `signoff reject {row.id}` drops it",
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _unmet(verdict: Verdict) -> list[Finding]:
+    return verdict.shortfalls + verdict.marked("ungraded")
+
+
+def _shortfall(finding: Finding) -> str:
+    state = "not graded" if finding.status == "ungraded" else "failed"
+    if finding.score:
+        state = f"scored {finding.score}/5"
+    gaps = [gap for gap in finding.gaps if gap != finding.reason]
+    if len(gaps) > _GAPS_SHOWN + 1:
+        gaps[_GAPS_SHOWN:] = [f"and {len(gaps) - _GAPS_SHOWN} more"]
+    lines = [f"- **{literal(finding.id)}** {state}: {literal(finding.reason)}"]
+    return "\n".join(lines + [f"    - {literal(gap)}" for gap in gaps])
+
+
+def _last_line(row: Run, verdict: Verdict | None) -> str:
+    parts = [verdict.summary] if verdict else []
+    parts.append(f"{plural(row.iterations, 'draft')}, {_dollars(row.cost_usd)}.")
+    for label, mark in (("Missed", "fail"), ("Not graded", "ungraded")):
+        findings = (f for f in verdict.findings if f.status == mark) if verdict else ()
+        if weighted := [finding.id for finding in findings if not finding.blocking]:
+            parts.append(f"{label}: {', '.join(weighted)}.")
+    return " ".join([*parts, f"Run {row.id}."])
+
+
+def _dollars(usd: float) -> str:
+    return f"${usd:.4f}" if 0 < usd < 0.01 else f"${usd:.2f}"
+
+
+def _buttons(row: Run, turn: str, **labels: str) -> tuple[Button, ...]:
+    return tuple(Button(label, Press(Action(do), row.id, turn)) for do, label in labels.items())
+
+
+def _draft(run: RunRecord) -> Attempt:
+    attempt = run.best()
+    assert attempt, "only a run with a draft has a report"
+    return attempt
+
+
+def _paragraphs(*lines: str) -> str:
+    return "\n\n".join(map(literal, lines))
+
+
+def _plain(markdown: str) -> str:
+    return Message(markdown).render().plain

@@ -1,16 +1,30 @@
-"""A stand-in for Telegram's Bot API."""
+"""A stand-in for Telegram's Bot API, with users who tap and type, and scripted faults."""
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from email.parser import BytesParser
-from email.policy import HTTP
-from typing import Any
-from urllib.parse import parse_qsl
+from itertools import count
+from threading import Condition
+from typing import Any, TypeVar
 
-from signoff.testing.server import Request, Response, StandIn
+from signoff.testing.server import HangUp, Request, Response, StandIn
+from signoff.testing.telegram_rules import (
+    MAX_ENTITIES,
+    Refused,
+    check_answer,
+    check_message,
+    read_form,
+    refusal,
+)
+
+__all__ = ["TOKEN", "Fault", "Sent", "TelegramApi", "flood", "migrated", "refusal"]
+
+T = TypeVar("T")
+Json = dict[str, Any]
 
 TOKEN = "123456789:stand-in-token-0123456789"
+BOT = {"id": 123456789, "is_bot": True, "first_name": "Signoff", "username": "signoff_test_bot"}
 
 
 @dataclass
@@ -20,13 +34,34 @@ class Sent:
     message_id: int
     chat: str
     text: str = ""
-    entities: list[dict[str, Any]] = field(default_factory=list)
+    entities: list[Json] = field(default_factory=list)
     document: bytes | None = None
+    filename: str | None = None
+    photo: bytes | None = None
+    caption: str = ""
+    topic: int | None = None
+    previews: bool = True
+    # From each button's label to its callback data.
+    buttons: dict[str, str] = field(default_factory=dict)
 
 
-def refusal(status: int, description: str, **parameters: int) -> Response:
-    body = {"ok": False, "error_code": status, "description": description}
-    return Response.json(body | ({"parameters": parameters} if parameters else {}), status)
+@dataclass(frozen=True)
+class Fault:
+    """What goes wrong with one message. With no `answer`, the connection is dropped."""
+
+    answer: Response | None = None
+    # The message reaches its chat all the same.
+    arrives: bool = False
+    hang_seconds: float = 0
+
+
+def flood(seconds: int) -> Fault:
+    return Fault(refusal(429, f"Too Many Requests: retry after {seconds}", retry_after=seconds))
+
+
+def migrated(new_chat: str) -> Response:
+    cause = "Bad Request: group chat was upgraded to a supergroup chat"
+    return refusal(400, cause, migrate_to_chat_id=int(new_chat))
 
 
 class TelegramApi(StandIn):
@@ -35,6 +70,16 @@ class TelegramApi(StandIn):
         self.sent: list[Sent] = []
         # From a chat to the answer that every message to it gets.
         self.refusing: dict[str, Response] = {}
+        # The next messages meet these in turn; None lets one through. After them, `outage` holds.
+        self.faults: list[Fault | None] = []
+        self.outage: Fault | None = None
+        # From each tap to the notice that its user was shown.
+        self.answers: dict[str, str] = {}
+        self.calls: list[tuple[str, Json]] = []
+        self._updates: list[Json] = []
+        self._ids = count(1)
+        self._poller = 0
+        self._change = Condition()
 
     @property
     def environment(self) -> dict[str, str]:
@@ -46,41 +91,153 @@ class TelegramApi(StandIn):
     def text_to(self, chat: str) -> str:
         return "\n".join(message.text for message in self.sent_to(chat))
 
+    def say(
+        self, user: str, text: str, chat: str | None = None, reply_to: Sent | None = None
+    ) -> None:
+        """A user types a message or a /command, by default in their private chat."""
+        message = _message(Sent(next(self._ids), reply_to.chat if reply_to else chat or user, text))
+        message["from"] = _user(user)
+        if text.startswith("/"):
+            message["entities"] = [
+                {"type": "bot_command", "offset": 0, "length": len(text.split()[0])}
+            ]
+        if reply_to:
+            message["reply_to_message"] = _message(reply_to)
+        self._update(message=message)
+
+    def tap(self, user: str, message: Sent, label: str) -> str:
+        """A user taps a button. Returns the tap's key in `answers`."""
+        tap = str(next(self._ids))
+        query = {"id": tap, "from": _user(user), "chat_instance": message.chat}
+        self._update(
+            callback_query=query | {"message": _message(message), "data": message.buttons[label]}
+        )
+        return tap
+
+    def wait_for(self, happened: Callable[[], T], seconds: float = 30) -> T:
+        give_up = time.monotonic() + seconds
+        while not (result := happened()):
+            if time.monotonic() > give_up:
+                raise TimeoutError("What was waited for did not happen.")
+            self.sleep(0.01)
+        return result
+
     def handle(self, request: Request) -> Response:
-        if not request.path.startswith(f"/bot{TOKEN}/"):
+        token, _, method = request.path.removeprefix("/bot").partition("/")
+        if token != TOKEN:
             return refusal(401, "Unauthorized")
-        form = _form(request)
-        if refused := self.refusing.get(form["chat_id"]):
+        form = request.query | read_form(request)
+        self.calls.append((method, form))
+        if refused := self.refusing.get(form.get("chat_id", "")):
             return refused
-        entities = json.loads(form.get("entities", "[]"))
-        sent = Sent(
-            len(self.sent) + 1,
-            form["chat_id"],
-            form.get("text", ""),
-            entities,
-            form.get("document"),
-        )
-        if len(sent.text.encode("utf-16-le")) > 2 * 4096:
-            return refusal(400, "Bad Request: message is too long")
-        self.sent.append(sent)
-        chat = {"id": int(sent.chat), "type": "private"}
-        result = {"message_id": sent.message_id, "date": int(time.time()), "chat": chat}
-        return Response.json({"ok": True, "result": result})
+        try:
+            return Response.json({"ok": True, "result": self._call(method, form)})
+        except Refused as refused_call:
+            return refused_call.response
+
+    def _call(self, method: str, form: Json) -> object:
+        match method:
+            case "sendMessage" | "sendDocument" | "sendPhoto":
+                return self._send(method, form)
+            case "editMessageReplyMarkup":
+                return self._edit_buttons(form)
+            case "answerCallbackQuery":
+                check_answer(form, answered=form["callback_query_id"] in self.answers)
+                self.answers[form["callback_query_id"]] = form.get("text", "")
+                return True
+            case "getUpdates":
+                return self._poll(int(form.get("offset", 0)), float(form.get("timeout", 0)))
+            case "getMe":
+                return BOT
+            case "getChat":
+                gifts = "unlimited_gifts limited_gifts unique_gifts premium_subscription"
+                accepted = dict.fromkeys([*gifts.split(), "gifts_from_channels"], False)
+                details = {"accent_color_id": 0, "max_reaction_count": 11}
+                return _chat(form["chat_id"]) | details | {"accepted_gift_types": accepted}
+            case "getWebhookInfo":
+                return {"url": "", "has_custom_certificate": False, "pending_update_count": 0}
+            case "deleteWebhook" | "setMyCommands":
+                return True
+        raise Refused(refusal(404, "Not Found"))
+
+    def _send(self, method: str, form: Json) -> Json:
+        check_message(method, form)
+        with self._change:
+            fault = self.faults.pop(0) if self.faults else self.outage
+            sent = _sent(next(self._ids), form)
+            if not fault or fault.arrives:
+                self.sent.append(sent)
+        if not fault:
+            return _message(sent)
+        self.sleep(fault.hang_seconds)
+        raise Refused(fault.answer) if fault.answer else HangUp
+
+    def _edit_buttons(self, form: Json) -> Json:
+        in_chat = {str(sent.message_id): sent for sent in self.sent_to(form["chat_id"])}
+        if not (sent := in_chat.get(form["message_id"])):
+            raise Refused.bad("message to edit not found")
+        if sent.buttons == _buttons(form):
+            raise Refused.bad("message is not modified")
+        sent.buttons = _buttons(form)
+        return _message(sent)
+
+    def _update(self, **content: Json) -> None:
+        with self._change:
+            self._updates.append({"update_id": next(self._ids), **content})
+            self._change.notify_all()
+
+    def _poll(self, offset: int, seconds: float) -> list[Json]:
+        """An offset confirms the updates before it, and a new poll ends the one that waits."""
+        with self._change:
+            self._updates = [update for update in self._updates if update["update_id"] >= offset]
+            self._poller = me = self._poller + 1
+            self._change.notify_all()
+            self._change.wait_for(lambda: self._updates or self._poller != me, seconds)
+            if self._poller != me:
+                raise Refused(refusal(409, "Conflict: terminated by other getUpdates request"))
+            return self._updates[:100]
 
 
-def _form(request: Request) -> dict[str, Any]:
-    kind = request.headers.get("Content-Type", "")
-    if not kind.startswith("multipart/"):
-        return dict(parse_qsl(request.body.decode()))
-    whole = BytesParser(policy=HTTP).parsebytes(
-        f"Content-Type: {kind}\r\n\r\n".encode() + request.body
+def _sent(message_id: int, form: Json) -> Sent:
+    return Sent(
+        message_id,
+        form["chat_id"],
+        form.get("text", ""),
+        json.loads(form.get("entities", "[]"))[:MAX_ENTITIES],
+        document=form.get("document"),
+        filename=form.get("filename"),
+        photo=form.get("photo"),
+        caption=form.get("caption", ""),
+        topic=int(form.get("message_thread_id", 0)) or None,
+        previews=not json.loads(form.get("link_preview_options", "{}")).get("is_disabled"),
+        buttons=_buttons(form),
     )
-    form: dict[str, Any] = {}
-    for part in whole.iter_parts():
-        name, data = (
-            str(part.get_param("name", header="content-disposition")),
-            part.get_payload(decode=True),
-        )
-        assert isinstance(data, bytes)
-        form[name] = data if part.get_filename() else data.decode()
-    return form
+
+
+def _buttons(form: Json) -> dict[str, str]:
+    rows = json.loads(form.get("reply_markup", "{}")).get("inline_keyboard", [])
+    return {button["text"]: button["callback_data"] for row in rows for button in row}
+
+
+def _message(sent: Sent) -> Json:
+    message = {"message_id": sent.message_id, "date": int(time.time()), "chat": _chat(sent.chat)}
+    row = [{"text": label, "callback_data": data} for label, data in sent.buttons.items()]
+    optional = {
+        "text": sent.text,
+        "reply_markup": row and {"inline_keyboard": [row]},
+        "message_thread_id": sent.topic,
+        "is_topic_message": bool(sent.topic),
+    }
+    return message | {"from": BOT} | {key: value for key, value in optional.items() if value}
+
+
+def _chat(chat: str) -> Json:
+    if chat.startswith("@"):
+        return {"id": -1009999999999, "type": "channel", "title": chat, "username": chat[1:]}
+    if chat.startswith("-"):
+        return {"id": int(chat), "type": "supergroup", "title": f"Group {chat}"}
+    return {"id": int(chat), "type": "private", "first_name": f"User {chat}"}
+
+
+def _user(user: str) -> Json:
+    return {"id": int(user), "is_bot": False, "first_name": f"User {user}"}

@@ -1,0 +1,37 @@
+"""Copies on disk, under `out/NAME/`."""
+
+import logging
+from pathlib import Path
+from secrets import token_hex
+
+from signoff.delivery import wording
+from signoff.delivery.message import Message
+from signoff.ledger.tables import Run
+
+log = logging.getLogger("signoff.run")
+
+
+def save_report(root: Path, row: Run, report: Message, *, latest: bool) -> None:
+    """The draft as it was graded, under a notice if it was overruled."""
+    text = "\n\n".join(filter(None, [report.preface, report.markdown]))
+    for name in [f"{row.as_of}-{row.id}.md", *["latest.md"] * latest]:
+        _save(root, Path("out", row.deployment, name), text)
+
+
+def save_unsent(root: Path, row: Run, kind: str, message: Message) -> None:
+    """In a folder of its own and as `.txt`, so that nobody and no script takes it for a report."""
+    name = f"{row.as_of}-{row.id}-{kind}-{row.round}.txt"
+    _save(root, Path("out", row.deployment, "not-sent", name), wording.in_full(message))
+
+
+def _save(root: Path, path: Path, text: str) -> None:
+    partial = (root / path).with_name(f".{token_hex(4)}.tmp")
+    try:
+        partial.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_text(text + "\n", encoding="utf-8")
+        partial.replace(root / path)
+    except OSError as error:
+        # The ledger has the text, and a full disk is no reason to keep it from its readers.
+        log.warning("Could not save %s: %s.", path, error.strerror)
+    else:
+        log.info("Saved %s.", path)

@@ -1,0 +1,116 @@
+"""Requests to Telegram, and what each failure says about whether the message arrived."""
+
+import asyncio
+import ssl
+import warnings
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from functools import cache
+from typing import Any
+
+import httpx
+import telegram
+from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity, error
+from telegram.request import HTTPXRequest
+from telegram.warnings import PTBDeprecationWarning
+
+from signoff.core.secrets import redact
+from signoff.core.settings import Settings
+from signoff.delivery import channel
+from signoff.delivery.channel import Flooded, Moved, NotSent, Part, Unconfirmed, Unreachable
+from signoff.delivery.telegram import TelegramChat, receipt
+
+_NEVER_LEFT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+_SLOW_UPLINK_BYTES_PER_SECOND = 100_000
+_MAX_UPLOAD_SECONDS = 30
+
+# We read `retry_after` in both its present and its future type.
+warnings.filterwarnings("ignore", ".*retry_after", PTBDeprecationWarning)
+
+
+def new_request(seconds: float) -> HTTPXRequest:
+    return HTTPXRequest(
+        read_timeout=seconds,
+        write_timeout=seconds,
+        media_write_timeout=seconds,
+        connect_timeout=seconds / 2,
+        httpx_kwargs={"verify": _certificates()},
+    )
+
+
+def base_url(settings: Settings) -> str:
+    return f"{settings.telegram_api_url.rstrip('/')}/bot"
+
+
+@asynccontextmanager
+async def connect(settings: Settings, seconds: float = channel.SEND_SECONDS) -> AsyncIterator[Bot]:
+    """A bot that skips `initialize`, which costs a request and puts a bad token in its error."""
+    token, request = settings.require("TELEGRAM_BOT_TOKEN"), new_request(seconds)
+    try:
+        yield Bot(token, base_url(settings), request=request, get_updates_request=request)
+    finally:
+        await request.shutdown()
+
+
+async def send_once(settings: Settings, chat: TelegramChat, part: Part, repeat: bool) -> str:
+    upload = len(part.get("document", "")) / _SLOW_UPLINK_BYTES_PER_SECOND
+    seconds = channel.SEND_SECONDS + min(upload, _MAX_UPLOAD_SECONDS)
+    try:
+        # The client's timeouts start again with each byte, so they do not bound a request.
+        async with connect(settings, seconds) as bot, asyncio.timeout(seconds):
+            sent = await send_part(bot, chat, part, channel.REPEAT_NOTICE if repeat else "")
+    except (TimeoutError, KeyError, TypeError):  # The last two: an answer that is not Telegram's.
+        raise Unconfirmed("Telegram did not answer") from None
+    except error.TelegramError as failure:
+        raise _meaning(failure, chat) from None
+    return receipt(sent.chat_id, sent.message_id)
+
+
+async def send_part(bot: Bot, chat: TelegramChat, part: Part, notice: str = "") -> telegram.Message:
+    where: dict[str, Any] = {"chat_id": chat.telegram, "message_thread_id": chat.thread}
+    if "document" in part:
+        content, caption = part["document"].encode(errors="replace"), notice.strip() or None
+        return await bot.send_document(
+            document=content, filename=part["filename"], caption=caption, **where
+        )
+    buttons = [InlineKeyboardButton(label, callback_data=d) for label, d in part.get("buttons", ())]
+    entities = [
+        MessageEntity(**e | {"offset": e["offset"] + len(notice)}) for e in part["entities"]
+    ]
+    where |= {
+        "text": notice + part["text"],
+        "link_preview_options": telegram.LinkPreviewOptions(is_disabled=True),
+        "reply_markup": InlineKeyboardMarkup([buttons]) if buttons else None,
+    }
+    try:
+        return await bot.send_message(entities=entities, **where)
+    except error.BadRequest as refusal:
+        if not entities or "entit" not in refusal.message.lower():
+            raise
+        # Not all of Telegram's rules for entities are documented, and the words matter more.
+        return await bot.send_message(**where)
+
+
+def _meaning(failure: error.TelegramError, chat: TelegramChat) -> NotSent:
+    said = redact(failure.message)[:200]
+    match failure:
+        case error.RetryAfter(retry_after=wait):
+            return Flooded(wait.total_seconds() if isinstance(wait, timedelta) else wait)
+        case error.ChatMigrated(new_chat_id=new_id):
+            return Moved(chat.moved_to(str(new_id)).name)
+        case error.InvalidToken():
+            return NotSent("Telegram does not accept TELEGRAM_BOT_TOKEN")
+        case error.BadRequest() | error.Forbidden():
+            return NotSent(said)
+    if isinstance(failure.__cause__, _NEVER_LEFT):
+        return Unreachable("Telegram cannot be reached")
+    if isinstance(failure.__cause__, httpx.UnsupportedProtocol | httpx.InvalidURL):
+        return NotSent("TELEGRAM_API_URL is not a web address")
+    return Unconfirmed(f"Telegram did not confirm it ({said})")
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Loading them takes longer than sending a message."""
+    return httpx.create_ssl_context()
