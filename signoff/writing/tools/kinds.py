@@ -1,21 +1,50 @@
-"""The kinds of tool that a deployment can add."""
+"""The kinds of tool that a deployment can add, and those that are built in."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Annotated
 
+from pydantic import BeforeValidator, SerializeAsAny
+
+from signoff.core.errors import Stop
+from signoff.core.outcome import Result
+from signoff.core.spec import by_key
 from signoff.sources.library import Library
 from signoff.sources.source import Source
+from signoff.writing.edits import EDIT_DRAFT
+from signoff.writing.reading import reading_tools
 from signoff.writing.toolbox import Tool
+from signoff.writing.tools.calculate import CALCULATE
+from signoff.writing.tools.functions import PythonTool
+from signoff.writing.tools.query import query_tools
+from signoff.writing.tools.servers import McpServer
+from signoff.writing.tools.spec import ToolSpec
 
-AnyToolSpec = str
+KINDS: dict[str, type[ToolSpec]] = {"python": PythonTool, "mcp": McpServer}
+
+AnyToolSpec = Annotated[
+    SerializeAsAny[ToolSpec], BeforeValidator(lambda data, info: by_key(KINDS, data, info))
+]
 
 
 def working_tools(
-    specs: Sequence[AnyToolSpec],
+    specs: Sequence[ToolSpec],
     sources: Sequence[Source],
     root: Path,
     library: Library,
     cleanup: ExitStack,
 ) -> list[Tool]:
-    return []
+    """Raises `Stop`, before any model is paid, if one cannot be offered."""
+    tools = [CALCULATE, *query_tools(sources, root, library, cleanup)]
+    tools += [tool for spec in specs for tool in spec.open(root, cleanup)]
+    names = Counter([EDIT_DRAFT["name"], "web_search"])
+    names.update(tool.name for tool in [*reading_tools(library), *tools])
+    if clashes := [name for name, count in names.items() if count > 1]:
+        raise Stop(
+            Result.FAILED,
+            f"More than one tool is called {', '.join(clashes)}. Under `writer.tools`, "
+            "give the function another `name`, or the MCP server a `prefix`.",
+        )
+    return tools

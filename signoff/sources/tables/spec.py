@@ -1,0 +1,100 @@
+"""What a deployment can say about a table. Importing this does not import pandas."""
+
+import re
+from abc import abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import Field, NonNegativeInt, ValidationInfo, field_validator, model_validator
+
+from signoff.core.errors import UserError
+from signoff.core.snapshot import Snapshot
+from signoff.core.spec import Spec
+from signoff.core.user_code import load_function
+from signoff.sources.source import Source, Surroundings
+
+if TYPE_CHECKING:
+    from signoff.sources.tables.cells import Cells
+    from signoff.sources.tables.table import Table
+
+
+class Rule(Spec):
+    """What must hold for one column. Empty cells break only `required`."""
+
+    column: str = Field(description="Its name. Case, spaces and underscores do not matter.")
+    required: bool = Field(False, description="No cell is empty.")
+    unique: bool = Field(False, description="No value repeats.")
+    type: Literal["number", "date"] | None = Field(None, description="Every value is one.")
+    min: float | None = Field(None, description="The least number allowed.")
+    max: float | None = Field(None, description="The greatest number allowed.")
+    one_of: tuple[str | bool, ...] = Field((), description="The values allowed.")
+    pattern: str | None = Field(None, description="A regular expression for the whole value.")
+    max_age_days: NonNegativeInt | None = Field(
+        None, description="The newest date is at most this old on the day of the run."
+    )
+
+    @field_validator("pattern")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        try:
+            re.compile(pattern or "")
+        except re.error as error:
+            raise ValueError(f"the pattern is not a regular expression: {error}.") from None
+        return pattern
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max. Swap them.")
+        return self
+
+
+class TableSource(Source):
+    """A source that may be a table, which the writer gets as a profile."""
+
+    share_rows: bool = Field(False, description="Let the models see and query a table's rows.")
+    key: tuple[str, ...] = Field((), description="The column or columns that identify a row.")
+    rules: tuple[Rule, ...] = Field((), description="What must hold for a table's columns.")
+    pandera: str | None = Field(
+        None, description="A pandera schema or model with further rules, as `path.py:name`."
+    )
+    dates: Literal["day_first", "month_first"] | None = Field(
+        None, description="How to read 01/02/2026, where the table does not show it."
+    )
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark, where the table does not show it."
+    )
+    missing: tuple[str, ...] = Field(
+        ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan"),
+        description="Text that counts as an empty cell.",
+    )
+
+    @field_validator("key", mode="before")
+    @classmethod
+    def _one_or_many(cls, key: Any) -> Any:
+        return [key] if isinstance(key, str) else key
+
+    @field_validator("pandera")
+    @classmethod
+    def _exists(cls, reference: str | None, info: ValidationInfo) -> str | None:
+        if reference and info.context:
+            try:
+                load_function(reference, info.context["root"])
+            except UserError as error:
+                raise ValueError(" ".join(str(error).splitlines())) from None
+        return reference
+
+    @abstractmethod
+    def cells(self, root: Path) -> "Cells":
+        """The table as it is stored. Raises `Unreadable`."""
+
+    def load(self, root: Path) -> "Table":
+        """The table with each column in its type. Raises `Unreadable`."""
+        from signoff.sources.tables.table import Table
+
+        return Table.of(self.cells(root), self)
+
+    def profiled(self, title: str, around: Surroundings) -> Snapshot:
+        from signoff.sources.tables.snapshot import table_snapshot
+
+        return table_snapshot(self, title, around)
