@@ -2,7 +2,7 @@
 
 import atexit
 import os
-from contextlib import chdir
+from contextlib import chdir, suppress
 from importlib import import_module
 from secrets import token_urlsafe
 
@@ -34,7 +34,7 @@ _START_SECONDS = 300
 
 def use_prefect(workspace: Workspace) -> None:
     """Use PREFECT_API_URL, else the server that `serve` started, else an embedded one."""
-    if api := find_server(workspace):
+    if api := named_server() or _answering(find_server(workspace)):
         connect(workspace, api)
     else:
         server, api = start_server(workspace, embedded=True)
@@ -104,12 +104,23 @@ def flush_prefect() -> None:
     EventsWorker.drain_all(timeout=2)
 
 
+def _answering(api: PrefectApi | None) -> PrefectApi | None:
+    """`serve` may be stopping, or may have been given a password that this shell lacks."""
+    with suppress(NoAnswer):
+        if api:
+            api.check()
+        return api
+    return None
+
+
 def _configure(workspace: Workspace) -> None:
     os.environ.update(NO_PHONING_HOME, SIGNOFF_WORKSPACE=str(workspace.root))
     defaults = {
         "PREFECT_HOME": str(workspace.state / "prefect"),
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
         "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
+        "PREFECT_LOGGING_EXTRA_LOGGERS": "signoff.run",
+        "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
     }
     for name, value in defaults.items():
         os.environ.setdefault(name, value)

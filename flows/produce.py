@@ -44,7 +44,8 @@ def produce(name: str, run_id: str | None = None, dry_run: bool = False) -> Stat
                 shift.end(_carry_out(job, shift))
                 publish(run)
             else:
-                job.outbox.flush(job.deployment.deliver + job.deployment.escalate)
+                owners = job.deployment.escalate
+                job.outbox.flush(job.deployment.deliver + owners, owners=owners)
             wrap_up(job)
             following = followers(job)
     for follower, its_run in following:

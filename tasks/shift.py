@@ -25,6 +25,8 @@ from tasks.alert import alert, ping, remember_owner
 from tasks.job import Job, new_run
 
 log = logging.getLogger("signoff.run")
+# Progress also goes to the flow run's page in Prefect's UI.
+log.setLevel(logging.INFO)
 
 _TURN_POLL_SECONDS = 0.25
 
@@ -129,6 +131,8 @@ class Shift:
             advice = f"signoff {'retry' if status is Status.ESCALATED else 'resume'} {row.id}"
         if row.mode is Mode.LIVE:
             key = f"{row.id}:error:{row.round}:{digest(self.error)}"
+            if self.run.row.status is Status.INTERRUPTED:
+                self.run.notes.set("told-interrupted", True)
             lines = [f"{row.deployment} {headline}.", self.error, f"Next: {advice}"]
             alert(self._workspace, row.deployment, key, *lines, run_id=row.id)
 

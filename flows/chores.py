@@ -1,0 +1,204 @@
+"""What upkeep has to do now. Finding out takes a few indexed queries, and no Prefect."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+
+from sqlmodel import col
+
+from flows.launch import launch
+from flows.schedules import expected_since
+from signoff.core.clock import now
+from signoff.core.errors import UserError
+from signoff.core.outcome import Mode, Result, Status
+from signoff.delivery.outbox import Outbox
+from signoff.ledger import outbox, ownership, questions
+from signoff.ledger.claims import last_tick
+from signoff.ledger.notes import Notes
+from signoff.ledger.outbox import OutboxPart
+from signoff.ledger.record import RunRecord
+from signoff.ledger.tables import Run
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+from signoff.workspace.ticks import local, ticks_after
+from tasks.alert import alert, owner_channels
+
+MAX_RESCUES = 3
+# A tick that nothing has claimed for this long never came.
+GRACE = timedelta(minutes=10)
+LOOK_AGAIN = timedelta(minutes=3)
+# Long enough for a run that is being started to begin.
+SETTLE = timedelta(minutes=1)
+_FIRST_RESEND, _SLOWEST_RESEND = timedelta(seconds=15), timedelta(minutes=15)
+_RECENT = timedelta(days=2)
+
+
+@dataclass(frozen=True)
+class Chore:
+    name: str
+    do: Callable[[], None]
+
+
+def due_chores(workspace: Workspace, plans: Iterable[Plan]) -> list[Chore]:
+    """Sending comes last, since a channel that is down takes long to say so."""
+    return [
+        *_deserted(workspace),
+        *_parked(workspace),
+        *_interrupted_ticks(workspace),
+        *(chore for plan in plans for chore in _overdue(plan)),
+        *_unsent(workspace),
+    ]
+
+
+def overdue_tick(plan: Plan) -> datetime | None:
+    """The first tick since the last run that is well past its time and has no run."""
+    since, schedule = expected_since(plan), plan.deployment.schedule
+    if not since or not schedule:
+        return None
+    since = max(since, last_tick(plan.workspace.ledger, plan.name) or since)
+    tick = next(ticks_after(schedule, since), None)
+    return tick if tick and now() - tick > GRACE else None
+
+
+def _deserted(workspace: Workspace) -> Iterator[Chore]:
+    ledger = workspace.ledger
+    # An owner may also die after saving the status, with the wrapping up undone.
+    owned = (col(Run.started_at) > now() - _RECENT, col(Run.owner).is_not(None))
+    found = ledger.runs(Run.status == Status.RUNNING) + ledger.runs(*owned)
+    for run in {run.id: run for run in found if run.mode is not Mode.EVAL}.values():
+        record = RunRecord(ledger, run.id)
+        if not run.owner and not run.heartbeat_at:
+            # It was just handed over, by a decision or a chain. Its time to be taken starts now.
+            record.update(col(Run.owner).is_(None), heartbeat_at=now())
+        elif not _is_deserted(workspace, run):
+            continue
+        elif run.status is Status.RUNNING:
+            yield Chore(f"rescue {run.id}", partial(_rescue, workspace, record, run))
+        elif run.rescues < MAX_RESCUES and _pace(record.notes, "relaunch", LOOK_AGAIN):
+            yield Chore(f"wrap up {run.id}", partial(_relaunch, workspace, record, run))
+
+
+def _is_deserted(workspace: Workspace, run: Run) -> bool:
+    if run.owner:
+        return not ownership.is_alive(run, workspace.state)
+    return _older(run.heartbeat_at, ownership.SILENCE)
+
+
+def _rescue(workspace: Workspace, record: RunRecord, run: Run) -> None:
+    unchanged = (Run.owner == run.owner, Run.rescues == run.rescues, Run.status == run.status)
+    if run.mode is not Mode.LIVE or run.rescues >= MAX_RESCUES:
+        _give_up(workspace, record, run)
+    elif record.update(*unchanged, owner=None, heartbeat_at=now(), rescues=run.rescues + 1):
+        ownership.forget(run.owner, workspace.state)
+        launch(workspace, run.deployment, run.id)
+
+
+def _give_up(workspace: Workspace, record: RunRecord, run: Run) -> None:
+    reason = f"Its process died {run.rescues + 1} times." if run.rescues else "Its process died."
+    if run.mode is Mode.LIVE:
+        advice = f"Is the machine short of memory? To try again: signoff resume {run.id}"
+        lines = (f"{run.deployment} was not sent.", reason, advice)
+        key = f"{run.id}:died:{run.round}:{run.owner}"
+        alert(workspace, run.deployment, key, *lines, run_id=run.id)
+        record.notes.set("told-interrupted", True)
+    record.update(
+        Run.owner == run.owner,
+        Run.status == Status.RUNNING,
+        status=Status.INTERRUPTED,
+        result=run.result or Result.INTERRUPTED,
+        reason=reason,
+        ended_at=now(),
+        owner=None,
+        heartbeat_at=None,
+    )
+    ownership.forget(run.owner, workspace.state)
+
+
+def _parked(workspace: Workspace) -> Iterator[Chore]:
+    """Runs that hold no process and wait for something that may have happened by now."""
+    parked = col(Run.status).in_((Status.WAITING, Status.UNDELIVERED))
+    for run in workspace.ledger.runs(parked, Run.mode == Mode.LIVE, col(Run.owner).is_(None)):
+        record = RunRecord(workspace.ledger, run.id)
+        if run.status is Status.WAITING:
+            due = _older(run.ended_at, LOOK_AGAIN) and not questions.pending(record)
+        else:
+            unsent = outbox.waiting(workspace.ledger, OutboxPart.run_id == run.id)
+            due = run.rescues < MAX_RESCUES and not unsent
+        if due and _pace(record.notes, "relaunch", LOOK_AGAIN):
+            yield Chore(f"resume {run.id}", partial(_relaunch, workspace, record, run))
+
+
+def _relaunch(workspace: Workspace, record: RunRecord, run: Run) -> None:
+    # Waiting is no fault, so it is not counted.
+    if run.status is not Status.WAITING:
+        record.update(rescues=run.rescues + 1)
+    launch(workspace, run.deployment, run.id)
+
+
+def _interrupted_ticks(workspace: Workspace) -> Iterator[Chore]:
+    """Whoever stopped a scheduled run may not have been its owner, or a person at all."""
+    ticks = (Run.status == Status.INTERRUPTED, col(Run.tick).is_not(None))
+    for run in workspace.ledger.runs(*ticks, col(Run.ended_at) > now() - _RECENT):
+        notes = Notes(workspace.ledger, run.id)
+        if _older(run.ended_at, SETTLE) and not notes.get("told-interrupted"):
+            advice = f"To go on from its last saved step: signoff resume {run.id}"
+            lines = (f"{run.deployment} was interrupted, and was not sent.", run.reason, advice)
+            yield _telling(workspace, run.deployment, notes, "told-interrupted", run.id, lines)
+
+
+def _overdue(plan: Plan) -> Iterator[Chore]:
+    if not (tick := overdue_tick(plan)):
+        return
+    notes, key = plan.workspace.ledger.notes(plan.name), f"never-came:{tick.isoformat()}"
+    # When a machine comes back, upkeep may look a moment before the late tick begins.
+    if not (noticed := notes.get(f"noticed:{key}")):
+        notes.set(f"noticed:{key}", now().isoformat())
+    elif _older(datetime.fromisoformat(noticed), SETTLE) and not notes.get(key):
+        due = local(plan.deployment.schedule, tick)
+        lines = (f"{plan.name} was due on {due}, and no run came.", "To see why: signoff doctor")
+        yield _telling(plan.workspace, plan.name, notes, key, plan.name, lines)
+
+
+def _telling(
+    workspace: Workspace, name: str, notes: Notes, key: str, about: str, lines: Iterable[str]
+) -> Chore:
+    def tell() -> None:
+        alert(workspace, name, f"{about}:{key}", *lines)
+        notes.set(key, True)
+
+    return Chore(f"alert on {about}", tell)
+
+
+def _unsent(workspace: Workspace) -> Iterator[Chore]:
+    newest = {part.deployment: part for part in outbox.waiting(workspace.ledger)}
+    for name, part in newest.items():
+        # The longer a channel has been down, the less often it is tried.
+        pause = min(max((now() - part.at) / 4, _FIRST_RESEND), _SLOWEST_RESEND)
+        in_hand = part.run_id and RunRecord(workspace.ledger, part.run_id).row.owner
+        if not in_hand and _pace(workspace.ledger.notes(name), "flush", pause):
+            yield Chore(f"send for {name}", partial(_flush, workspace, name))
+
+
+def _flush(workspace: Workspace, name: str) -> None:
+    owners = owner_channels(workspace, name)
+    try:
+        readers = Plan.load(workspace, name).deployment.deliver
+    except UserError:
+        readers = ()
+    Outbox(workspace.ledger, workspace.settings, name).flush(readers + owners, owners=owners)
+    for chore in _parked(workspace):
+        chore.do()
+
+
+def _pace(notes: Notes, chore: str, pause: timedelta) -> bool:
+    """True at most once in each pause."""
+    last = notes.get(f"last:{chore}")
+    if last and not _older(datetime.fromisoformat(last), pause):
+        return False
+    notes.set(f"last:{chore}", now().isoformat())
+    return True
+
+
+def _older(instant: datetime | None, age: timedelta) -> bool:
+    return instant is None or now() - instant >= age

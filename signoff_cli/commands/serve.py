@@ -1,0 +1,103 @@
+import asyncio
+import logging
+import signal
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+import click
+from filelock import FileLock, Timeout
+
+from flows import environment
+from flows.api import PrefectApi
+from flows.schedules import paused, upcoming
+from signoff.core.errors import UserError
+from signoff.core.secrets import describe, without_password
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+from signoff.workspace.ticks import local
+from signoff_cli.output import json_option, print_json, print_table, say, show_progress
+
+if TYPE_CHECKING:
+    from flows.catalogue import Catalogue
+
+log = logging.getLogger("signoff.serve")
+
+
+@click.command()
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=4200,
+    show_default=True,
+    help="For the Prefect UI, on loopback; 0 picks a free one. Unused with PREFECT_API_URL.",
+)
+@json_option
+def serve(port: int, as_json: bool) -> None:
+    """Run every schedule in deployments/, the Prefect UI, upkeep and the bot, until stopped."""
+    workspace = Workspace()
+    show_progress()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as cleanup:
+        _be_the_only_one(workspace, cleanup)
+        server = None
+        if not (api := environment.named_server()):
+            say("Starting Prefect's server.", "dim", aside=True)
+            server, api = environment.start_server(workspace, port, embedded=False)
+            cleanup.callback(server.stop)
+            (workspace.state / environment.SERVED_AT).write_text(api.url)
+        environment.connect(workspace, api, server)
+        cleanup.callback(environment.flush_prefect)
+        from flows.serving import Serving
+
+        ready = partial(_announce, workspace, api, as_json)
+        asyncio.run(Serving(workspace, api, server).run(ready, partial(_bot, workspace)))
+    say("Stopped.", "dim", aside=True)
+
+
+def _be_the_only_one(workspace: Workspace, cleanup: ExitStack) -> None:
+    try:
+        cleanup.enter_context(FileLock(workspace.state / environment.SERVE_LOCK, timeout=1))
+    except Timeout:
+        raise UserError(
+            "`signoff serve` is already running in this workspace.",
+            "It follows changes to deployments/ by itself. Stop it before you start another.",
+        ) from None
+    (workspace.state / environment.SERVED_AT).unlink(missing_ok=True)
+
+
+async def _bot(workspace: Workspace, stop: asyncio.Event) -> None:
+    """The schedules go on whatever becomes of the bot."""
+    if workspace.settings.telegram_bot_token:
+        try:
+            from signoff_cli.bot import poll
+
+            await poll(workspace, stop)
+        except Exception as error:
+            cause = error if isinstance(error, UserError) else describe(error)
+            log.warning("The bot has stopped. %s", cause)
+
+
+def _announce(workspace: Workspace, api: PrefectApi, as_json: bool, catalogue: "Catalogue") -> None:
+    address = without_password(api.url.rstrip("/").removesuffix("/api"))
+    plans = list(catalogue.plans.values())
+    catalogue.changed = lambda plan: log.info("%s is served. Next run: %s.", plan.name, _when(plan))
+    if as_json:
+        ticks = {plan.name: (tick := upcoming(plan)) and tick.isoformat() for plan in plans}
+        print_json({"ui": address, "next_runs": ticks, "broken": catalogue.broken})
+        return
+    say(f"Prefect UI: {address}", "bold")
+    if api.password:
+        file = workspace.state / environment.PASSWORD
+        generated = file.exists() and file.read_text().strip() == api.password
+        say(f"Its password is in {file if generated else 'PREFECT_API_AUTH_STRING'}.")
+    print_table(["deployment", "next run"], [(plan.name, _when(plan)) for plan in plans])
+    say("Serving. Ctrl-C stops.", "dim")
+
+
+def _when(plan: Plan) -> str:
+    if tick := upcoming(plan):
+        return local(plan.deployment.schedule, tick)
+    if plan.deployment.schedule and paused(plan):
+        return f"paused; `signoff unpause {plan.name}` starts it"
+    return f"after {plan.deployment.after}" if plan.deployment.after else "when asked"
