@@ -1,29 +1,112 @@
 """Sources on disk."""
 
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from signoff.core.errors import UserError
 from signoff.core.snapshot import Snapshot
+from signoff.core.spec import mistake
 from signoff.core.text import read_text
 from signoff.sources.fetcher import Unreadable
 from signoff.sources.source import Source, Surroundings
+from signoff.sources.tables.spec import TableSource
+
+if TYPE_CHECKING:
+    from signoff.sources.tables.cells import Cells
+
+MAX_MEGABYTES = 500
+MAX_PDF_MEGABYTES = 50
+
+_DELIMITED = (".csv", ".tsv", ".tab", ".psv")
+_WORKBOOKS = (".xlsx", ".xlsm")
+_TABLES = (*_DELIMITED, *_WORKBOOKS, ".parquet")
+# Read as text, these would be noise, or rows that the user did not share.
+_SAVE_AS = {
+    "CSV, XLSX or Parquet": (".xls", ".xlsb", ".ods", ".numbers", ".gz", ".zip", ".feather"),
+    "PDF or text": (".doc", ".docx", ".odt", ".pptx", ".pages", ".png", ".jpg", ".jpeg"),
+    "CSV, or use a `sql` source": (".db", ".sqlite", ".sqlite3"),
+}
 
 
-class FileSource(Source):
-    """A file in the workspace."""
+class FileSource(TableSource):
+    """A file, told apart by its extension: a table (CSV, TSV, XLSX, Parquet), a PDF, or text."""
 
     file: str = Field(min_length=1, description="Its path, from the workspace's folder.")
+    sheet: str | None = Field(None, description="The sheet, in a workbook that has several.")
+    separator: str | None = Field(
+        None, pattern=r"^[\t -!#-~]$", description="Between a CSV's fields. Default: detected."
+    )
+    header_row: int | None = Field(
+        None,
+        ge=0,
+        le=100,
+        description="The row that names the columns, or 0 if none does. Default: detected.",
+    )
+
+    @model_validator(mode="after")
+    def _options_fit(self) -> Self:
+        for instead, suffixes in _SAVE_AS.items():
+            if self._suffix in suffixes:
+                cause = f"{self._suffix} files cannot be read. Save it as {instead}."
+                raise mistake(cause, at=("file",))
+        if self.sheet and self._suffix not in _WORKBOOKS:
+            raise mistake("only a workbook has sheets. Remove `sheet`.", at=("sheet",))
+        options = sorted(self.model_fields_set - {"file", "share_rows", *Source.model_fields})
+        if options and self._suffix not in _TABLES:
+            cause = f"`{options[0]}` is for tables. Use a file ending in {', '.join(_TABLES)}."
+            raise mistake(cause, at=(options[0],))
+        return self
 
     @property
     def address(self) -> str:
-        return f"file:{self.file}"
+        return f"file:{self.file}#{self.sheet}" if self.sheet else f"file:{self.file}"
 
     def read(self, around: Surroundings) -> list[Snapshot]:
+        name = PurePath(self.file).name
         try:
-            text = read_text(around.root / self.file, self.file)
+            if self._suffix in _TABLES:
+                return [self.profiled(name, around)]
+            if self._suffix == ".pdf":
+                return [self._pdf(name, around.root)]
+            text = read_text(self._path(around.root, MAX_MEGABYTES), self.file)
         except UserError as error:
-            raise Unreadable(str(error)) from None
-        name = Path(self.file).name
+            raise Unreadable(" ".join(str(error).splitlines()).rstrip(".")) from None
+        except OSError as error:
+            raise Unreadable(f"it cannot be read: {error.strerror}") from None
+        if not text.strip():
+            raise Unreadable("it is empty")
         return [Snapshot(address=self.address, kind="text", title=name, text=text, private=True)]
+
+    def cells(self, root: Path) -> "Cells":
+        path = self._path(root, MAX_MEGABYTES)
+        if self._suffix in _DELIMITED:
+            from signoff.sources.tables.delimited import read_delimited
+
+            return read_delimited(path, self.separator, self.header_row, self.missing)
+        if self._suffix in _WORKBOOKS:
+            from signoff.sources.tables.workbook import read_workbook
+
+            return read_workbook(path, self.sheet, self.header_row)
+        from signoff.sources.tables.parquet import read_parquet
+
+        return read_parquet(path)
+
+    @property
+    def _suffix(self) -> str:
+        return PurePath(self.file).suffix.lower()
+
+    def _path(self, root: Path, megabytes: int) -> Path:
+        path = root / self.file.replace("\\", "/")
+        if not path.is_file():
+            raise Unreadable("there is no such file; paths start from the workspace's folder")
+        if path.stat().st_size > megabytes * 1_000_000:
+            raise Unreadable(f"it is larger than the limit of {megabytes} MB")
+        return path
+
+    def _pdf(self, name: str, root: Path) -> Snapshot:
+        from signoff.sources.pdf import read_pdf
+
+        pdf = read_pdf(self.address, self._path(root, MAX_PDF_MEGABYTES).read_bytes())
+        return pdf.model_copy(update={"private": True, "title": pdf.title or name})

@@ -8,9 +8,15 @@ from signoff.core.spec import by_key
 from signoff.sources.files import FileSource
 from signoff.sources.reports import ReportSource
 from signoff.sources.source import Source
+from signoff.sources.sql import SqlSource
 from signoff.sources.web import UrlSource
 
-KINDS: dict[str, type[Source]] = {"url": UrlSource, "file": FileSource, "report": ReportSource}
+KINDS: dict[str, type[Source]] = {
+    "url": UrlSource,
+    "file": FileSource,
+    "sql": SqlSource,
+    "report": ReportSource,
+}
 
 AnySource = Annotated[
     SerializeAsAny[Source], BeforeValidator(lambda data, info: by_key(KINDS, data, info))

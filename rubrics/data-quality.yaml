@@ -1,0 +1,10 @@
+criteria:
+  - {id: citations, check: citations}
+  - {id: figures, check: figures}            # Each number is the profile's, for the column named.
+  - {id: complete, check: covers_findings}   # No broken rule is left out.
+  - id: ranked
+    judge: Puts the problems in order of the harm they could do, and says why the first is worst.
+    weight: 2
+  - id: actionable
+    judge: Gives a specific next step for each problem, and presents no guess at a cause as fact.
+    weight: 2

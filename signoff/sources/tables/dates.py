@@ -1,0 +1,92 @@
+"""Text as dates, in any of the ways that people write them."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from signoff.sources.tables.conventions import (
+    Ambiguous,
+    Conventions,
+    Order,
+    count,
+    matching,
+    sample_of,
+)
+
+Dates = NDArray[np.datetime64]
+
+_YEAR = r"(?:\d{4}|\d\d)"
+_DAY = (
+    rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]{_YEAR}|\d\d?\. ?\d\d?\. ?\d{{4}}"
+    rf"|\d\d\.\d\d\.\d\d|\d\d?(?:st|nd|rd|th|\.)?[ -][A-Za-z]{{3,9}}[.,]?[ -]{_YEAR}"
+    r"|[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}"
+)
+_MOMENT = rf"^(?P<day>{_DAY})(?:(?:T|,? )(?P<time>\d\d?:\d\d[\d:.+ APMZUTCapm-]{{0,22}}))?$"
+_CLEAR = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%d %B %y")
+_BY_ORDER: dict[Order, tuple[str, ...]] = {
+    "day_first": ("%d %m %Y", "%d %m %y"),
+    "month_first": ("%m %d %Y", "%m %d %y"),
+}
+
+
+def read_dates(cells: pa.ChunkedArray, conventions: Conventions) -> Dates | None:
+    """The values, NaT where a cell holds none. None unless most cells hold one."""
+    sample = sample_of(cells)
+    if count(matching(sample, _MOMENT)) * 2 <= len(sample):
+        return None
+    for iso in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        with suppress(pa.ArrowInvalid):
+            sample.cast(iso)
+            return np.asarray(cells.cast(iso).to_numpy())
+    # Even a million moments hold few days and few times of day, so each is parsed once.
+    spelled, cell_at = _distinct(cells)
+    parts = pc.extract_regex(spelled, _MOMENT)
+    days, day_at = _distinct(pc.struct_field(parts, "day"))
+    times, time_at = _distinct(pc.struct_field(parts, "time"))
+    values = (_days(days.to_pandas(), conventions)[day_at] + _times(times)[time_at])[cell_at]
+    return values if (~np.isnat(values)).sum() * 2 > len(cells) - cells.null_count else None
+
+
+def _distinct(cells: Any) -> tuple[pa.Array, NDArray[np.int32]]:
+    encoded = pa.chunked_array(cells if isinstance(cells, pa.ChunkedArray) else [cells])
+    encoded = encoded.fill_null("").dictionary_encode().combine_chunks()
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def _days(days: "pd.Series[str]", conventions: Conventions) -> Dates:
+    words = days.str.replace(r"(\d)(?:st|nd|rd|th)\b", r"\1", regex=True)
+    words = words.str.replace(r"[-/., ]+", " ", regex=True).str.replace("Sept ", "Sep ")
+    read = {order: _parse(words, _CLEAR + formats) for order, formats in _BY_ORDER.items()}
+    if conventions.order:
+        return read[conventions.order]
+    day_first, month_first = (~np.isnat(dates) for dates in read.values())
+    only_day, only_month = (day_first & ~month_first).any(), (month_first & ~day_first).any()
+    if only_day != only_month:
+        conventions.order_hint = "day_first" if only_day else "month_first"
+        return read[conventions.order_hint]
+    unclear = day_first & (read["day_first"] != read["month_first"])
+    if not unclear.any() or (conventions.order_hint and not only_day):
+        return read[conventions.order_hint or "day_first"]
+    # The earliest value, which the profile's range would show anyway.
+    earliest = days[unclear].iloc[read["day_first"][unclear].argmin()]
+    why = "it has both orders" if only_day else "day and month could be either way round"
+    raise Ambiguous(earliest, why, "`dates: day_first` or `dates: month_first`")
+
+
+def _parse(words: "pd.Series[str]", formats: tuple[str, ...]) -> Dates:
+    dates = np.full(len(words), "NaT", "datetime64[us]")
+    for spelling in formats:
+        left = np.isnat(dates)
+        dates[left] = pd.to_datetime(words[left], format=spelling, errors="coerce").to_numpy()
+    return dates
+
+
+def _times(times: pa.Array) -> NDArray[np.timedelta64]:
+    texts = "1970-01-01 " + times.to_pandas().replace("", "00:00")
+    moments = pd.to_datetime(texts, format="mixed", utc=True, errors="coerce").dt.tz_localize(None)
+    return np.asarray(moments.to_numpy("datetime64[us]") - np.datetime64(0, "us"))

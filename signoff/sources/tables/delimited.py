@@ -1,0 +1,125 @@
+"""CSV and its relatives."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from io import BytesIO, StringIO
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from signoff.core.text import decode
+from signoff.sources.fetcher import Unreadable
+from signoff.sources.tables.cells import Cells, check_size
+from signoff.sources.tables.header import ROWS_TO_SEARCH, find_header
+
+# Where two fit equally well, the comma is the likelier to stand inside a value.
+SEPARATORS = "\t;|,"
+_SAMPLE_BYTES = 130_000
+_EXCEL_HINT = re.compile(rb'"?sep=([^\r\n])"?[\r\n]')
+_CODE_FENCE = re.compile(rb"```\s*$")
+
+
+def read_delimited(
+    path: Path, separator: str | None, header_row: int | None, missing: Sequence[str]
+) -> Cells:
+    data = decode(path.read_bytes()).encode()
+    if fence := _CODE_FENCE.search(data, max(0, len(data) - 20)):
+        data = data[: fence.start()]
+    sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
+    if sample.startswith("PK\x03\x04") or sample.count("\0") > len(sample) / 4:
+        raise Unreadable("it is not text; save it as CSV, or give it its right extension")
+    lines = list(StringIO(sample, newline=""))
+    if hint := _EXCEL_HINT.match(data):
+        separator = separator or hint[1].decode(errors="replace")
+    separator = separator or max(SEPARATORS, key=lambda candidate: _fit(lines, candidate))
+
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    found = [(row, reader.line_num) for row in islice(reader, ROWS_TO_SEARCH)]
+    rows = [[] if hint and end == 1 else row for row, end in found]
+    index = find_header(rows, header_row)
+    names, skipped = (rows[index], found[index][1]) if index >= 0 else ([], bool(hint))
+    width = max(len(names), _usual_width(rows[index + 1 :])[0] if _padded(rows, index) else 0)
+    check_size(max(data.count(b"\n"), data.count(b"\r")) - skipped, width)
+
+    body = memoryview(data)[len("".join(lines[:skipped]).encode()) :]
+    # Arrow is several times faster, but reads only tidy files correctly.
+    tidy = width > 1 and f'{separator} "' not in sample and data.count(b'"') % 2 == 0
+    table = _read_tidy(body, separator, width, missing) if tidy else None
+    if table is None:
+        table = _read_untidy(body, separator, width, skipped)
+    names = names + [""] * (width - len(names))
+    return Cells(names, table.columns, "." if separator == "," else None)
+
+
+def _usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
+    """The commonest number of fields, and how many rows have it."""
+    widths = Counter(len(row) for row in rows if row)
+    return max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
+
+
+def _padded(rows: Sequence[Sequence[str]], header: int) -> bool:
+    """Whether rows may be wider than the header. If values stand there, a separator went astray."""
+    return header < 0 or not any("".join(row[len(rows[header]) :]) for row in rows[header:])
+
+
+def _fit(lines: Sequence[str], separator: str) -> tuple[float, bool]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows = [row for row in islice(reader, ROWS_TO_SEARCH) if row]
+    width, count = _usual_width(rows)
+    # A file of one column holds no separator, and reads best as comma-separated.
+    return (count, False) if width > 1 else (0, separator == ",")
+
+
+def _read_tidy(
+    body: memoryview, separator: str, width: int, missing: Sequence[str]
+) -> pa.Table | None:
+    names = [str(number) for number in range(width)]
+    try:
+        return arrow_csv.read_csv(
+            pa.BufferReader(body),
+            arrow_csv.ReadOptions(column_names=names, block_size=4 << 20, use_threads=False),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=["", *missing],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+
+
+def _read_untidy(body: memoryview, separator: str, width: int, skipped: int) -> pa.Table:
+    # A header of our own fixes the width, or pandas would take it from the first row.
+    header = separator.join(f"c{number}" for number in range(width)).encode()
+    try:
+        with pd.read_csv(
+            BytesIO(b"%b\n%b" % (header, body)),
+            sep=separator,
+            header=None,
+            dtype=str,
+            na_filter=False,
+            skipinitialspace=True,
+            chunksize=200_000,
+        ) as chunks:
+            parts = [pa.Table.from_pandas(chunk, preserve_index=False) for chunk in chunks]
+    except pd.errors.ParserError as error:
+        raise Unreadable(_explain(str(error), width, skipped)) from None
+    return pa.concat_tables(parts).slice(1)
+
+
+def _explain(error: str, width: int, skipped: int) -> str:
+    if found := re.search(r"line (\d+), saw (\d+)", error):
+        return (
+            f"row {int(found[1]) + skipped - 1} has {found[2]} fields, but the header has {width}; "
+            "put quotes around values that hold the separator, or set `separator` or `header_row`"
+        )
+    if found := re.search(r"starting at row (\d+)", error):
+        return f"a quotation mark in row {int(found[1]) + skipped} is never closed; close it"
+    return "it is not valid CSV; save it again"

@@ -1,0 +1,60 @@
+"""Finding the column names under whatever title and notes a person put above them."""
+
+import re
+from collections.abc import Sequence
+
+from signoff.sources.fetcher import Unreadable
+
+ROWS_TO_SEARCH = 100
+
+_YEAR = re.compile(r"(19|20)\d\d")
+_SHAPES = (
+    re.compile(r"[-+$€£]?\d+([.,]\d+)*"),
+    re.compile(r"\d{1,4}[-/]\d\d?[-/]\d{1,4}.{0,25}"),
+    re.compile(r"[^@\s]{1,64}@[^@\s]+|https?://\S+"),
+)
+
+Row = Sequence[str]
+
+
+def find_header(rows: Sequence[Row], header_row: int | None) -> int:
+    """Its index among the first rows, or -1 for a table that has none."""
+    filled = {i: row for i, row in enumerate(rows) if _count(row)}
+    if not filled:
+        raise Unreadable("it is empty")
+    if header_row is not None:
+        if header_row and header_row - 1 not in filled:
+            raise Unreadable(f"`header_row` is {header_row}, but that row is empty")
+        return header_row - 1
+    counts = sorted(_count(row) for row in filled.values())
+    usual = counts[len(counts) * 3 // 4]
+    index = next((i for i, row in filled.items() if not _is_note(row, usual)), min(filled))
+    below = next((row for i, row in filled.items() if i > index), ())
+    if _is_data(rows[index], below):
+        raise Unreadable(
+            f"row {index + 1} looks like data, not column names; set `header_row` to the number "
+            "of the row that has the names, or to 0 if there is none"
+        )
+    return index
+
+
+def _count(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _is_note(row: Row, usual: int) -> bool:
+    """A title, a line such as `Exported: today`, or the names of groups of columns."""
+    count, first = _count(row), row[0].strip()
+    short = count < usual and (count <= usual / 2 or (count <= 2 and bool(first)))
+    comment = first.startswith("# ") and count < usual
+    return short or comment or (first.endswith(":") and count <= 2 and not row[-1].endswith(":"))
+
+
+def _is_data(row: Row, below: Row) -> bool:
+    """Taken for names, a row of data would be miscounted, and shown to the model."""
+    return any(
+        shape.fullmatch(cell.strip()) and shape.fullmatch(under.strip())
+        for cell, under in zip(row, below, strict=False)
+        for shape in _SHAPES
+        if not _YEAR.fullmatch(cell.strip())
+    )

@@ -1,0 +1,109 @@
+"""Text as numbers, in any of the ways that people write them."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from signoff.sources.tables.cells import Mark
+from signoff.sources.tables.conventions import Ambiguous, Conventions, count, matching, sample_of
+
+Numbers = NDArray[np.float64]
+
+# From here on a float loses digits, and a whole number is an identifier anyway.
+LARGEST_EXACT = 10**15
+
+_WRITTEN: dict[Mark, str] = {
+    mark: rf"[-+]?((\d+|[1-9]\d{{0,2}}([{group} '’]\d{{2,3}})*[{group} '’]\d{{3}})([{mark}]\d*)?"
+    rf"|[{mark}]\d+)([eE][-+]?\d{{1,3}})?"
+    for mark, group in zip((".", ","), ",.", strict=True)
+}  # type: ignore[misc]
+_NUMBER = "|".join(_WRITTEN.values())
+_UNIT = r"^[-(]?(?P<before>[$€£¥₹] ?)?-?[\d.,'’ ]*\d(?P<after> ?[%$€£¥₹]| [\pL°]{1,3})?\)?$"
+# Postcodes, account numbers and telephone numbers.
+_IDENTIFIER = r"0\d+|\+\d{7,}|\d{16,}"
+
+
+def read_numbers(cells: pa.ChunkedArray, conventions: Conventions) -> tuple[Numbers, str] | None:
+    """The values, NaN where a cell holds none, and their unit. None unless most cells hold one."""
+    sample = sample_of(cells)
+    unit = _unit(pc.utf8_normalize(sample, "NFKC"))
+    tidied = _tidy(sample, unit)
+    if count(matching(tidied, _NUMBER)) * 2 <= len(sample):
+        return None
+    if not tidied.equals(sample):
+        cells = _tidy(cells, unit)
+    mark = conventions.mark or _mark(cells, tidied, conventions)
+    values = _plain(cells, mark)
+    if values is None:
+        values = _any_spelling(_tidy(cells, unit), mark)
+    if _has_identifiers(cells, values):
+        return None
+    return np.where(np.isfinite(values), values, np.nan), "".join(unit).strip()
+
+
+def _unit(sample: pa.ChunkedArray) -> tuple[str, str]:
+    """What stands before and after the numbers, if they agree: $ and € must not be mixed."""
+    found = pc.extract_regex(sample, _UNIT).drop_null()
+    before, after = (set(pc.struct_field(found, i).unique().to_pylist()) - {""} for i in (0, 1))
+    if len(before | after) != 1:
+        return "", ""
+    return "".join(before), "".join(after)
+
+
+def _tidy(cells: pa.ChunkedArray, unit: tuple[str, str]) -> pa.ChunkedArray:
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "−", "-")
+    for part in filter(None, unit):
+        cells = pc.replace_substring(cells, part, "", max_replacements=1)
+    if pc.any(pc.starts_with(cells, "(")).as_py():
+        cells = pc.replace_substring_regex(cells, r"^\(([\d.,]+)\)$", r"-\1")
+    return cells
+
+
+def _mark(cells: pa.ChunkedArray, sample: pa.ChunkedArray, conventions: Conventions) -> Mark:
+    for values in (sample, cells):
+        values = values.filter(pc.invert(pc.ascii_is_decimal(pc.ascii_ltrim(values, "-"))))
+        point, comma = (count(matching(values, _WRITTEN[mark])) for mark in _WRITTEN)
+        if point != comma:
+            conventions.mark_hint = "." if point > comma else ","
+            return conventions.mark_hint
+    unclear = values.filter(matching(values, r"[-+]?\d{1,3}[.,]\d{3}"))
+    if not len(unclear) or conventions.mark_hint:
+        return conventions.mark_hint or "."
+    # The least value, which the profile's range would show anyway.
+    least = min(unclear.unique().to_pylist(), key=lambda text: float(text.replace(",", ".")))
+    raise Ambiguous(
+        least, "the mark may set off decimals or thousands", '`decimal: "."` or `decimal: ","`'
+    )
+
+
+def _plain(cells: pa.ChunkedArray, mark: Mark) -> Numbers | None:
+    """The quick way, for a column of nothing but digits and the decimal mark."""
+    if mark == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    try:
+        return _floats(cells)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _any_spelling(cells: pa.ChunkedArray, mark: Mark) -> Numbers:
+    cells = pc.if_else(matching(cells, _WRITTEN[mark]), cells, None)
+    for separator in {".", ",", " ", "'", "’"} - {mark}:
+        if pc.any(pc.match_substring(cells, separator)).as_py():
+            cells = pc.replace_substring(cells, separator, "")
+    return _floats(pc.replace_substring(cells, ",", ".") if mark == "," else cells)
+
+
+def _floats(cells: pa.ChunkedArray) -> Numbers:
+    return np.asarray(cells.cast(pa.float64()).to_numpy())
+
+
+def _has_identifiers(cells: pa.ChunkedArray, values: Numbers) -> bool:
+    odd_start = pc.or_(pc.starts_with(cells, "0"), pc.starts_with(cells, "+"))
+    whole = (values == np.trunc(values)) & (values != 0) | (np.abs(values) >= LARGEST_EXACT)
+    suspects = pc.and_(pc.or_(odd_start, np.abs(values) >= LARGEST_EXACT), whole)
+    return bool(count(matching(cells.filter(suspects), _IDENTIFIER)))

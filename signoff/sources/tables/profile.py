@@ -1,0 +1,137 @@
+"""Every count that a data-quality report needs, so that the model counts nothing."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from signoff.sources.tables.column import Column, Type
+from signoff.sources.tables.spec import TableSource
+from signoff.sources.tables.table import Table
+from signoff.sources.tables.words import folded, written
+
+# Tukey's outer fences: the inner ones flag too much of any skewed column.
+OUTLIER_SPREADS = 3
+COMMONEST_SHOWN = 5
+# The range of fewer values than this is the values themselves.
+FEWEST_FOR_A_RANGE = 3
+
+_NAMES_AN_IDENTIFIER = re.compile(
+    r"(\b(id|key|no|nr|number|code|zip|postcode|ssn|pin|account|card|iban|mobile|tel)|phone)\W*$"
+    r"|birth|\bdob\b"
+)
+
+
+@dataclass
+class ColumnProfile:
+    type: Type
+    nulls: int
+    distinct: int
+    # Cells that hold something other than the column's type.
+    misfits: int
+    unit: str = ""
+    # Numbers, or dates as text.
+    min: float | str | None = None
+    max: float | str | None = None
+    median: float | None = None
+    mean: float | None = None
+    outliers: int = 0
+    commonest: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class Profile:
+    rows: int
+    blank_rows: int
+    duplicate_rows: int
+    nulls: dict[str, int]
+    columns: dict[str, ColumnProfile]
+
+
+def profile_of(table: Table, source: TableSource) -> Profile:
+    keys = [table.find(name) for name in source.key]
+    columns = {
+        column.name: _column_profile(column, source.share_rows, any(column is k for k in keys))
+        for column in table.columns
+    }
+    blank = np.ones(table.rows, bool)
+    for column in table.columns:
+        blank &= column.empty
+    most_varied = sorted(table.columns, key=lambda column: -columns[column.name].distinct)
+    some_column_is_unique = columns[most_varied[0].name].distinct == table.rows
+    return Profile(
+        rows=table.rows,
+        blank_rows=int(blank.sum()),
+        duplicate_rows=0 if some_column_is_unique else len(repeats(most_varied)),
+        nulls={name: column.nulls for name, column in columns.items()},
+        columns=columns,
+    )
+
+
+def repeats(columns: Sequence[Column]) -> "pd.Index[int]":
+    """The rows that repeat an earlier one in all these columns. Give the most varied first."""
+    frame = pd.DataFrame({i: column.identity for i, column in enumerate(columns)}, copy=False)
+    # A column or two rules out nearly every row, and then the rest need not be compared.
+    for first in (1, 2):
+        frame = frame[frame.duplicated(list(frame.columns[:first]), keep=False)]
+    return frame.index[frame.duplicated()]
+
+
+def _column_profile(column: Column, share_rows: bool, is_key: bool) -> ColumnProfile:
+    profile = ColumnProfile(
+        column.type, int(column.empty.sum()), 0, len(column.misfits), column.unit
+    )
+    if column.type not in ("number", "date"):
+        counts = column.values.value_counts(sort=False)
+        profile.distinct = len(counts)
+        if share_rows:
+            commonest = counts[counts > 1].nlargest(COMMONEST_SHOWN)
+            profile.commonest = {written(value)[:80]: int(n) for value, n in commonest.items()}
+        return profile
+    ordered = _in_order(column.values.dropna().to_numpy())
+    profile.distinct = int((ordered[1:] != ordered[:-1]).sum()) + bool(len(ordered))
+    identifies = (is_key and column.type == "number") or _identifies(column, ordered)
+    if len(ordered) and (share_rows or not (identifies or len(ordered) < FEWEST_FOR_A_RANGE)):
+        _add_range(profile, ordered, is_quantity=not identifies)
+    return profile
+
+
+def _in_order(values: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    # NumPy sorts integers several times faster than it sorts dates.
+    is_date = values.dtype.kind == "M"
+    return np.sort(values.view("int64")).view(values.dtype) if is_date else np.sort(values)
+
+
+def _identifies(column: Column, ordered: np.ndarray[Any, Any]) -> bool:
+    """Whether its least and greatest values would each point to someone."""
+    named = bool(
+        _NAMES_AN_IDENTIFIER.search(folded(re.sub("(?<=[a-z])I[Dd]$", " id", column.name)))
+    )
+    if column.type == "date" or not len(ordered):
+        return named
+    long_and_alike = ordered[0] >= 10**8 and len(f"{ordered[0]:.0f}") == len(f"{ordered[-1]:.0f}")
+    return (named or long_and_alike) and bool((ordered == np.trunc(ordered)).all())
+
+
+def _add_range(profile: ColumnProfile, ordered: np.ndarray[Any, Any], is_quantity: bool) -> None:
+    if profile.type == "date":
+        profile.min, profile.max = (written(pd.Timestamp(ordered[end])) for end in (0, -1))
+        return
+    profile.min, profile.max = float(ordered[0]), float(ordered[-1])
+    if not is_quantity:
+        return
+    low, median, high = (_quantile(ordered, share) for share in (0.25, 0.5, 0.75))
+    mean = float(ordered.mean())
+    profile.median = float(f"{median:.15g}")
+    profile.mean = round(mean, 2) if abs(mean) >= 1 else float(f"{mean:.3g}")
+    # With no spread, every value but the usual one would count.
+    if reach := OUTLIER_SPREADS * (high - low):
+        profile.outliers = int(((ordered < low - reach) | (ordered > high + reach)).sum())
+
+
+def _quantile(ordered: np.ndarray[Any, Any], share: float) -> float:
+    below, part = divmod(share * (len(ordered) - 1), 1)
+    return float(np.interp(part, [0, 1], ordered[[int(below), int(below) + bool(part)]]))
