@@ -1,0 +1,80 @@
+"""Many independent trials of the production loop, with nothing sent."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Annotated
+
+from prefect import flow
+from pydantic import Field
+
+from flows.loop import revise_until_done
+from signoff.core.errors import UserError, Waiting
+from signoff.core.outcome import Result
+from signoff.core.secrets import describe
+from signoff.evals import defaults
+from signoff.evals.report import report_on
+from signoff.ledger.evals import Eval
+from signoff.workspace.cases_file import CasesFile, ReadyCase
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+from signoff.workspace.setup import setup_of
+from tasks.step import discreet
+from tasks.trial import Trials
+
+
+@flow(name="evaluate", flow_run_name="eval-{name}", persist_result=False)
+@discreet
+def evaluate(
+    name: str,
+    trials: Annotated[int, Field(ge=1, le=defaults.MAX_TRIALS)] = defaults.TRIALS,
+    concurrency: Annotated[int, Field(ge=1, le=defaults.MAX_CONCURRENCY)] = defaults.CONCURRENCY,
+    held_back: bool = False,
+    threshold: float = defaults.THRESHOLD,
+    k: int = 1,
+    max_usd: float = defaults.MAX_USD,
+) -> str:
+    """Try each case `trials` times, the held-back ones last. Returns the eval's id."""
+    plan = Plan.load(Workspace(), name)
+    plan.check_ready(sending=False)
+    cases = CasesFile(plan).load()
+    open_cases = [ready for ready in cases if not ready.case.held_back]
+    held_cases = [ready for ready in cases if ready.case.held_back and held_back]
+    terms = {"trials": trials, "k": min(k, trials), "threshold": threshold, "max_usd": max_usd}
+    batch = Trials(plan, Eval(deployment=name, cases=[], setup=setup_of(plan), **terms), cases)
+    _try_all(batch, open_cases, concurrency)
+    if held_cases and open_cases and not report_on(plan.workspace.ledger, batch.id).ship:
+        batch.warn("The held-back cases did not run: the open cases must pass first.")
+    else:
+        _try_all(batch, held_cases, concurrency)
+    return batch.id
+
+
+def _try_all(batch: Trials, cases: Sequence[ReadyCase], concurrency: int) -> None:
+    batch.enter(cases)
+    # Round by round, so that an eval that is cut short has tried its cases evenly.
+    queue = [ready for _ in range(batch.per_case) for ready in cases]
+    with ThreadPoolExecutor(concurrency) as pool:
+        try:
+            # The copied context makes each trial's steps tasks of this flow run.
+            working = [pool.submit(copy_context().run, _try, batch, ready) for ready in queue]
+            for trial in working:
+                trial.result()
+        except BaseException:
+            batch.stop()
+            raise
+
+
+def _try(batch: Trials, ready: ReadyCase) -> None:
+    if batch.closed:
+        return
+    job = batch.begin(ready)
+    try:
+        with job:
+            revise_until_done(job)
+    except Waiting as question:
+        job.run.update(reason=str(question))
+    except Exception as error:  # Such as a tool server that will not start: no verdict on the work.
+        reason = str(error) if isinstance(error, UserError) else describe(error)
+        job.run.update(result=Result.FAILED, outage=True, reason=reason)
+    batch.end(job, ready.case)

@@ -1,0 +1,42 @@
+"""What a real run read, kept outside the ledger so that it can be replayed."""
+
+from datetime import date
+
+from pydantic import BaseModel
+
+from signoff.core.markup import fenced
+from signoff.core.snapshot import Gathered, Snapshot
+from signoff.ledger.record import RunRecord
+
+
+class Frozen(BaseModel, frozen=True):
+    run_id: str
+    as_of: date
+    gathered: Gathered
+    snapshots: tuple[Snapshot, ...]
+    # What the readers had been told by then, or a replay would repeat the run's own report.
+    earlier_reports: tuple[str, ...]
+
+    @classmethod
+    def of(cls, run: RunRecord, gathered: Gathered, earlier_reports: list[str]) -> "Frozen":
+        # A tool's results answer one writer's questions. The next writer asks its own.
+        read = tuple(snapshot for snapshot in run.snapshots() if snapshot.kind != "tool")
+        return cls(
+            run_id=run.id,
+            as_of=run.row.as_of,
+            gathered=gathered,
+            snapshots=read,
+            earlier_reports=tuple(earlier_reports),
+        )
+
+    def restore_into(self, run: RunRecord) -> None:
+        """Leave the run as if it had gathered all this itself."""
+        for snapshot in self.snapshots:
+            run.add_snapshot(snapshot)
+        text = self.gathered.text
+        unlisted = [s for s in self.snapshots if s.live and s.address not in text]
+        if unlisted:
+            # The first writer found these by searching, which a replay cannot do.
+            pages = fenced("pages", "\n".join(f"{s.address} - {s.title}" for s in unlisted))
+            text += f"\n\nThese pages can be fetched too:\n{pages}"
+        run.set_gathered(self.gathered.model_copy(update={"text": text}))

@@ -1,0 +1,37 @@
+import sys
+
+import click
+
+from signoff.ledger.evals import look_into
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+from signoff_cli.output import json_option, print_json, print_verdict, say
+from signoff_cli.summary import summarise_verdict
+from tasks.regrade import regrade as grade_again
+
+_EXIT_CODES = {"satisfied": 0, "needs_revision": 1, "failed": 3}
+
+
+@click.command()
+@click.argument("run_id", metavar="RUN")
+@json_option
+def regrade(run_id: str, as_json: bool) -> None:
+    """Grade RUN's report on its stored evidence with today's rubric.
+
+    The new verdict supersedes the old one, and both are kept. Nothing is fetched or sent.
+    """
+    workspace = Workspace()
+    run = workspace.ledger.find(run_id)
+    done = grade_again(Plan.load(workspace, run.row.deployment), run)
+    if warning := look_into(run):
+        say(warning, "yellow", aside=True)
+    if as_json:
+        about = {"run_id": run.id, "draft": done.draft, "supersedes": done.stands}
+        print_json(
+            about | summarise_verdict(done.after) | {"before": summarise_verdict(done.before)}
+        )
+    else:
+        print_verdict(done.after)
+        fate = "is superseded" if done.stands else "still stands, since this one is incomplete"
+        say(f"The earlier verdict on draft {done.draft}, {done.before.result}, {fate}.")
+    sys.exit(_EXIT_CODES[done.after.result if done.stands else "failed"])

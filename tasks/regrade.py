@@ -1,0 +1,108 @@
+"""Grade a stored draft again, on its stored evidence, with today's rubric."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlmodel import col
+
+from signoff.core.clock import now
+from signoff.core.errors import UserError
+from signoff.core.loop import Attempt
+from signoff.core.snapshot import Gathered, ToolUse
+from signoff.core.verdict import Verdict
+from signoff.evals.standing import FINISHED
+from signoff.grading import grader
+from signoff.grading.evidence import Evidence
+from signoff.grading.judge import Judge
+from signoff.grading.rubric import Rubric
+from signoff.ledger.account import Account, Cap
+from signoff.ledger.record import RunRecord
+from signoff.ledger.tables import ModelCall, Run, StoredDraft, ToolCall
+from signoff.workspace.plan import Plan
+from tasks.job import Job
+from tasks.route import keep_category_rubric
+
+
+@dataclass(frozen=True)
+class Regraded:
+    draft: int
+    before: Verdict
+    after: Verdict
+    # Whether the new verdict was stored. One that could not be reached supersedes nothing.
+    stands: bool
+
+
+def regrade(plan: Plan, run: RunRecord) -> Regraded:
+    """The draft is the one that the run delivered or escalated. Nothing is fetched or sent."""
+    attempt = _finished_draft(plan, run)
+    before = {a.number: a.verdict for a in run.attempts(regraded=True)}[attempt.number]
+    rubric, rubric_hash = _todays_rubric(plan, run.row.category)
+    with Job(plan, run, offline=True) as job:
+        judge = _judge(job) if rubric.needs_judge else None
+        try:
+            verdict = grader.grade(attempt.text, rubric, _evidence(job, attempt), judge)
+        except grader.Unfinished as stop:
+            return Regraded(attempt.number, before, stop.verdict, stands=False)
+    stands = verdict.result != "failed" or bool(verdict.contradiction)
+    if stands:
+        run.add_verdict(attempt.number, verdict, rubric_hash, regrade=True)
+        # The other drafts were scored by another rubric, and do not compete with this one.
+        run.update(score=verdict.score, max_score=verdict.max_score)
+    return Regraded(attempt.number, before, verdict, stands)
+
+
+def stored_sources(run: RunRecord) -> Gathered:
+    """What the run gathered, provided that the ledger still has all of it."""
+    gathered = run.gathered()
+    if run.notes.get("pruned"):
+        raise UserError(f"What run {run.id} read has been pruned.", "Choose a later run.")
+    if not gathered:
+        raise UserError(f"Run {run.id} has gathered nothing.", "Choose another run.")
+    return gathered
+
+
+def _finished_draft(plan: Plan, run: RunRecord) -> Attempt:
+    if not plan.workspace.ledger.runs(Run.id == run.id, FINISHED):
+        raise UserError(f"Run {run.id} is {run.row.status}.", "Regrade it once it has ended.")
+    if not (attempt := run.best()):
+        raise UserError(f"Run {run.id} has no graded draft.", "Choose another run.")
+    stored_sources(run)
+    return attempt
+
+
+def _todays_rubric(plan: Plan, category: str | None) -> tuple[Rubric, str]:
+    file, ledger = plan.rubric_file, plan.workspace.ledger
+    if kept := keep_category_rubric(plan, category, file.rubric):
+        version = ledger.rubric(kept)
+        return file.parse(version.path, version.text, plan.workspace.root).rubric, kept
+    return file.rubric, ledger.keep_rubric(file.path, file.text)
+
+
+def _evidence(job: Job, attempt: Attempt) -> Evidence:
+    """The tool calls and the cost are those that had led to this draft."""
+    run, row = job.run, job.run.row
+    [draft] = run.rows(StoredDraft, StoredDraft.number == attempt.number)
+    calls = run.rows(ToolCall, ToolCall.at <= draft.at)
+    return Evidence(
+        job.library,
+        task=row.task,
+        as_of=row.as_of,
+        earlier_reports=job.earlier_reports,
+        root=job.workspace.root,
+        tool_uses=[ToolUse.model_validate(call, from_attributes=True) for call in calls],
+        cost_usd=sum(call.cost_usd for call in run.rows(ModelCall, ModelCall.at <= draft.at)),
+    )
+
+
+class _FreshAccount(Account):
+    def recall(self, key: str) -> dict[str, Any] | None:
+        """A regrade asks again, since the saved replies may be why it is wanted."""
+        return None
+
+
+def _judge(job: Job) -> Judge:
+    """Each regrade has a run's budget to itself, within the month's."""
+    from_now = (Run.id == job.run.id, col(ModelCall.at) >= now())
+    own = Cap("budget.run_usd", job.deployment.budget.run_usd, from_now)
+    job.account = _FreshAccount(job.run, [own, job.month_cap], job.deadline)
+    return Judge(job.claude, job.deployment.grader, "regrade")

@@ -1,0 +1,45 @@
+"""Route a run to one kind of work."""
+
+import logging
+
+from signoff.core.snapshot import Gathered
+from signoff.grading.rubric import Rubric
+from signoff.sources.changes import compare
+from signoff.workspace.category import choose
+from signoff.workspace.plan import Plan
+from tasks.job import Job
+
+log = logging.getLogger("signoff.run")
+
+
+def route(job: Job, gathered: Gathered) -> None:
+    """Record the category, and hold the run to a rubric that has the category's criteria."""
+    categories, row = job.deployment.categories, job.run.row
+    if not categories or row.category or row.iterations:
+        return
+    name, matches = choose(categories, row.task, _news(job, gathered))
+    why = f"matched {', '.join(dict.fromkeys(matches))}" if matches else "nothing matched"
+    job.run.notes.set("routing", why)
+    rubric_hash = keep_category_rubric(job.plan, name, job.rubric) or row.rubric_hash
+    job.run.update(category=name, rubric_hash=rubric_hash)
+    log.info("Category %s: %s.", name, why)
+
+
+def keep_category_rubric(plan: Plan, name: str | None, rubric: Rubric) -> str | None:
+    """Store the rubric with the category's criteria and return its hash. None if it adds none."""
+    category = plan.deployment.categories.get(name or "")
+    if not category or not category.criteria:
+        return None
+    return plan.workspace.ledger.keep_rubric(plan.file.as_posix(), category.rubric_text(rubric))
+
+
+def _news(job: Job, gathered: Gathered) -> str:
+    """The lines that changed since the last report, and all of a source that it did not have."""
+    snapshots = [snapshot for snapshot in job.library.snapshots if snapshot.live]
+    earlier = {s.address.rpartition(" (as of ")[0]: s for s in snapshots}
+    lines = []
+    for snapshot in snapshots:
+        old = earlier.get(snapshot.address)
+        if snapshot.address in gathered.changed:
+            lines += [line.text for line in compare(old, snapshot) if line.mark or not old]
+    return "\n".join(lines)
