@@ -1,36 +1,59 @@
 """Reading a deployment's sources, all at once."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import urlsplit
+
+import httpx2
 
 from signoff.core.snapshot import Snapshot
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.addresses import key
+from signoff.sources.guard import host_and_port
 from signoff.sources.source import Source, Surroundings
-from signoff.sources.web import UrlSource
+from signoff.sources.web import UrlSource, unavailable
 
 MAX_READERS = 64
 
 
 def read_sources(sources: Sequence[Source], around: Surroundings) -> list[Snapshot]:
-    """Every snapshot, in the order of the sources. One that failed carries its problem."""
+    """One snapshot for each address: the sources' own, then the pages that they lead to.
+
+    One that failed carries its problem.
+    """
 
     def read(source: Source) -> list[Snapshot]:
         try:
-            own, *linked = source.read(around)
-        except Unreadable as problem:
-            own, linked = Snapshot(address=source.address, problem=str(problem)), []
-        return [own.model_copy(update={"watched": True}), *linked]
+            return source.read(around)
+        except Exception as error:
+            return [unavailable(source.address, error)]
 
     with ThreadPoolExecutor(MAX_READERS) as pool:
-        return [snapshot for found in pool.map(read, sources) for snapshot in found]
+        found = list(pool.map(read, sources))
+    sharing: defaultdict[str, list[Snapshot]] = defaultdict(list)
+    for own, *_ in found:
+        sharing[key(own.address)].append(own)
+    snapshots = {name: _as_one(parts) for name, parts in sharing.items()}
+    for _, *linked in found:
+        for page in linked:
+            snapshots.setdefault(key(page.address), page)
+    return list(snapshots.values())
 
 
 def own_hosts(sources: Iterable[Source]) -> set[str]:
     """The hosts that the user chose, which may be private."""
-    urls = (urlsplit(source.url) for source in sources if isinstance(source, UrlSource))
-    default_ports = {"http": ":80", "https": ":443"}
-    return {
-        url.netloc.rpartition("@")[2].lower() + ("" if url.port else default_ports[url.scheme])
-        for url in urls
-    }
+    return {host_and_port(httpx2.URL(s.url)) for s in sources if isinstance(s, UrlSource)}
+
+
+def _as_one(parts: list[Snapshot]) -> Snapshot:
+    """A citation names only an address, so two queries or selections of one URL are joined."""
+    if failed := next((part for part in parts if part.problem), None):
+        return failed.model_copy(update={"watched": True})
+    first, texts = parts[0], list(dict.fromkeys(part.text for part in parts))
+    changes: dict[str, object] = {"watched": True, "private": any(p.private for p in parts)}
+    if len(texts) > 1:
+        changes["text"] = "\n".join(texts)
+        changes["links"] = tuple(link for part in parts for link in part.links)
+        # The joined copy is no answer to any one request, nor any one feed.
+        changes["facts"] = first.facts | {"options": None}
+        changes["kind"] = "text" if first.kind == "feed" else first.kind
+    return first.model_copy(update=changes)

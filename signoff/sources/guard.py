@@ -1,11 +1,21 @@
-"""Keeps the fetcher off private networks."""
+"""Keeps every connection off private networks, and within its time."""
 
 import socket
+import ssl
 from collections.abc import Collection, Iterable
-from ipaddress import IPv6Address, ip_address
+from contextvars import ContextVar
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from typing import Any
 
 import httpcore2
 import httpx2
+
+from signoff.core.clock import Deadline
+
+_NAT64 = IPv6Network("64:ff9b::/96")
+
+# A timeout covers one read, so a server that drips its headers would never meet it.
+DEADLINE: ContextVar[Deadline] = ContextVar("deadline")
 
 
 class PrivateAddress(Exception):
@@ -13,10 +23,23 @@ class PrivateAddress(Exception):
 
 
 def is_public(address: str) -> bool:
+    """An IPv6 address that wraps an IPv4 one is judged by what it wraps."""
     ip = ip_address(address)
     if isinstance(ip, IPv6Address):
-        ip = ip.ipv4_mapped or ip.sixtofour or ip
+        if ip.is_site_local:
+            return False
+        translated = IPv4Address(ip.packed[-4:]) if ip in _NAT64 else None
+        ip = ip.ipv4_mapped or ip.sixtofour or translated or ip
     return ip.is_global and not ip.is_multicast and not ip.is_reserved
+
+
+def host_and_port(url: httpx2.URL) -> str:
+    """As an entry of `allowed_hosts` spells it."""
+    return _with_port(url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80))
+
+
+def _with_port(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 class GuardedTransport(httpx2.HTTPTransport):
@@ -25,7 +48,10 @@ class GuardedTransport(httpx2.HTTPTransport):
     def __init__(self, allowed_hosts: Collection[str]) -> None:
         # httpx2 has no public way to set its pool's network backend.
         self._pool = httpcore2.ConnectionPool(
-            max_connections=None, keepalive_expiry=5, network_backend=_Backend(allowed_hosts)
+            max_connections=None,
+            max_keepalive_connections=64,
+            keepalive_expiry=5,
+            network_backend=_Backend(allowed_hosts),
         )
 
 
@@ -41,19 +67,53 @@ class _Backend(httpcore2.SyncBackend):
         local_address: str | None = None,
         socket_options: Iterable[httpcore2.SOCKET_OPTION] | None = None,
     ) -> httpcore2.NetworkStream:
+        failure: Exception = httpcore2.ConnectError(f"{host} has no address")
+        # Connect to the very addresses that were checked, never to the name again.
+        for address in self._checked_addresses(host, port):
+            try:
+                return _TimedStream(super().connect_tcp(address, port, _in_time(timeout)))
+            except (httpcore2.ConnectError, httpcore2.ConnectTimeout) as error:
+                failure = error
+        raise failure
+
+    def _checked_addresses(self, host: str, port: int) -> list[str]:
         try:
             found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        except (OSError, UnicodeError):
+        except (OSError, UnicodeError, OverflowError):
             raise httpcore2.ConnectError(f"no host is called {host}") from None
-        *others, last = addresses = [str(entry[4][0]) for entry in found]
-        name = f"[{host}]" if ":" in host else host
-        allowed = any(form in self._allowed for form in (host, name, f"{name}:{port}"))
-        if not allowed and not all(map(is_public, addresses)):
-            raise PrivateAddress(f"{name}:{port}")
-        # Connect to the very addresses that were checked, never to the name again.
-        for address in others:
-            try:
-                return super().connect_tcp(address, port, timeout, local_address, socket_options)
-            except (httpcore2.ConnectError, httpcore2.ConnectTimeout):
-                continue
-        return super().connect_tcp(last, port, timeout, local_address, socket_options)
+        addresses = [str(entry[4][0]) for entry in found]
+        spellings = (host, f"[{host}]", _with_port(host, port))
+        if any(name in self._allowed for name in spellings) or all(map(is_public, addresses)):
+            return addresses
+        raise PrivateAddress(_with_port(host, port))
+
+
+class _TimedStream(httpcore2.NetworkStream):
+    def __init__(self, stream: httpcore2.NetworkStream) -> None:
+        self._stream = stream
+
+    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        return self._stream.read(max_bytes, _in_time(timeout))
+
+    def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        self._stream.write(buffer, _in_time(timeout))
+
+    def close(self) -> None:
+        self._stream.close()
+
+    def start_tls(
+        self,
+        ssl_context: ssl.SSLContext,
+        server_hostname: str | None = None,
+        timeout: float | None = None,
+    ) -> httpcore2.NetworkStream:
+        return _TimedStream(self._stream.start_tls(ssl_context, server_hostname, _in_time(timeout)))
+
+    def get_extra_info(self, info: str) -> Any:
+        return self._stream.get_extra_info(info)
+
+
+def _in_time(timeout: float | None) -> float:
+    if not (left := DEADLINE.get().left):
+        raise httpcore2.ReadTimeout("timed out")
+    return min(left, timeout or left)

@@ -1,23 +1,26 @@
 """Everything that one run may read or cite. The writer and the grader share it."""
 
-import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from threading import Lock
 
-from w3lib.url import canonicalize_url
-
 from signoff.core.snapshot import Snapshot
-from signoff.sources.fetcher import Fetcher, Unreadable
+from signoff.sources.addresses import is_url, key, urls_in
+from signoff.sources.feeds import entry_dates
+from signoff.sources.fetcher import Fetcher
 from signoff.sources.web import read_url
 
-_URL = re.compile(r"""https?://[^\s<>"'`]+""")
+MAX_OPENERS = 32
+
 _NEVER_SEEN = "this address did not appear in the task, the sources, a search or a fetched page"
 
 
 class Library:
-    """Each address is read once, so quotes are checked against what the writer read."""
+    """Each address is read once, so quotes are checked against what the writer read.
+
+    Safe to share among threads.
+    """
 
     def __init__(
         self,
@@ -32,10 +35,12 @@ class Library:
         self._keep = keep
         self._any_url = any_url
         self._snapshots: dict[str, Snapshot] = {}
+        self._opening: dict[str, Lock] = {}
         # From each address that may be opened to the spelling in which it appeared.
         self._seen: dict[str, str] = {}
-        self._unsorted: list[str] = []
-        self._opening: defaultdict[str, Lock] = defaultdict(Lock)
+        self._dates: dict[str, date] = {}
+        # Sorted on demand: pages hold thousands of links, and most runs follow none.
+        self._unsorted: list[Iterable[str]] = []
         self._sorting = Lock()
         for snapshot in snapshots:
             self._shelve(snapshot)
@@ -50,53 +55,46 @@ class Library:
 
     def allow_urls_in(self, text: str) -> None:
         """Let the run open these. Any other URL could be invented to carry data out."""
-        for url in _URL.findall(text):
-            self._unsorted += {url, url.rstrip(".,;:!?"), url.rstrip(".,;:!?)]")}
+        self._unsorted.append(urls_in(text))
 
     def get(self, address: str) -> Snapshot | None:
         """What has been read already."""
-        return self._snapshots.get(_key(address))
+        return self._snapshots.get(key(address))
 
     def open(self, address: str) -> Snapshot:
         """The snapshot of an address, fetched if need be. Failure is a snapshot's `problem`."""
-        with self._opening[_key(address)]:
-            if snapshot := self.get(address):
+        wanted = key(address)
+        with self._opening.setdefault(wanted, Lock()):
+            if snapshot := self._snapshots.get(wanted):
                 return snapshot
-            if not _URL.fullmatch(address) or not self._fetcher:
+            if not is_url(address) or not self._fetcher:
                 return Snapshot(address=address, problem="this run read no such source")
-            if not (url := address if self._any_url else self._as_seen(address)):
+            # What is requested is the spelling that appeared, so a variant carries nothing out.
+            if not (url := address if self._any_url else self._as_seen(wanted)):
                 return Snapshot(address=address, problem=_NEVER_SEEN)
-            try:
-                snapshot = read_url(url, self._fetcher)
-            except Unreadable as problem:
-                snapshot = Snapshot(address=address, problem=str(problem))
+            snapshot = read_url(url, self._fetcher, self._dates.get(wanted))
             self.add(snapshot)
+            # Its own address differs from the wanted one if that held a password.
+            self._snapshots[wanted] = snapshot
             return snapshot
 
     def open_all(self, addresses: Iterable[str]) -> dict[str, Snapshot]:
         wanted = list(dict.fromkeys(addresses))
-        with ThreadPoolExecutor(32) as pool:
+        with ThreadPoolExecutor(MAX_OPENERS) as pool:
             return dict(zip(wanted, pool.map(self.open, wanted), strict=True))
 
     def _shelve(self, snapshot: Snapshot) -> None:
-        self._snapshots[_key(snapshot.address)] = snapshot
-        # A tool may echo its input, which would let the writer vouch for its own URL.
-        echoed = str(snapshot.facts.get("input", ""))
-        written = (url for url in _URL.findall(snapshot.text) if url not in echoed)
-        self._unsorted += snapshot.links
-        self.allow_urls_in(" ".join(written))
+        self._snapshots[key(snapshot.address)] = snapshot
+        # A tool can build a URL from its input, which would let the writer vouch for its own.
+        if snapshot.kind != "tool":
+            self._unsorted.append(snapshot.links)
+            self.allow_urls_in(snapshot.text)
+        if snapshot.kind == "feed":
+            self._dates.update({key(link): day for link, day in entry_dates(snapshot).items()})
 
-    def _as_seen(self, address: str) -> str | None:
-        # Sorted on demand: pages hold thousands of links, and most runs follow none.
+    def _as_seen(self, wanted: str) -> str | None:
         with self._sorting:
-            while self._unsorted:
-                url = self._unsorted.pop()
-                self._seen[_key(url)] = url
-        return self._seen.get(_key(address))
-
-
-def _key(address: str) -> str:
-    try:
-        return canonicalize_url(address) if _URL.fullmatch(address) else address
-    except ValueError:
-        return address
+            while wanted not in self._seen and self._unsorted:
+                for url in set(self._unsorted.pop()):
+                    self._seen.setdefault(key(url), url)
+            return self._seen.get(wanted)

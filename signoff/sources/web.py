@@ -1,30 +1,211 @@
 """Sources on the web."""
 
-from pydantic import Field
+import json
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+from typing import Literal
 
-from signoff.core.secrets import without_password
+import httpx2
+from pydantic import Field, JsonValue, ValidationInfo, field_validator
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from signoff.core.clock import now
+from signoff.core.errors import UserError
+from signoff.core.secrets import describe, protect, redact, without_password
 from signoff.core.snapshot import Snapshot
-from signoff.sources.fetcher import Fetcher, Unreadable
-from signoff.sources.page import read_page
+from signoff.core.text import digest
+from signoff.sources import feeds
+from signoff.sources.addresses import is_url, key
+from signoff.sources.content import read_download
+from signoff.sources.fetcher import MAX_PER_HOST, Ask, Download, Fetcher, Unreadable
 from signoff.sources.source import Source, Surroundings
+
+_CREDENTIAL = re.compile(r"auth|key|token|secret|cookie|passw|session", re.I)
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
 
 
 class UrlSource(Source):
-    """A page, feed, PDF or JSON API, told apart by what comes back."""
+    """A page, feed, PDF, JSON API or text file, told apart by what comes back."""
 
-    url: str = Field(pattern=r"^https?://\S+$", description="Its address.")
+    url: str = Field(description="Its address.")
+    select: str | None = Field(None, description="Read only what this CSS selector matches.")
+    ignore: tuple[str, ...] = Field((), description="CSS selectors of parts to leave out.")
+    method: Literal["GET", "POST"] | None = Field(
+        None, description="Default: POST if there is a body, else GET."
+    )
+    body: JsonValue = Field(
+        None, repr=False, description="Text is sent as it is; keys or a list are sent as JSON."
+    )
+    headers: dict[str, str] = Field(
+        default_factory=dict,
+        repr=False,
+        description="Sent to this host only. Take secrets from `${NAME}`.",
+    )
+    linked_pages: int = Field(
+        10, ge=0, le=100, description="For a feed: how many new entries' pages to read."
+    )
+
+    @field_validator("url")
+    @classmethod
+    def _is_url(cls, url: str) -> str:
+        url = url.strip().replace(" ", "%20")
+        try:
+            parts = httpx2.URL(url)
+            valid = is_url(url) and parts.host and 0 < (parts.port or 80) < 65536
+        except (httpx2.InvalidURL, UnicodeError):
+            valid = False
+        if not valid:
+            raise ValueError("this is not a web address. Write it as https://example.com/page.")
+        protect(parts.password)
+        for name, value in parts.params.multi_items():
+            if _CREDENTIAL.search(name) and value in os.environ.values():
+                protect(value)
+        return url
+
+    @field_validator("method", mode="before")
+    @classmethod
+    def _in_capitals(cls, method: object) -> object:
+        return method.upper() if isinstance(method, str) else method
+
+    @field_validator("select", "ignore", mode="before")
+    @classmethod
+    def _are_selectors(cls, given: object, info: ValidationInfo) -> object:
+        if given is None:
+            # YAML reads an unquoted `#pricing` as a comment, which would select the whole page.
+            if info.context:
+                raise ValueError(f'{info.field_name} is empty. Put "#name" selectors in quotes.')
+            return given
+        selectors = [
+            _selector(one) for one in (given if isinstance(given, list | tuple) else [given])
+        ]
+        return selectors if info.field_name == "ignore" else ", ".join(selectors)
+
+    @field_validator("headers")
+    @classmethod
+    def _protect_headers(cls, headers: dict[str, str]) -> dict[str, str]:
+        for name, value in headers.items():
+            if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
+                raise ValueError(f'the header "{name}" cannot be sent. Use one line of ASCII.')
+            # `${NAME}` is filled in by now, so what came from the environment is told by value.
+            secrets = [variable for variable in os.environ.values() if variable.strip() in value]
+            if _CREDENTIAL.search(name):
+                secrets += [value, value.rpartition(" ")[2]]
+            for secret in secrets:
+                protect(secret)
+        return {name: value.strip() for name, value in headers.items()}
 
     @property
     def address(self) -> str:
         return without_password(self.url)
 
     def read(self, around: Surroundings) -> list[Snapshot]:
-        return [read_url(self.url, around.fetcher)]
+        baseline = around.baseline(self.address)
+        own = self._read_own(around.fetcher, baseline)
+        if own.kind != "feed":
+            return [own]
+        if baseline and baseline.kind == "feed":
+            own = feeds.remembering(own, baseline)
+        return [own, *self._read_linked(own, baseline, around.fetcher)]
+
+    def _read_own(self, fetcher: Fetcher, baseline: Snapshot | None) -> Snapshot:
+        # A stored copy answers only for the options with which it was read.
+        options = digest(redact(self.model_dump_json()))
+        same = baseline if baseline and baseline.facts.get("options") == options else None
+        download = fetcher.get(self.url, self._ask(same.facts["conditions"] if same else {}))
+        if same and download.status == 304:
+            if same.facts["answered_by"] == digest(download.url):
+                return same.model_copy(update={"fetched_at": now()})
+            download = fetcher.get(self.url, self._ask({}))
+        snapshot = read_download(self.address, download, self.select, self.ignore)
+        if same:
+            _refuse_stand_in(same, snapshot)
+        facts = {
+            "options": options,
+            "answered_by": digest(download.url),
+            "conditions": _conditions(download),
+        }
+        private = bool(self.headers or self.body is not None or self.address != self.url)
+        return snapshot.model_copy(update={"private": private, "facts": snapshot.facts | facts})
+
+    def _ask(self, conditions: dict[str, str]) -> Ask:
+        method = self.method or ("GET" if self.body is None else "POST")
+        headers = httpx2.Headers(conditions if method == "GET" else {})
+        body = self.body if isinstance(self.body, str | None) else json.dumps(self.body)
+        if body:
+            is_json = body.lstrip().startswith(("{", "["))
+            headers["Content-Type"] = (
+                f"application/{'json' if is_json else 'x-www-form-urlencoded'}"
+            )
+        headers.update(self.headers)
+        signed_in = self.address != self.url or any(
+            _CREDENTIAL.search(name) or redact(value) != value
+            for name, value in self.headers.items()
+        )
+        crawling = method == "GET" and not signed_in
+        return Ask(method, dict(headers), body.encode() if body else None, crawling)
+
+    def _read_linked(
+        self, feed: Snapshot, baseline: Snapshot | None, fetcher: Fetcher
+    ) -> list[Snapshot]:
+        dates = feeds.entry_dates(feed)
+        links = {key(self.url): self.url}
+        for link in feeds.new_links(feed, baseline):
+            links.setdefault(key(link), link)
+
+        def read(link: str) -> Snapshot:
+            page = read_url(link, fetcher, dates.get(link))
+            # The links of a private feed may be unlisted ones.
+            facts = page.facts | {"source": self.address}
+            return page.model_copy(update={"facts": facts, "private": feed.private})
+
+        with ThreadPoolExecutor(MAX_PER_HOST) as pool:
+            return list(pool.map(read, list(links.values())[1 : self.linked_pages + 1]))
 
 
-def read_url(url: str, fetcher: Fetcher) -> Snapshot:
-    """Raises `Unreadable`."""
-    download = fetcher.get(url)
-    if download.status >= 300:
-        raise Unreadable(f"HTTP {download.status}")
-    return read_page(without_password(url), download)
+def read_url(url: str, fetcher: Fetcher, published: date | None = None) -> Snapshot:
+    """Failure is the snapshot's `problem`. `published` is what a feed says, and beats a guess."""
+    address = without_password(url)
+    try:
+        download = fetcher.get(url)
+        page = read_download(address, download)
+    except Exception as error:
+        return unavailable(address, error)
+    links = (*page.links, download.url)
+    return page.model_copy(update={"links": links, "published": published or page.published})
+
+
+def unavailable(address: str, error: Exception) -> Snapshot:
+    """Whatever one source does to a parser, the others are still read."""
+    problem = str(error) if isinstance(error, Unreadable | UserError) else describe(error)
+    return Snapshot(address=address, problem=problem)
+
+
+def _selector(given: object) -> str:
+    try:
+        LexborHTMLParser("").css(str(given))
+    except SelectolaxError:
+        raise ValueError(
+            f'"{given}" is not a CSS selector. Write one such as "#pricing".'
+        ) from None
+    return str(given)
+
+
+def _conditions(download: Download) -> dict[str, str]:
+    """The headers with which to ask next time whether it has changed."""
+    headers = download.headers
+    if (etag := headers.get("etag", "")) and etag.isascii():
+        return {"If-None-Match": etag}
+    # A date has whole seconds, so it would hide a second change within the same one.
+    modified = headers.get("last-modified", "")
+    usable = modified and modified.isascii() and modified != headers.get("date")
+    return {"If-Modified-Since": modified} if usable else {}
+
+
+def _refuse_stand_in(baseline: Snapshot, snapshot: Snapshot) -> None:
+    """A maintenance page or an emptied feed must not replace the last good copy."""
+    if baseline.kind in ("feed", "json", "pdf") and snapshot.kind in ("page", "text"):
+        raise Unreadable(f"a page came back in place of the usual {baseline.kind}")
+    if snapshot.kind == "feed" and baseline.facts.get("entries") and not snapshot.facts["entries"]:
+        raise Unreadable("the feed has lost all its entries")

@@ -1,0 +1,36 @@
+"""Addresses: when two are the same, and which ones a text holds."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from w3lib.url import canonicalize_url
+
+_URL = re.compile(r"https?://\S+", re.I)
+_URL_IN_TEXT = re.compile(r"""https?://[^\s<>"`\\]+""", re.I)
+_AS_OF = re.compile(r" \(as of \d{4}-\d\d-\d\d\)$")
+
+
+def is_url(address: str) -> bool:
+    return bool(_URL.fullmatch(address))
+
+
+def as_of(address: str, day: date) -> str:
+    """The address of an earlier copy."""
+    return f"{address} (as of {day})"
+
+
+def key(address: str) -> str:
+    """Equal for spellings of one address, such as with and without a fragment."""
+    current = _AS_OF.sub("", address)
+    try:
+        return canonicalize_url(current) + address[len(current) :] if is_url(current) else address
+    except ValueError:
+        return address
+
+
+def urls_in(text: str) -> Iterator[str]:
+    """Prose does not say where a URL ends, so each comes with and without what may follow it."""
+    # Markdown sets `[label](url)` links side by side with no space between.
+    for url in _URL_IN_TEXT.findall(text.replace("](", " ")):
+        yield from {url, url.rstrip(".,;:!?"), url.rstrip(".,;:!?)]'*”’"), url.partition(")")[0]}

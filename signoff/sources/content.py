@@ -1,0 +1,60 @@
+"""A download into a snapshot, by what came back."""
+
+import re
+from collections.abc import Sequence
+
+from w3lib.encoding import html_to_unicode
+
+from signoff.core.snapshot import Snapshot
+from signoff.sources import feeds, json_text
+from signoff.sources.fetcher import Download, Unreadable
+from signoff.sources.page import read_page
+from signoff.sources.pdf import read_pdf
+
+_HTML = re.compile(r"\s*<(?:!doctype html|html|head|body)\b", re.I)
+_JSON = re.compile(r"\s*[\[{]")
+_NOT_TEXT = ("image/", "audio/", "video/", "font/")
+# A reply of these keys alone, with an error among them, holds no data.
+_ERROR_KEYS = {"error", "errors", "message", "code", "status", "ok", "success", "extensions"}
+
+
+def read_download(
+    address: str, download: Download, select: str | None = None, ignore: Sequence[str] = ()
+) -> Snapshot:
+    """Raises `Unreadable`."""
+    if not 200 <= download.status < 300:
+        raise Unreadable(f"HTTP {download.status}")
+    if download.body[:1024].lstrip().startswith(b"%PDF-"):
+        return read_pdf(address, download.body)
+    if feeds.is_xml_feed(download.body):
+        return feeds.read_xml_feed(address, download)
+    declared = download.headers.get("content-type", "").lower()
+    _, text = html_to_unicode(declared, download.body)
+    if declared.startswith(_NOT_TEXT) or ("\0" in text[:1024] and "html" not in declared):
+        raise Unreadable(f"it is {declared or 'binary'}, not a page, feed, PDF, JSON or text")
+    if not text.strip():
+        raise Unreadable("the page is blank")
+    if _HTML.match(text):
+        return read_page(address, download, select, ignore)
+    if "json" in declared or _JSON.match(text):
+        try:
+            return _read_json(address, text, download.url)
+        except (ValueError, RecursionError) as error:
+            if declared.partition(";")[0].endswith("json") and "ndjson" not in declared:
+                raise Unreadable(f"the reply is not valid JSON ({error})") from None
+    if "html" in declared or (not declared and text.lstrip().startswith("<")):
+        return read_page(address, download, select, ignore)
+    return Snapshot(address=address, kind="text", text=text.strip())
+
+
+def _read_json(address: str, text: str, base: str) -> Snapshot:
+    value = json_text.load(text)
+    if feeds.is_json_feed(value):
+        return feeds.read_json_feed(address, value, base)
+    if value in (None, {}, ""):
+        raise Unreadable("the reply is blank")
+    if isinstance(value, dict) and (value.get("error") or value.get("errors")):
+        said = {key: part for key, part in value.items() if part is not None}
+        if said.keys() <= _ERROR_KEYS:
+            raise Unreadable(f"the API answered with an error: {json_text.json_text(said)[:200]}")
+    return Snapshot(address=address, kind="json", text=json_text.json_text(value))
