@@ -20,17 +20,20 @@ _SENTENCE = 10
 
 _FURNITURE = (
     "nav, footer, aside, blockquote, pre, [role=navigation], [role=contentinfo], [role=banner], "
-    "header:has(nav), [id*=cookie i]:not(html, body), [id*=consent i]:not(html, body)"
+    "header:has(nav):not(:has(h1)), "
+    "[id*=cookie i]:not(html, body), [id*=consent i]:not(html, body)"
 )
 _MOUNTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [data-reactroot]"
-_HOME = re.compile(r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)?(?:/(?:index|default|home)(?:\.\w+)?)?/?", re.I)
+_LOCALE = r"[a-z]{2}[-_][a-z]{2}|en|us|uk|gb|de|fr|es|it|pt|br|nl|pl|ru|ja|jp|zh|cn|ko|sv|ca|au"
+_HOME = re.compile(rf"(?:/(?:{_LOCALE}))?(?:/(?:index|default|home)(?:\.\w+)?)?/?", re.I)
+# "auth" and "sso" also name pages of documentation, but those carry no address to return to.
 _LOGIN_URL = re.compile(
-    r"(?:^|/)(?:log[-_]?in|sign[-_]?(?:in|on|up)|sso|auth(?:orize|wall)?|sessions?/new"
-    r"|servicelogin|wp-login)(?:[/.]|$)",
+    r"/(?:(?:wp-|service)?log[-_]?in|sign[-_]?(?:in|on|up)|authwall|sessions?/new)[/.?]"
+    r"|[/.](?:auth|authorize|sso|accounts?|login)\b[^?]{0,200}\?.{0,500}?(?:next|return|redirect)",
     re.I,
 )
 _ERROR_URL = re.compile(r"/(?:404|(?:page-?)?not-?found|error)(?:\.\w+)?/?$", re.I)
-_BREAKS = re.compile(r"\n|(?<=[.!?…。！])\s+|\s[-–—|·•:]+\s|:\s")
+_BREAKS = re.compile(r"\n|(?<=[.!?…。！])\s+|\s[-–—·•:]+\s|:\s")
 
 
 def _opening(*phrases: str) -> re.Pattern[str]:
@@ -50,7 +53,8 @@ _MISSING = _opening(
     rf"(?:(?:it )?looks like )?we (?:could|can) ?(?:not|n?'t) (?:seem to )?find (?:th\w+ {_THING}"
     r"|what you)",
     r"nothing (?:was )?found(?: at this location)?\W*$|there'?s nothing here",
-    r"(?:die )?seite (?:wurde |konnte )?(?:leider )?nicht gefunden|page (?:introuvable|non trouvée)",
+    r"(?:die )?seite (?:wurde |konnte )?(?:leider )?nicht gefunden",
+    r"page (?:introuvable|non trouvée)",
     r"página n(?:o|ão) encontrada|pagina non trovata|nie znaleziono strony|страница не найдена",
     r"(?:お探しの)?ページ[がは]見つかりません|(?:您访问的)?页面(?:不存在|未找到)",
 )
@@ -68,7 +72,8 @@ _BLOCKED = _opening(
     r"(?:just a moment|attention required|access denied|(?:403 )?forbidden|security check"
     r"|pardon our interruption|too many requests|human verification|robot check)\W*$",
     r"checking (?:your browser|if the site connection)|are you a (?:robot|human)\W*$",
-    r"(?:verify|verifying|confirm|prove) (?:that )?you(?: are|'re) (?:a )?(?:human|not a (?:ro)?bot)",
+    r"(?:verify(?:ing)?|confirm|prove) (?:that )?you(?: are|'re) "
+    r"(?:a )?(?:human|not a (?:ro)?bot)",
     r"you have been blocked|access to this page has been denied|press (?:&|and) hold",
     r"(?:our systems have|we(?:'ve| have)?) detected unusual|request unsuccessful",
     r"enable javascript and cookies to continue|complete the (?:security check|captcha)",
@@ -144,7 +149,7 @@ def why_not_live(address: str, landed: str, tree: LexborHTMLParser, title: str) 
 
 def _redirected_away(address: str, landed: str) -> str | None:
     asked, got = urlsplit(address), urlsplit(landed)
-    if _LOGIN_URL.search(got.path) and not _LOGIN_URL.search(asked.path):
+    if _LOGIN_URL.search(f"{landed}?") and not _LOGIN_URL.search(f"{address}?"):
         return "it redirects to a login page"
     if _ERROR_URL.search(got.path) and not _ERROR_URL.search(asked.path):
         return 'it redirects to a "not found" page'
@@ -161,7 +166,9 @@ def _content(tree: LexborHTMLParser, title: str) -> _Content:
     heading = tree.css_first("h1")
     names = f"{title}\n{visible_text(heading) if heading else ''}"
     lines = text[:50_000].split("\n")
-    return _Content(_sentences(names), _sentences(text[:50_000]), _prose_words(lines))
+    return _Content(
+        _sentences(names.replace("|", "-")), _sentences(text[:50_000]), _prose_words(lines)
+    )
 
 
 def _sentences(text: str) -> list[str]:

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from html import escape
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from signoff.core.clock import now
 
@@ -71,13 +71,15 @@ def _in_markup(tree: LexborHTMLParser) -> Iterator[str]:
     articles = tree.css(f"article:not(article *){own}")
     in_article = articles[0].css("time[datetime]")[:1] if len(articles) == 1 else []
     for nodes in (marked, in_article, times):
-        dates = {
-            node.attrs.get("datetime") or node.attrs.get("content") or node.text(strip=True)
-            for node in nodes
-            if not _CHANGED.search(
-                label := f"{node.attrs.get('class')}{node.attrs.get('itemprop')}"
-            )
-            or "publish" in label.lower()
-        }
+        dates = {_stated_by(node) for node in nodes if not _is_update(node)}
         if len(dates) == 1:
             yield from dates
+
+
+def _stated_by(node: LexborNode) -> str:
+    return node.attrs.get("datetime") or node.attrs.get("content") or node.text(strip=True)
+
+
+def _is_update(node: LexborNode) -> bool:
+    label = f"{node.attrs.get('class')} {node.attrs.get('itemprop')}".lower()
+    return bool(_CHANGED.search(label)) and "publish" not in label

@@ -4,78 +4,16 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-_NEVER_SHOWN = frozenset(
-    [
-        "head",
-        "title",
-        "script",
-        "style",
-        "template",
-        "iframe",
-        "noembed",
-        "noframes",
-        "object",
-        "canvas",
-        "audio",
-        "video",
-        "textarea",
-        "datalist",
-        "desc",
-        "metadata",
-        "defs",
-        "annotation",
-        "rp",
-    ]
-)
-_BLOCKS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "br",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "dialog",
-        "dir",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "header",
-        "hgroup",
-        "hr",
-        "legend",
-        "li",
-        "main",
-        "menu",
-        "nav",
-        "ol",
-        "optgroup",
-        "option",
-        "p",
-        "pre",
-        "section",
-        "select",
-        "summary",
-        "table",
-        "text",
-        "tr",
-        "ul",
-    ]
-)
+_NEVER_SHOWN = {
+    *("head", "title", "script", "style", "template", "iframe", "noembed", "noframes", "object"),
+    *("canvas", "audio", "video", "textarea", "datalist", "desc", "metadata", "defs", "annotation"),
+}
+_BLOCKS = {
+    *("address", "article", "aside", "blockquote", "br", "caption", "center", "dd", "details"),
+    *("dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "h1"),
+    *("h2", "h3", "h4", "h5", "h6", "header", "hgroup", "hr", "legend", "li", "main", "menu"),
+    *("nav", "ol", "option", "p", "pre", "section", "summary", "table", "text", "tr", "ul"),
+}
 _HIDING = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse))", re.I)
 _STACKING = re.compile(r"display\s*:\s*(?:block|flex|grid)", re.I)
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")

@@ -1,21 +1,20 @@
+import os
 import sys
-from contextlib import closing
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import click
 
-from signoff.claude.spec import DEFAULT_GRADER, ModelSpec
-from signoff.core.clock import Deadline
-from signoff.core.meter import Tally
+from signoff.core.errors import UserError
 from signoff.core.settings import Settings
 from signoff.core.text import read_text
 from signoff.grading import grader
-from signoff.grading.evidence import Evidence
-from signoff.grading.judge import Judge
-from signoff.sources.fetcher import Fetcher
-from signoff.sources.library import Library
 from signoff.workspace.rubric_file import RubricFile
+from signoff_cli.cited_files import add_cited_files
+from signoff_cli.grading import hire_judge, model_option, open_evidence, task_option
 from signoff_cli.output import json_option, print_json, print_verdict
+from signoff_cli.summary import summarise_verdict
 
 EXIT_CODES = {"satisfied": 0, "needs_revision": 1, "failed": 3}
 
@@ -23,31 +22,48 @@ EXIT_CODES = {"satisfied": 0, "needs_revision": 1, "failed": 3}
 @click.command()
 @click.argument("draft", type=Path)
 @click.option("--rubric", "rubric_path", required=True, type=Path, help="YAML or Markdown.")
-@click.option("--task", default="", help="What the draft was asked to do.")
-@click.option("--model", default=DEFAULT_GRADER, show_default=True, help="The judge.")
+@task_option
+@model_option
+@click.option(
+    "--as-of",
+    type=click.DateTime(["%Y-%m-%d"]),
+    help="The day from which freshness is counted. Default: today.",
+)
 @json_option
-def grade(draft: Path, rubric_path: Path, task: str, model: str, as_json: bool) -> None:
+def grade(
+    draft: Path, rubric_path: Path, task: str, model: str, as_of: datetime | None, as_json: bool
+) -> None:
     """Grade the Markdown file DRAFT. A rubric of code checks needs no key or workspace.
 
     Exits 0 if it passes, 1 if it needs revision, and 3 if it could not be graded.
     """
-    root = Path.cwd()
+    root = _root()
     settings = Settings.load(root)
-    rubric = RubricFile.read(rubric_path, root).rubric
-    judge = None
-    if rubric.needs_judge:
-        from signoff.claude.client import Claude
-
-        judge = Judge(Claude(settings, Tally(), Deadline(600)), ModelSpec(model=model))
-    with closing(Fetcher(settings.allowed_hosts)) as fetcher:
-        evidence = Evidence(Library(fetcher, any_url=True), task, root=root)
-        verdict = grader.grade(read_text(draft), rubric, evidence, judge)
+    text = read_text(_find(draft, root), draft)
+    rubric_text = read_text(_find(rubric_path, root), rubric_path)
+    rubric = RubricFile.parse(str(rubric_path), rubric_text, root).rubric
+    judge = hire_judge(settings, model) if rubric.needs_judge else None
+    with open_evidence(settings, root, task) as evidence:
+        evidence = replace(evidence, as_of=as_of.date()) if as_of else evidence
+        add_cited_files(text, evidence)
+        try:
+            verdict = grader.grade(text, rubric, evidence, judge)
+        except grader.Unfinished as stop:
+            verdict = stop.verdict
     if as_json:
-        fields = verdict.model_dump(mode="json")
-        criteria = fields.pop("findings")
-        print_json(
-            {"result": verdict.result, "score": verdict.score, "criteria": criteria, **fields}
-        )
+        print_json(summarise_verdict(verdict))
     else:
         print_verdict(verdict)
     sys.exit(EXIT_CODES[verdict.result])
+
+
+def _root() -> Path:
+    root = Path(os.environ.get("SIGNOFF_WORKSPACE") or ".").resolve()
+    if not root.is_dir():
+        raise UserError(f"SIGNOFF_WORKSPACE is {root}, which is no folder.", "Correct or unset it.")
+    return root
+
+
+def _find(path: Path, root: Path) -> Path:
+    """From the current folder, as the shell completes it, or else from the workspace."""
+    return path if os.path.lexists(path) else root / path

@@ -1,52 +1,188 @@
 """Every citation leads to a live page that holds its quote."""
 
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
+from urllib.parse import unquote
 
-from signoff.core.draft import Draft
-from signoff.core.quotes import locate
+from pydantic import Field
+
+from signoff.core.draft import Citation, Draft
+from signoff.core.quotes import count_words
+from signoff.core.snapshot import Snapshot
+from signoff.core.text import plural
 from signoff.core.verdict import CitationProof, Finding
-from signoff.grading.criterion import Check
+from signoff.grading.criterion import Check, Criterion
 from signoff.grading.evidence import Evidence
+from signoff.grading.quoting import MAX_WORDS, MIN_WORDS, misquotes, on_page, why_not_found
+
+ENTRY = '"a short verbatim quote" - Title - address'
+# Past this, a title is prose that no other check would read.
+MAX_TITLE_WORDS = 60
+# A claim this short, with no figure, only points to its link: "See also the pricing page."
+_POINTER_WORDS = 10
+# Looking for the nearest text takes time, and a writer mends only so much in one round.
+_EXPLAINED = 30
+_ADDRESSES = ("http://", "https://", "file:", "tool:")
+
+Pages = Mapping[str, Snapshot]
 
 
 class Citations(Check):
-    """Every mark resolves, every link is live, and every quote is on its page."""
+    """Every mark resolves, every link in the draft is live, and every quote is on its page.
+
+    A draft that cites nothing fails. A quote has 2 to 60 words.
+    """
 
     check: Literal["citations"] = "citations"
+    quotes: Literal["required", "optional"] = Field(
+        "required",
+        description="`optional` suits reports written elsewhere. A quote that is given is still "
+        "checked.",
+    )
 
     def describe(self) -> str:
-        return "Every [n] has an entry under Sources, with a live address and a verbatim quote."
+        quote = "a verbatim quote" if self.quotes == "required" else "any quote verbatim"
+        return (
+            f"Every [n] has one entry under Sources, with a live address and {quote} "
+            f"({MIN_WORDS} to {MAX_WORDS} words, unbroken, numbers whole). Every other link is "
+            "live, and words in quote marks are the cited page's own."
+        )
 
     def run(self, draft: Draft, evidence: Evidence) -> Finding:
-        listed = {citation.n for citation in draft.citations}
+        linked = [link.url for link in draft.links if link.url.lower().startswith(_ADDRESSES)]
+        pages = evidence.library.open_all([c.address for c in draft.citations] + linked)
         gaps = [
-            f"Line {claim.line}: [{n}] has no entry under Sources. Add one."
-            for claim in draft.claims
-            for n in claim.marks
-            if n not in listed
+            *_mark_gaps(draft),
+            *self._citation_gaps(draft, pages, evidence),
+            *_link_gaps(draft, pages, evidence),
+            *_misquote_gaps(draft, pages),
         ]
-        if not listed:
-            gaps.append("Nothing is cited. Mark claims with [n] and list them under Sources.")
-        for proof in proofs(draft, evidence):
-            if problem := evidence.library.open(proof.url).problem:
-                gaps.append(f"[{proof.n}] {proof.url} cannot be cited: {problem}. Replace it.")
-            elif proof.quote != "match":
-                gaps.append(f"[{proof.n}] The quote is not on {proof.url}. Copy the page's words.")
-        return self.conclude(gaps, f"All {len(listed)} citations are verified.")
+        return self.conclude(gaps, f"{plural(len(draft.citations), 'citation')} verified.")
+
+    def needing_quotes(self, draft: Draft) -> set[Citation]:
+        """Every entry, and any link that is all the support that a statement has."""
+        if self.quotes == "optional":
+            return set()
+        entries = {citation for citation in draft.citations if not citation.inline}
+        needing = set(entries or draft.citations)
+        for claim in draft.claims:
+            cited = draft.cited_by(claim)
+            if cited and entries.isdisjoint(cited) and not _only_points(claim.text):
+                needing.update(cited)
+        return needing
+
+    def _citation_gaps(self, draft: Draft, pages: Pages, evidence: Evidence) -> Iterator[str]:
+        needing = self.needing_quotes(draft)
+        explained = 0
+        for citation in draft.citations:
+            page, quote = pages[citation.address], citation.quote
+            if not citation.address:
+                fault = f"The entry gives no address. Write it as: {ENTRY}"
+            elif not page.live:
+                fault = (
+                    f"{citation.address} cannot be cited: {page.problem}. "
+                    "Cite another page, or drop it with what rests on it."
+                )
+            elif quote and not on_page(quote, page):
+                fault = f"The quote is not on {citation.address}. Copy the page's words."
+                if (explained := explained + 1) <= _EXPLAINED:
+                    fault = why_not_found(quote, page, evidence.library.snapshots)
+            else:
+                fault = _form_fault(citation, citation in needing)
+            if fault:
+                yield f"{citation.label}{'' if citation.numbered else ':'} {fault}"
 
 
-def proofs(draft: Draft, evidence: Evidence) -> tuple[CitationProof, ...]:
+def proofs(
+    draft: Draft, evidence: Evidence, criteria: Iterable[Criterion] = ()
+) -> tuple[CitationProof, ...]:
+    """What code finds for each citation. The rubric's criteria say if quotes are required."""
     pages = evidence.library.open_all(citation.address for citation in draft.citations)
+    checks = (criterion for criterion in criteria if isinstance(criterion, Citations))
+    needing = {citation for check in checks for citation in check.needing_quotes(draft)}
     return tuple(
         CitationProof(
-            n=c.n,
-            url=c.address,
-            live=pages[c.address].live,
-            quote="none"
-            if not c.quote
-            else "match"
-            if locate(c.quote, pages[c.address].text)
-            else "not_found",
+            n=citation.n,
+            url=citation.address,
+            live=pages[citation.address].live,
+            quote=_quote_status(citation.quote, pages[citation.address]),
+            accepted=not _form_fault(citation, citation in needing),
         )
-        for c in draft.citations
+        for citation in draft.citations
     )
+
+
+def _quote_status(quote: str | None, page: Snapshot) -> Literal["match", "not_found", "none"]:
+    if not quote:
+        return "none"
+    if not page.live or not on_page(quote, page):
+        return "not_found"
+    return "match" if count_words(quote) >= MIN_WORDS else "none"
+
+
+def _form_fault(citation: Citation, needs_quote: bool) -> str:
+    words = count_words(citation.quote or "")
+    if needs_quote and citation.inline:
+        return (
+            f"The link to {citation.address} comes with no quote. "
+            f"Add an entry for it under Sources: [{citation.n}] {ENTRY}"
+        )
+    if needs_quote and words < MIN_WORDS:
+        fault = "A one-word quote proves nothing" if words else "The entry has no quote"
+        return f"{fault}. Copy a phrase from the page that backs the claim, as: {ENTRY}"
+    if words > MAX_WORDS:
+        return f"The quote has {words} words; the limit is {MAX_WORDS}. Keep the part that matters."
+    if not citation.inline and count_words(citation.title) > MAX_TITLE_WORDS:
+        return f"The title runs over {MAX_TITLE_WORDS} words. Give only the page's title."
+    return ""
+
+
+def _only_points(text: str) -> bool:
+    words = " ".join(word for word in text.split() if "://" not in word)
+    return count_words(words) < _POINTER_WORDS and not any(map(str.isdigit, words))
+
+
+def _mark_gaps(draft: Draft) -> Iterator[str]:
+    first: dict[int, Citation] = {}
+    for citation in draft.citations:
+        if (other := first.setdefault(citation.n, citation)).address != citation.address:
+            yield (
+                f"{citation.label} stands for two addresses, on lines {other.line} and "
+                f"{citation.line}. Give the second a number of its own."
+            )
+    for claim in draft.visible:
+        if missing := [f"[{n}]" for n in claim.marks if n not in first]:
+            named = ", ".join(missing[:10])
+            yield (
+                f"Line {claim.line}: {named} {'have' if missing[1:] else 'has'} no entry under "
+                f"Sources. Correct the mark, or add: {missing[0]} {ENTRY}"
+            )
+    if not any(claim.marks for claim in draft.visible):
+        yield (
+            "Nothing is cited. Put a mark such as [1] after each claim, and under a last heading "
+            f'"Sources" list: [1] {ENTRY}'
+        )
+
+
+def _link_gaps(draft: Draft, pages: Pages, evidence: Evidence) -> Iterator[str]:
+    """A link that cites nothing need only lead somewhere: it may be an image or a download."""
+    cited = {citation.address for citation in draft.citations}
+    for link in draft.links:
+        if link.url in cited or link.url.lower().startswith(("#", "mailto:", "tel:")):
+            continue
+        if page := pages.get(link.url):
+            problem = None if page.facts.get("reachable") else page.problem
+        else:
+            path = unquote(link.url.partition("#")[0]).lstrip("/")
+            local = path and os.path.lexists(evidence.root / path)
+            problem = None if local else "it is neither a web address nor a file in this folder"
+        if problem:
+            yield f"Line {link.line}: the link {link.url} fails: {problem}. Correct or remove it."
+
+
+def _misquote_gaps(draft: Draft, pages: Pages) -> Iterator[str]:
+    for claim in draft.claims:
+        cited = [pages[citation.address] for citation in draft.cited_by(claim)]
+        if cited and all(page.live for page in cited):
+            yield from misquotes(claim, cited)

@@ -1,0 +1,99 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from signoff_cli.main import main
+
+ARGUMENTS = ["grade", "draft.md", "--rubric", "rubric.yaml", "--json"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setenv("SIGNOFF_ALLOW_HOSTS", "127.0.0.1")
+    Path("rubric.yaml").write_text("criteria: [{id: cites, check: citations}]")
+
+
+def cite(address, quote="Pro costs $49", encoding="utf-8"):
+    text = f'# Brief\nPro is $49 [1].\n\n## Sources\n[1] "{quote}" - Plans - {address}\n'
+    Path("draft.md").write_text(text, encoding)
+
+
+def grade(*more):
+    return CliRunner().invoke(main, [*ARGUMENTS, *more], catch_exceptions=False)
+
+
+@pytest.mark.parametrize(
+    ("quote", "code", "result", "proof"),
+    [
+        ("Pro costs $49", 0, "satisfied", "match"),
+        ("Pro costs $4", 1, "needs_revision", "not_found"),
+    ],
+)
+def test_the_exit_code_and_json_give_the_verdict(site, quote, code, result, proof):
+    cite(url := site.page("/plans", "<p>Pro costs $49</p>"), quote, "utf-16")
+    ran = grade()
+    verdict = json.loads(ran.stdout)
+    assert (ran.exit_code, verdict["result"]) == (code, result)
+    assert (
+        verdict["citations"][0].items()
+        >= {"n": 1, "url": url, "live": True, "quote": proof}.items()
+    )
+
+
+def test_it_runs_with_no_prefect_ledger_or_model_client(site):
+    cite(site.page("/plans", "<p>Pro costs $49</p>"))
+    command = [sys.executable, "-X", "importtime", "-m", "signoff_cli", *ARGUMENTS]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+    assert ran.returncode == 0
+    assert "click" in imported
+    assert not imported & {"prefect", "sqlalchemy", "anthropic", "pandas", "htmldate"}
+    assert sorted(path.name for path in Path().iterdir()) == ["draft.md", "rubric.yaml"]
+
+
+def test_files_are_cited_from_the_workspace(tmp_path, monkeypatch):
+    (tmp_path / "my notes.txt").write_text("Pro costs $49")
+    cite("file:my notes.txt")
+    assert grade().exit_code == 1
+    monkeypatch.setenv("SIGNOFF_WORKSPACE", str(tmp_path))
+    assert grade().exit_code == 0
+
+
+@pytest.mark.parametrize("name", ["../out.txt", "link.txt", ".env", ".signoff/a.txt", "alias.txt"])
+def test_no_outside_or_hidden_file_is_read(name):
+    Path(".signoff").mkdir()
+    for secret in ("../out.txt", ".env", ".signoff/a.txt"):
+        Path(secret).write_text("# Pro costs $49")
+    Path("link.txt").symlink_to("../out.txt")
+    Path("alias.txt").symlink_to(".env")
+    cite(f"file:{name}")
+    assert json.loads(grade().stdout)["citations"][0]["live"] is False
+
+
+def test_freshness_counts_from_the_day_given(site):
+    Path("rubric.yaml").write_text("criteria: [{id: fresh, check: freshness, days: 7}]")
+    cite(site.page("/plans", "<p>Pro costs $49</p>", published="2024-05-01"))
+    assert (grade().exit_code, grade("--as-of", "2024-05-03").exit_code) == (1, 0)
+
+
+def test_what_cannot_be_graded_exits_3(site):
+    Path("rubric.yaml").write_text("criteria: [{id: mix, check: source_mix}]")
+    cite(site.page("/plans", "<p>Pro costs $49</p>"))
+    assert grade().exit_code == 3
+
+
+def test_a_missing_file_or_key_is_a_plain_message():
+    ran = grade()
+    assert (ran.exit_code, ran.stdout) == (2, "")
+    assert "draft.md: cannot be read" in ran.stderr
+    cite("file:a.txt")
+    Path("rubric.yaml").write_text("criteria: [{id: price, judge: Gives a price in dollars.}]")
+    ran = grade()
+    assert ran.exit_code == 2
+    assert "ANTHROPIC_API_KEY" in ran.stderr
