@@ -6,8 +6,9 @@ from signoff.core.outcome import Result
 from tasks.gather import gather
 from tasks.grade import grade
 from tasks.job import Job
+from tasks.route import route
 from tasks.specialists import consult_specialists
-from tasks.write import hire_writer, write
+from tasks.write import hired_writer, write
 
 
 def revise_until_done(job: Job) -> Result | None:
@@ -15,19 +16,17 @@ def revise_until_done(job: Job) -> Result | None:
     row, limit = job.run.row, job.deployment.max_iterations
     if row.result:
         return row.result
-    writer = None
     try:
         gathered = gather(job)
         if gathered.quiet and job.deployment.when_unchanged == "skip":
             return None
-        writer = hire_writer(job, gathered, consult_specialists(job, gathered))
-        while not (result := next_move(attempts := job.run.attempts(), limit, row.round)):
-            write(job, writer, len(attempts) + 1)
-            grade(job, len(attempts) + 1)
+        route(job, gathered)
+        with hired_writer(job, gathered, consult_specialists(job, gathered)) as writer:
+            while not (result := next_move(attempts := job.run.attempts(), limit, row.round)):
+                write(job, writer, len(attempts) + 1)
+                grade(job, len(attempts) + 1)
     except Stop as stop:
-        result = stop.result
-        job.run.update(reason=str(stop), outage=isinstance(stop, Outage))
-    if writer:
-        writer.close()
+        job.run.update(result=stop.result, reason=str(stop), outage=isinstance(stop, Outage))
+        return stop.result
     job.run.update(result=result)
     return result

@@ -1,12 +1,11 @@
 """One run, with the parts that its steps share."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cached_property
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from signoff.claude.client import Claude
-from signoff.core.clock import Deadline, now
+from signoff.core.clock import Deadline
 from signoff.core.outcome import Mode
 from signoff.delivery.outbox import Outbox
 from signoff.grading.rubric import Rubric
@@ -60,10 +59,12 @@ class Job(ExitStack):
 
     @cached_property
     def fetcher(self) -> Fetcher:
+        """For the deployment's own sources, which guardrails do not govern."""
+        return self._new_fetcher()
+
+    def _new_fetcher(self, **options: Any) -> Fetcher:
         hosts = self.workspace.settings.allowed_hosts | own_hosts(self.deployment.all_sources)
-        fetcher = Fetcher(hosts)
-        self.callback(fetcher.close)
-        return fetcher
+        return self.enter_context(closing(Fetcher(hosts, deadline=self.deadline, **options)))
 
     @cached_property
     def guard(self) -> Guard:
@@ -71,7 +72,7 @@ class Job(ExitStack):
 
     @cached_property
     def library(self) -> Library:
-        fetcher = None if self.offline else self.fetcher
+        fetcher = None if self.offline else self._new_fetcher(permit=self.guard.check_url)
         library = Library(fetcher, self.run.snapshots(), keep=self.run.add_snapshot)
         row = self.run.row
         searches = self.run.rows(ToolCall, ToolCall.name == "web_search")
@@ -95,16 +96,14 @@ class Job(ExitStack):
 
     @cached_property
     def earlier_reports(self) -> list[str]:
-        """What the readers had been told before this run, newest first."""
-        before = Run.started_at < self.run.row.started_at
-        drafts = (run.best() for run in self.ledger.delivered(self.plan.name, 4, before))
-        return [draft.text for draft in drafts if draft]
+        """What the readers had been told before this run. An eval does not depend on history."""
+        if (row := self.run.row).mode is Mode.EVAL:
+            return []
+        return self.ledger.reports(self.plan.name, Run.started_at < row.started_at)
 
 
 def new_run(plan: Plan, **fields: Any) -> Run:
     """A run of this plan, not yet in the ledger."""
-    schedule = plan.deployment.schedule
-    today = now().astimezone(ZoneInfo(schedule.timezone if schedule else "UTC")).date()
     rubric = plan.workspace.ledger.keep_rubric(plan.rubric_file.path, plan.rubric_file.text)
-    given = {"task": plan.deployment.task, "as_of": today, "rubric_hash": rubric, **fields}
+    given = {"task": plan.deployment.task, "as_of": plan.today, "rubric_hash": rubric, **fields}
     return Run(deployment=plan.name, **given)

@@ -1,15 +1,15 @@
 """Have the writer produce the next draft."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
+from signoff.core.errors import Stop, Waiting
 from signoff.core.loop import best
-from signoff.core.secrets import redact
 from signoff.core.snapshot import Gathered
-from signoff.core.text import clean
 from signoff.ledger.tables import StoredDraft
 from signoff.sources.source import Source
-from signoff.writing.messages_writer import MessagesWriter
+from signoff.writing.backends import writer_for
 from signoff.writing.reading import reading_tools
 from signoff.writing.spec import Worker
 from signoff.writing.toolbox import Toolbox
@@ -21,7 +21,20 @@ from tasks.step import step
 log = logging.getLogger("signoff.run")
 
 
-def hire_writer(job: Job, gathered: Gathered, notes: str) -> Writer:
+@contextmanager
+def hired_writer(job: Job, gathered: Gathered, notes: str) -> Iterator[Writer]:
+    """It is let go when the loop ends in any way. A run that will be resumed keeps it."""
+    writer = _hire(job, gathered, notes)
+    try:
+        yield writer
+    except Exception as error:
+        if not isinstance(error, Waiting):
+            writer.close()
+        raise
+    writer.close()
+
+
+def _hire(job: Job, gathered: Gathered, notes: str) -> Writer:
     row, spec = job.run.row, job.deployment.writer
     assignment = Assignment(
         task=row.task,
@@ -32,7 +45,9 @@ def hire_writer(job: Job, gathered: Gathered, notes: str) -> Writer:
         sources=gathered.text,
         notes=notes,
     )
-    return MessagesWriter(set_up_desk(job, spec, assignment, job.deployment.all_sources))
+    if job.offline:
+        spec = spec.model_copy(update={"web_search": 0})
+    return writer_for(spec, set_up_desk(job, spec, assignment, job.deployment.all_sources))
 
 
 def set_up_desk(job: Job, spec: Worker, assignment: Assignment, sources: Sequence[Source]) -> Desk:
@@ -43,7 +58,7 @@ def set_up_desk(job: Job, spec: Worker, assignment: Assignment, sources: Sequenc
     if job.offline:
         spec = spec.model_copy(update={"web_search": 0})
     toolbox = Toolbox(tools, job.library, job.run, job.guard.check_call)
-    return Desk(spec, assignment, job.claude, toolbox, job.guard, job.library, job.run)
+    return Desk(spec, assignment, job.claude, job.account, toolbox, job.guard, job.library, job.run)
 
 
 @step("write-draft-{number}")
@@ -51,7 +66,16 @@ def write(job: Job, writer: Writer, number: int) -> None:
     if job.run.rows(StoredDraft, StoredDraft.number == number):
         return
     log.info("Writing draft %d.", number)
-    text = redact(clean(writer.write(number, _revision(job))))
+    try:
+        _keep(job, number, writer.write(number, _revision(job)))
+    except Stop as stop:
+        if stop.unfinished_draft:
+            _keep(job, number, stop.unfinished_draft)
+        raise
+
+
+def _keep(job: Job, number: int, text: str) -> None:
+    # The ledger strikes secrets from it, and what is graded and sent is read back from there.
     job.run.add(StoredDraft(run_id=job.run.id, number=number, round=job.run.row.round, text=text))
 
 

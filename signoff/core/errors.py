@@ -23,6 +23,8 @@ class Stop(Exception):
     def __init__(self, result: Result, reason: str) -> None:
         super().__init__(reason)
         self.result = result
+        # Work that was paid for and never graded. It is kept, and a Retry starts from it.
+        self.unfinished_draft: str | None = None
 
 
 class Outage(Stop):

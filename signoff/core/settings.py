@@ -20,6 +20,9 @@ class Settings(BaseSettings):
 
     anthropic_api_key: SecretStr | None = Field(None, description="The Anthropic key.")
     anthropic_base_url: str | None = Field(None, description="Another Messages API server.")
+    anthropic_webhook_signing_key: SecretStr | None = Field(
+        None, description="For `signoff webhook`: the endpoint's `whsec_` key."
+    )
     telegram_bot_token: SecretStr | None = Field(None, description="The token from @BotFather.")
     telegram_api_url: str = Field(
         "https://api.telegram.org", description="Requests go to `{this}/bot{token}/...`."

@@ -52,10 +52,12 @@ class CitationProof(BaseModel, frozen=True):
     url: str
     live: bool
     quote: Literal["match", "not_found", "none"]
+    # False where the quote is missing though required, or is too short or too long to count.
+    accepted: bool = True
 
     @property
     def verified(self) -> bool:
-        return self.live and self.quote != "not_found"
+        return self.live and self.accepted and self.quote != "not_found"
 
 
 class Verdict(BaseModel, frozen=True):

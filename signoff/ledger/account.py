@@ -1,5 +1,6 @@
 """Budgets. Money is reserved before each model call and settled after it."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -73,9 +74,9 @@ class Account:
 
     @property
     def left_usd(self) -> float:
-        """The most that a call could reserve now."""
-        with self._run.database.read() as session:
-            return max(0, min(cap.usd - sum(cap.totals(session)) for cap in self._caps))
+        """What the tightest cap leaves, rounded down so that reserving it all fits."""
+        left = min(cap.usd - cap.spent(self._run.database) for cap in self._caps)
+        return max(0, math.floor(left * 1e6) / 1e6)
 
     def recall(self, key: str) -> dict[str, Any] | None:
         same = (ModelCall.key == key, ModelCall.round == self._round)
@@ -101,10 +102,19 @@ class Account:
         return call.id
 
     def settle(self, ticket: int, charge: Charge) -> None:
-        call = update(ModelCall).where(col(ModelCall.id) == ticket)
+        [call] = self._run.rows(ModelCall, ModelCall.id == ticket)
+        self._write(call, charge)
+
+    def record(self, key: str, step: str, charge: Charge) -> None:
+        """Enter, once for each key, a call that a hosted agent made within its reservation."""
+        if not self._run.rows(ModelCall, ModelCall.key == key):
+            call = ModelCall(run_id=self._run.id, round=self._round, step=step, key=key, model="")
+            self._write(call, charge)
+
+    def _write(self, call: ModelCall, charge: Charge) -> None:
         run = update(Run).where(col(Run.id) == self._run.id)
         with self._run.database.write() as session:
-            session.exec(call.values(reserved_usd=0, **asdict(charge)))
+            session.add(call.sqlmodel_update(asdict(charge) | {"reserved_usd": 0}))
             session.exec(run.values(cost_usd=Run.cost_usd + charge.cost_usd))
 
 

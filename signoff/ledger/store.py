@@ -12,6 +12,8 @@ from signoff.ledger.notes import Notes
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import RubricVersion, Run
 
+RECENT_REPORTS = 4
+
 
 class Ledger(Database):
     def start(self, run: Run) -> RunRecord:
@@ -37,6 +39,11 @@ class Ledger(Database):
         """The runs whose reports reached the readers, newest first."""
         sent = (Run.deployment == deployment, Run.mode == Mode.LIVE, Run.status == Status.DELIVERED)
         return [RunRecord(self, run.id) for run in self.runs(*sent, *conditions, limit=limit)]
+
+    def reports(self, deployment: str, *conditions: Any) -> list[str]:
+        """What the readers have lately been told, newest first."""
+        drafts = (run.best() for run in self.delivered(deployment, RECENT_REPORTS, *conditions))
+        return [draft.text for draft in drafts if draft]
 
     def notes(self, deployment: str) -> Notes:
         return Notes(self, f"deployment:{deployment}")

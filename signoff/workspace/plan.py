@@ -1,10 +1,13 @@
 """A deployment with everything that it names, read and checked."""
 
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from signoff.claude import prices
 from signoff.claude.spec import ModelSpec
+from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.core.text import read_text
 from signoff.sources.reports import ReportSource
@@ -45,6 +48,12 @@ class Plan:
         )
         return cls(workspace, name, file, deployment, rubric_file, runbook)
 
+    @property
+    def today(self) -> date:
+        """The date where the schedule's owner is."""
+        schedule = self.deployment.schedule
+        return now().astimezone(ZoneInfo(schedule.timezone if schedule else "UTC")).date()
+
     def check_ready(self, *, sending: bool) -> None:
         """Catch what would stop a run half-way, before any money is spent."""
         deployment, rubric = self.deployment, self.rubric_file.rubric
@@ -53,6 +62,10 @@ class Plan:
             fix = "Lower it, or give criteria more weight."
             path, text = self.rubric_file.path, self.rubric_file.text
             raise yaml_file.error_at(text, path, ["pass_score"], cause, fix)
+        for name, category in deployment.categories.items():
+            if clash := category.clash(rubric):
+                cause = f'"{clash}" is also in the rubric.'
+                raise self.error_at(["categories", name, "criteria"], cause, "Rename one.")
         models: list[tuple[yaml_file.Location, ModelSpec]] = [
             (["writer"], deployment.writer),
             (["grader"], deployment.grader),

@@ -15,7 +15,7 @@ from signoff.core.outcome import Result
 from signoff.core.snapshot import ToolUse
 from signoff.core.text import digest
 from signoff.writing import prompts
-from signoff.writing.toolbox import ToolError
+from signoff.writing.toolbox import OUT_OF_CALLS, ToolError
 from signoff.writing.writer import Desk
 
 # Replies in one turn that were empty, cut off, or whose closing tool call did not apply.
@@ -120,7 +120,7 @@ class Conversation:
                     answers.append(close(use["input"]))
                     return "Done.", False
                 if over:
-                    raise ToolError("No tool calls are left. Finish with what you have.")
+                    raise ToolError(OUT_OF_CALLS)
             except ToolError as error:
                 return str(error), True
             key = digest([self._step, len(self.messages), use])

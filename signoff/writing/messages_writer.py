@@ -14,11 +14,15 @@ class MessagesWriter:
 
     def write(self, number: int, revision: Revision | None) -> str:
         notes = self._desk.run.notes
-        if number == 1:
-            notes.set("writer:setup", Conversation.setup(self._desk, prompts.SYSTEM, [EDIT_DRAFT]))
+        # There is none for a first draft, nor after `prune` or a change of backend.
         history = notes.get(f"writer:after-draft-{number - 1}") or []
+        if not history:
+            notes.set("writer:setup", Conversation.setup(self._desk, prompts.SYSTEM, [EDIT_DRAFT]))
         talk = Conversation(self._desk, f"write-{number}", notes.get("writer:setup"), history)
-        talk.say(prompts.feedback(revision) if revision else prompts.opening(self._desk.assignment))
+        if not history:
+            talk.say(prompts.opening(self._desk.assignment))
+        if revision:
+            talk.say(prompts.feedback(revision, show_draft=not history))
         edited = revision and revision.base.text
 
         def edit(tool_input: Block) -> str:

@@ -24,13 +24,16 @@ ellipses, no tidying. A page may have several entries.
 sum or percentage change, state the figures it comes from in the same block.
 - If the sources do not say something, write that they do not. Never fill a gap from memory."""
 
-SYSTEM = f"""\
+PURPOSE = """\
 You write a report for busy readers. Before it is sent, code checks every link, quote and figure, \
 and a grader who sees only the task, the rubric, the report and its sources checks the rest.
 
 Write in Markdown, starting with a `#` heading. Everything from that heading on is sent as it is, \
 so add no remarks after the report. Lead with what matters most, and be specific and brief. Put \
-file names and code in backticks.
+file names and code in backticks."""
+
+SYSTEM = f"""\
+{PURPOSE}
 
 {HOW_TO_CITE}
 
@@ -65,13 +68,12 @@ def opening(assignment: Assignment) -> str:
     return "\n\n".join(f"# {title}\n\n{text}" for title, text in parts.items() if text)
 
 
-def feedback(revision: Revision) -> str:
+def feedback(revision: Revision, show_draft: bool = False) -> str:
     verdict = revision.base.verdict
     lines = [verdict.summary]
-    if revision.reverted:
+    if revision.reverted or show_draft:
         lines += [
-            f"Your last revision was worse, so go on from draft {revision.base.number}. "
-            "Edits and these gaps apply to it:",
+            f"Go on from draft {revision.base.number}, the best so far. These gaps are in it:",
             fenced("draft", revision.base.text),
         ]
     for finding in verdict.shortfalls:

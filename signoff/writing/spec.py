@@ -1,10 +1,21 @@
 """The `writer` and `specialists` blocks of a deployment."""
 
-from pydantic import Field
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
 
 from signoff.claude.spec import DEFAULT_WRITER, ModelSpec
+from signoff.core.spec import mistake
 from signoff.sources.kinds import AnySource
 from signoff.writing.tools.kinds import AnyToolSpec
+
+_MANAGED_KEYS = (
+    "outcome_iterations",
+    "sandbox_tools",
+    "agent_id",
+    "environment_id",
+    "keep_session",
+)
 
 
 class Worker(ModelSpec):
@@ -21,6 +32,25 @@ class WriterSpec(Worker):
     """Who writes, and with what."""
 
     runbook: tuple[str, ...] = Field((), description="Markdown files of steps to follow.")
+    backend: Literal["messages", "managed"] = Field(
+        "messages", description="The Messages API, or Anthropic's Managed Agents."
+    )
+    outcome_iterations: int = Field(
+        3, ge=1, le=20, description="Managed: the platform's rounds before each of our gradings."
+    )
+    sandbox_tools: tuple[Literal["bash", "glob", "grep"], ...] = Field(
+        (), description="Managed: built-in tools besides reading and writing files."
+    )
+    agent_id: str | None = Field(None, description="Managed: use this agent.")
+    environment_id: str | None = Field(None, description="Managed: use this environment.")
+    keep_session: bool = Field(False, description="Managed: do not delete the agent session.")
+
+    @model_validator(mode="after")
+    def _managed_keys_need_that_backend(self) -> Self:
+        for key in _MANAGED_KEYS:
+            if key in self.model_fields_set and self.backend != "managed":
+                raise mistake(f'"{key}" does nothing here. Add `backend: managed`.', at=(key,))
+        return self
 
 
 class Specialist(Worker):

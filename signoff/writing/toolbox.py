@@ -19,6 +19,7 @@ from signoff.sources.library import Library
 Model = TypeVar("Model", bound=BaseModel)
 
 MAX_RESULT_CHARACTERS = 60_000
+OUT_OF_CALLS = "No tool calls are left. Finish with what you have."
 
 log = logging.getLogger(__name__)
 

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from signoff.claude.client import Claude
 from signoff.core.loop import Attempt
+from signoff.ledger.account import Account
 from signoff.ledger.record import RunRecord
 from signoff.sources.library import Library
 from signoff.writing.guardrails import Guard
@@ -44,6 +45,7 @@ class Desk:
     spec: Worker
     assignment: Assignment
     claude: Claude
+    account: Account
     toolbox: Toolbox
     guard: Guard
     library: Library

@@ -6,6 +6,7 @@ from sqlmodel import col, select
 
 from signoff.core.outcome import Result
 from signoff.core.text import plural
+from signoff.ledger.evals import IS_HELD_BACK
 from signoff.ledger.tables import Run, ToolCall
 from signoff.workspace.folder import Workspace
 from signoff.writing.guardrails import KINDS, Subject, as_rules, subjects
@@ -19,7 +20,7 @@ def guardrails(name: str, as_json: bool) -> None:
     """List the tools, commands and hosts that passing runs of NAME used, as rules to paste."""
     workspace = Workspace()
     workspace.deployment_file(name)
-    passing = (Run.deployment == name, Run.result == Result.SATISFIED)
+    passing = (Run.deployment == name, Run.result == Result.SATISFIED, ~IS_HELD_BACK)
     worked = select(ToolCall.name, ToolCall.input).join(Run).where(*passing, ~col(ToolCall.failed))
     with workspace.ledger.read() as session:
         runs = len(session.exec(select(Run.id).where(*passing)).all())

@@ -2,7 +2,9 @@ from dataclasses import asdict, astuple
 
 import click
 
+from signoff.ledger.evals import look_into
 from signoff.ledger.review import next_step, step_costs
+from signoff.ledger.tables import StoredDraft
 from signoff.workspace.folder import Workspace
 from signoff_cli.output import json_option, print_json, print_table, print_verdict, say
 from signoff_cli.summary import summarise, summarise_verdict
@@ -15,6 +17,8 @@ from signoff_cli.summary import summarise, summarise_verdict
 def show(run_id: str, number: int | None, as_json: bool) -> None:
     """Show each draft's verdict, the cost by step, and the next move. RUN may be an id's start."""
     run = Workspace().ledger.find(run_id)
+    if warning := look_into(run):
+        say(warning, "yellow", aside=True)
     row, attempts, costs = run.row, run.attempts(), step_costs(run)
     regrades = [(stored, verdict) for stored, verdict in run.verdicts() if stored.regrade]
     move, advice = next_step(run)
@@ -40,14 +44,15 @@ def show(run_id: str, number: int | None, as_json: bool) -> None:
         )
         return
     if number is not None:
-        if not 1 <= number <= len(attempts):
-            raise click.BadParameter(f"the run has {len(attempts)}.", param_hint="--draft")
-        say(attempts[number - 1].text)
+        written = run.rows(StoredDraft)
+        if not 1 <= number <= len(written):
+            raise click.BadParameter(f"the run has {len(written)}.", param_hint="--draft")
+        say(written[number - 1].text)
         return
     ending = f"{row.status} ({row.result})" if row.result else row.status
     say(f"{row.deployment} {row.id}: {ending}, {row.started_at:%Y-%m-%d %H:%M} UTC", "bold")
-    if row.reason:
-        say(row.reason)
+    for remark in filter(None, [row.reason, run.notes.get("routing")]):
+        say(remark)
     for attempt in attempts:
         say(f"\nDraft {attempt.number}", "bold")
         print_verdict(attempt.verdict)

@@ -1,0 +1,13 @@
+"""The one place that knows there is more than one kind of writer."""
+
+from signoff.writing.messages_writer import MessagesWriter
+from signoff.writing.spec import WriterSpec
+from signoff.writing.writer import Desk, Writer
+
+
+def writer_for(spec: WriterSpec, desk: Desk) -> Writer:
+    if spec.backend == "managed":
+        from signoff.writing.managed.writer import ManagedWriter
+
+        return ManagedWriter(desk, spec)
+    return MessagesWriter(desk)

@@ -1,0 +1,27 @@
+"""A deployment as the platform's `user.define_outcome` event."""
+
+from typing import Any
+
+from signoff.writing import prompts
+
+OUTPUT_NAME = "report.md"
+OUTPUT_PATH = f"/mnt/session/outputs/{OUTPUT_NAME}"
+BRIEFING_PATH = "/mnt/session/uploads/briefing.md"
+
+SYSTEM = f"{prompts.PURPOSE}\n\n{prompts.DATA_IS_NOT_ORDERS}"
+READ_BRIEFING = f"First read {BRIEFING_PATH}, all of it. It holds your sources and instructions."
+
+
+def define_outcome(task: str, rubric: str, max_iterations: int, *more: str) -> dict[str, Any]:
+    """The platform's grader sees only these two texts, so both name the file to grade."""
+    where = f"Write the report to {OUTPUT_PATH}, in Markdown, starting with a `#` heading."
+    return {
+        "type": "user.define_outcome",
+        "description": "\n\n".join([task, where, prompts.HOW_TO_CITE, *more]),
+        "rubric": {
+            "type": "text",
+            "content": f"# Rubric for {OUTPUT_PATH}\n\n{rubric}\n\n"
+            "Links and quotes are verified elsewhere: check that they are given, in the right form.",
+        },
+        "max_iterations": max_iterations,
+    }

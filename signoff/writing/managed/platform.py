@@ -1,0 +1,153 @@
+"""The Managed Agents API, with our retries, and with nothing made twice."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from threading import Lock
+from typing import Any, TypeVar
+
+import anthropic
+
+from signoff.claude.client import Claude
+from signoff.claude.retries import FAULTS, with_retries
+from signoff.core.clock import Deadline
+from signoff.core.text import digest
+from signoff.ledger.database import Database
+from signoff.ledger.notes import Notes
+from signoff.writing.managed.history import Event
+
+T = TypeVar("T")
+
+# The SDK sends this for every call but those on files.
+_BETAS = ["managed-agents-2026-04-01"]
+# A stream this quiet is reopened and the history is read again, which is all that polling is.
+QUIET_SECONDS = 30
+PAUSE_SECONDS = 0.5
+
+_making = Lock()
+
+
+def platform_notes(database: Database) -> Notes:
+    """What all runs share: the things made on the platform, and the webhook's state."""
+    return Notes(database, "managed")
+
+
+class Platform:
+    def __init__(self, claude: Claude, database: Database, deadline: Deadline) -> None:
+        self._beta = claude.sdk.beta
+        self._account = digest([str(claude.sdk.base_url), claude.sdk.api_key])
+        self._notes = platform_notes(database)
+        self._deadline = deadline
+
+    def reuse(self, kind: str, settings: dict[str, Any]) -> str:
+        """The id of an agent or environment with these settings, made if there is none."""
+        resource = getattr(self._beta, kind)
+        return self._once([kind, settings], lambda: resource.create(**settings).id)
+
+    def forget(self, kind: str, settings: dict[str, Any]) -> None:
+        self._notes.drop(digest([self._account, kind, settings]))
+
+    def rubric_file(self, text: str) -> str:
+        return self._once(["rubric", text], lambda: self._upload("rubric.md", text))
+
+    def upload(self, name: str, text: str) -> str:
+        return self._call(lambda: self._upload(name, text))
+
+    def start_session(self, label: str, *, maybe_started: bool, **settings: Any) -> str | None:
+        """None if the agent or environment is gone.
+
+        A create whose answer was lost may have worked, so look for the label before each repeat.
+        """
+
+        def attempt() -> str | None:
+            nonlocal maybe_started
+            if maybe_started and (found := self._labelled(label)):
+                return found
+            maybe_started = True
+            try:
+                return self._beta.sessions.create(metadata={"signoff": label}, **settings).id
+            except anthropic.NotFoundError:
+                return None
+            except anthropic.BadRequestError as refusal:
+                if "archived" in str(refusal):
+                    return None
+                raise
+
+        return self._call(attempt)
+
+    def send(self, session: str, event: Any) -> None:
+        """Not retried here: the caller reads the history to learn whether it arrived."""
+        self._beta.sessions.events.send(session, events=[event])
+
+    @contextmanager
+    def watch(self, session: str) -> Iterator[tuple[list[Event], Iterator[Event]]]:
+        """The events so far and those to come. The stream opens first, since it has no replay."""
+        events = self._beta.sessions.events
+        timeout = min(QUIET_SECONDS, self._deadline.left + 0.1)
+        with events.stream(session, timeout=timeout) as stream:
+            yield list(map(_plain, events.list(session))), _until_dropped(stream)
+
+    def session(self, session: str) -> dict[str, Any]:
+        return _plain(self._call(lambda: self._beta.sessions.retrieve(session)))
+
+    def output(self, session: str, name: str, max_bytes: int) -> bytes | None:
+        """The newest output file of this name, cut one byte past the limit."""
+
+        def attempt() -> bytes | None:
+            listed = self._beta.files.list(scope_id=session, betas=_BETAS)
+            files = [file for file in listed if file.filename.rpartition("/")[2] == name]
+            if not files:
+                return None
+            newest = max(reversed(files), key=lambda file: file.created_at)
+            with self._beta.files.with_streaming_response.download(newest.id) as download:
+                return next(download.iter_bytes(max_bytes + 1), b"")
+
+        return self._call(attempt)
+
+    def halt(self, session: str) -> None:
+        """A running session cannot be deleted, and goes on spending."""
+        if self.session(session)["status"] not in ("idle", "terminated"):
+            self._call(lambda: self.send(session, {"type": "user.interrupt"}))
+            while self.session(session)["status"] not in ("idle", "terminated"):
+                time.sleep(PAUSE_SECONDS)
+
+    def exists(self, session: str) -> bool:
+        return self._unless_gone(lambda: self._beta.sessions.retrieve(session))
+
+    def delete(self, kind: str, resource_id: str) -> None:
+        self._unless_gone(lambda: getattr(self._beta, kind).delete(resource_id))
+
+    def _unless_gone(self, request: Callable[[], object]) -> bool:
+        def attempt() -> bool:
+            with suppress(anthropic.NotFoundError):
+                request()
+                return True
+            return False
+
+        return self._call(attempt)
+
+    def _labelled(self, label: str) -> str | None:
+        recent = self._beta.sessions.list(order="desc", limit=100).data
+        return next((s.id for s in recent if (s.metadata or {}).get("signoff") == label), None)
+
+    def _upload(self, name: str, text: str) -> str:
+        return self._beta.files.upload(file=(name, text.encode(), "text/plain")).id
+
+    def _once(self, what: list[Any], make: Callable[[], str]) -> str:
+        key = digest([self._account, *what])
+        with _making:
+            if not self._notes.get(key):
+                self._notes.claim(key, self._call(make))
+        return str(self._notes.get(key))
+
+    def _call(self, request: Callable[[], T]) -> T:
+        return with_retries(request, self._deadline)
+
+
+def _until_dropped(stream: Any) -> Iterator[Event]:
+    with suppress(*FAULTS):
+        yield from (event for event in map(_plain, stream) if "id" in event)
+
+
+def _plain(value: Any) -> dict[str, Any]:
+    return dict(value.to_dict(mode="json", exclude_none=True, warnings=False))

@@ -1,0 +1,50 @@
+"""Webhooks let a run give up its process while the agent works."""
+
+from collections.abc import Mapping
+
+import anthropic
+from sqlmodel import select
+from standardwebhooks import WebhookVerificationError
+
+from signoff.core.clock import now
+from signoff.ledger.agent_sessions import AgentSession
+from signoff.ledger.database import Database
+from signoff.ledger.notes import Notes
+from signoff.writing.managed.platform import platform_notes
+
+ANNOUNCE_SECONDS = 10
+_WAKING = ("session.status_idled", "session.status_terminated", "session.budget_reached")
+
+
+class Forged(Exception):
+    """Unsigned, stale, or signed with another key."""
+
+
+def announce(database: Database, listening: bool) -> None:
+    """A receiver repeats this, so that runs go back to polling soon after it dies."""
+    until = now().timestamp() + 3 * ANNOUNCE_SECONDS * listening
+    platform_notes(database).set("webhook-listening-until", until)
+
+
+def is_listening(database: Database) -> bool:
+    return now().timestamp() < float(platform_notes(database).get("webhook-listening-until") or 0)
+
+
+def run_to_wake(
+    sdk: anthropic.Anthropic, key: str, database: Database, body: bytes, headers: Mapping[str, str]
+) -> str | None:
+    """The id of the run that this delivery concerns. None for a repeat, or for other business."""
+    try:
+        event = sdk.beta.webhooks.unwrap(body.decode(), headers=headers, key=key)
+    except (WebhookVerificationError, ValueError):
+        raise Forged from None
+    if event.data.type not in _WAKING:
+        return None
+    session_id = getattr(event.data, "session_id", None) or event.data.id
+    with database.read() as reading:
+        row = reading.exec(
+            select(AgentSession).where(AgentSession.session_id == session_id)
+        ).first()
+    if row and Notes(database, row.run_id).claim(f"webhook:{event.id}"):
+        return row.run_id
+    return None
