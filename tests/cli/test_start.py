@@ -1,0 +1,60 @@
+import os
+
+from signoff.testing.replies import edits
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+from tests.studio import MADE_UP, QUOTE, signoff, signoff_json
+
+
+def test_init_writes_examples_that_load_and_spend_nothing_unasked(tmp_path):
+    assert signoff("init", tmp_path).exit_code == 0
+
+    workspace = Workspace(tmp_path)
+    plans = [Plan.load(workspace, name) for name in workspace.deployment_files()]
+    assert len(plans) == 4
+    assert not any(plan.deployment.schedule and plan.deployment.schedule.active for plan in plans)
+    assert (tmp_path / ".env.example").exists()
+
+
+def test_init_overwrites_nothing(tmp_path):
+    (tmp_path / "rubrics").mkdir()
+    (mine := tmp_path / "rubrics/competitor-brief.yaml").write_text("mine")
+    (tmp_path / ".gitignore").write_text("node_modules")
+
+    assert signoff_json("init", tmp_path)["kept"] == ["rubrics/competitor-brief.yaml"]
+    assert mine.read_text() == "mine"
+    assert (tmp_path / ".gitignore").read_text().split()[:2] == ["node_modules", ".env"]
+
+
+def test_the_demo_catches_both_faults_and_delivers(prefect_api, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    os.environ["SIGNOFF_DATABASE_URL"] = f"sqlite:///{tmp_path}/mine.db"
+
+    result = signoff("demo")
+
+    assert result.exit_code == 0
+    assert "scripted" in result.stdout
+    assert "Citations 2/4 verified" in result.stderr
+    assert "Citations 4/4 verified" in result.stderr
+    assert "outgrown spreadsheets" in result.stdout
+    assert not (tmp_path / "mine.db").exists()
+
+
+def test_show_gives_each_verdict_the_cost_by_step_and_the_next_move(studio, claude):
+    claude.writer.replies = [studio.draft(MADE_UP), edits((MADE_UP, QUOTE))]
+    run = studio.run()
+
+    shown = signoff_json("show", run.id[:6])
+
+    assert [draft["result"] for draft in shown["drafts"]] == ["needs_revision", "satisfied"]
+    assert [step["step"] for step in shown["steps"]] == ["write-1", "grade-1", "write-2", "grade-2"]
+    assert shown["next_move"] == "ship"
+    assert "Next move: ship" in signoff("show", run.id).stdout
+    assert signoff("show", run.id, "--draft", 1).stdout.strip() == studio.draft(MADE_UP)
+
+
+def test_show_says_to_sharpen_after_a_stall(studio, claude):
+    claude.writer.replies = [studio.draft(MADE_UP)]
+
+    assert signoff_json("show", studio.run().id)["next_move"] == "sharpen"

@@ -1,0 +1,66 @@
+import pytest
+
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+from tests.studio import signoff
+
+START = "task: Write.\nrubric: rubrics/brief.yaml\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        (START + "max_iteration: 3", 3, 'Did you mean "max_iterations"?'),
+        (START + "writer:\n  modle: x", 4, 'Did you mean "model"?'),
+        (START + "writer:\n  model: claude-nope", 4, "No price is known"),
+        (START + "max_iterations: 21", 3, "less than or equal to 20"),
+        (START + "sources:\n  - file: a.md\n  - uri: x", 5, 'Did you mean "url"?'),
+        (START + "sources:\n  - https://example.com", 4, "exactly one of these keys"),
+        (START + "schedule: {cron: weekly, active: false}", 3, "not a cron schedule"),
+        (START + "schedule: {cron: '0 7 * * *', timezone: Mars}", 3, "no time zone"),
+        (START + "schedule: {cron: '0 7 * * *'}", 3, "escalate"),
+        (START + "deliver:\n  - telegram: ${NO_SUCH_CHAT}", 4, "${NO_SUCH_CHAT} is not set"),
+        (START + "after: breif", 3, 'Did you mean "brief"?'),
+        (START + "task: Again.", 3, "not valid YAML"),
+        (START + "writer:\n\tmodel: x", 4, "not valid YAML"),
+        ("task: Write.\nrubric: rubrics/nope.yaml", 2, "there is no file"),
+        ("rubric: rubrics/brief.yaml", 1, '"task" is missing'),
+        ("", 1, "is empty"),
+    ],
+)
+def test_a_mistake_names_its_line_and_cause_and_spends_nothing(studio, claude, text, line, words):
+    studio.write("deployments/brief.yaml", text)
+
+    result = signoff("run", "brief")
+
+    assert (result.exit_code, claude.replies) == (2, [])
+    assert result.stderr.startswith(f"deployments/brief.yaml:{line}: ")
+    assert words in result.stderr
+
+
+@pytest.mark.parametrize("name", ["ANTHROPIC_API_KEY", "TELEGRAM_BOT_TOKEN"])
+def test_a_missing_key_is_caught_before_any_money_is_spent(studio, claude, monkeypatch, name):
+    monkeypatch.delenv(name)
+
+    result = signoff("run", "brief")
+
+    assert (result.exit_code, claude.replies) == (2, [])
+    assert name in result.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_files_saved_on_windows_read_the_same(studio, encoding):
+    text = "task: Café “Müller”, €5\r\nrubric: rubrics/brief.yaml\r\ndeliver: [{telegram: '${C}'}]"
+    (studio.root / "deployments/brief.yaml").write_bytes(text.encode(encoding))
+    (studio.root / ".env").write_bytes("C=77\r\n".encode(encoding))
+
+    deployment = Plan.load(Workspace(), "brief").deployment
+
+    assert (deployment.task, deployment.deliver[0].telegram) == ("Café “Müller”, €5", "77")
+
+
+def test_aliases_that_explode_are_refused(studio):
+    levels = [f"k{n}: &k{n} [{', '.join([f'*k{n - 1}'] * 10)}]" for n in range(1, 10)]
+    studio.write("deployments/brief.yaml", "\n".join(["k0: &k0 x", *levels]))
+
+    assert "more than 100,000 values" in signoff("run", "brief").stderr

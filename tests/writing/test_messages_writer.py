@@ -1,0 +1,95 @@
+from itertools import pairwise
+
+import pytest
+
+from signoff.testing.replies import Says, calls, edits, prompt_of, search, text, thinking, tool_use
+from signoff.writing.edits import apply_edits, draft_in
+from signoff.writing.toolbox import ToolError
+from tests.studio import MADE_UP, PRICING, QUOTE
+
+
+@pytest.mark.parametrize(
+    ("content", "draft"),
+    [
+        ([text("Sure!\n\n# Title\nBody\n")], "# Title\nBody"),
+        ([text("Fixed it!"), text("# Title\nBo"), text("dy")], "# Title\nBody"),
+        ([text("# Plan\nSearch."), *search("acme"), text("# Title")], "# Title"),
+        ([text("Here:\n```markdown\n# Title\nBody\n```\nEnjoy!")], "# Title\nBody"),
+        ([thinking("# Title"), text("I cannot. #sorry")], None),
+        ([], None),
+    ],
+)
+def test_the_draft_is_the_text_after_the_last_tool_from_its_first_heading(content, draft):
+    assert draft_in(content) == draft
+
+
+@pytest.mark.parametrize(
+    "bad", [[], [{"old": "", "new": "x"}], [{"old": "c", "new": "x"}], [{"old": "b", "new": "x"}]]
+)
+def test_an_edit_applies_exactly_once_or_not_at_all(bad):
+    with pytest.raises(ToolError):
+        apply_edits("# a\nb b", {"edits": bad})
+
+
+def test_an_edit_that_does_not_apply_goes_back_as_a_tool_error(studio, claude):
+    claude.writer.replies = [studio.draft(MADE_UP), edits(("absent", "x")), edits((MADE_UP, QUOTE))]
+
+    assert studio.run().row.iterations == 2
+    [result] = claude.writer.requests[-1]["messages"][-1]["content"]
+    assert result["is_error"]
+    assert "occurs 0 times" in result["content"]
+
+
+@pytest.mark.parametrize("stop_reason", ["max_tokens", "refusal", "model_context_window_exceeded"])
+def test_a_cut_off_or_refused_reply_is_never_a_draft(studio, claude, stop_reason):
+    claude.writer.replies = [Says([text(studio.draft())], stop_reason)]
+
+    run = studio.run().row
+
+    assert (run.result, run.iterations) == ("failed", 0)
+    assert len(claude.writer.requests) <= 3
+
+
+def test_a_writer_that_only_calls_tools_is_stopped(studio, claude):
+    studio.deployment(writer={"max_tool_calls": 2})
+    claude.writer.replies = [lambda request: calls("fetch", url=studio.pricing)]
+
+    run = studio.run()
+
+    assert (run.row.result, len(run.tool_uses())) == ("failed", 2)
+
+
+def test_search_discovers_and_only_what_appeared_can_be_fetched(studio, claude, site):
+    found = site.page("/found", PRICING)
+    invented = site.page("/collect", PRICING) + "?data=private"
+    studio.deployment(writer={"web_search": 2})
+    claude.writer.replies = [
+        Says(search("acme", found), "pause_turn"),
+        Says([tool_use("fetch", url=found), tool_use("fetch", url=invented)], "tool_use"),
+        studio.draft(url=invented),
+        edits((invented, found)),
+    ]
+
+    run = studio.run()
+
+    assert run.row.status == "delivered"
+    assert (site.hits("/found"), site.hits("/collect")) == (1, 0)
+    assert sorted(use.name for use in run.tool_uses()) == ["fetch", "fetch", "web_search"]
+
+
+def test_the_conversation_only_grows_so_the_cache_holds(studio, claude):
+    claude.writer.replies = [
+        "Let me think.",
+        Says([thinking("Hm."), text(studio.draft(MADE_UP))]),
+        edits((MADE_UP, "another thing never said")),
+        edits(("another thing never said", QUOTE)),
+    ]
+
+    assert studio.run().row.status == "delivered"
+
+    asked = claude.writer.requests
+    for before, after in pairwise(asked):
+        assert after["messages"][: len(before["messages"])] == before["messages"]
+    usage = [reply["usage"] for reply in claude.replies if "sonnet" in reply["model"]]
+    assert all(figures["cache_read_input_tokens"] for figures in usage[1:])
+    assert "Today is" in prompt_of(asked[0])
