@@ -115,15 +115,19 @@ def _give_up(workspace: Workspace, record: RunRecord, run: Run) -> None:
     ownership.forget(run.owner, workspace.state)
 
 
-def _parked(workspace: Workspace) -> Iterator[Chore]:
-    """Runs that hold no process and wait for something that may have happened by now."""
+def _parked(workspace: Workspace, cleared: str | None = None) -> Iterator[Chore]:
+    """Runs that hold no process and wait for something that may have happened by now.
+
+    What still waits of the deployment `cleared` is for channels that have left its file.
+    """
     parked = col(Run.status).in_((Status.WAITING, Status.UNDELIVERED))
     for run in workspace.ledger.runs(parked, Run.mode == Mode.LIVE, col(Run.owner).is_(None)):
         record = RunRecord(workspace.ledger, run.id)
         if run.status is Status.WAITING:
             due = _older(run.ended_at, LOOK_AGAIN) and not questions.pending(record)
         else:
-            unsent = outbox.waiting(workspace.ledger, OutboxPart.run_id == run.id)
+            its = (OutboxPart.run_id == run.id, col(OutboxPart.for_readers))
+            unsent = run.deployment != cleared and outbox.waiting(workspace.ledger, *its, limit=1)
             due = run.rescues < MAX_RESCUES and not unsent
         if due and _pace(record.notes, "relaunch", LOOK_AGAIN):
             yield Chore(f"resume {run.id}", partial(_relaunch, workspace, record, run))
@@ -183,11 +187,11 @@ def _unsent(workspace: Workspace) -> Iterator[Chore]:
 def _flush(workspace: Workspace, name: str) -> None:
     owners = owner_channels(workspace, name)
     try:
-        readers = Plan.load(workspace, name).deployment.deliver
+        readers, cleared = Plan.load(workspace, name).deployment.deliver, name
     except UserError:
-        readers = ()
-    Outbox(workspace.ledger, workspace.settings, name).flush(readers + owners, owners=owners)
-    for chore in _parked(workspace):
+        readers, cleared = (), ""
+    problems = Outbox(workspace.ledger, workspace.settings, name).flush(readers + owners, owners)
+    for chore in _parked(workspace, None if problems else cleared):
         chore.do()
 
 

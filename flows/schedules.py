@@ -1,4 +1,4 @@
-"""Pausing. The ledger holds the state, and the switches in Prefect's UI are kept in step with it."""
+"""Pausing. The ledger holds the state, and the switches in Prefect's UI follow it."""
 
 import logging
 from datetime import datetime

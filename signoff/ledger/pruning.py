@@ -1,0 +1,66 @@
+"""Dropping what is bulky and old: what runs read, and what they said to models."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlmodel import col, delete, func, or_, select, update
+
+from signoff.core.outcome import Status
+from signoff.ledger.memory import Memory
+from signoff.ledger.outbox import UNSENT, OutboxPart
+from signoff.ledger.record import RunRecord
+from signoff.ledger.store import Ledger
+from signoff.ledger.tables import ModelCall, Note, Run, StoredSnapshot, ToolCall
+
+_ENDED = (Status.DELIVERED, Status.ESCALATED, Status.REJECTED, Status.SKIPPED)
+_TRANSCRIPTS = ("writer:", "specialist:")
+
+
+@dataclass(frozen=True)
+class Pruned:
+    runs: int
+    snapshots: int
+
+
+def prune(ledger: Ledger, before: datetime, *, dry_run: bool = False) -> Pruned:
+    """Drafts, verdicts, costs and baselines stay, and so does all of a run that may go on."""
+    unsent = select(OutboxPart.id).where(OutboxPart.run_id == Run.id, UNSENT).exists()
+    done = select(Note.key).where(Note.scope == Run.id, Note.key == "pruned").exists()
+    old = (col(Run.status).in_(_ENDED), col(Run.ended_at) < before, col(Run.owner).is_(None))
+    with ledger.read() as session:
+        runs = session.exec(select(Run.id, Run.deployment).where(*old, ~unsent, ~done)).all()
+        count = select(func.count()).select_from(StoredSnapshot).join(Run)
+        snapshots = session.exec(count.where(*old, ~unsent)).one()
+    if runs and not dry_run:
+        for deployment in {deployment for _, deployment in runs}:
+            Memory(ledger, deployment).catch_up()
+        for run_id, _ in runs:
+            _strip(RunRecord(ledger, run_id), before)
+        _give_back_space(ledger)
+    return Pruned(len(runs), snapshots)
+
+
+def _strip(run: RunRecord, before: datetime) -> None:
+    gathered = run.gathered()
+    transcripts = or_(*(col(Note.key).startswith(prefix) for prefix in _TRANSCRIPTS))
+    # A write that changes nothing: it holds the row, and misses one that a Retry has reopened.
+    still_old = update(Run).where(col(Run.id) == run.id, col(Run.ended_at) < before)
+    with run.database.write() as session:
+        if not session.exec(still_old.values(ended_at=Run.ended_at)).rowcount:
+            return
+        session.exec(delete(StoredSnapshot).where(col(StoredSnapshot.run_id) == run.id))
+        session.exec(delete(Note).where(col(Note.scope) == run.id, transcripts))
+        session.exec(update(ModelCall).where(col(ModelCall.run_id) == run.id).values(reply=None))
+        session.exec(update(ToolCall).where(col(ToolCall.run_id) == run.id).values(output=""))
+        if gathered:
+            emptied = gathered.model_dump(mode="json") | {"text": ""}
+            session.merge(Note(scope=run.id, key="gathered", value=emptied))
+        session.merge(Note(scope=run.id, key="pruned", value=True))
+
+
+def _give_back_space(ledger: Ledger) -> None:
+    """PostgreSQL does this by itself."""
+    if ledger.engine.dialect.name == "sqlite":
+        with ledger.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql("VACUUM")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,0 +1,89 @@
+"""A real PostgreSQL and a real browser. A test that needs a missing one skips, and says why."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+
+import pytest
+
+
+def postgres_binaries():
+    """Debian keeps them off the PATH."""
+    on_path = shutil.which("initdb")
+    found = [Path(on_path)] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    return found[-1].resolve().parent if found else None
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+@contextmanager
+def postgres_cluster(binaries):
+    """A throw-away cluster. Yields a function that makes an empty database and returns its URL."""
+    port, password = free_port(), token_hex(12)
+    # PostgreSQL refuses to run as root.
+    user = "postgres" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory(prefix="signoff-postgres-") as folder:
+        Path(folder, "password").write_text(password)
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command, environment = [binaries / program, *arguments], {"PGPASSWORD": password}
+            subprocess.run(
+                command, user=user, cwd=folder, env=environment, check=True, capture_output=True
+            )
+
+        def new_database():
+            name = f"ledger_{token_hex(4)}"
+            run("createdb", "-h", "127.0.0.1", "-p", str(port), "-U", "signoff", name)
+            return f"postgresql+psycopg://signoff:{password}@127.0.0.1:{port}/{name}"
+
+        run("initdb", "data", "-U", "signoff", "-A", "md5", "--pwfile=password", "-N", "-E", "UTF8")
+        options = f"-p {port} -h 127.0.0.1 -k '' -F -N 200"
+        run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", options)
+        try:
+            yield new_database
+        finally:
+            run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    pytest.importorskip("psycopg", reason="Signoff's `postgres` extra is not installed.")
+    if not (binaries := postgres_binaries()):
+        pytest.skip("PostgreSQL is not installed: there is no initdb.")
+    with postgres_cluster(binaries) as new_database:
+        yield new_database
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    return postgres()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def ledger_url(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres_url")
+    return f"sqlite:///{tmp_path}/ledger.db"
+
+
+@pytest.fixture
+def page():
+    """Playwright runs an event loop in this thread, so it lives for one test only."""
+    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed.")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed: there is no `chromium` on the PATH.")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=chromium)
+        yield browser.new_page()
+        browser.close()
