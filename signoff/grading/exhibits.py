@@ -13,8 +13,9 @@ from signoff.core.snapshot import Snapshot
 from signoff.grading.evidence import Evidence
 
 OPENING_CHARACTERS = 300
+_LONGEST_WORD = 40
 
-MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _MARKS = re.compile(r" ?\[\^?\d[\d, –-]{0,40}\]")
 
 
@@ -22,12 +23,20 @@ def present(**texts: str) -> list[str]:
     return [fenced(name, text) for name, text in texts.items() if text]
 
 
+def excerpt(text: str, start: int, end: int) -> str:
+    """Widened to whole words, since "$499" cut short would read as "$49"."""
+    start = max(0, start)
+    before = re.split(r"\s", text[max(0, start - _LONGEST_WORD) : start])[-1]
+    after = re.split(r"\s", text[end : end + _LONGEST_WORD])[0]
+    return before + text[start:end] + after
+
+
 def source(page: Snapshot) -> str:
     """What a page is, in its own words rather than the draft's."""
-    opening = page.text[:OPENING_CHARACTERS] if page.live else f"Unreadable: {page.problem}"
+    opening = excerpt(page.text, 0, OPENING_CHARACTERS)
     return fenced(
         "source",
-        opening,
+        opening if page.live else f"Unreadable: {page.problem}",
         address=page.address,
         title=page.title[:OPENING_CHARACTERS],
         kind=page.kind,
@@ -55,6 +64,6 @@ def _rendered(markdown: str) -> str:
         "".join(" " if "break" in child.type else child.content for child in token.children)
         if token.children
         else token.content
-        for token in MARKDOWN.parse(markdown)
+        for token in _MARKDOWN.parse(markdown)
     )
     return " ".join(_MARKS.sub("", " ".join(words)).replace("|", " ").split())

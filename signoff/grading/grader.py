@@ -38,7 +38,7 @@ def grade(text: str, rubric: Rubric, evidence: Evidence, judge: Judge | None = N
     with ThreadPoolExecutor(1) as pool:
         opinion = pool.submit(_judge, draft, rubric, sight, judge)
         checked = [_run(c, draft, sight(c)) for c in rubric.all_criteria if isinstance(c, Check)]
-        citations = proofs(draft, without_process)
+        citations = proofs(draft, without_process, rubric.criteria)
         judged, hearing = opinion.result()
     by_id = {finding.id: finding for finding in checked + judged}
     verdict = Verdict(

@@ -31,6 +31,19 @@ class Memory(Protocol):
     def set(self, key: str, value: object) -> None: ...
 
 
+class Scratchpad:
+    """A memory for work that has no ledger."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, object] = {}
+
+    def get(self, key: str) -> object:
+        return self._values.get(key)
+
+    def set(self, key: str, value: object) -> None:
+        self._values[key] = value
+
+
 @dataclass
 class Hearing:
     """All that came of one list of questions. Each has an answer, if only `ungraded`."""

@@ -48,9 +48,10 @@ class Judged(Questioning):
     """A sentence that the judge holds the report to. A pass must quote the report."""
 
     judge: Sentence = Field(description="What must be true of the report.")
+    context: str = Field("", description="The heading that it stands under, if it needs one.")
 
     def describe(self) -> str:
-        return self.judge
+        return f"{self.context}: {self.judge}" if self.context else self.judge
 
     def questions(self, draft: Draft, evidence: Evidence, guidance: str) -> list[Question]:
         shown = (
@@ -59,7 +60,7 @@ class Judged(Questioning):
             fenced("draft", draft.text),
         )
         holds = exhibits.quoting_markdown(draft.text)
-        return [Question(self.id, self.judge, _OF_THE_REPORT, shown, holds, bool(self.weight))]
+        return [Question(self.id, self.describe(), _OF_THE_REPORT, shown, holds, bool(self.weight))]
 
     def rule(self, draft: Draft, evidence: Evidence, answers: Mapping[Question, Answer]) -> Finding:
         [answer] = answers.values()
@@ -86,7 +87,9 @@ class ProcessJudged(Judged):
         # One tag for each, so that a result cannot pose as a further call.
         shown = (*exhibits.present(task=evidence.task), *(fenced("call", call) for call in calls))
         holds = exhibits.quoting("\n".join(calls))
-        return [Question(self.id, self.judge, _OF_THE_PROCESS, shown, holds, bool(self.weight))]
+        return [
+            Question(self.id, self.describe(), _OF_THE_PROCESS, shown, holds, bool(self.weight))
+        ]
 
     def rule(self, draft: Draft, evidence: Evidence, answers: Mapping[Question, Answer]) -> Finding:
         if evidence.tool_uses is None:

@@ -1,11 +1,13 @@
 """Faults to plant in a good draft, to learn whether a rubric notices them."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from urllib.parse import urlsplit
 
-from signoff.core.draft import Claim, Draft
+from signoff.core.draft import Claim, Draft, Section
 
 DEAD_PATH = "/no-such-page-planted-by-signoff"
 
@@ -16,7 +18,6 @@ _FIGURE = re.compile(
 _COUNT = re.compile(r"(?<![\w.,$€£¥\[^/-])\d{1,3}(?:(?=,\d{3}\b)|(?<=\d\d)(?= [a-z]{3,30}s\b))")
 _NOT_PROSE = re.compile(r"\[\^?[\d, -]{1,40}\]|\]\([^\s)]{0,2000}\)|https?://\S+")
 _MARK = re.compile(r"\[\^?(\d{1,3})\]")
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.+)")
 _FIRST_WORD = re.compile(r"(?:\s*(?:[-*+>|]|\d{1,9}[.)])\s+)*")
 
 
@@ -67,29 +68,31 @@ def dead_link(draft: Draft) -> Iterator[Fault]:
             yield Fault(citation.line, address, dead, start + at, dead_link=dead)
 
 
+def main_sections(draft: Draft) -> list[Section]:
+    """The top level of headings below the title, without the list of sources."""
+    levels = Counter(section.level for section in draft.sections)
+    # A level with one heading is the title.
+    level = min((each for each, count in levels.items() if count > 1), default=0)
+    return [s for s in draft.sections if s.level == level and not s.lists_sources]
+
+
 def dropped_section(draft: Draft) -> Iterator[Fault]:
     """One of the main sections is gone, heading and all."""
-    found = [
-        (number, start, len(heading[1]), heading[2].strip("#*_ \t"))
-        for number, (start, line) in enumerate(_lines(draft.text), 1)
-        if (heading := _HEADING.match(line))
-    ]
-    levels = [level for _, _, level, _ in found]
-    # A level with one heading is the title.
-    level = min((each for each in set(levels) if levels.count(each) > 1), default=0)
-    main = [heading for heading in found if heading[2] <= level]
-    ends = [start for _, start, _, _ in main[1:]] + [len(draft.text)]
-    filled = {heading for claim in draft.claims for heading in claim.headings}
-    for (number, start, own_level, title), end in zip(main, ends, strict=False):
-        if own_level == level and title in filled:
-            yield Fault(number, draft.text[start:end], "", start)
+    if not (main := {section.line: section for section in main_sections(draft)}):
+        return
+    lines, level = _lines(draft.text), next(iter(main.values())).level
+    openings = [section.line for section in draft.sections if section.level <= level]
+    bounds = pairwise([*(lines[line - 1][0] for line in openings), len(draft.text)])
+    for line, (start, end) in zip(openings, bounds, strict=True):
+        if line in main:
+            yield Fault(line, draft.text[start:end], "", start)
 
 
 def swapped_citation(draft: Draft) -> Iterator[Fault]:
     """A claim cites another of the draft's pages instead of its own."""
     for claim, start, line in _cited_lines(draft):
         own = {citation.address for citation in draft.cited_by(claim)}
-        other = next((c.n for c in draft.citations if c.address not in own), None)
+        other = next((c.n for c in draft.citations if c.numbered and c.address not in own), None)
         if len(set(claim.marks)) == 1 and other and len(marks := list(_MARK.finditer(line))) == 1:
             new = marks[0][0].replace(marks[0][1], str(other))
             yield Fault(claim.line, marks[0][0], new, start + marks[0].start())

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, StrictBool, ValidationError
 
 from signoff.claude.reply import Reply
 from signoff.core.markup import fenced
+from signoff.core.quotes import count_words
 from signoff.core.verdict import TOP_SCORE, Mark
 
 TOP_FAILING_SCORE = 3
@@ -27,7 +28,6 @@ reason is one short sentence; for a fail, say where and how to mend it. Score on
 (scored): 1 to 5, and at most 3 for a fail."""
 
 _CODE_FENCE = re.compile(r"^```[a-zA-Z]*[ \t]*\n(.*)```", re.S | re.M)
-_UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,5 +166,4 @@ def _schema(ids: Sequence[str]) -> dict[str, Any]:
 
 
 def _says_something(quote: str) -> bool:
-    several_words = len(re.findall(r"\w+", quote)) > 1 or bool(_UNSPACED_SCRIPT.search(quote))
-    return several_words and sum(map(str.isalnum, quote)) >= MIN_EVIDENCE
+    return count_words(quote) > 1 and sum(map(str.isalnum, quote)) >= MIN_EVIDENCE

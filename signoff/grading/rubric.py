@@ -96,6 +96,13 @@ class Rubric(Spec):
         """This rubric with a category's own criteria added."""
         return Rubric(**{**dict(self), "criteria": self.criteria + criteria})
 
+    def without_process(self) -> "Rubric":
+        """The criteria on the report alone, held to their share of the pass score."""
+        kept = tuple(criterion for criterion in self.criteria if not criterion.process)
+        outcome = self.model_copy(update={"criteria": kept, "process": ()})
+        share = outcome.max_score / self.max_score if self.max_score else 1
+        return outcome.model_copy(update={"pass_score": round(self.needed_score * share, 6)})
+
     def as_markdown(self) -> str:
         """The rubric in words, for a writer."""
         lines = [

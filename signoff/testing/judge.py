@@ -60,10 +60,5 @@ def _case(request: Block, name: str, question: str) -> tuple[str, str, str]:
         prompt_of(request),
         re.S,
     )
-    # The first and last words of an excerpt may be cut, so they cannot be quoted.
-    excerpts = [
-        " ".join(words[1:-1] if len(words := text.split()) > 5 else words)
-        for _, address, text in shown
-        if f" {address} " in f" {addresses[:-1]} "
-    ]
+    excerpts = [text for _, address, text in shown if f" {address} " in f" {addresses[:-1]} "]
     return name.rpartition(".")[0], claim.partition(" (under: ")[0], "\n".join(excerpts)

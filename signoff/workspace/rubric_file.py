@@ -5,7 +5,9 @@ from pathlib import Path
 
 from signoff.core.text import read_text
 from signoff.grading.rubric import Rubric
-from signoff.workspace import yaml_file
+from signoff.workspace import markdown_rubric, yaml_file
+
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".txt")
 
 
 @dataclass(frozen=True)
@@ -20,4 +22,6 @@ class RubricFile:
 
     @classmethod
     def parse(cls, path: str, text: str, root: Path) -> "RubricFile":
+        if path.lower().endswith(MARKDOWN_SUFFIXES):
+            return cls(path, text, markdown_rubric.parse(text, path))
         return cls(path, text, yaml_file.parse(Rubric, text, path, root))

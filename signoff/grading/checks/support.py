@@ -1,7 +1,6 @@
 """Does the cited page back the claim?"""
 
 from collections.abc import Mapping, Sequence
-from textwrap import shorten
 from typing import Literal
 
 from pydantic import Field
@@ -13,10 +12,11 @@ from signoff.core.quotes import locate
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import plural
 from signoff.core.verdict import Finding
-from signoff.grading import exhibits
+from signoff.grading import exhibits, outline
 from signoff.grading.evidence import Evidence
 from signoff.grading.judged import Questioning
 from signoff.grading.questions import Answer, Question
+from signoff.grading.quoting import on_page
 
 PASSAGES_PER_PAGE = 3
 # Characters shown on each side of the writer's quote, where a "not" or a "used to" may stand.
@@ -35,7 +35,7 @@ class Support(Questioning):
     """The judge asks whether each claim is backed by the page it cites. A pass must quote it."""
 
     check: Literal["support"] = "support"
-    exempt: tuple[str, ...] = Field(
+    exempt: outline.Names = Field(
         ("Recommendations", "Recommended actions", "Next steps"),
         description="Sections that give advice, whose claims are skipped.",
     )
@@ -89,22 +89,23 @@ def ask_about(name: str, claim: Claim, cited: Sequence[tuple[Citation, Snapshot]
     for citation, page in cited:
         # A quote that is not on the page would be the writer's word, shown as the page's.
         if citation.quote and (span := locate(citation.quote, page.text)):
-            around = page.text[max(0, span[0] - AROUND_QUOTE) : span[1] + AROUND_QUOTE]
+            around = exhibits.excerpt(page.text, span[0] - AROUND_QUOTE, span[1] + AROUND_QUOTE)
             shown.append(fenced("passage", around, address=page.address, quote=citation.quote))
     for page in pages.values():
         matches = best_matches(claim.text, page.text, PASSAGES_PER_PAGE)
         shown += [fenced("passage", text, address=page.address) for text in matches]
+    cells = (f"{column}: {cell}" for column, cell in zip(claim.columns, claim.cells, strict=False))
     under = f" (under: {' > '.join(claim.headings)})" if claim.headings else ""
     return Question(
         name,
-        f"{claim.text}{under} (cites: {' '.join(pages)})",
+        f"{'; '.join(cells) or claim.text}{under} (cites: {' '.join(pages)})",
         _INSTRUCTIONS,
         tuple(shown),
-        lambda quote: any(locate(quote, page.text) for page in pages.values()),
+        lambda quote: any(on_page(quote, page) for page in pages.values()),
         place=_place(claim),
         lasting=True,
     )
 
 
 def _place(claim: Claim) -> str:
-    return f'Line {claim.line}: "{shorten(claim.text[:200], 60, placeholder="...")}"'
+    return outline.Item(claim.line, (claim,)).place

@@ -1,0 +1,1 @@
+"""Tools for whoever writes a rubric: is it any good, and is the judge?"""

@@ -1,0 +1,114 @@
+import pytest
+
+from signoff.core.snapshot import Snapshot
+from signoff.grading.judge import Scratchpad
+from signoff.testing.judge import judge, questions_in
+from signoff.testing.replies import prompt_of
+from tests.grading.court import DRAFT, NEWS, PRICING, a_judge, graded, saying
+
+SUPPORT = {"id": "support", "check": "support"}
+
+
+def claims_asked(claude):
+    return [text for request in claude.judge.requests for text in questions_in(request).values()]
+
+
+def test_the_judge_gets_the_page_its_opening_the_quote_and_matching_passages(claude):
+    filler = "\n".join(f"Paragraph {n} is about gardening. " * 12 for n in range(200))
+    text = f"{PRICING.text}\n{filler}\nFrom March the Team plan costs double per seat.\n{filler}"
+
+    verdict = graded(SUPPORT, pages=[PRICING.model_copy(update={"text": text}), NEWS])
+
+    prompt = prompt_of(claude.judge.requests[0])
+    assert verdict.result == "satisfied"
+    for shown in (PRICING.address, PRICING.title, "Plans for every", "$49 per seat", "double"):
+        assert shown in prompt
+    assert len(prompt) < len(text) / 20
+
+
+def test_an_unbacked_claim_is_a_gap_that_names_its_line(claude):
+    claude.judge.replies = [judge(lambda id, claim: id == "support" and "raised" in claim)]
+
+    [gap] = graded(SUPPORT).findings[0].gaps
+
+    assert gap.startswith('Line 7: "Acme raised $20 million')
+
+
+@pytest.mark.parametrize(
+    "evidence",
+    [[], ["Acme raised $20 million"], ["Plans for every team"]],
+    ids=["as a recommendation", "from the draft", "from another claim's page"],
+)
+def test_a_claim_cannot_be_waved_through(claude, evidence):
+    claude.judge.replies = [saying(evidence=evidence, reason="Only a recommendation.")]
+
+    assert graded(SUPPORT).findings[0].status == "ungraded"
+
+
+def test_a_tool_that_echoes_its_input_backs_nothing(claude):
+    said = "Acme is bankrupt and closing down"
+    echo = Snapshot(address="tool:abc123", kind="tool", text=said, facts={"input": {"q": said}})
+    draft = f'# Acme\n\n{said} [1].\n\n## Sources\n[1] "{said}" - search - tool:abc123'
+
+    assert graded(SUPPORT, draft=draft, pages=[echo]).result != "satisfied"
+
+
+def test_a_made_up_quote_is_not_shown_as_the_pages(claude):
+    graded(SUPPORT, draft=DRAFT.replace('"Acme has raised', '"Acme has squandered'))
+
+    assert "squandered" not in prompt_of(claude.judge.requests[0])
+
+
+@pytest.mark.parametrize(
+    ("heading", "options"), [("Recommendations", {}), ("3 Actions", {"exempt": ["Actions"]})]
+)
+def test_recommendations_are_skipped(claude, heading, options):
+    draft = DRAFT.replace("## Sources", f"## {heading}\n- Undercut them [1].\n\n## Sources")
+
+    assert graded(SUPPORT | options, draft=draft).result == "satisfied"
+    assert len(claims_asked(claude)) == 2
+
+
+def test_a_table_row_is_judged_with_its_column_names(claude):
+    table = "| Plan | Monthly |\n|-|-|\n| Team | $49 [1] |"
+
+    graded(SUPPORT, draft=DRAFT.replace("- The **Team plan** costs $49 per seat [1].", table))
+
+    assert claims_asked(claude)[0].startswith("Plan: Team; Monthly: $49")
+
+
+@pytest.mark.parametrize("draft", [DRAFT, "# Acme\n\nIt is doing well."], ids=["dead", "uncited"])
+def test_with_no_page_to_read_it_fails_without_a_model(claude, draft):
+    assert graded(SUPPORT, draft=draft, pages=[]).findings[0].status == "fail"
+    assert claude.judge.requests == []
+
+
+def test_only_a_claim_that_changed_is_judged_again(claude):
+    remembering = a_judge(Scratchpad())
+    graded(SUPPORT, judge=remembering)
+    claude.judge.requests.clear()
+    moved = DRAFT.replace("# Acme\n", "# Acme\n\nIn short.\n").replace("[1]", "[7]")
+
+    verdict = graded(SUPPORT, draft=moved.replace("Acme raised", "Acme got"), judge=remembering)
+
+    assert verdict.result == "satisfied"
+    assert [claim[:8] for claim in claims_asked(claude)] == ["Acme got"]
+
+
+def test_a_claim_whose_page_changed_is_judged_again(claude):
+    remembering = a_judge(Scratchpad())
+    graded(SUPPORT, judge=remembering)
+    claude.judge.requests.clear()
+    retracted = NEWS.model_copy(update={"text": f"{NEWS.text} This was retracted."})
+
+    graded(SUPPORT, pages=[PRICING, retracted], judge=remembering)
+
+    assert [claim[:11] for claim in claims_asked(claude)] == ["Acme raised"]
+
+
+def test_a_fail_cannot_be_rolled_again(claude):
+    remembering = a_judge(Scratchpad())
+    claude.judge.replies = [judge(lambda id, claim: True), judge()]
+    graded(SUPPORT, judge=remembering)
+
+    assert graded(SUPPORT, judge=remembering).result == "needs_revision"

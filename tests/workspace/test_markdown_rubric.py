@@ -1,0 +1,83 @@
+from pathlib import Path
+
+import pytest
+
+from signoff.core.errors import UserError
+from signoff.workspace.rubric_file import RubricFile
+
+RUBRIC = """\
+# Valuation rubric
+
+The reader is a busy investor.
+
+## Revenue
+- Uses the last 5 fiscal years
+- [ ] Projects revenue for
+  at least 5 years
+  - In dollars
+
+## Style
+
+The report must not:
+
+1. Name a customer
+2. Tables:
+   * Hold merged cells
+
+## Checks
+
+| Area | Bar |
+|---|---|
+| Tax | States the rate |
+
+| Score | Meaning |
+|---|---|
+| 5 | Flawless |
+
+## Out of scope
+- Spelling
+
+```
+- an example, not a bar
+```
+<!-- - a bar that was taken out -->
+"""
+
+
+def read(text):
+    return RubricFile.parse("rubric.md", text, Path()).rubric
+
+
+def test_items_and_rows_become_blocking_criteria_under_their_headings():
+    criteria = read(RUBRIC).criteria
+
+    assert {c.id: c.describe() for c in criteria} == {
+        "revenue-1": "Revenue: Uses the last 5 fiscal years",
+        "revenue-2": "Revenue: Projects revenue for at least 5 years",
+        "revenue-3": "Revenue > Projects revenue for at least 5 years: In dollars",
+        "style-1": "Style > The report must not: Name a customer",
+        "style-2": "Style > The report must not > Tables: Hold merged cells",
+        "checks-1": "Checks: Area: Tax; Bar: States the rate",
+    }
+    assert all(c.weight is None and c.needs_judge for c in criteria)
+
+
+def test_the_rest_is_guidance():
+    rubric = read(RUBRIC)
+
+    for kept in ("busy investor", "Flawless", "Out of scope", "- Spelling", "an example"):
+        assert kept in rubric.guidance
+    assert "taken out" not in rubric.guidance
+    assert rubric.guidance in rubric.as_markdown()
+
+
+@pytest.mark.parametrize("bullet", ["- ", "* ", "1. ", "1) ", "a. ", "•\t", "    - ", "> - "])
+def test_lists_are_read_however_they_are_typed(bullet):
+    rubric = read(f"{bullet}Gives a price\n{bullet}Gives a date\n")
+
+    assert [c.describe() for c in rubric.criteria] == ["Gives a price", "Gives a date"]
+
+
+def test_a_rubric_with_no_bar_is_refused():
+    with pytest.raises(UserError, match=r"rubric\.md:1: this rubric sets no bar"):
+        read("# Rubric\n\nMake it good.")
