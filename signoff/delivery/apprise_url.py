@@ -89,7 +89,9 @@ class AppriseUrl(Channel):
     def _service(self) -> Any:
         from apprise import Apprise
 
+        # Both log parts of the URL, which are not struck as the whole of it is.
         logging.getLogger("apprise").propagate = False
+        logging.getLogger("urllib3.connectionpool").setLevel(logging.ERROR)
         if (service := Apprise.instantiate(self.apprise.get_secret_value())) is None:
             raise UserError(
                 redact(f"Apprise cannot use the URL of the channel {self.name}."),

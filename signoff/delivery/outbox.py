@@ -48,14 +48,18 @@ class Outbox:
         return self._send(places, waiting(self._database, self._mine, OutboxPart.key == key))
 
     def flush(self, channels: Sequence[Channel], owners: Sequence[Channel] = ()) -> list[str]:
-        """Send whatever still waits for these channels. Returns what stopped it.
+        """Send whatever still waits, given all of the file's channels. Returns what stopped it.
 
         A message for the owner whose chat has left the file goes to `owners` instead.
         """
         places, owners_places = self._places(channels), self._places(owners)
-        for_owner = waiting(self._database, self._mine, ~col(OutboxPart.for_readers))
-        for key, name in dict.fromkeys((part.key, part.channel) for part in for_owner):
-            if self._place(name) not in places:
+        unsent = waiting(self._database, self._mine)
+        for (key, name), part in {(part.key, part.channel): part for part in unsent}.items():
+            if self._place(name) in places:
+                continue
+            if part.for_readers:
+                self._drop(key, {name})
+            else:
                 self._redirect(key, name, list(owners_places))
         return self._send(places, waiting(self._database, self._mine))
 

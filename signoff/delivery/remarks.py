@@ -3,6 +3,8 @@
 from signoff.core.draft import Draft
 from signoff.core.secrets import without_password
 from signoff.ledger.record import RunRecord
+from signoff.sources.library import Library
+from signoff.sources.memory import uncited
 
 
 def remarks(run: RunRecord, draft: str | None) -> list[str]:
@@ -20,13 +22,5 @@ def remarks(run: RunRecord, draft: str | None) -> list[str]:
 def _uncited(run: RunRecord, changed: tuple[str, ...], draft: str) -> list[str]:
     if not changed:
         return []
-    cited = {_page(citation.address) for citation in Draft.parse(draft).citations}
-    missed = [address for address in changed if _page(address) not in cited]
-    # A feed is cited through its entries.
-    feeds = (s for s in run.snapshots() if s.kind == "feed") if missed else ()
-    covered = {feed.address for feed in feeds if not cited.isdisjoint(map(_page, feed.links))}
-    return [address for address in missed if address not in covered]
-
-
-def _page(address: str) -> str:
-    return address.partition(" (as of ")[0].partition("#")[0].rstrip("/")
+    cited = [citation.address for citation in Draft.parse(draft).citations]
+    return uncited(changed, cited, Library(None, run.snapshots()))

@@ -1,0 +1,227 @@
+"""The real python-telegram-bot application, polling the stand-in."""
+
+import asyncio
+import os
+from contextlib import contextmanager
+from threading import Thread
+
+import pytest
+from sqlmodel import select
+
+from flows.schedules import is_paused
+from signoff.core.errors import Waiting
+from signoff.core.outcome import Status
+from signoff.delivery import wording
+from signoff.ledger import questions
+from signoff.ledger.feedback import Feedback
+from signoff.ledger.tables import Run
+from signoff.testing.replies import edits, prompt_of
+from signoff.testing.server import HangUp
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+from signoff_cli.bot import poll
+from tasks.job import Job
+from tests.studio import MADE_UP, OWNER, QUOTE, READERS, signoff, signoff_json
+
+STRANGER = "666"
+
+
+@contextmanager
+def polling():
+    loop, stop = asyncio.new_event_loop(), asyncio.Event()
+    thread = Thread(target=loop.run_until_complete, args=(poll(Workspace(), stop),))
+    thread.start()
+    try:
+        yield
+    finally:
+        loop.call_soon_threadsafe(stop.set)
+        thread.join()
+        loop.close()
+
+
+class Phone:
+    """Each act returns the bot's answer. Flows are noted in `launched`, not started."""
+
+    def __init__(self, telegram):
+        self.telegram, self.launched = telegram, []
+
+    def tap(self, message, label, user=OWNER):
+        tap = self.telegram.tap(user, message, label)
+        self.settle()
+        return self.telegram.answers[tap]
+
+    def say(self, text, user=OWNER, **where):
+        before = len(self.telegram.sent)
+        self.telegram.say(user, text, **where)
+        self.settle()
+        return "\n".join(sent.text for sent in self.telegram.sent[before:] if sent.chat != "1")
+
+    def settle(self):
+        """Updates are handled in order, so once a later one is answered this one is done."""
+        answered = len(self.telegram.sent_to("1"))
+        self.telegram.say("1", "/start")
+        self.telegram.wait_for(lambda: len(self.telegram.sent_to("1")) > answered)
+
+
+@pytest.fixture
+def idle_phone(studio, telegram, monkeypatch):
+    phone = Phone(telegram)
+    for module in ("review", "commands"):
+        launch = f"signoff_cli.bot.{module}.launch"
+        monkeypatch.setattr(launch, lambda workspace, *run: phone.launched.append(run))
+    return phone
+
+
+@pytest.fixture
+def phone(idle_phone):
+    with polling():
+        yield idle_phone
+
+
+@pytest.fixture
+def escalated(studio, claude):
+    studio.deployment(max_iterations=1)
+    claude.writer.replies = [studio.draft(MADE_UP), edits((MADE_UP, QUOTE))]
+    return studio.run()
+
+
+def test_send_anyway_tapped_twice_while_the_bot_was_down_sends_once(studio, telegram, escalated):
+    alert = telegram.sent_to(OWNER)[0]
+    assert list(alert.buttons) == ["Send anyway", "Retry", "Reject"]
+    first, second = (telegram.tap(OWNER, alert, "Send anyway") for _ in range(2))
+
+    with polling():
+        telegram.wait_for(
+            lambda: escalated.row.status == "delivered" and not escalated.row.owner, 120
+        )
+
+    [report] = telegram.sent_to(READERS)
+    assert report.text.startswith("Overruled") and "User 4242" in report.text
+    assert "overruled" in telegram.answers[first]
+    assert "nothing to decide" in telegram.answers[second]
+    assert alert.buttons == {}
+
+
+def test_a_stranger_can_neither_decide_nor_command(telegram, escalated, phone):
+    alert = telegram.sent_to(OWNER)[0]
+    commands = ["/run brief", "/status", "/last brief", "/scorecard", "/pause brief", "/unpause x"]
+
+    answers = [phone.tap(alert, label, STRANGER) for label in alert.buttons]
+    answers.append(phone.say("Try again", STRANGER, reply_to=alert))
+    answers += [phone.say(command, STRANGER, chat=OWNER) for command in commands]
+
+    assert set(answers) == {"Only an owner can do that. Your Telegram user id is 666."}
+    assert (escalated.row.status, phone.launched) == ("escalated", [])
+    assert "rejected" in phone.tap(alert, "Reject")
+    assert (escalated.row.status, phone.launched) == ("rejected", [])
+
+
+def test_a_reply_to_the_draft_is_the_note_of_a_new_round(claude, telegram, escalated, phone):
+    draft = next(message for message in telegram.sent_to(OWNER) if message.document)
+
+    assert "round 2" in phone.say("Quote the pricing page.", reply_to=draft)
+    assert "out of date" in phone.say("And again.", reply_to=draft)
+
+    assert phone.launched == [("brief", escalated.id)]
+    assert signoff_json("resume", escalated.id)["status"] == "delivered"
+    assert "Quote the pricing page." in prompt_of(claude.writer.requests[-1])
+
+
+def test_a_button_of_an_earlier_round_does_nothing(studio, claude, telegram, phone):
+    studio.deployment(max_iterations=1, escalate=[{"telegram": OWNER}, {"telegram": "77"}])
+    claude.writer.replies = [studio.draft(MADE_UP)]
+    run = studio.run()
+    assert "round 2" in phone.tap(telegram.sent_to(OWNER)[0], "Retry")
+    assert signoff_json("resume", run.id)["status"] == "escalated"
+
+    assert "out of date" in phone.tap(telegram.sent_to("77")[0], "Send anyway", "77")
+    assert run.row.status == "escalated"
+
+
+def test_a_held_report_is_approved_and_then_marked_by_its_readers(studio, telegram, phone):
+    studio.deployment(approval="required")
+    run = studio.run()
+    [held] = telegram.sent_to(OWNER)
+    assert (run.row.status, list(held.buttons)) == ("held", ["Approve", "Reject"])
+    assert "not delivered a report" in phone.say("/last")
+
+    phone.tap(held, "Approve")
+    signoff("resume", run.id)
+
+    [report] = telegram.sent_to(READERS)
+    assert "Overruled" not in report.text
+    for user, label in [("8", "👍 Useful"), ("9", "👍 Useful"), ("9", "👎 Wrong")]:
+        assert "Thank you" in phone.tap(report, label, user)
+    with studio.ledger.read() as session:
+        marks = {mark.user: mark.useful for mark in session.exec(select(Feedback))}
+    assert marks == {"telegram:8": True, "telegram:9": False}
+    assert phone.say("I agree", reply_to=report) == ""
+    assert report.text in phone.say("/last brief")
+    assert "Last run: delivered" in phone.say("/status")
+
+    card = phone.say("/scorecard")
+
+    assert "Hit rate: 100% (1 of 1)" in card and f"Grader's misses: 1 ({run.id})" in card
+    assert telegram.sent_to(OWNER)[-1].photo.startswith(b"\x89PNG")
+
+
+def test_a_button_answers_its_own_question_and_no_later_one(studio, telegram, phone):
+    run = studio.ledger.start(Run(deployment="brief"))
+    job = Job(Plan.load(Workspace(), "brief"), run)
+
+    def ask(key):
+        with pytest.raises(Waiting):
+            questions.ask(run, key, "May it fetch a.example?")
+        run.update(status=Status.WAITING)
+        job.outbox.post(key, wording.question(run), job.deployment.escalate, run.id)
+        return telegram.sent_to(OWNER)[-1]
+
+    first = ask("one")
+    buttons = dict(first.buttons)
+    assert "allowed" in phone.tap(first, "Allow")
+    second, first.buttons = ask("two"), buttons
+
+    assert "out of date" in phone.tap(first, "Allow")
+    assert "denied" in phone.tap(second, "Deny")
+    assert [questions.allowed(run, key) for key in ("one", "two")] == [True, False]
+    assert phone.launched == [("brief", run.id)] * 2
+
+
+def test_commands_reach_only_their_owners_deployments(studio, phone):
+    studio.deployment(schedule={"cron": "0 7 * * MON", "timezone": "Asia/Tokyo"})
+    studio.deployment("theirs", owners=[77])
+    studio.deployment("broken", max_iterations=0)
+
+    assert "paused" in phone.say("/pause brief") and is_paused(Workspace(), "brief")
+    assert "07:00 JST" in phone.say("/unpause@signoff_test_bot brief")
+    assert 'Did you mean "brief"?' in phone.say("/run breif")
+    assert "You have no deployment" in phone.say("/run theirs")
+    assert "deployments/broken.yaml" in phone.say("/run broken")
+    assert "theirs" not in phone.say("/status")
+    assert "Started brief" in phone.say("/run brief")
+    assert "Started theirs" in phone.say("/run", "77", chat=READERS)
+    assert phone.launched == [("brief",), ("theirs",)]
+
+
+def test_the_bot_waits_for_telegram_to_come_up(idle_phone, telegram, monkeypatch):
+    monkeypatch.setattr("signoff_cli.bot.polling.RECONNECT_SECONDS", 0.01)
+    handle, dropped = telegram.handle, []
+
+    def flaky(request):
+        if len(dropped) < 3:
+            dropped.append(request)
+            raise HangUp
+        return handle(request)
+
+    monkeypatch.setattr(telegram, "handle", flaky)
+    with polling():
+        assert "your user id is 666" in idle_phone.say("/start", STRANGER)
+
+
+def test_a_rejected_token_is_reported_without_being_shown(studio):
+    os.environ["TELEGRAM_BOT_TOKEN"] = "42:a-token-that-is-wrong"
+
+    result = signoff("bot")
+
+    assert result.exit_code == 2
+    assert "does not accept TELEGRAM_BOT_TOKEN" in result.stderr and "42:" not in result.output

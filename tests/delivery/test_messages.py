@@ -1,0 +1,171 @@
+import pytest
+
+from signoff.core.outcome import Result
+from signoff.core.snapshot import Gathered
+from signoff.core.verdict import Finding, Verdict
+from signoff.delivery import courier, wording
+from signoff.ledger.outbox import waiting
+from signoff.ledger.store import Ledger
+from signoff.ledger.tables import Run, StoredDraft
+from signoff.testing.telegram import Fault, refusal
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+from tasks.deliver import warn_of_spending
+from tasks.job import Job
+from tests.studio import MADE_UP, OWNER, READERS, signoff, signoff_json
+
+NOT_FOUND = refusal(400, "Bad Request: chat not found")
+PASSED = Finding(id="citations", status="pass", reason="Fine.")
+FAILED = Finding(id="price", status="fail", reason="No <b>price</b>.", gaps=("Line 3: add one.",))
+UNGRADED = Finding(id="tone", status="ungraded", reason="The judge is down.")
+
+
+@pytest.fixture
+def ended(tmp_path):
+    """A run as its loop left it."""
+    ledger = Ledger(f"sqlite:///{tmp_path}/ledger.db")
+
+    def make(result, *findings, contradiction=None, **fields):
+        run = ledger.start(Run(deployment="brief", result=result, cost_usd=0.125, **fields))
+        if findings:
+            run.add(StoredDraft(run_id=run.id, number=1, round=1, text="# Draft"))
+            verdict = Verdict(findings=findings, contradiction=contradiction)
+            run.add_verdict(1, verdict, ledger.keep_rubric("r.yaml", ""))
+        return run
+
+    return make
+
+
+def saved(studio):
+    folder = studio.root / "out/brief"
+    return {str(f.relative_to(folder)): f.read_text() for f in folder.rglob("*") if f.is_file()}
+
+
+def test_a_report_names_what_was_unread_or_uncited_and_ends_with_its_score(ended):
+    fresh = Finding(id="fresh", status="fail", reason="Old.", weight=2, score=1)
+    run = ended(Result.SATISFIED, PASSED, fresh)
+    failed = {"https://me:pw@a.example/x_y_": "HTTP 404"}
+    run.set_gathered(Gathered(failed=failed, changed=("https://b.example/",)))
+    run.notes.set("remarks", ["The *pricing* specialist failed."])
+
+    assert wording.report(run).render().text.split("\n\n") == [
+        "Draft",
+        "Could not read https://me:[redacted]@a.example/x_y_: HTTP 404.",
+        "Changed but not cited: https://b.example/",
+        "The *pricing* specialist failed.",
+        f"Criteria 1/2. Score 2/10, 0 to pass. 1 draft, $0.12. Missed: fresh. Run {run.id}.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [
+        (Result.MAX_ITERATIONS_REACHED, "limit of drafts"),
+        (Result.STALLED, "stalled"),
+        (Result.BUDGET_REACHED, "budget was reached"),
+        (Result.TIMED_OUT, "timed out"),
+        (Result.INTERRUPTED, "interrupted"),
+        (Result.FAILED, "run failed"),
+    ],
+)
+def test_an_escalation_says_why_what_failed_and_what_next(ended, result, words):
+    run = ended(result, PASSED, FAILED, reason="The saved reason.")
+
+    message = wording.escalation(run)
+
+    text = message.render().text
+    assert words in text and "The saved reason." in text
+    assert "• price failed: No <b>price</b>.\n    • Line 3: add one." in text
+    assert "citations" not in text
+    assert f"signoff retry {run.id}" in text
+    assert [file.text for file in message.attachments] == ["# Draft"]
+
+
+def test_an_escalation_tells_an_outage_from_a_contradiction(ended):
+    outage = ended(Result.FAILED, PASSED, UNGRADED)
+    conflict = ended(Result.FAILED, FAILED, contradiction="It bans the prices that it asks for.")
+
+    assert "could not be graded on tone" in wording.why_it_ended(outage)
+    assert "tone not graded: The judge is down." in wording.escalation(outage).render().text
+    assert "conflict: It bans the prices" in wording.why_it_ended(conflict)
+
+
+def test_with_no_draft_there_is_nothing_to_send_anyway(ended):
+    message = wording.escalation(ended(Result.FAILED, reason="No source could be read."))
+
+    assert [button.label for button in message.buttons] == ["Retry", "Reject"]
+    assert not message.attachments and "approve" not in message.markdown
+
+
+def test_with_no_channel_a_report_is_saved_and_printed(studio):
+    studio.deployment(deliver=[], escalate=[])
+
+    result = signoff("run", "brief")
+
+    [run] = studio.ledger.runs()
+    assert (run.status, run.reason) == ("delivered", "It passed its rubric.")
+    assert studio.draft() in result.stdout
+    assert saved(studio) == dict.fromkeys(
+        ["latest.md", f"{run.as_of}-{run.id}.md"], studio.draft() + "\n"
+    )
+
+
+def test_a_saved_escalation_cannot_be_taken_for_a_report(studio, claude):
+    studio.deployment(escalate=[], max_iterations=1)
+    claude.writer.replies = [studio.draft(MADE_UP)]
+
+    result = signoff("run", "brief")
+
+    [(name, text)] = saved(studio).items()
+    assert name.startswith("not-sent/") and text.startswith("brief was not sent")
+    assert studio.draft(MADE_UP) in text and text in result.stdout
+    assert studio.telegram.sent == []
+
+
+@pytest.mark.parametrize("quote", [{}, {"quote": MADE_UP}], ids=["passing", "failing"])
+def test_a_dry_run_sends_and_saves_nothing_and_cannot_be_approved(studio, claude, quote):
+    studio.deployment(max_iterations=1, approval="required")
+    claude.writer.replies = [studio.draft(**quote)]
+
+    run = studio.run("brief", "--dry-run")
+
+    assert signoff("approve", run.id).exit_code == 2
+    assert (studio.telegram.calls, saved(studio)) == ([], {})
+
+
+def test_unreached_readers_are_reported_once_and_reached_after_a_correction(studio, telegram):
+    studio.deployment(deliver=[{"telegram": "-404"}, {"telegram": READERS}])
+    telegram.refusing["-404"] = NOT_FOUND
+
+    run = studio.run()
+    assert signoff_json("resume", run.id)["status"] == "undelivered"
+
+    [alert] = telegram.sent_to(OWNER)
+    assert "telegram:-404: Chat not found" in alert.text
+    assert "latest.md" not in saved(studio)
+
+    studio.deployment(deliver=[{"telegram": "-200"}, {"telegram": READERS}])
+    assert signoff_json("resume", run.id)["status"] == "delivered"
+
+    assert len(telegram.sent_to("-200")) == len(telegram.sent_to(READERS)) == 1
+    assert "latest.md" in saved(studio) and waiting(studio.ledger) == []
+    assert len(studio.claude.writer.requests) == 1
+
+
+def test_an_alert_that_was_overtaken_by_the_delivery_is_not_sent(studio, telegram, monkeypatch):
+    monkeypatch.setattr(courier, "RETRY_WAITS", ())
+    telegram.outage = Fault(refusal(502, "Bad Gateway"))
+    run = studio.run()
+    telegram.outage = None
+
+    assert signoff_json("resume", run.id)["status"] == "delivered"
+    assert telegram.sent_to(OWNER) == waiting(studio.ledger) == []
+
+
+def test_the_owner_is_warned_once_at_four_fifths_of_the_month(studio, telegram):
+    run = studio.run()
+
+    for share, warnings in [(0.79, 0), (0.81, 1), (0.81, 1)]:
+        studio.deployment(budget={"month_usd": run.row.cost_usd / share})
+        warn_of_spending(Job(Plan.load(Workspace(), "brief"), run))
+        assert telegram.text_to(OWNER).count("80%") == warnings
