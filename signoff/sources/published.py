@@ -77,7 +77,8 @@ def _in_markup(tree: LexborHTMLParser) -> Iterator[str]:
 
 
 def _stated_by(node: LexborNode) -> str:
-    return node.attrs.get("datetime") or node.attrs.get("content") or node.text(strip=True)
+    names = ("datetime", "content", "title") if node.tag == "abbr" else ("datetime", "content")
+    return next(filter(None, map(node.attrs.get, names)), None) or node.text(strip=True)
 
 
 def _is_update(node: LexborNode) -> bool:

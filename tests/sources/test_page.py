@@ -54,6 +54,7 @@ def json_ld(data):
         json_ld('{"@graph": [{"@type": "NewsArticle", "datePublished": "2025-03-04"}]}'),
         '<article><time datetime="2025-03-04"></time><time datetime="2025-06-01"></time></article>',
         '<span itemprop="datePublished">4 March 2025</span>',
+        '<abbr itemprop="datePublished" title="2025-03-04T12:06:00-08:00">12:06 PM</abbr>',
     ],
 )
 def test_the_date_is_the_one_that_the_page_states(markup):

@@ -1,6 +1,7 @@
 """Every citation leads to a live page that holds its quote."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 from urllib.parse import unquote
@@ -17,13 +18,13 @@ from signoff.grading.evidence import Evidence
 from signoff.grading.quoting import MAX_WORDS, MIN_WORDS, misquotes, on_page, why_not_found
 
 ENTRY = '"a short verbatim quote" - Title - address'
-# Past this, a title is prose that no other check would read.
 MAX_TITLE_WORDS = 60
 # A claim this short, with no figure, only points to its link: "See also the pricing page."
 _POINTER_WORDS = 10
 # Looking for the nearest text takes time, and a writer mends only so much in one round.
 _EXPLAINED = 30
 _ADDRESSES = ("http://", "https://", "file:", "tool:")
+_AMOUNT = re.compile(r"[$€£¥](\d(?:[\d.,]{0,20}\d)?)|(\d[\d.,]{0,20})%")
 
 Pages = Mapping[str, Snapshot]
 
@@ -89,7 +90,7 @@ class Citations(Check):
                 if (explained := explained + 1) <= _EXPLAINED:
                     fault = why_not_found(quote, page, evidence.library.snapshots)
             else:
-                fault = _form_fault(citation, citation in needing)
+                fault = _form_fault(citation, citation in needing) or _title_fault(citation, page)
             if fault:
                 yield f"{citation.label}{'' if citation.numbered else ':'} {fault}"
 
@@ -133,8 +134,19 @@ def _form_fault(citation: Citation, needs_quote: bool) -> str:
         return f"{fault}. Copy a phrase from the page that backs the claim, as: {ENTRY}"
     if words > MAX_WORDS:
         return f"The quote has {words} words; the limit is {MAX_WORDS}. Keep the part that matters."
-    if not citation.inline and count_words(citation.title) > MAX_TITLE_WORDS:
+    return ""
+
+
+def _title_fault(citation: Citation, page: Snapshot) -> str:
+    """Readers see a title and no other check reads it, so it must not carry a claim."""
+    if citation.inline:
+        return ""
+    if count_words(citation.title) > MAX_TITLE_WORDS:
         return f"The title runs over {MAX_TITLE_WORDS} words. Give only the page's title."
+    for amount in _AMOUNT.finditer(citation.title):
+        whole = re.compile(rf"(?<![\d.,]){re.escape(amount[1] or amount[2])}(?![.,]?\d)")
+        if not whole.search(page.title) and not whole.search(page.text):
+            return f"The title has {amount[0]}, which the page has not. Give the page's title."
     return ""
 
 

@@ -40,6 +40,7 @@ def draft(body="Pro is $499 [1].", sources=GOOD):
     "text",
     [
         draft(),
+        draft(sources=GOOD.replace("Pricing", "Pro at $499, March 2026")),
         draft(f"Pro is $499 [1].\n\nSee also [the news]({NEWS}), or [below](#sources)."),
         draft('They say "built for small teams that ship fast," and mean it [1].'),
         draft('Write a post called "Why we are the better buy" [1].'),
@@ -67,6 +68,7 @@ def test_an_honest_draft_passes(text):
         (draft(sources=f'[1] "{"word " * 61}" - T - {NEWS}'), "61 words"),
         (draft(sources='[1] "Pro costs $499" - Pricing'), "gives no address"),
         (draft(sources=GOOD.replace("Pricing", "prose " * 61)), "title runs over"),
+        (draft(sources=GOOD.replace("Pricing", "Acme lost 49% of users")), "title has 49%"),
         (draft(sources=f'{GOOD}\n[1] "Acme raised" - T - {NEWS}'), "two addresses"),
         (draft(sources=f'{GOOD}\n[2] "made up" - T - {NEWS}'), "[2] The quote is not on"),
         (draft("A [1]. ![chart](https://gone.test/a.png)"), "Line 3: the link https://gone.test"),
