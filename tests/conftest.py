@@ -18,6 +18,8 @@ from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi
 from tests.studio import Studio
 
+pytest_plugins = ["tests.services"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -102,3 +104,11 @@ def studio(tmp_path: Path, monkeypatch, prefect_api, site, claude, telegram):
     monkeypatch.chdir(tmp_path)
     os.environ["SIGNOFF_WORKSPACE"] = str(tmp_path)
     return Studio(tmp_path, site, claude, telegram)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped under NO_SKIPS: {report.longrepr}"
+    return report

@@ -21,7 +21,7 @@ def define_outcome(task: str, rubric: str, max_iterations: int, *more: str) -> d
         "rubric": {
             "type": "text",
             "content": f"# Rubric for {OUTPUT_PATH}\n\n{rubric}\n\n"
-            "Links and quotes are verified elsewhere: check that they are given, in the right form.",
+            "Links and quotes are verified elsewhere: check only that they are given.",
         },
         "max_iterations": max_iterations,
     }
