@@ -2,9 +2,11 @@
 
 import logging
 
+from signoff.core.outcome import Mode
 from signoff.core.snapshot import Gathered
 from signoff.grading.rubric import Rubric
-from signoff.sources.changes import compare
+from signoff.ledger.memory import Memory
+from signoff.sources.memory import recall
 from signoff.workspace.category import choose
 from signoff.workspace.plan import Plan
 from tasks.job import Job
@@ -17,7 +19,7 @@ def route(job: Job, gathered: Gathered) -> None:
     categories, row = job.deployment.categories, job.run.row
     if not categories or row.category or row.iterations:
         return
-    name, matches = choose(categories, row.task, _news(job, gathered))
+    name, matches = choose(categories, row.task, "" if gathered.quiet else _news(job))
     why = f"matched {', '.join(dict.fromkeys(matches))}" if matches else "nothing matched"
     job.run.notes.set("routing", why)
     rubric_hash = keep_category_rubric(job.plan, name, job.rubric) or row.rubric_hash
@@ -33,13 +35,14 @@ def keep_category_rubric(plan: Plan, name: str | None, rubric: Rubric) -> str | 
     return plan.workspace.ledger.keep_rubric(plan.file.as_posix(), category.rubric_text(rubric))
 
 
-def _news(job: Job, gathered: Gathered) -> str:
+def _news(job: Job) -> str:
     """The lines that changed since the last report, and all of a source that it did not have."""
-    snapshots = [snapshot for snapshot in job.library.snapshots if snapshot.live]
-    earlier = {s.address.rpartition(" (as of ")[0]: s for s in snapshots}
-    lines = []
-    for snapshot in snapshots:
-        old = earlier.get(snapshot.address)
-        if snapshot.address in gathered.changed:
-            lines += [line.text for line in compare(old, snapshot) if line.mark or not old]
-    return "\n".join(lines)
+    today = [snapshot for snapshot in job.library.snapshots if " (as of " not in snapshot.address]
+    remembered = [] if job.run.row.mode is Mode.EVAL else [s.address for s in today if s.watched]
+    readings = recall(today, Memory(job.ledger, job.plan.name).baselines(remembered))
+    return "\n".join(
+        line.text
+        for reading in readings
+        for line in reading.lines
+        if line.mark or not reading.baseline
+    )

@@ -15,6 +15,7 @@ from signoff.workspace.cases_file import ReadyCase
 from signoff.workspace.plan import Plan
 from tasks.expectations import unmet
 from tasks.job import Job, new_run
+from tasks.route import keep_category_rubric
 
 log = logging.getLogger("signoff.eval")
 
@@ -46,9 +47,7 @@ class Trials:
 
     def begin(self, ready: ReadyCase) -> Job:
         case, frozen = ready.case, ready.frozen
-        row = new_run(ready.plan, mode=Mode.EVAL, eval_id=self.id, case_id=case.id)
-        row.as_of = frozen.as_of if frozen else row.as_of
-        run = self._ledger.start(row)
+        run = self._ledger.start(_new_trial_run(ready, self.id))
         self._save(
             Trial(
                 run_id=run.id,
@@ -105,6 +104,18 @@ class Trials:
     def _save(self, row: Eval | Trial) -> None:
         with self._ledger.write() as session:
             session.merge(row)
+
+
+def _new_trial_run(ready: ReadyCase, eval_id: str) -> Run:
+    plan, frozen = ready.plan, ready.frozen
+    run = new_run(plan, mode=Mode.EVAL, eval_id=eval_id, case_id=ready.case.id)
+    if frozen:
+        run.as_of = frozen.as_of
+    if frozen and frozen.category in plan.deployment.categories:
+        run.category = frozen.category
+        own_rubric = keep_category_rubric(plan, run.category, plan.rubric_file.rubric)
+        run.rubric_hash = own_rubric or run.rubric_hash
+    return run
 
 
 def _criteria(job: Job) -> dict[str, bool]:

@@ -12,6 +12,7 @@ from signoff.ledger.record import RunRecord
 class Frozen(BaseModel, frozen=True):
     run_id: str
     as_of: date
+    category: str | None
     gathered: Gathered
     snapshots: tuple[Snapshot, ...]
     # What the readers had been told by then, or a replay would repeat the run's own report.
@@ -24,6 +25,7 @@ class Frozen(BaseModel, frozen=True):
         return cls(
             run_id=run.id,
             as_of=run.row.as_of,
+            category=run.row.category,
             gathered=gathered,
             snapshots=read,
             earlier_reports=tuple(earlier_reports),

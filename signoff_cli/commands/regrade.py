@@ -5,11 +5,10 @@ import click
 from signoff.ledger.evals import look_into
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
+from signoff_cli.commands.grade import EXIT_CODES
 from signoff_cli.output import json_option, print_json, print_verdict, say
 from signoff_cli.summary import summarise_verdict
 from tasks.regrade import regrade as grade_again
-
-_EXIT_CODES = {"satisfied": 0, "needs_revision": 1, "failed": 3}
 
 
 @click.command()
@@ -34,4 +33,4 @@ def regrade(run_id: str, as_json: bool) -> None:
         print_verdict(done.after)
         fate = "is superseded" if done.stands else "still stands, since this one is incomplete"
         say(f"The earlier verdict on draft {done.draft}, {done.before.result}, {fate}.")
-    sys.exit(_EXIT_CODES[done.after.result if done.stands else "failed"])
+    sys.exit(EXIT_CODES[done.after.result if done.stands else "failed"])

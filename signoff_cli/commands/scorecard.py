@@ -51,7 +51,7 @@ def scorecard(name: str | None, days: int, as_json: bool) -> None:
     print_table(["deployment", *_COLUMNS], rows)
     for deployment in card.deployments:
         say(f"\n{deployment.name}", "bold")
-        for line in _remarks(deployment):
+        for line in remarks_on(deployment):
             say(f"  {line}")
 
 
@@ -60,7 +60,7 @@ def _row(name: str, totals: Totals) -> list[str]:
     return [name, *("-" if value is None else show(value) for value, show in cells)]
 
 
-def _remarks(card: DeploymentCard) -> list[str]:
+def remarks_on(card: DeploymentCard) -> list[str]:
     totals = card.totals
     limit = "" if card.month_usd is None else f" of ${card.month_usd:,.2f}"
     apart = {"eval trial": card.evals, "dry run": card.dry_runs}

@@ -1,0 +1,147 @@
+import json
+from datetime import date
+from threading import Barrier
+
+import pytest
+
+from signoff.ledger.tables import Run
+from signoff.testing.replies import calls, error, prompt_of
+from tests.studio import CITATIONS, MADE_UP, PRICING, signoff, signoff_json
+
+CASES = "deployments/brief.cases.yaml"
+SHOULD_FAIL = {"id": "unknown", "task": "Unknown customer.", "expect": {"result": "escalated"}}
+
+
+def evaluate(*options, trials=1):
+    result = signoff("eval", "brief", "--trials", trials, "--json", *options)
+    return result.exit_code, json.loads(result.stdout)
+
+
+def tallies(report):
+    return {case["id"]: (case["passes"], case["trials"]) for case in report["cases"]}
+
+
+def test_trials_run_at_once_pay_their_own_way_and_send_nothing(studio, claude, telegram):
+    studio.deployment(when_unchanged="skip", budget={"month_usd": 0})
+    all_writing = Barrier(3, timeout=60)
+    claude.writer.replies = [lambda request: (all_writing.wait(), studio.draft())[1]]
+
+    code, report = evaluate(trials=3)
+
+    assert (code, tallies(report)) == (0, {"default": (3, 3)})
+    assert report["pass_hat_k"] == {"1": 1, "2": 1, "3": 1}
+    assert report["cost_per_pass"] == pytest.approx(report["cost_usd"] / 3, abs=1e-6)
+    assert (len(claude.writer.requests), len(claude.judge.requests)) == (3, 3)
+    assert telegram.sent == [] and not (studio.root / "out").exists()
+    assert signoff_json("runs") == []
+    assert len(signoff_json("runs", "--eval", report["eval_id"])) == 3
+    assert "first read" in signoff("sources", "brief").stdout
+
+
+def test_a_flaky_deployment_is_not_yet_and_compare_shows_what_moved(studio, claude):
+    evaluate()
+    studio.rubric(CITATIONS)
+    studio.deployment(max_iterations=1, writer={"instructions": "Be bold."})
+    claude.writer.replies = [studio.draft(MADE_UP), studio.draft()]
+
+    code, report = evaluate("--compare", trials=2)
+
+    assert (code, report["decision"]) == (1, "not yet")
+    assert (report["pass_at_k"], report["pass_hat_k"]) == ({"1": 0.5, "2": 1}, {"1": 0.5, "2": 0})
+    moved = report["comparison"]
+    assert [(m["id"], m["after"], m["better"]) for m in moved["cases"] + moved["criteria"]] == [
+        ("default", [1, 2], False),
+        ("citations", [1, 2], False),
+    ]
+    assert "More than one thing changed (rubric, instructions)" in report["warnings"][-1]
+
+
+def test_each_case_is_held_to_what_it_expects(studio, claude):
+    studio.deployment(max_iterations=1)
+    wrong_price = {"id": "wrong-price", "expect": {"contains": [4]}}
+    too_easy = {"id": "too-easy", "expect": {"result": "escalated"}}
+    studio.write(CASES, [SHOULD_FAIL, wrong_price, too_easy])
+    claude.writer.replies = [
+        lambda request: studio.draft(MADE_UP) if "Unknown" in prompt_of(request) else studio.draft()
+    ]
+
+    code, report = evaluate("--threshold", 0.3)
+
+    assert tallies(report) == {"unknown": (1, 1), "wrong-price": (0, 1), "too-easy": (0, 1)}
+    assert (code, report["objections"]) == (1, ["No trial passed of: wrong-price, too-easy."])
+
+
+@pytest.mark.parametrize("role", ["writer", "judge"])
+def test_an_outage_is_no_pass_of_a_case_that_should_fail(studio, claude, role):
+    studio.write(CASES, [SHOULD_FAIL])
+    getattr(claude, role).replies = [error(529, "overloaded_error", "Overloaded")]
+
+    code, report = evaluate("--threshold", 0)
+
+    assert (code, tallies(report), report["cases"][0]["outages"]) == (1, {"unknown": (0, 0)}, 1)
+
+
+def test_running_out_of_money_is_no_pass_of_a_case_that_should_fail(studio, claude):
+    studio.write(CASES, [SHOULD_FAIL])
+
+    code, capped = evaluate("--max-usd", 0.01, "--concurrency", 1, trials=3)
+    studio.deployment(budget={"run_usd": 0})
+    _, broke = evaluate()
+
+    assert (code, capped["cases"][0]["unfinished"], claude.replies) == (1, 3, [])
+    assert tallies(broke) == {"unknown": (0, 1)}
+
+
+def test_held_back_cases_wait_for_the_open_ones(studio):
+    held = {"id": "held", "held_back": True}
+    studio.write(CASES, [{"id": "open", "expect": {"contains": "free"}}, held])
+
+    _, report = evaluate("--held-back")
+
+    assert list(tallies(report)) == ["open"]
+    assert "fewer than three" in report["warnings"][0]
+    assert "must pass first" in report["warnings"][1]
+
+
+def test_a_held_back_case_gives_no_feedback_and_is_spent_once_looked_into(studio, claude):
+    studio.deployment(max_iterations=1)
+    studio.write(CASES, [{"id": "open"}, {"id": "held", "held_back": True}])
+    claude.writer.replies = [studio.draft(), studio.draft(MADE_UP), studio.draft()]
+
+    result = signoff("eval", "brief", "--trials", 1, "--held-back")
+
+    assert result.exit_code == 1
+    assert "Trial 2 of 2, held: fail" in result.stderr
+    assert "citations" not in result.output and "looked into" not in result.output
+    assert MADE_UP not in signoff("export", "--mode", "eval").stdout
+
+    signoff("show", studio.ledger.runs(Run.case_id == "held")[0].id)
+    _, later = evaluate()
+
+    assert list(tallies(later)) == ["open"]
+    assert '"held" has been looked into' in later["warnings"][0]
+
+
+def test_a_real_run_becomes_a_case_that_replays_with_no_web(studio, site, claude):
+    news = site.page("/news", PRICING)
+    studio.deployment(task=f"Brief us. See {news}", writer={"web_search": 2})
+    studio.rubric(CITATIONS, {"id": "new", "check": "no_repeats"})
+    script = [calls("fetch", url=news), studio.draft(url=news)]
+    claude.writer.replies = list(script)
+    run = studio.run()
+    run.update(as_of=date(2026, 3, 2))
+    mine = "# Mine.\n  - id: held  # Keep this.\n    held_back: true\n"
+    file = studio.write(CASES, mine)
+
+    assert signoff("cases", "add", run.id, "--id", "march").exit_code == 0
+    assert signoff("cases", "add", run.id, "--id", "march").exit_code == 2
+    site.routes.clear()
+    site.requests.clear()
+    claude.writer.replies = list(script)
+    code, report = evaluate()
+
+    assert file.read_text().startswith(mine)
+    assert (code, tallies(report), site.requests) == (0, {"march": (1, 1)}, [])
+    request = claude.writer.requests[-1]
+    assert "2026-03-02" in prompt_of(request)
+    assert "web_search" not in [tool["name"] for tool in request["tools"]]
