@@ -1,0 +1,59 @@
+"""Digits and number words into values."""
+
+import re
+
+from signoff.grading.numbers.figure import Reading
+from signoff.grading.numbers.vocabulary import NUMBER_WORDS, any_of
+
+DIGITS = re.compile(
+    r"""(?=[\d.])(?<!\d)(?:
+        [1-9]\d{0,2}(?:,\d\d){0,4}(?:,\d{3}){1,6}(?:\.\d{1,20})?
+      | [1-9]\d{0,2}(?:\.\d{3}){1,6}(?:,\d{1,20})?
+      | [1-9]\d{0,2}(?:[ ']\d{3}){1,6}(?:[.,]\d{1,20})?
+      | \d{1,30}(?:[.,]\d{1,20})?(?:e[+-]?\d\d?\b)?
+      | (?<=[\s$€£])\.\d{1,20}
+    )(?!\d)""",
+    re.X,
+)
+_WORD = any_of(NUMBER_WORDS)
+_LARGE = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
+_SCALE = any_of(_LARGE)
+SPELLED = re.compile(
+    rf"\b(?:{_WORD}|(?:half )?a(?= (?:{_SCALE})\b))"
+    rf"(?:[ -](?:{_WORD}|{_SCALE})|(?<=hundred) and (?:{_WORD})){{0,10}}(?:\b|(?=fold))",
+    re.I,
+)
+_COMMA_GROUPS = re.compile(r"[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+")
+_POINT_GROUPS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+")
+
+
+def read_digits(numeral: str, point_may_group: bool) -> tuple[Reading, ...]:
+    """ "1.200" is 1,200 to half the world, so it may have two readings."""
+    digits = numeral.replace(" ", "").replace("'", "")
+    if _COMMA_GROUPS.fullmatch(digits):
+        return (_reading(digits.replace(",", "")),)
+    if _POINT_GROUPS.fullmatch(digits):
+        grouped = _reading(digits.replace(".", ""))
+        if digits.count(".") > 1:
+            return (grouped,)
+        return (_reading(digits), grouped) if point_may_group else (_reading(digits),)
+    if digits.rfind(",") > digits.rfind("."):
+        return (_reading(digits.replace(".", "").replace(",", ".")),)
+    return (_reading(digits.replace(",", "")),)
+
+
+def read_spelled(phrase: str) -> tuple[Reading, ...]:
+    total, group, step = 0.0, 0.0, 1.0
+    for word in re.split("[ -]", phrase.casefold().replace("half a", "half")):
+        if word == "hundred":
+            group *= 100
+        elif word in _LARGE:
+            total, group, step = total + group * _LARGE[word], 0, _LARGE[word] / 10
+        else:
+            group, step = group + {"a": 1, "half": 0.5}.get(word, NUMBER_WORDS.get(word, 0)), 1
+    return (Reading(total + group, step),)
+
+
+def _reading(plain: str) -> Reading:
+    mantissa, _, exponent = plain.partition("e")
+    return Reading(float(plain), 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2])))

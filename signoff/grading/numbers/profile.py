@@ -1,0 +1,123 @@
+"""A table's profile, where a number counts only for the column that the claim names."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from signoff.grading.numbers.figure import Figure
+from signoff.grading.numbers.stated import Stated
+from signoff.grading.numbers.vocabulary import CODES, PERCENT
+
+_LISTING = re.compile(r"[\s,/&]*(?:(?:and|or)\s+)?")
+_SENTENCE_END = re.compile(r"[.!?]\s")
+_CLAUSE_END = re.compile(r"[.!?;,]\s|\s(?:and|but|while|whereas|versus|against)\s")
+# Only a column has these, so the table's own counts cannot vouch for them.
+_OF_A_COLUMN = re.compile(
+    r" (?:null|empty|missing value|outlier|distinct|unique|values? (?:are|is))"
+)
+
+
+@dataclass
+class _Mention:
+    """Columns that are named together, as in "email and phone"."""
+
+    start: int
+    end: int
+    columns: list[str]
+
+
+class Profile(Stated):
+    def states(self, figure: Figure) -> bool:
+        return any(map(figure.borne_out_by, self.figures))
+
+    def states_in(self, figure: Figure, text: str, context: Sequence[str]) -> bool:
+        """`context` is what the claim stands under, nearest first."""
+        columns = self.columns_for(figure, text, context)
+        if not columns:
+            return self.states(figure)
+        whole = [] if _OF_A_COLUMN.match(text, figure.end) else self._whole
+        own = (found for column in columns for found in self._by_column[column])
+        return any(map(figure.borne_out_by, (*own, *whole)))
+
+    def columns_for(self, figure: Figure, text: str, context: Sequence[str]) -> list[str]:
+        """Those named in the figure's clause, or else nearest to it."""
+        mentions = self._mentions(text)
+        for boundary in (_CLAUSE_END, _SENTENCE_END):
+            before = [m for m in mentions if m.end <= figure.start][-1:]
+            after = [m for m in mentions if m.start >= figure.end][:1]
+            near = [m for m in before if not boundary.search(text, m.end, figure.start)]
+            if not near or boundary is _CLAUSE_END:
+                near += [m for m in after if not boundary.search(text, figure.end, m.start)]
+            if near:
+                return [column for mention in near for column in mention.columns]
+        outer = next(filter(None, map(self._mentions, context)), [])
+        return [column for mention in before or after or outer for column in mention.columns]
+
+    def names_at(self, figure: Figure, text: str) -> bool:
+        """Whether the number is part of a column's name."""
+        return any(m.start <= figure.start < m.end for m in self._mentions(text))
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        return [*self._whole, *(f for found in self._by_column.values() for f in found)]
+
+    @cached_property
+    def _whole(self) -> list[Figure]:
+        return self._typed(self.snapshot.facts["figures"].get("table", ()), self.snapshot.text)
+
+    @cached_property
+    def _by_column(self) -> dict[str, list[Figure]]:
+        lines = self.snapshot.text.splitlines()
+        return {
+            column: self._typed(numbers, "\n".join(line for line in lines if column in line))
+            for column, numbers in self.snapshot.facts["figures"].get("columns", {}).items()
+        }
+
+    def _typed(self, numbers: Iterable[float], sentences: str) -> list[Figure]:
+        """The facts list the numbers, and the profile's sentences show which are percentages."""
+        shown = Stated(self.snapshot.model_copy(update={"text": sentences, "kind": "text"})).figures
+        typed = []
+        for number in numbers:
+            figure = replace(Figure.exactly(number), sign="-" if number < 0 else "+")
+            shown_as = {f.percent for f in shown if f.text[0].isdigit() and f.rounds(figure.value)}
+            if shown_as != {False}:
+                typed.append(replace(figure, kinds=PERCENT, sign=""))
+            if shown_as != {True}:
+                typed.append(replace(figure, open_to=CODES, sign=""))
+        return typed
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for column in self._by_column:
+            for name in {_key(column), _key(re.sub(r"\(.*\)", "", column))} - {""}:
+                spellings.setdefault(name, []).append(column)
+        return spellings
+
+    @cached_property
+    def _names(self) -> re.Pattern[str]:
+        longest_first = sorted(self._spellings, key=len, reverse=True)
+        names = "|".join(name.replace(" ", r"[\W_]{0,3}") for name in longest_first) or "(?!)"
+        return re.compile(rf"(?<!\w)({names})(?:e?s)?(?!\w)\)?", re.I)
+
+    def _mentions(self, text: str) -> list[_Mention]:
+        mentions: list[_Mention] = []
+        for found in self._names.finditer(text):
+            squeezed = _key(found[1]).replace(" ", "")
+            columns = self._squeezed.get(squeezed, [])
+            if mentions and _LISTING.fullmatch(text, mentions[-1].end, found.start()):
+                mentions[-1].end = found.end()
+                mentions[-1].columns += columns
+            elif not squeezed.isdigit():
+                mentions.append(_Mention(*found.span(), list(columns)))
+        return mentions
+
+    @cached_property
+    def _squeezed(self) -> dict[str, list[str]]:
+        return {name.replace(" ", ""): columns for name, columns in self._spellings.items()}
+
+
+def _key(name: str) -> str:
+    """ "orderDate", "order_date" and "Order date" are one name."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))

@@ -1,0 +1,120 @@
+"""The numbers that one source states."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+
+from signoff.core.snapshot import Snapshot
+from signoff.grading.numbers import vocabulary as known
+from signoff.grading.numbers.figure import Figure, Reading
+from signoff.grading.numbers.not_figures import is_glued, is_year, without_dates
+from signoff.grading.numbers.numerals import DIGITS
+from signoff.grading.numbers.reader import fold, point_may_group, read_figures, read_pieces
+from signoff.grading.numbers.vocabulary import any_of
+
+_CONTEXT = 100
+_PLACES_TRIED = 12
+_IDIOM = re.compile(rf"\b(?:{any_of(known.IDIOMS)})\b")
+_CURRENCY = re.compile(rf"[$€£¥₹]|\b(?:{any_of(known.CODES)})\b")
+_PRICE_WORD = re.compile(r"pric|cost|\bfees?\b|preis|amount", re.I)
+_PERCENT_HEADING = re.compile(r"(?<![\d\s])\s?(?:\(%\)|%|\(percent\)|\bin percent)|^%", re.M)
+_CURRENCY_HEADING = re.compile(rf"(?:\(|\b[Ii]n )(?:US)?(?:{_CURRENCY.pattern})(?!\s?\d)")
+_IN_SCALE = re.compile(r"(?:\bin |\(\W?)(thousand|million|billion)s\b", re.I)
+_ONE_IN = re.compile(r" (?:in|out of) (?:every )?")
+
+
+class Stated:
+    """Read lazily: most figures are found where their digits stand, without reading the rest."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        # Data gives its units in keys and column names, if at all.
+        self._is_data = snapshot.kind in ("json", "tool", "table")
+
+    def states(self, figure: Figure) -> bool:
+        return any(map(figure.borne_out_by, self._near_digits_of(figure))) or any(
+            map(figure.borne_out_by, self.figures)
+        )
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        idioms = [
+            replace(Figure.exactly(value, kinds), text=word)
+            for word in dict.fromkeys(_IDIOM.findall(self._text.lower()))
+            for value, kinds in known.IDIOMS[word]
+        ]
+        return [*self._read(self._text, spelled=True), *idioms]
+
+    def _near_digits_of(self, figure: Figure) -> Iterator[Figure]:
+        if not (digits := DIGITS.search(figure.text)):
+            return
+        literal = re.escape(digits[0])
+        places = re.finditer(rf"{literal}(?<![\d.,]{literal})(?!\d)", self._text)
+        for place in islice(places, _PLACES_TRIED):
+            start = max(place.start() - _CONTEXT, 0)
+            window = self._text[start : place.end() + _CONTEXT]
+            # A number at the window's edge may be cut in two.
+            yield from (f for f in self._read(window) if f.start <= place.start() - start < f.end)
+
+    def _read(self, text: str, spelled: bool = False) -> Iterator[Figure]:
+        text = without_dates(text)
+        figures = read_figures(text, grouping=self._grouping, spelled=spelled)
+        for figure in (*figures, *read_pieces(text)):
+            if figure.kinds:
+                yield figure
+            elif self._is_data or not _is_label(text, figure):
+                yield from self._plain(text, figure)
+        for part, whole in zip(figures, figures[1:], strict=False):
+            if _ONE_IN.fullmatch(text, part.end, whole.start) and part.value < whole.value <= 100:
+                yield Figure.exactly(100 * part.value / whole.value, known.PERCENT)
+
+    def _plain(self, text: str, figure: Figure) -> Iterator[Figure]:
+        """A number with no unit may take one from a key, a column heading or a label."""
+        if figure.counts_things:
+            yield figure
+            return
+        reading = figure.readings[0]
+        labelled = _PRICE_WORD.search(text, max(figure.start - 30, 0), figure.start)
+        priced = self._is_data or labelled or figure.period or reading.step == 0.01
+        open_to = self._headings | (self._currencies if priced else frozenset())
+        scaled = tuple(reading.times(factor) for factor in self._scales)
+        yield replace(figure, open_to=open_to, readings=figure.readings + scaled)
+        if self._is_data and reading.step < 1 and reading.value < 10:
+            yield replace(figure, kinds=known.PERCENT, readings=(Reading(*reading.times(100)),))
+
+    @cached_property
+    def _text(self) -> str:
+        return fold(f"{self.snapshot.text}\n\n\n\n{self.snapshot.title}")
+
+    @cached_property
+    def _grouping(self) -> bool:
+        return not self._is_data and point_may_group(self._text)
+
+    @cached_property
+    def _currencies(self) -> frozenset[str]:
+        return currencies_in(self._text) or known.CODES
+
+    @cached_property
+    def _headings(self) -> frozenset[str]:
+        text = self._text
+        percent = self._is_data or ("%" in text and _PERCENT_HEADING.search(text))
+        money = currencies_in(" ".join(_CURRENCY_HEADING.findall(text)).replace("US$", "$"))
+        return money | (known.PERCENT if percent else frozenset())
+
+    @cached_property
+    def _scales(self) -> set[float]:
+        if "illions" not in self._text and "housands" not in self._text:
+            return set()
+        return {known.SCALE_WORDS[word.lower()] for word in _IN_SCALE.findall(self._text)}
+
+
+def currencies_in(text: str) -> frozenset[str]:
+    signs = set(_CURRENCY.findall(text))
+    return frozenset(code for sign in signs for code in known.CURRENCY_SIGNS[sign.lower()])
+
+
+def _is_label(text: str, figure: Figure) -> bool:
+    """The year in a footer or the digits in "Q3" must not vouch for a count."""
+    return is_glued(text, figure) or (is_year(text, figure) and bool(figure.value % 50))

@@ -1,0 +1,316 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from signoff.core.snapshot import Snapshot
+from tests.grading.checking import URL, figure_gaps, flagged
+
+
+def table(text):
+    rows = [line.split(" || ") for line in text.strip().splitlines()]
+    return [[cell.replace("⏎", "\n") for cell in row] for row in rows]
+
+
+HONEST = """
+It raised $1.2M || We raised $1,200,000.
+It raised $1,200,000 || a $1.2 million round
+It raised $1.2 billion || USD 1.2bn
+It raised €1.2 billion || 1,2 mld euro na budownictwo
+It raised €3.5M || 3,5 Mio. Euro
+It has 50k users || 50,000 users
+Share is 40% || 40 percent of teams
+Share is 40 per cent || 40 % Rabatt
+Share is forty percent || 40%
+Share is 40% || Forty percent agreed
+It has 12 offices || twelve offices
+It has 2,500 staff || two thousand five hundred staff
+It has 1M users || more than a million users
+It has 30,000 users || 3万人
+50% of buyers left || Half of buyers left
+20% of buyers left || One in five buyers left
+Starter is $0 || Starter⏎Free
+Team is $49/month || Team⏎$⏎49⏎/mo
+Team is $49.99 a month || Team⏎$⏎49⏎.99⏎per month
+Team is $49.99 || Team⏎$49⏎99⏎/mo
+Team is €49 and Pro €59 || 49 €⏎59 €
+Team is €49 || 49⏎€⏎pro Monat
+It has 5 stars and costs $109.99 || out of 5⏎$⏎109.99
+Team is $49 per user per month || $49/user/month, billed annually
+Team is $8 a month, billed annually || $8 per seat billed annually
+Team was $49 a year ago || $49/month
+Team is $49 || 49 USD
+Team is US$49 || $49
+Team is 49 dollars || $49.00
+It costs $0.50 || 50 cents
+It costs €1,299.50 || 1.299,50 €
+It costs €1,299 || 1.299 Euro
+It costs CHF 1,200 || CHF 1'200
+It has 1,200,000 users || 1 200 000 users
+It costs $10 to $20 || $10-20
+It costs $10–20 || from $10 up to $20
+Margins are 10% to 20% || 10-20%
+Margins are between 10 and 20 percent || 10% at worst, 20% at best
+Revenue is $1M to $2M || $1-2 million
+Revenue is $1.2M || $1,234,567
+Revenue is $1.23 million || $1,234,567
+Share is 41% || 40.6%
+It has 19,500 stars || 19,531 stars
+It costs about $50 || $49
+It costs ~$50 || $49
+It has over 500 customers || 523 customers
+It has 500+ customers || 523 customers
+It has nearly 2,000 reviews || 1,968 reviews
+It costs under $2 || $1.99
+It has a 14-day trial || Try it for two weeks
+The term is 24 months || a two-year subscription
+It ships in 3-5 days || 3-5 business days
+It includes 2,000 minutes || 2,000 CI/CD minutes
+It stores 1 TB || 1000 GB
+It is rated 4.8/5 || 4.8 stars
+It is rated 4.8 out of 5 || Rating⏎4.8
+It is 3x faster || three times faster
+Size fell 31% || 13.1 MB (-31%)
+Team is $49 || Plan | Price (USD)⏎Team | 49
+Share is 12% || Region | Share (%)⏎EU | 12
+Revenue is $1.2 billion || (in millions)⏎Revenue | $ | 1,234 ⏎Price (USD)
+Team costs $49 for 500 seats || plan,price,seats⏎Team,$49,500
+It holds 20 oz || Bottle 20oz
+It has 2,000 customers || 2000 customers
+"""
+
+INVENTED = """
+Team is $49 || $499 || $49
+Team is $2.4 || $2.49 || $2.4
+Team is $49 || $49.99 || $49
+Team is $50 || $49 || $50
+Team is $49 || €49 || $49
+Team is 49 euros || $49 || 49 euros
+Team is £49 || 49 USD || £49
+Team is US$49 || CA$49 || US$49
+Team is $49 USD || $49 CAD || $49 USD
+Team is $49 || 49 employees || $49
+Team is $49 || Quantity⏎48⏎49⏎50 || $49
+Team is $49 || Plan | Price (EUR)⏎Team | 49 || $49
+Team is $49 per year || $49/mo || $49 per year
+Team is $49/month || $⏎49⏎/year || $49/month
+Team is $49 annually || $49 per user per month || $49 annually
+Team is $49 || Team⏎$⏎49⏎.99 || $49
+It has 40 customers || 40% of customers || 40
+Churn is 40% || 40 customers || 40%
+It has 49 staff || $49 || 49
+It stores 100 TB || 100 GB || 100 TB
+The trial is 30 days || 30 months || 30 days
+The trial is 30 days || 30 customers || 30 days
+It raised $1.2B || $1.2M || $1.2B
+It raised $1.2 || $1.2 million || $1.2
+It raised $1.3M || $1,234,567 || $1.3M
+It raised five million dollars || $4M || five million dollars
+It hired twenty engineers || 15 engineers || twenty
+It has 500 customers || 480 customers || 500
+It has over 500 customers || 480 customers || 500
+It has about 100 customers || 140 customers || 100
+It has 5 offices || rated 4.8 || 5
+It has 15 offices || Posted March 15, 2026 || 15
+It has 30 offices || at 10:30 || 30
+It has 2,024 customers || © 2024 Acme || 2,024
+It has 2000 customers || none || 2000
+It has 365 customers || Microsoft 365 || 365
+It has 200 users || 1,200 users || 200
+Growth was +5% || growth of -5% || 5%
+It costs $10-25 || $10-20 || 25
+It gave Globex 500 seats || none || 500
+Serves 500 hospitals || none || 500
+Headcount 450 || none || 450
+In March 450 staff left || none || 450
+It has a sub-100ms delay || none || 100ms
+It has a 45-person team || none || 45
+It has 3 offices || none || 3
+"""
+
+WORKED_OUT = """
+It rose from $49 to $59, up $10
+It rose from $49 to $59, a 20% rise
+It rose from $49 to $59 (+20.4%)
+It fell from $59 to $49, a 17% cut
+Team at $49 is 17% cheaper than Pro at $59
+It rose 20% from $49 to $59
+Team is $49 and Pro $59, or $108 together
+Team, Pro and Max cost $49, $59 and $147, $255 in total
+Team, Pro and Max cost $49, $59 and $147, an average of $85
+Max at $147 is 3x Team's $49
+Max at $147 is 3 times Team's $49
+Team is $49 a month, or $588 a year
+Team is $49/month ($588 annually)
+Team is $49 x 12 = $588
+Team is $49 a month, which is $588 over 12 months
+The annual plan is $480 a year, or $40 a month
+Team is $49 a month or $480 a year, which saves $108 a year, or 18%
+Team is $49 a month, so a 10-person team pays $490 a month
+Team is $49 a month, so five seats cost $245
+Team is $49 a month; for 25 users that is $14,700 a year
+Of 800 customers, 200 left (25%)
+200 of 800 customers, or 25%, left
+Of 800 customers 200 left, leaving 600
+Team is $49, or $41.65 with the 15% discount
+Share went from 15% to 22%, up 7 points
+Share went from 15% to 22%, up 7 percentage points
+It rose from $49 to $59 a month, $10 more, or $120 a year
+It rose $10, from $49 to $59
+"""
+
+MISCALCULATED = """
+It rose from $49 to $59, up $12 || $12
+It rose from $49 to $59, a 25% rise || 25%
+It rose from $49 to $59, a 17% rise || 17%
+It rose from $49 to $59, a 83% rise || 83%
+It rose from $49 to $59, a 20% drop || 20%
+It rose from $49 to $59, up 10% || 10%
+It rose from $49 to $59, up €10 || €10
+It rose from $49 to $59 and won 10 customers || 10
+Team is $49 a month, or $598 a year || $598 a year
+Team is $49 a month, or $588 a month || $588 a month
+Max at $147 is 4x Team's $49 || 4x
+The price rose 20% || 20%
+Team is $588 a year || $588 a year
+"""
+PRICES = "Team $49/mo. Pro $59/mo. Max $147/mo. $480 a year. 800 customers, 200 left. 15%, 22%."
+
+NOT_FIGURES = """
+It launched on March 15, 2026, and on 3 April 2026, 2026-04-09, 4/9/2026 and 09.04.2026
+It ran Jan. 5-9 and on the 21st, in Q3 2026, FY25, H1 and 2024-25
+Its 2025 results, founded in 1998, span the 1990s and 2025–2034
+It opens at 9am, 10:30 or 5 p.m., with 24/7 support and 1:1 calls
+It shipped v2.1, version 3, 4.2.1, Python 3.12 and iOS 18
+It supports Microsoft 365 users, SOC 2 audits, ISO 27001 and Fortune 500 companies
+It uses GPT-4, Llama 3.1, Claude 4, S3, H100 chips, 2FA, 5G, 4K video and 1Password
+Claude 4 adds tools, as does the iPhone 15 Pro
+It has a 401(k), ranks #1 and is in the top 10
+Nothing was announced in the last 90 days
+Do this: (1) call, (2) write, and (3) ship. See step 2 and Table 4
+Call (414) 555-0134 or 1-800-555-0199, or visit 231 East Buffalo Street
+See https://acme.example/plans/49?n=500 or write to team42@acme.example
+One of the two rivals has three plans
+It has 3 plans: Free, Team and Business
+"""
+
+
+@pytest.mark.parametrize(("claim", "page"), table(HONEST))
+def test_a_figure_that_the_page_states_passes_however_it_is_written(claim, page):
+    assert figure_gaps(f"{claim} [1].", page) == ()
+
+
+@pytest.mark.parametrize(("claim", "page", "figure"), table(INVENTED))
+def test_a_figure_that_the_page_does_not_state_is_named(claim, page, figure):
+    assert flagged(f"{claim} [1].", page) == [figure]
+
+
+@pytest.mark.parametrize("claim", WORKED_OUT.strip().splitlines())
+def test_arithmetic_on_grounded_figures_is_recomputed(claim):
+    assert figure_gaps(f"{claim} [1].", PRICES) == ()
+
+
+@pytest.mark.parametrize(("claim", "figure"), table(MISCALCULATED))
+def test_wrong_arithmetic_fails(claim, figure):
+    assert flagged(f"{claim} [1].", PRICES) == [figure]
+
+
+@pytest.mark.parametrize("claim", NOT_FIGURES.strip().splitlines())
+def test_dates_versions_names_and_labels_need_no_source(claim):
+    assert figure_gaps(f"{claim}.") == ()
+
+
+def test_invented_operands_do_not_ground_each_other():
+    assert flagged("Team is $49; Pro rose from $70 to $77, up 10% [1].", PRICES) == [
+        "$70",
+        "$77",
+        "10%",
+    ]
+    assert flagged("It sold 500 seats at $49, or $24,500 [1].", PRICES) == ["500", "$24,500"]
+
+
+def test_a_random_wrong_result_rarely_coincides_with_a_right_one():
+    chance = random.Random(7)
+    passed = 0
+    for _ in range(100):
+        prices = ", ".join(f"${price}" for price in chance.sample(range(10, 200), 4))
+        claim = f"Plans cost {prices}, which is {chance.randrange(1, 100)}% more [1]."
+        passed += not figure_gaps(claim, prices)
+    assert passed <= 8
+
+
+def test_only_the_pages_that_a_claim_cites_count():
+    assert flagged("Team is $49 [1].\n\nPro is $59 [1].\n\nMax is $59 [1][2].", "$49", "$59") == [
+        "$59"
+    ]
+
+
+def test_a_dead_page_grounds_nothing():
+    dead = Snapshot(address=URL, text="$49", problem="HTTP 404")
+    assert "cites nothing that can be read" in figure_gaps("Team is $49 [1].", dead)[0]
+
+
+def test_a_gap_gives_the_line_the_fault_and_the_mend():
+    uncited, currency, absent = figure_gaps(
+        "It is $49.\n\nIt is €49 [1].\n\nIt is $45 [1].", "$49/mo"
+    )
+    assert uncited.startswith('Line 1: "$49" has no citation. Add the [n]')
+    assert currency.startswith(f'Line 3: "€49" differs in currency from "$49/mo" in {URL}/1')
+    assert absent.startswith(f'Line 5: "$45" is not in {URL}/1. The nearest there: "$49/mo".')
+
+
+def test_numbers_in_the_task_are_given_but_only_in_their_own_unit():
+    task = "We charge $39 and have 70 staff."
+    assert flagged("Our $39 plan, our 70 staff and 39% churn.", task=task) == ["39%"]
+
+
+def test_an_exempt_section_is_skipped_with_its_subsections():
+    body = "## Moves\nUp 5%.\n\n## 3 Ship-Now Actions\n### Cut 8%\nGain 10%.\n\n## Risks\nDown 6%."
+    assert flagged(body, exempt=["ship-now actions"]) == ["5%", "6%"]
+
+
+def test_counts_of_the_drafts_own_items_are_no_figures_if_they_are_right():
+    body = (
+        "We saw {0} shifts.\n\n## {0} Market Shifts\nHere are the {0} biggest:\n\n1. A\n2. B\n3. C"
+    )
+    assert flagged(body.format(3)) == []
+    assert flagged(body.format(7)) == ["7", "7", "7"]
+    assert flagged("## Moves\n- It has 2 offices [1].\n- B", "none") == ["2"]
+
+
+def test_a_heading_is_held_to_the_sources_cited_under_it():
+    body = "## Team is now {}\nIt rose from $49 to $59, up 20% [1]."
+    assert flagged(body.format("$59, up 20%"), PRICES) == []
+    assert flagged(body.format("$79"), PRICES) == ["$79"]
+
+
+def test_table_rows_are_checked_in_their_columns_units():
+    body = "| Plan | Price ($) | Seats |\n|-|-|-|\n| Team | 49 | 800 [1] |\n| Pro | 61 | 59 [1] |"
+    assert flagged(body, PRICES) == ["61", "59"]
+
+
+def test_json_gives_units_in_its_keys():
+    reply = Snapshot(
+        address=URL, kind="json", text='{"price": 49, "currency": "EUR", "ctr": 0.034}'
+    )
+    assert flagged("It is €49, not $49, with a rate of 3.4% [1].", reply) == ["$49"]
+
+
+@given(st.integers(13, 10**9), st.sampled_from(["${:,}", "{:,} dollars", "USD {}", "${:,}.00"]))
+def test_any_price_matches_itself_and_not_a_changed_one(price, spelling):
+    page = f"Now {spelling.format(price)}."
+    assert flagged(f"It is ${price:,}, not ${price * 3 + 1:,} [1].", page) == [
+        f"${price * 3 + 1:,}"
+    ]
+
+
+@given(
+    st.lists(
+        st.sampled_from([*"0159.,-–/$€%kMx ()\n|", " to ", "a ", "million", "İ", "ſix", "٣", "e9"]),
+        max_size=30,
+    )
+)
+def test_no_text_breaks_the_check(parts):
+    text = "".join(parts)
+    assert all(gap.startswith("Line ") for gap in figure_gaps(f"So {text} [1]", text[::-1] + text))
