@@ -19,7 +19,8 @@ _TEASER = 400
 _SENTENCE = 10
 
 _FURNITURE = (
-    "nav, footer, aside, blockquote, pre, [role=navigation], [role=contentinfo], [role=banner], "
+    "nav, footer, aside:not([class*=paywall]), blockquote, pre, "
+    "[role=navigation], [role=contentinfo], [role=banner], "
     "header:has(nav):not(:has(h1)), "
     "[id*=cookie i]:not(html, body), [id*=consent i]:not(html, body)"
 )
@@ -37,18 +38,21 @@ _BREAKS = re.compile(r"\n|(?<=[.!?…。！])\s+|\s[-–—·•:]+\s|:\s")
 
 
 def _opening(*phrases: str) -> re.Pattern[str]:
-    polite = r"(?:(?:oops|whoops|uh.oh|sorry|we'?re sorry|unfortunately|please|but)\W{1,3}){0,3}"
+    polite = (
+        r"(?:(?:oops|whoops|hmm+|uh.oh|sorry|we'?re sorry|unfortunately|please|but)\W{1,3}){0,3}"
+    )
     return re.compile(rf"{polite}(?:{'|'.join(phrases)})", re.I)
 
 
 _THING = r"(?:page|article|post|content|story|url|resource|file|document|product|listing)"
 _MISSING = _opening(
     rf"(?:(?:http |error )?(?:404|410)(?: error)?\W{{0,3}})?(?:{_THING} )?not found\W*(?:404\W*)?$",
-    r"(?:(?:http|error) 404|404 error)\W*$",
+    r"(?:(?:http|error) 404|404 error)(?: \(not found\).{0,3})?\W*$",
     rf"(?:(?:it )?(?:looks like|seems) )?(?:the|this|that) (?:requested )?{_THING}"
     r"(?: (?:that )?you.{0,30}?| /\S+)? (?:(?:could|can|was|is) ?(?:not|n?'t)(?: be)? "
     r"(?:found|available)|(?:does ?n[o']t|no longer) (?:seem to )?exist|is no longer (?:available"
-    r"|here)|(?:has been|was|may have been|might have been) (?:removed|deleted|moved))",
+    r"|here)|(?:has been|was|may have been|might have been) (?:removed|deleted|moved)"
+    r"|(?:is|seems to be|has gone) missing)",
     rf"{_THING} (?:does ?n[o']t exist|unavailable|not available|no longer (?:available|exists))",
     rf"(?:(?:it )?looks like )?we (?:could|can) ?(?:not|n?'t) (?:seem to )?find (?:th\w+ {_THING}"
     r"|what you)",
@@ -63,9 +67,10 @@ _BROKEN = _opening(
     r"something went wrong\W*$|(?:this )?account has been suspended|welcome to nginx",
 )
 _PARKED = _opening(
-    r"(?:(?:this|the) (?:domain|web ?page|website)(?: name)?(?: \S+\.\w+)?|\S+\.\w+|domain)"
+    r"(?:(?:this|the) (?:domain|web ?page|website)(?: name)?(?: \S+\.\w+)?|domain)"
     r" (?:(?:is|may be|might be) (?:for sale|parked|available for (?:sale|purchase))"
     r"|has expired|was recently registered)",
+    r"\S+\.\w+ (?:is|may be) for sale\W*$",
     r"buy this domain|(?:parked domain|domain (?:for sale|parked))\W*$|diese domain steht zum",
 )
 _BLOCKED = _opening(
@@ -81,20 +86,21 @@ _BLOCKED = _opening(
 )
 _JOIN = r"(?:subscribe|sign (?:in|up)|log ?in|register|upgrade|become a|create (?:a free|an) acc)"
 _PAYWALL = _opening(
-    rf"{_JOIN}.{{0,40}} to (?:(?:continue|keep) reading|continue\W*$|(?:read|unlock|view|access)"
-    r" (?:th(?:is|e) (?:full |whole )?(?:article|story|post|content|report)|the rest))",
+    rf"{_JOIN}.{{0,40}} to (?:(?:continue|keep) reading|(?:read|unlock|view|access)"
+    r" (?:th(?:is|e) (?:full |whole )?(?:article|story|post|content|report|page)|the rest))",
     rf"to (?:(?:continue|keep) reading|read (?:the|this) (?:full|rest|art|story)).{{0,40}}{_JOIN}",
     rf"(?:this|the rest of this) {_THING} is (?:only |exclusively )?(?:for|(?:available|reserved"
     r"|exclusive) (?:only )?(?:to|for)) (?:our )?(?:pa\w+ |premium )?(?:subscribers|members)",
     r"you(?:'ve| have) (?:reached|read|used) .{0,30}(?:free (?:articles?|stories)|article limit)",
     r"(?:continue|keep) reading with a|subscribers?[ -]only (?:content|article|story)\W*$",
+    r"already a subscriber\?|subscribe (?:now )?to (?:read|continue|unlock)(?: more| on)?\W*$",
     r"jetzt abonnieren und weiterlesen|(?:cet )?article (?:est )?réservé aux abonnés",
 )
 _SIGN_IN = _opening(
     r"(?:log ?in|sign ?in|anmelden)\b", r"you (?:must|need to) (?:be )?(?:log|sign)"
 )
 _NEEDS_SCRIPTS = re.compile(
-    r"(?:enable|turn on|requires?|needs?|without|activate) javascript|^loading\b.{0,20}$"
+    r"(?:enable|turn on|requires?|needs?|without|activate) javascript|^(?:loading|redirecting)\b.{0,20}$"
     r"|javascript (?:is |must be |seems to be )?(?:required|disabled|enabled|not available)"
     r"|^please (?:wait|enable it)|^skip to (?:main )?content$",
     re.I,
@@ -117,9 +123,13 @@ class _Content:
 
     def says(self, phrases: re.Pattern[str]) -> bool:
         """A notice has little before it or after it, unless the page is named for it."""
-        if any(map(phrases.match, self.names)):
-            return self.prose_words < _THIN
-        return self.prose_words < _THIN / 2 and any(map(phrases.match, self.sentences[:8]))
+        if named := [name for name in self.names if phrases.match(name)]:
+            # Named "Page not found" twice over, it is that, whatever else it recommends.
+            certain = len(named) > 1 and "page" in named[0].lower()
+            return self.prose_words < (_TEASER if certain else _THIN)
+        # Further down, a word or two may be a label in a list.
+        notices = self.sentences[:8] + [s for s in self.sentences[8:] if s.count(" ") > 1]
+        return self.prose_words < _THIN / 2 and any(map(phrases.match, notices))
 
 
 def why_not_live(address: str, landed: str, tree: LexborHTMLParser, title: str) -> str | None:
@@ -141,8 +151,10 @@ def why_not_live(address: str, landed: str, tree: LexborHTMLParser, title: str) 
     if content.prose_words < _THIN and any(map(_PARKED.match, content.names + content.sentences)):
         return "the domain is parked or for sale"
     if _paywalled(tree, content):
-        return "the page is behind a paywall"
-    if tree.css_first("input[type=password]") and _asks_to_sign_in(content):
+        return "the page is behind a paywall or a login"
+    if tree.css_first(
+        "input[type=password], input[type=email], input[name=email]"
+    ) and _asks_to_sign_in(content):
         return "the site shows a login page instead"
     return _SHELL if _is_shell(tree, content) else None
 
@@ -207,5 +219,6 @@ def _is_shell(tree: LexborHTMLParser, content: _Content) -> bool:
     )
     words = count_words(" ".join(s for s in own if s not in content.names))
     if unfilled:
-        return words < _SENTENCE and not any(char.isdigit() for s in own for char in s)
+        written = tree.css_first("h1 ~ p") or any(char.isdigit() for s in own for char in s)
+        return not words or (words < _SENTENCE and not written)
     return (waits and not words) or (not own and bool(tree.css_first("script")))

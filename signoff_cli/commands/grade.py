@@ -1,4 +1,3 @@
-import os
 import sys
 from dataclasses import replace
 from datetime import datetime
@@ -6,13 +5,18 @@ from pathlib import Path
 
 import click
 
-from signoff.core.errors import UserError
 from signoff.core.settings import Settings
-from signoff.core.text import read_text
 from signoff.grading import grader
-from signoff.workspace.rubric_file import RubricFile
 from signoff_cli.cited_files import add_cited_files
-from signoff_cli.grading import hire_judge, model_option, open_evidence, task_option
+from signoff_cli.grading import (
+    hire_judge,
+    model_option,
+    open_evidence,
+    read_argument,
+    read_rubric,
+    root_folder,
+    task_option,
+)
 from signoff_cli.output import json_option, print_json, print_verdict
 from signoff_cli.summary import summarise_verdict
 
@@ -37,11 +41,9 @@ def grade(
 
     Exits 0 if it passes, 1 if it needs revision, and 3 if it could not be graded.
     """
-    root = _root()
+    root = root_folder()
     settings = Settings.load(root)
-    text = read_text(_find(draft, root), draft)
-    rubric_text = read_text(_find(rubric_path, root), rubric_path)
-    rubric = RubricFile.parse(str(rubric_path), rubric_text, root).rubric
+    text, rubric = read_argument(draft), read_rubric(rubric_path)
     judge = hire_judge(settings, model) if rubric.needs_judge else None
     with open_evidence(settings, root, task) as evidence:
         evidence = replace(evidence, as_of=as_of.date()) if as_of else evidence
@@ -55,15 +57,3 @@ def grade(
     else:
         print_verdict(verdict)
     sys.exit(EXIT_CODES[verdict.result])
-
-
-def _root() -> Path:
-    root = Path(os.environ.get("SIGNOFF_WORKSPACE") or ".").resolve()
-    if not root.is_dir():
-        raise UserError(f"SIGNOFF_WORKSPACE is {root}, which is no folder.", "Correct or unset it.")
-    return root
-
-
-def _find(path: Path, root: Path) -> Path:
-    """From the current folder, as the shell completes it, or else from the workspace."""
-    return path if os.path.lexists(path) else root / path

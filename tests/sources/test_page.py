@@ -96,6 +96,11 @@ def test_a_date_is_never_guessed(markup):
         ("<noscript>You need to enable JavaScript to run this app.</noscript>", "JavaScript"),
         (f"{MENU}<div id=app>Loading...</div>{FOOTER}", "JavaScript"),
         ("<p> </p>", "blank"),
+        ("<li>Menu" * 12 + "<h2>Hmm, that page seems to be missing</h2>", "soft 404"),
+        (f"<title>Page Not Found</title><h1>Page not found</h1>{PROSE * 10}", "soft 404"),
+        (f"{PROSE}<aside class=paywall>Already a subscriber? Log in.</aside>", "paywall"),
+        ("<h1>Log in to Acme</h1><input name=email>", "login"),
+        ("<meta http-equiv=refresh content='0;url=/'><p>Redirecting...</p>", "shell"),
     ],
 )
 def test_a_stand_in_for_the_page_is_not_live(html, problem):
@@ -115,6 +120,9 @@ def test_a_stand_in_for_the_page_is_not_live(html, problem):
         f"{PROSE}<blockquote>Hello. This domain is for sale.</blockquote>",
         json_ld('{"isAccessibleForFree": false}') + PROSE * 12,
         f"<h1>Pricing</h1><p>Pro: $9</p><form>Log in <input type=password></form>{FOOTER}",
+        f"<p>Acme.com is for sale, the company said on Monday.</p>{PROSE}",
+        "<h1>Pricing</h1><p>Pro $9</p><p>Sign up to continue</p>",
+        "<h1>Pricing</h1><p>Free for small teams</p><div id=app></div><script></script>",
         "<h1>Status</h1><table><tr><td>Not found<td>3</table>",
         "<header><nav>Acme</nav><h1>Plans from $9</h1></header><script src=stats.js></script>",
     ],

@@ -40,11 +40,7 @@ class Entry:
 def split_entries(block: Block, listing: bool, env: dict[str, Any]) -> Iterator[Entry | Block]:
     """The block's entries, and the rest of it as prose. `listing` is true under Sources."""
     if block.kind == "row" and listing:
-        first, *others = block.cells
-        number = first.strip("[]*. ")
-        cells = [f"[{number}]", *others] if number.isdecimal() else block.cells
-        entry = _read(" - ".join(cells).replace("] - ", "] ", 1), block.line, None, env)
-        yield entry if entry.address else block
+        yield _entry_in_row(block, env) or block
         return
     if block.kind not in ("paragraph", "item"):
         yield block
@@ -61,6 +57,13 @@ def split_entries(block: Block, listing: bool, env: dict[str, Any]) -> Iterator[
             prose_from = end
         start = end
     yield from _prose(block, lines, prose_from, len(lines))
+
+
+def _entry_in_row(row: Block, env: dict[str, Any]) -> Entry | None:
+    first = row.cells[0].strip("[]*. ")
+    label, cells = (f"[{first}] ", row.cells[1:]) if first.isdecimal() else ("", row.cells)
+    entry = _read(label + " - ".join(cells), row.line, None, env)
+    return entry if entry.address else None
 
 
 def _prose(block: Block, lines: list[str], start: int, end: int) -> Iterator[Block]:
