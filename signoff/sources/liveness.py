@@ -100,7 +100,8 @@ _SIGN_IN = _opening(
     r"(?:log ?in|sign ?in|anmelden)\b", r"you (?:must|need to) (?:be )?(?:log|sign)"
 )
 _NEEDS_SCRIPTS = re.compile(
-    r"(?:enable|turn on|requires?|needs?|without|activate) javascript|^(?:loading|redirecting)\b.{0,20}$"
+    r"(?:enable|turn on|requires?|needs?|without|activate) javascript"
+    r"|^(?:loading|redirecting)\b.{0,20}$"
     r"|javascript (?:is |must be |seems to be )?(?:required|disabled|enabled|not available)"
     r"|^please (?:wait|enable it)|^skip to (?:main )?content$",
     re.I,
