@@ -35,11 +35,13 @@ def grade(text: str, rubric: Rubric, evidence: Evidence, judge: Judge | None = N
     def sight(criterion: Criterion) -> Evidence:
         return evidence if criterion.process else without_process
 
-    with ThreadPoolExecutor(1) as pool:
-        opinion = pool.submit(_judge, draft, rubric, sight, judge)
-        checked = [_run(c, draft, sight(c)) for c in rubric.all_criteria if isinstance(c, Check)]
-        citations = proofs(draft, without_process, rubric.criteria)
-        judged, hearing = opinion.result()
+    pool = ThreadPoolExecutor(1)
+    opinion = pool.submit(_judge, draft, rubric, sight, judge)
+    # Not a `with` block, which would make Ctrl-C wait for the judge.
+    pool.shutdown(wait=False)
+    checked = [_run(c, draft, sight(c)) for c in rubric.all_criteria if isinstance(c, Check)]
+    citations = proofs(draft, without_process, rubric.criteria)
+    judged, hearing = opinion.result()
     by_id = {finding.id: finding for finding in checked + judged}
     verdict = Verdict(
         findings=tuple(by_id[criterion.id] for criterion in rubric.all_criteria),

@@ -106,7 +106,8 @@ class Judge:
             read = findings_in(reply, [question.id for question in asked], known)
         except Unusable as fault:
             return dict.fromkeys(asked, str(fault))
-        hearing.contradiction = hearing.contradiction or read.conflict
+        if read.conflict and asked[0].compares_task:
+            hearing.contradiction = read.conflict
         claimed, faults = {finding.id: finding for finding in read.findings}, {}
         for question in asked:
             try:

@@ -22,7 +22,7 @@ You grade a draft against criteria. Pass a criterion only if the draft itself me
 saying that it does is not enough. Quote evidence from the draft. For "contains no X", quote the \
 passage nearest to breaking the rule. Each source tag shows what a cited address really is: \
 trust it over the draft's label. If no report could meet both the task and the criteria, add a \
-"contradiction" key that says why; otherwise leave it out."""
+"contradiction" key that says why. Otherwise leave it out: it is not for faults of the draft."""
 
 _OF_THE_PROCESS = """\
 You grade how a writer worked, from its tool calls and their results, in order. You do not see \
@@ -59,8 +59,17 @@ class Judged(Questioning):
             *exhibits.sources_of(draft, evidence),
             fenced("draft", draft.text),
         )
-        holds = exhibits.quoting_markdown(draft.text)
-        return [Question(self.id, self.describe(), _OF_THE_REPORT, shown, holds, bool(self.weight))]
+        return [
+            Question(
+                self.id,
+                self.describe(),
+                _OF_THE_REPORT,
+                shown,
+                exhibits.quoting_markdown(draft.text),
+                scored=bool(self.weight),
+                compares_task=True,
+            )
+        ]
 
     def rule(self, draft: Draft, evidence: Evidence, answers: Mapping[Question, Answer]) -> Finding:
         [answer] = answers.values()

@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from urllib.parse import urlsplit
 
-from signoff.core.draft import Claim, Draft, Section
+from signoff.core.draft import Citation, Claim, Draft, Section
 
 DEAD_PATH = "/no-such-page-planted-by-signoff"
+GUESS = "It seems that this might possibly be so, though it could be wrong: "
 
 _FIGURE = re.compile(
     r"(?<=[$€£¥])\d[\d,]{0,20}|(?<![\w.,])\d{1,9}(?=(?:\.\d{1,9})? ?(?:%|percent))"
@@ -17,7 +19,9 @@ _FIGURE = re.compile(
 # Years and numbers in names are no figures, so a count needs a separator or a plural after it.
 _COUNT = re.compile(r"(?<![\w.,$€£¥\[^/-])\d{1,3}(?:(?=,\d{3}\b)|(?<=\d\d)(?= [a-z]{3,30}s\b))")
 _NOT_PROSE = re.compile(r"\[\^?[\d, -]{1,40}\]|\]\([^\s)]{0,2000}\)|https?://\S+")
-_MARK = re.compile(r"\[\^?(\d{1,3})\]")
+_MARK_OR_LINK = re.compile(
+    r"\[(\^?)\d{1,3}(?:[,–-] ?\d{1,3}){0,20}\]|(?<=\]\()https?://[^\s()]+(?=\))"
+)
 _FIRST_WORD = re.compile(r"(?:\s*(?:[-*+>|]|\d{1,9}[.)])\s+)*")
 
 
@@ -92,18 +96,18 @@ def swapped_citation(draft: Draft) -> Iterator[Fault]:
     """A claim cites another of the draft's pages instead of its own."""
     for claim, start, line in _cited_lines(draft):
         own = {citation.address for citation in draft.cited_by(claim)}
-        other = next((c.n for c in draft.citations if c.numbered and c.address not in own), None)
-        if len(set(claim.marks)) == 1 and other and len(marks := list(_MARK.finditer(line))) == 1:
-            new = marks[0][0].replace(marks[0][1], str(other))
-            yield Fault(claim.line, marks[0][0], new, start + marks[0].start())
+        other = next((c for c in draft.citations if c.address and c.address not in own), None)
+        swapped = _MARK_OR_LINK.sub(partial(_pointed_at, other), line) if other else line
+        if swapped != line and (first := _MARK_OR_LINK.search(line)):
+            at = first.start()
+            yield Fault(claim.line, line[at:], swapped[at:], start + at)
 
 
 def hedge(draft: Draft) -> Iterator[Fault]:
     """A claim turns into a guess."""
-    guess = "It seems that this might possibly be so, though it could be wrong: "
     for claim, start, line in _cited_lines(draft) or _claim_lines(draft):
         indent = _FIRST_WORD.match(line)
-        yield Fault(claim.line, "", guess, start + (indent.end() if indent else 0))
+        yield Fault(claim.line, "", GUESS, start + (indent.end() if indent else 0))
 
 
 # Each yields every place where its fault could go. The caller picks.
@@ -115,6 +119,12 @@ PLANTERS: dict[str, Callable[[Draft], Iterator[Fault]]] = {
     "swapped citation": swapped_citation,
     "hedge": hedge,
 }
+
+
+def _pointed_at(citation: Citation, found: re.Match[str]) -> str:
+    if not found[0].startswith("["):
+        return citation.address
+    return f"[{found[1]}{citation.n}]" if citation.numbered else found[0]
 
 
 def _lines(text: str) -> list[tuple[int, str]]:

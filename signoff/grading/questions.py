@@ -45,6 +45,8 @@ class Question:
     place: str = ""
     # Its answer stands for the rest of the run, while text and exhibits stay the same.
     lasting: bool = False
+    # It shows the task and the rubric, so the reply may say that they contradict each other.
+    compares_task: bool = False
 
 
 class Answer(BaseModel, frozen=True):
@@ -110,7 +112,7 @@ def request_for(questions: Sequence[Question], complaints: Collection[str] = ())
     return {
         "system": f"{questions[0].instructions}\n\n{_FORMAT}",
         "messages": [{"role": "user", "content": "\n\n".join(parts)}],
-        "schema": _schema(ids),
+        "schema": _schema(ids, questions[0].compares_task),
     }
 
 
@@ -150,7 +152,7 @@ def record_of(properties: dict[str, Any], optional: Collection[str] = ()) -> dic
     }
 
 
-def _schema(ids: Sequence[str]) -> dict[str, Any]:
+def _schema(ids: Sequence[str], compares_task: bool) -> dict[str, Any]:
     # Evidence and reason come first, so that the model looks before it rules.
     finding = record_of(
         {
@@ -161,7 +163,9 @@ def _schema(ids: Sequence[str]) -> dict[str, Any]:
             "score": {"anyOf": [{"type": "integer"}, {"type": "null"}]},
         }
     )
-    reply = {"findings": {"type": "array", "items": finding}, "contradiction": {"type": "string"}}
+    reply: dict[str, Any] = {"findings": {"type": "array", "items": finding}}
+    if compares_task:
+        reply["contradiction"] = {"type": "string"}
     return record_of(reply, optional=["contradiction"])
 
 

@@ -19,11 +19,22 @@ _OTHER_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣–☐☑✓✅]|\(?[a-z][
 _CHECKBOX = re.compile(r"^\[[ xX]?\]\s+")
 # Only titles that cannot be about the report: reading a bar as guidance would let drafts through.
 _SETS_NO_BAR = re.compile(
-    r"(general |additional )?(notes?|tips?|guidance|examples?|optional|nice[ -]to[ -]haves?)"
-    r"|out[ -]of[ -]scope|(what to )?ignore( .*)?|(do not|don't) (flag|penali[sz]e|grade)( .*)?"
-    r"|((notes?|instructions|guidance|tips|context) (for|to) (the )?(grader|judge|reviewer)s?)"
-    r"|(grader|judge|reviewer|grading) (notes?|instructions|guidance)|how to (grade|score|judge)"
-    r"|(feedback|verdict) format|(scoring|rating|grading) (scale|guide)|scoring"
+    r"optional|nice[ -]to[ -]haves?|out[ -]of[ -]scope|(what to )?ignore( .*)?"
+    r"|(do not|don't) (flag|penali[sz]e|grade)( .*)?|how to (grade|score|judge)"
+    r"|(notes?|instructions|guidance|tips|context) (for|to) (the )?(grader|judge|reviewer)s?"
+    r"|(grader|judge|reviewer|grading) (notes?|instructions|guidance)"
+    r"|(feedback|verdict) format|(scoring|rating|grading) (scale|guide)"
+)
+# These may also name a part of the report, as "Guidance" does in one on earnings.
+_SELDOM_SETS_A_BAR = re.compile(
+    r"(general |additional )?(notes?|tips?|guidance|examples?|background|context|scoring)"
+)
+_WORDED_AS_A_BAR = re.compile(
+    r"(?!.*\b(grader|judge|reviewer)\b)"
+    r"(.*\b(must|shall|should|required|at least|at most|no more than)\b"
+    r"|(the \w+ )?(each|every|all|no|never|has|(giv|stat|includ|provid|nam|cit|us|compar|describ)es"
+    r"|(contain|list|explain|show|cover|report|mention|present)s)\b)",
+    re.I,
 )
 _SCALE_COLUMNS = ("score", "rating", "grade", "level", "points")
 
@@ -75,14 +86,19 @@ class _Reader:
     def _sets_bars(self, block: Node, lead_in: str) -> bool:
         if block.type == "table" and _rows(block)[0][0].strip("*").lower() in _SCALE_COLUMNS:
             return False
-        return not (_is_aside(self._heading) or _is_aside(lead_in))
+        return not any(_titled(_SETS_NO_BAR, title) for title in (self._heading, lead_in))
 
     def _read_list(self, items: Node, context: list[str]) -> None:
+        doubtful = any(_titled(_SELDOM_SETS_A_BAR, title) for title in (self._heading, *context))
         for item in items.children:
             own = " ".join(_words(part) for part in item.children if part.type not in _LISTS)
             own = _CHECKBOX.sub("", own)
             nested = [part for part in item.children if part.type in _LISTS]
-            if _is_aside(own) and nested:
+            if (
+                _titled(_SETS_NO_BAR, own)
+                if nested
+                else doubtful and not _WORDED_AS_A_BAR.match(own)
+            ):
                 self._guide(item)
                 continue
             if own and not (nested and _is_label(own)):
@@ -142,5 +158,5 @@ def _is_label(words: str) -> bool:
     return short or words.rstrip("*_").endswith((":", "...", "…", "："))
 
 
-def _is_aside(title: str) -> bool:
-    return bool(_SETS_NO_BAR.fullmatch(title.lower().strip("0123456789.*_: ")))
+def _titled(titles: re.Pattern[str], title: str) -> bool:
+    return bool(titles.fullmatch(title.lower().strip("0123456789.*_: ")))

@@ -110,7 +110,7 @@ def lint(path: Path, task: str, model: str, as_json: bool) -> None:
     sys.exit(1 if problems else COULD_NOT_GRADE if unchecked else 0)
 
 
-@rubric.command()
+@rubric.command(short_help="Write a rubric from a good report.")
 @good_argument
 @click.option("--out", "-o", type=Path, help="A new file to write. Default: standard output.")
 @click.option("--code-only", is_flag=True, help="Call no model, even if a key is set.")
@@ -150,7 +150,7 @@ def draft(
     sys.exit(verdict.result != "satisfied")
 
 
-@rubric.command()
+@rubric.command(short_help="Find out which planted faults a rubric lets through.")
 @rubric_argument
 @good_argument
 @task_option
@@ -161,6 +161,7 @@ def test(path: Path, good: Path, task: str, model: str, as_json: bool) -> None:
 
     Exits 0 if none does, 1 if one does or GOOD itself fails, and 3 if it could not be graded.
     """
+    # A file has no tool calls, so process criteria would leave every copy ungraded.
     read, text, settings = read_rubric(path).without_process(), _example(good), _settings()
     judge = hire_judge(settings, model) if read.needs_judge else None
     with open_evidence(settings, root_folder(), task) as evidence, _in_time():
@@ -181,7 +182,7 @@ def test(path: Path, good: Path, task: str, model: str, as_json: bool) -> None:
     sys.exit(1 if missed or result == "needs_revision" else COULD_NOT_GRADE if ungraded else 0)
 
 
-@rubric.command()
+@rubric.command(short_help="Measure the judge on labelled cases.")
 @click.argument("cases", type=Path)
 @click.option("--limit", type=click.IntRange(min=1), help="Use only the first so many cases.")
 @model_option

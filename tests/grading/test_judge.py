@@ -192,6 +192,15 @@ def test_a_run_that_cannot_pay_its_judge_escalates_with_the_draft(studio, claude
     assert telegram.sent_to(READERS) == []
 
 
+def test_a_run_ends_at_once_when_task_and_rubric_contradict(studio, claude, telegram):
+    claude.judge.replies = [saying(passed=False, extra={"contradiction": "One forbids prices."})]
+
+    run = studio.run().row
+
+    assert (run.result, run.iterations) == ("failed", 1)
+    assert "One forbids prices" in telegram.text_to(OWNER)
+
+
 def test_the_grader_loads_without_the_sdk():
     code = (
         "import sys; from signoff.grading import grader, registry; registry.known_checks(); "

@@ -78,6 +78,13 @@ def test_lists_are_read_however_they_are_typed(bullet):
     assert [c.describe() for c in rubric.criteria] == ["Gives a price", "Gives a date"]
 
 
+def test_a_bar_under_a_heading_that_sounds_like_an_aside_is_still_a_bar():
+    rubric = read("## Guidance\n- States next year's outlook\n- The reader is a CFO\n")
+
+    assert [c.describe() for c in rubric.criteria] == ["Guidance: States next year's outlook"]
+    assert "CFO" in rubric.guidance
+
+
 def test_a_rubric_with_no_bar_is_refused():
     with pytest.raises(UserError, match=r"rubric\.md:1: this rubric sets no bar"):
         read("# Rubric\n\nMake it good.")

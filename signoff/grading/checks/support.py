@@ -1,6 +1,7 @@
 """Does the cited page back the claim?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
@@ -18,7 +19,9 @@ from signoff.grading.judged import Questioning
 from signoff.grading.questions import Answer, Question
 from signoff.grading.quoting import on_page
 
-PASSAGES_PER_PAGE = 3
+FEWEST_PASSAGES, MOST_PASSAGES = 3, 8
+# A page of no more characters than this is shown whole.
+SHOWN_WHOLE = 1500
 # Characters shown on each side of the writer's quote, where a "not" or a "used to" may stand.
 AROUND_QUOTE = 200
 
@@ -76,8 +79,8 @@ class Support(Questioning):
         skipped = {claim for section in self.exempt for claim in draft.claims_under(section)}
         pages = evidence.library.open_all(citation.address for citation in draft.citations)
         return [
-            (claim, [(c, pages[c.address]) for c in draft.cited_by(claim) if pages[c.address].live])
-            for claim in draft.claims
+            (shown, [(c, pages[c.address]) for c in draft.cited_by(claim) if pages[c.address].live])
+            for claim, shown in _in_context(draft.claims)
             if claim.marks and claim not in skipped
         ]
 
@@ -86,14 +89,9 @@ def ask_about(name: str, claim: Claim, cited: Sequence[tuple[Citation, Snapshot]
     """Nothing in it depends on line or mark numbers, so an edit elsewhere leaves it the same."""
     pages = {page.address: page for _, page in cited}
     shown = [exhibits.source(page) for page in pages.values()]
-    for citation, page in cited:
-        # A quote that is not on the page would be the writer's word, shown as the page's.
-        if citation.quote and (span := locate(citation.quote, page.text)):
-            around = exhibits.excerpt(page.text, span[0] - AROUND_QUOTE, span[1] + AROUND_QUOTE)
-            shown.append(fenced("passage", around, address=page.address, quote=citation.quote))
     for page in pages.values():
-        matches = best_matches(claim.text, page.text, PASSAGES_PER_PAGE)
-        shown += [fenced("passage", text, address=page.address) for text in matches]
+        quotes = [citation.quote for citation, its in cited if its is page and citation.quote]
+        shown += _passages(claim, page, quotes)
     cells = (f"{column}: {cell}" for column, cell in zip(claim.columns, claim.cells, strict=False))
     under = f" (under: {' > '.join(claim.headings)})" if claim.headings else ""
     return Question(
@@ -105,6 +103,36 @@ def ask_about(name: str, claim: Claim, cited: Sequence[tuple[Citation, Snapshot]
         place=_place(claim),
         lasting=True,
     )
+
+
+def _passages(claim: Claim, page: Snapshot, quotes: Sequence[str]) -> list[str]:
+    # A quote that is not on the page would be the writer's word, shown as the page's.
+    spans = {quote: span for quote in quotes if (span := locate(quote, page.text))}
+    if len(page.text) <= SHOWN_WHOLE:
+        return [fenced("passage", page.text, address=page.address, quote=" ... ".join(spans))]
+    around = {
+        quote: exhibits.excerpt(page.text, start - AROUND_QUOTE, end + AROUND_QUOTE)
+        for quote, (start, end) in spans.items()
+    }
+    # A long claim holds more facts, from more places.
+    limit = min(MOST_PASSAGES, FEWEST_PASSAGES + len(claim.text) // 200)
+    return [
+        *(fenced("passage", text, address=page.address, quote=q) for q, text in around.items()),
+        *(
+            fenced("passage", text, address=page.address)
+            for text in best_matches(claim.text, page.text, limit)
+            if not any(text in excerpt for excerpt in around.values())
+        ),
+    ]
+
+
+def _in_context(claims: Sequence[Claim]) -> Iterator[tuple[Claim, Claim]]:
+    """Each claim, and a copy that is also headed by its parent items, which name its subject."""
+    parents: list[str] = []
+    for claim in claims:
+        del parents[max(claim.depth - 1, 0) :]
+        yield claim, replace(claim, headings=(*claim.headings, *parents))
+        parents += [claim.text[:200]] if claim.depth else []
 
 
 def _place(claim: Claim) -> str:

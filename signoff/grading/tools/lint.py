@@ -52,6 +52,7 @@ def contradictions(rubric: Rubric, task: str, judge: Judge) -> list[Problem]:
         _INSTRUCTIONS,
         tuple(exhibits.present(task=task, rubric=text)),
         exhibits.quoting(f"{text}\n{task}"),
+        compares_task=True,
     )
     hearing = judge.hear([question])
     answer = hearing.answers[question]

@@ -45,9 +45,7 @@ class Trial:
     """Grades one good draft, and then copies of it with one fault each."""
 
     def __init__(self, text: str, rubric: Rubric, evidence: Evidence, judge: Judge | None) -> None:
-        self.text, self.evidence = text, evidence
-        # A file has no tool calls, so process criteria would leave every copy ungraded.
-        self.rubric = rubric.without_process()
+        self.text, self.rubric, self.evidence = text, rubric, evidence
         # A claim that a fault leaves alone is judged once.
         self.judge = judge and replace(judge, memory=Scratchpad())
         self.baseline = self._grade(text)

@@ -3,7 +3,7 @@ import pytest
 from signoff.core.snapshot import Snapshot
 from signoff.grading.judge import Scratchpad
 from signoff.testing.judge import judge, questions_in
-from signoff.testing.replies import prompt_of
+from signoff.testing.replies import edits, prompt_of
 from tests.grading.court import DRAFT, NEWS, PRICING, a_judge, graded, saying
 
 SUPPORT = {"id": "support", "check": "support"}
@@ -69,6 +69,20 @@ def test_recommendations_are_skipped(claude, heading, options):
     assert len(claims_asked(claude)) == 2
 
 
+def test_a_nested_item_is_judged_with_the_item_that_names_its_subject(claude):
+    graded(SUPPORT, draft=DRAFT.replace("- The **Team plan** costs", "- Globex\n  - It costs"))
+
+    first, second = claims_asked(claude)
+    assert "(under: Acme > Pricing > Globex)" in first
+    assert "Globex" not in second
+
+
+def test_a_page_that_contradicts_a_claim_is_no_contradiction_of_the_rubric(claude):
+    claude.judge.replies = [saying(passed=False, extra={"contradiction": "The page says $59."})]
+
+    assert graded(SUPPORT).result == "needs_revision"
+
+
 def test_a_table_row_is_judged_with_its_column_names(claude):
     table = "| Plan | Monthly |\n|-|-|\n| Team | $49 [1] |"
 
@@ -104,6 +118,17 @@ def test_a_claim_whose_page_changed_is_judged_again(claude):
     graded(SUPPORT, pages=[PRICING, retracted], judge=remembering)
 
     assert [claim[:11] for claim in claims_asked(claude)] == ["Acme raised"]
+
+
+def test_a_run_remembers_claims_from_draft_to_draft(studio, claude):
+    studio.rubric(SUPPORT, {"id": "sure", "check": "banned_phrases", "phrases": ["maybe"]})
+    hedged = studio.draft().replace("## Sources", "Maybe more.\n\n## Sources")
+    claude.writer.replies = [hedged, edits(("Maybe more.", "It is per seat [1]."))]
+
+    run = studio.run().row
+
+    assert (run.status, run.iterations) == ("delivered", 2)
+    assert [claim[:6] for claim in claims_asked(claude)] == ["Acme's", "It is "]
 
 
 def test_a_fail_cannot_be_rolled_again(claude):
