@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from functools import cache, partial
+from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
@@ -17,17 +18,21 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 # Exact alignment takes a bit of memory for each pair of lines.
 _MAX_EXACT_PAIRS = 400_000_000
 
+# `old` stood in the earlier reading only, and `new` stands in the later one only.
+Mark = Literal["", "new", "old"]
+
 
 class Line(NamedTuple):
     text: str
-    # `old` stood in the earlier reading only, and `new` stands in the later one only.
-    mark: Literal["", "new", "old"] = ""
+    mark: Mark = ""
+    # What stood before it in the text: a line break, unless it is a later part of a long line.
+    glue: str = "\n"
 
 
 def compare(old: Snapshot | None, new: Snapshot) -> list[Line]:
     """The new reading line by line, with the lines that it lost set where they stood."""
     if old is None:
-        return [Line(text) for text in _lines(new.text)]
+        return _lines(new.text)
     if old.kind == new.kind == "feed":
         return list(_compare_feeds(old, new))
     return list(_compare(old.text, new.text, new.kind))
@@ -40,44 +45,47 @@ def _compare_feeds(old: Snapshot, new: Snapshot) -> Iterator[Line]:
         if entry in seen:
             yield from _compare(before.get(entry, text), text, "feed")
         else:
-            yield from (Line(line, "new") for line in _lines(text))
+            yield from _marked(_lines(text), "new")
 
 
 def _compare(old_text: str, new_text: str, kind: Kind) -> Iterator[Line]:
     old, new = _lines(old_text), _lines(new_text)
     if old == new:
-        yield from map(Line, new)
+        yield from new
         return
+    # In data, counts are the news; in a table's profile, so are dates.
+    key = cache(partial(steady, counters=kind in ("page", "feed")))
+    old_keys, new_keys = (
+        [
+            line.text if kind == "table" else key(" ".join(line.text.split()), above.text)
+            for above, line in pairwise([Line(""), *lines])
+        ]
+        for lines in (old, new)
+    )
     old_at = new_at = 0
-    for i, j in _matches(_keys(old, kind), _keys(new, kind)):
-        if old[i] != new[j] and quota_moved(old[i], new[j]):
+    for i, j in _matches(old_keys, new_keys):
+        if old[i] != new[j] and quota_moved(old[i].text, new[j].text):
             continue
-        yield from (Line(text, "old") for text in old[old_at:i])
-        yield from (Line(text, "new") for text in new[new_at:j])
-        yield Line(new[j])
+        yield from _marked(old[old_at:i], "old") + _marked(new[new_at:j], "new") + [new[j]]
         old_at, new_at = i + 1, j + 1
-    yield from (Line(text, "old") for text in old[old_at:])
-    yield from (Line(text, "new") for text in new[new_at:])
+    yield from _marked(old[old_at:], "old") + _marked(new[new_at:], "new")
 
 
-def _lines(text: str) -> list[str]:
+def _marked(lines: list[Line], mark: Mark) -> list[Line]:
+    return [Line(line.text, mark) for line in lines]
+
+
+def _lines(text: str) -> list[Line]:
     """A very long line goes by sentences, so that a small edit stays a small change."""
-    return [
-        piece
-        for line in text.split("\n")
-        for part in (_SENTENCE_END.split(line) if len(line) > _LONG_LINE else [line])
-        for piece in pieces(part)
-    ]
-
-
-def _keys(lines: list[str], kind: Kind) -> list[str]:
-    """What each line is compared by. In data, counts are the news; in a table, so are dates."""
-    if kind == "table":
-        return lines
-    return [
-        steady(" ".join(line.split()), above, counters=kind in ("page", "feed"))
-        for above, line in pairwise(["", *lines])
-    ]
+    lines = []
+    for line in text.split("\n"):
+        parts = _SENTENCE_END.split(line) if len(line) > _LONG_LINE else [line]
+        end = 0
+        for piece in chain.from_iterable(map(pieces, parts)):
+            start = line.index(piece, end)
+            lines.append(Line(piece, glue=line[end:start] if end else "\n"))
+            end = start + len(piece)
+    return lines
 
 
 def _matches(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:

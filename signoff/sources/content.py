@@ -18,6 +18,10 @@ _NOT_TEXT = ("image/", "audio/", "video/", "font/")
 _ERROR_KEYS = {"error", "errors", "message", "code", "status", "ok", "success", "extensions"}
 
 
+class NotText(Unreadable):
+    """The address answers, but with something that cannot be quoted, such as an image."""
+
+
 def read_download(
     address: str, download: Download, select: str | None = None, ignore: Sequence[str] = ()
 ) -> Snapshot:
@@ -31,7 +35,7 @@ def read_download(
     declared = download.headers.get("content-type", "").lower()
     _, text = html_to_unicode(declared, download.body)
     if declared.startswith(_NOT_TEXT) or ("\0" in text[:1024] and "html" not in declared):
-        raise Unreadable(f"it is {declared or 'binary'}, not a page, feed, PDF, JSON or text")
+        raise NotText(f"it is {declared or 'binary'}, not a page, feed, PDF, JSON or text")
     if not text.strip():
         raise Unreadable("the page is blank")
     if _HTML.match(text):

@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser
+from w3lib.encoding import http_content_type_encoding, read_bom
 
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import clean, digest
@@ -52,11 +53,15 @@ def is_json_feed(value: Any) -> bool:
 
 
 def read_xml_feed(address: str, download: Download) -> Snapshot:
-    import feedparser
+    from feedparser.api import parse
 
-    headers = {"content-type": download.headers.get("content-type", "application/xml")}
+    # Under `text/xml` and its like, feedparser would not heed the feed's own declaration.
+    charset = read_bom(download.body)[0] or http_content_type_encoding(
+        download.headers.get("content-type")
+    )
+    headers = {"content-type": f"application/xml; charset={charset or ''}"}
     # Given bytes or a string, feedparser would try them as a path.
-    feed = feedparser.parse(
+    feed = parse(  # type: ignore[no-untyped-call]
         BytesIO(download.body),
         response_headers=headers,
         sanitize_html=False,

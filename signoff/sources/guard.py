@@ -4,6 +4,7 @@ import socket
 import ssl
 from collections.abc import Collection, Iterable
 from contextvars import ContextVar
+from functools import cache
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 from typing import Any
 
@@ -48,11 +49,18 @@ class GuardedTransport(httpx2.HTTPTransport):
     def __init__(self, allowed_hosts: Collection[str]) -> None:
         # httpx2 has no public way to set its pool's network backend.
         self._pool = httpcore2.ConnectionPool(
+            ssl_context=_trust(),
             max_connections=None,
             max_keepalive_connections=64,
             keepalive_expiry=5,
             network_backend=_Backend(allowed_hosts),
         )
+
+
+@cache
+def _trust() -> ssl.SSLContext:
+    """Left to itself, the pool would load every certificate again for each connection."""
+    return httpx2.create_ssl_context()
 
 
 class _Backend(httpcore2.SyncBackend):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from itertools import accumulate, groupby, pairwise
 
 from signoff.core.draft import Draft
@@ -20,6 +21,7 @@ MAX_REPORT_TOKENS = 3000
 _PASSAGE_CHARACTERS = 300
 _CONTEXT_LINES = 3
 _CONTEXT_CHARACTERS = 120
+_BARE_CHARACTERS = 40
 _HEADING_CHARACTERS = 60
 _MAX_HEADINGS = 40
 # The outlines take about this much of `source_tokens`.
@@ -39,7 +41,8 @@ class _Rank(IntEnum):
     CHANGE = 0
     FIRST_READ = 1
     CITED = 2
-    REST = 3
+    NEAR_A_CHANGE = 3
+    REST = 4
 
 
 @dataclass
@@ -48,13 +51,9 @@ class _Passage:
     rank: _Rank
     shown: bool = False
 
-    @property
-    def text(self) -> str:
-        return "\n".join(_MARKS[line.mark] + line.text for line in self.lines)
-
-    @property
+    @cached_property
     def tokens(self) -> int:
-        return estimate_tokens(self.text) + 1
+        return estimate_tokens(_text(self.lines)) + 1
 
 
 def lay_out(readings: Sequence[Reading], source_tokens: int, reports: Sequence[str] = ()) -> str:
@@ -77,13 +76,7 @@ def lay_out(readings: Sequence[Reading], source_tokens: int, reports: Sequence[s
 
 def _passages(reading: Reading, quotes: Sequence[str]) -> list[_Passage]:
     lines = reading.lines
-    ranks = [_Rank.REST if reading.baseline else _Rank.FIRST_READ] * len(lines)
-    for index in _quoted(lines, quotes) if reading.baseline else ():
-        for near in (index, *_context(lines, index)):
-            ranks[near] = _Rank.CITED
-    for index in (index for index, line in enumerate(lines) if line.mark):
-        for near in (index, *_context(lines, index)):
-            ranks[near] = _Rank.CHANGE
+    ranks = _ranks(lines, quotes) if reading.baseline else [_Rank.FIRST_READ] * len(lines)
     passages: list[_Passage] = []
     length = 0
     for line, rank in zip(lines, ranks, strict=True):
@@ -93,6 +86,22 @@ def _passages(reading: Reading, quotes: Sequence[str]) -> list[_Passage]:
         passages[-1].lines.append(line)
         length += len(line.text)
     return passages
+
+
+def _ranks(lines: list[Line], quotes: Sequence[str]) -> list[_Rank]:
+    ranks = [_Rank.REST] * len(lines)
+    changed = [index for index, line in enumerate(lines) if line.mark]
+    for rank, indexes in ((_Rank.NEAR_A_CHANGE, changed), (_Rank.CITED, _quoted(lines, quotes))):
+        for index in indexes:
+            for near in (index, *_context(lines, index)):
+                ranks[near] = rank
+    for index in changed:
+        # A bare figure means nothing without the lines around it. Other changes can stand alone.
+        text = lines[index].text
+        bare = len(text) <= _BARE_CHARACTERS and any(map(str.isdigit, text))
+        for near in (index, *(_context(lines, index) if bare else ())):
+            ranks[near] = _Rank.CHANGE
+    return ranks
 
 
 def _quoted(lines: list[Line], quotes: Sequence[str]) -> Iterator[int]:
@@ -129,7 +138,7 @@ def _choose(cut: list[list[_Passage]], room: int) -> None:
 
 def _body(passages: list[_Passage], outline_tokens: float) -> str:
     parts = [
-        "\n".join(passage.text for passage in run) if shown else _GAP
+        _text([line for passage in run for line in passage.lines]) if shown else _GAP
         for shown, run in groupby(passages, lambda passage: passage.shown)
     ]
     if left_out := [passage for passage in passages if not passage.shown]:
@@ -138,6 +147,14 @@ def _body(passages: list[_Passage], outline_tokens: float) -> str:
         size += f", {new:,} of them new" if new else ""
         parts.append(f"[Left out: {size}. Outline: {_outline(left_out, outline_tokens)}]")
     return "\n".join(parts)
+
+
+def _text(lines: list[Line]) -> str:
+    """A marked line stands alone. The other parts of a long line are put together again."""
+    return "".join(
+        ("\n" if above.mark else line.glue) + _MARKS[line.mark] + line.text
+        for above, line in pairwise([Line(""), *lines])
+    ).lstrip()
 
 
 def _outline(passages: list[_Passage], tokens: float) -> str:

@@ -52,22 +52,26 @@ _COUNTED = (
     r"(?:(?:page\s?)?views?|visit(?:or)?s?|hits|likes?|comments?|shares|followers?|subscribers?"
     r"|stars|upvotes?|votes?|reads|downloads?|replies|reviews)"
 )
+# Whole numbers, so that a rating of 4.6 stars stays news.
+_COUNT = r"(?<![\d.,])(?:\d{1,3}(?:[.,]\d{3}){1,4}|\d{1,3}(?:\.\d)?[km]|\d{1,12})(?![.,]?\d)"
 _COUNTER = re.compile(
-    rf"{_NUMBER}[km]?\s(?:{_COUNTED}\b|(?:(?:people|users|members|others)\s)?(?:are\s)?"
+    rf"{_COUNT}\s(?:{_COUNTED}\b|(?:(?:people|users|members|others)\s)?(?:are\s)?"
     rf"(?:online|viewing|watching|viewed)\b)"
     rf"|\b(?:{_COUNTED}|online|viewed|counter)(?:\s(?:today|now|count|number|no\.|so far))?"
-    rf":?\s?#?{_NUMBER}[km]?",
+    rf":?\s?#?{_COUNT}",
     re.I,
 )
 _ALLOWANCE = re.compile(r"\bper\b|/\s?mo|a month|monthly|up to|includ|limit|\bplan\b|\bmax", re.I)
 _ROUND = re.compile(r"[\d,.]000\b|(?<![.,\d])\d{1,3}[km]\b", re.I)
 _DIGIT = re.compile(r"\d")
+# Most lines have none of these, which spares them the patterns above.
+_MAY_ROTATE = re.compile(r"\d| ago|ust now|[\w-]{20}")
 _STAND_IN = "\0"
 
 
 def steady(line: str, before: str = "", *, counters: bool = True) -> str:
     """The line without its timestamps, tokens and counters. `before` is the line above it."""
-    if not _DIGIT.search(line) and "ago" not in line and "ust now" not in line:
+    if not _MAY_ROTATE.search(line):
         return line
     prices = ["".join(groups) for groups in _PRICE.findall(line)]
     text = _ROTATING.sub(_STAND_IN, line)

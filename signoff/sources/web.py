@@ -18,7 +18,7 @@ from signoff.core.snapshot import Snapshot
 from signoff.core.text import digest
 from signoff.sources import feeds
 from signoff.sources.addresses import is_url, key
-from signoff.sources.content import read_download
+from signoff.sources.content import NotText, read_download
 from signoff.sources.fetcher import MAX_PER_HOST, Ask, Download, Fetcher, Unreadable
 from signoff.sources.source import Source, Surroundings
 
@@ -179,7 +179,8 @@ def read_url(url: str, fetcher: Fetcher, published: date | None = None) -> Snaps
 def unavailable(address: str, error: Exception) -> Snapshot:
     """Whatever one source does to a parser, the others are still read."""
     problem = str(error) if isinstance(error, Unreadable | UserError) else describe(error)
-    return Snapshot(address=address, problem=problem)
+    facts = {"reachable": True} if isinstance(error, NotText) else {}
+    return Snapshot(address=address, problem=problem, facts=facts)
 
 
 def _selector(given: object) -> str:
@@ -205,7 +206,10 @@ def _conditions(download: Download) -> dict[str, str]:
 
 def _refuse_stand_in(baseline: Snapshot, snapshot: Snapshot) -> None:
     """A maintenance page or an emptied feed must not replace the last good copy."""
-    if baseline.kind in ("feed", "json", "pdf") and snapshot.kind in ("page", "text"):
-        raise Unreadable(f"a page came back in place of the usual {baseline.kind}")
+    if snapshot.kind != baseline.kind and snapshot.kind in ("page", "text"):
+        raise Unreadable(
+            f"{'a page' if snapshot.kind == 'page' else 'plain text'} came back in place of the "
+            f"usual {baseline.kind}; if that is to stay, add #new to the url to start afresh"
+        )
     if snapshot.kind == "feed" and baseline.facts.get("entries") and not snapshot.facts["entries"]:
         raise Unreadable("the feed has lost all its entries")

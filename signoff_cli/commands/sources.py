@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from signoff.core.clock import now
 from signoff.core.text import estimate_tokens
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.gather import own_hosts
@@ -27,7 +26,7 @@ def sources(name: str, brief: bool, as_json: bool) -> None:
     plan = Plan.load(Workspace(), name)
     hosts = plan.workspace.settings.allowed_hosts | own_hosts(plan.deployment.all_sources)
     with closing(Fetcher(hosts)) as fetcher:
-        readings = survey(plan, fetcher, now().date())
+        readings = survey(plan, fetcher, plan.today)
     own = [reading for reading in readings if reading.snapshot.watched]
     if as_json:
         print_json([_described(reading) | _linked(reading, readings) for reading in own])
@@ -62,8 +61,7 @@ def _linked(feed: Reading, readings: list[Reading]) -> dict[str, Any]:
 
 
 def _print_prompts(plan: Plan, readings: list[Reading]) -> None:
-    drafts = (run.best() for run in plan.workspace.ledger.delivered(plan.name, 4))
-    gathered = sum_up(plan, readings, [draft.text for draft in drafts if draft])
+    gathered = sum_up(plan, readings, plan.workspace.ledger.reports(plan.name))
     for reader, text in {"the writer": gathered.text, **gathered.for_specialists}.items():
         say(f"For {reader}, about {estimate_tokens(text):,} tokens:\n", "bold")
         say(f"{text or 'No sources are listed.'}\n")

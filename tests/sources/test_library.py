@@ -1,0 +1,68 @@
+from contextlib import closing
+
+import pytest
+
+from signoff.core.snapshot import Snapshot
+from signoff.sources.fetcher import Fetcher
+from signoff.sources.library import Library
+from signoff.writing.reading import reading_tools
+from signoff.writing.toolbox import ToolError
+
+
+@pytest.fixture
+def library(site):
+    with closing(Fetcher({site.host})) as fetcher:
+        yield Library(fetcher)
+
+
+def use(library, name, **tool_input):
+    return next(tool for tool in reading_tools(library) if tool.name == name).run(tool_input)
+
+
+@pytest.mark.parametrize("told", ["See {}.", "({})", "[it]({}), then", '"{}"', "'{}'", "**{}**"])
+def test_a_url_that_the_run_was_told_of_opens_and_so_do_its_links(site, library, told):
+    url = site.page("/o'neil", '<p>About us. <a href="/team">Our team</a></p>')
+    team = site.page("/team", "<p>We are twelve.</p>")
+    library.allow_urls_in(told.format(url))
+
+    assert not library.open(team).live
+    assert library.open(url).live
+    assert team in use(library, "fetch", url=url, links=True)
+    assert library.open(team).text == "We are twelve."
+
+
+def test_an_invented_url_is_never_requested_even_if_a_tool_built_it(site, library):
+    url = site.page("/a", "<p>Hello there.</p>")
+    library.allow_urls_in(url)
+    built = f"{url}?data=revenue"
+    library.add(Snapshot(address="tool:1", kind="tool", text=built, facts={"input": "a || b"}))
+
+    for invented in (built, f"{url}/revenue", url.replace("//", "//revenue@")):
+        with pytest.raises(ToolError, match="cannot be cited: this address did not appear"):
+            use(library, "fetch", url=invented)
+    assert site.requests == []
+
+
+def test_a_url_is_fetched_once_however_it_is_spelled_and_whoever_asks(site, library):
+    url = site.page("/a", "<p>Hello there.</p>")
+    library.allow_urls_in(url)
+
+    pages = library.open_all(f"{url}#part-{n}" for n in range(20))
+
+    assert {page.text for page in pages.values()} == {"Hello there."}
+    assert site.hits("/a") == 1
+
+
+def test_the_writer_can_search_and_read_all_of_a_long_source():
+    lines = [f"Line {n} says nothing of note about anything at all." for n in range(1500)]
+    lines[1400] = "Refunds take 14 days."
+    library = Library(None, [Snapshot(address="file:terms.md", text="\n".join(lines))])
+
+    parts = [use(library, "fetch", url="file:terms.md", part=n) for n in (1, 2, 3)]
+
+    assert 'part="1 of 3"' in parts[0]
+    assert [line for part in parts for line in part.splitlines()[1:-1]] == lines
+    assert "Refunds take 14 days." in use(library, "search_sources", query="refund")
+    assert "No passage" in use(library, "search_sources", query="zebra", address="file:terms.md")
+    with pytest.raises(ToolError, match="last part"):
+        use(library, "fetch", url="file:terms.md", part=4)
