@@ -1,11 +1,14 @@
 """Many independent trials of the production loop, with nothing sent."""
 
+import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from contextlib import suppress
+from contextvars import ContextVar, copy_context
 from typing import Annotated
 
 from prefect import flow
+from prefect.exceptions import TerminationSignal
 from pydantic import Field
 
 from flows.loop import revise_until_done
@@ -21,6 +24,10 @@ from signoff.workspace.plan import Plan
 from signoff.workspace.setup import setup_of
 from tasks.step import discreet
 from tasks.trial import Trials
+
+# A run's log names its gaps, which a held-back case must not show, at a terminal or in Prefect.
+_in_trial = ContextVar("in_trial", default=False)
+logging.getLogger("signoff.run").addFilter(lambda record: not _in_trial.get())
 
 
 @flow(name="evaluate", flow_run_name="eval-{name}", persist_result=False)
@@ -38,16 +45,26 @@ def evaluate(
     plan = Plan.load(Workspace(), name)
     plan.check_ready(sending=False)
     cases = CasesFile(plan).load()
+    row = Eval(
+        deployment=name,
+        trials=trials,
+        k=min(k, trials),
+        threshold=threshold,
+        max_usd=max_usd,
+        cases=[],
+        setup=setup_of(plan),
+    )
+    batch = Trials(plan, row, cases)
     open_cases = [ready for ready in cases if not ready.case.held_back]
     held_cases = [ready for ready in cases if ready.case.held_back and held_back]
-    terms = {"trials": trials, "k": min(k, trials), "threshold": threshold, "max_usd": max_usd}
-    batch = Trials(plan, Eval(deployment=name, cases=[], setup=setup_of(plan), **terms), cases)
-    _try_all(batch, open_cases, concurrency)
-    if held_cases and open_cases and not report_on(plan.workspace.ledger, batch.id).ship:
-        batch.warn("The held-back cases did not run: the open cases must pass first.")
-    else:
-        _try_all(batch, held_cases, concurrency)
-    return batch.id
+    # An eval that is stopped still reports what it has paid for.
+    with suppress(KeyboardInterrupt, TerminationSignal):
+        _try_all(batch, open_cases, concurrency)
+        if held_cases and open_cases and not report_on(plan.workspace.ledger, row.id).ship:
+            batch.warn("The held-back cases did not run: the open cases must pass first.")
+        else:
+            _try_all(batch, held_cases, concurrency)
+    return row.id
 
 
 def _try_all(batch: Trials, cases: Sequence[ReadyCase], concurrency: int) -> None:
@@ -68,6 +85,7 @@ def _try_all(batch: Trials, cases: Sequence[ReadyCase], concurrency: int) -> Non
 def _try(batch: Trials, ready: ReadyCase) -> None:
     if batch.closed:
         return
+    _in_trial.set(True)
     job = batch.begin(ready)
     try:
         with job:

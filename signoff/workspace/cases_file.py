@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from io import StringIO
 from pathlib import Path
 from textwrap import indent
-from typing import Any, cast
+from typing import Any
 
 from filelock import FileLock
 from pydantic import ValidationError
@@ -68,8 +68,7 @@ class CasesFile:
     def _parse(self, text: str) -> tuple[Case, ...]:
         if not _has_cases(text):
             return ()
-        shape = cast("type[tuple[Case, ...]]", Cases)
-        return yaml_file.parse(shape, text, self.path, self._root, expand=["sources"])
+        return yaml_file.parse(Cases, text, self.path, self._root, expand=["sources"])
 
     def _ready(self, case: Case, index: int, text: str) -> ReadyCase:
         own = {
@@ -102,14 +101,14 @@ class CasesFile:
 
 def _has_cases(text: str) -> bool:
     lines = (line.partition("#")[0].strip() for line in text.splitlines())
-    return any(line not in ("", "---") for line in lines)
+    return any(line not in ("", "---", "[]") for line in lines)
 
 
 def _appended(text: str, entry: dict[str, Any]) -> str:
     yaml = YAML()
     yaml.preserve_quotes = True
     cases, out = yaml.load(text), StringIO()
-    if cases and cases.fa.flow_style():
+    if cases is not None and (not cases or cases.fa.flow_style()):
         cases.append(entry)
         yaml.dump(cases, out)
         return out.getvalue()

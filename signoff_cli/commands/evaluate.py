@@ -109,7 +109,7 @@ def _earlier(plan: Plan, eval_id: str) -> EvalReport | None:
 
 @contextmanager
 def _trial_progress() -> Iterator[None]:
-    """One line for each trial. The runs' own lines would give feedback on held-back cases."""
+    """One line for each trial, rather than one for each tool call and retry in all of them."""
     show_progress()
     logging.getLogger("signoff.eval").setLevel(logging.INFO)
     logging.getLogger("signoff").setLevel(logging.ERROR)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import click
+from sqlmodel import select
 
 from signoff.core.errors import UserError
 from signoff.core.secrets import redact
@@ -15,7 +16,7 @@ from signoff.evals.standing import SUCCEEDED
 from signoff.ledger.evals import IS_HELD_BACK
 from signoff.ledger.record import RunRecord
 from signoff.ledger.store import Ledger
-from signoff.ledger.tables import Run
+from signoff.ledger.tables import Run, StoredVerdict
 from signoff.workspace.folder import Workspace
 from signoff.workspace.terms import collect_terms
 from signoff_cli.output import json_option, print_json, say
@@ -78,11 +79,16 @@ def _chosen(ledger: Ledger, wanted: list[Any], best: bool, limit: int | None) ->
 
 
 def _rows(ledger: Ledger, runs: Iterable[Run], terms: Mapping[str, Terms]) -> Iterator[Row]:
+    with ledger.read() as session:
+        regraded = set(session.exec(select(StoredVerdict.run_id).where(StoredVerdict.regrade)))
     for run in runs:
         record = RunRecord(ledger, run.id)
-        sent, verdict = record.best(), None
-        if sent:
-            verdict = [v for row, v in record.verdicts() if row.draft_number == sent.number][-1]
+        sent = record.best()
+        verdict = sent.verdict if sent else None
+        if sent and run.id in regraded:
+            verdict = next(
+                a.verdict for a in record.attempts(regraded=True) if a.number == sent.number
+            )
         details = (
             str(run.as_of),
             terms.get(run.deployment, Terms()).tags.get(run.category or "", ()),

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from signoff.core.snapshot import Gathered
 from signoff.evals.case import Expect
 from signoff.workspace.cases_file import CasesFile
 from signoff.workspace.folder import Workspace
@@ -97,3 +98,28 @@ def test_each_kind_of_change_moves_only_its_own_part_of_the_setup(studio):
     assert changed_by(writer(instructions="Be brief.")) == ["instructions"]
     assert changed_by(writer(model="claude-opus-5-6")) == ["model"]
     assert changed_by(lambda: studio.write("shop.py", code.format(22))) == ["tools"]
+
+
+@pytest.mark.parametrize(
+    "mine",
+    [
+        b"",
+        b"# Mine.",
+        b"---\n# Mine.\n- id: a",
+        b"[{id: a}]  # Mine.\n",
+        b"[]  # Mine.\n",
+        "# Mine.\r\n- id: a\r\n  task: |\r\n    Caf\u00e9\r\n".encode("utf-16"),
+    ],
+)
+def test_a_case_is_added_to_a_file_however_it_was_saved(studio, past, mine):
+    run = past("pass", task="Say: #1\n- twice")
+    run.set_gathered(Gathered())
+    file = studio.root / "deployments/brief.cases.yaml"
+    file.write_bytes(mine)
+
+    result = signoff("cases", "add", run.id, "--id", "007", "--should-fail")
+
+    assert result.exit_code == 0, result.stderr
+    added = CasesFile(Plan.load(Workspace(), "brief")).load()[-1].case
+    assert (added.id, added.task, added.expect.result) == ("007", run.row.task, "escalated")
+    assert ("# Mine." in file.read_text()) == bool(mine)

@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from signoff.core.clock import now
 from signoff.grading.rubric import Rubric
+from signoff.ledger.pruning import prune
 from signoff.testing.replies import error, prompt_of
 from signoff.workspace.category import Category, choose
 from signoff.workspace.rubric_file import RubricFile
@@ -31,10 +33,15 @@ def test_a_regrade_supersedes_on_stored_evidence_and_keeps_both(studio, site, cl
     assert [verdict.result for _, verdict in run.verdicts()] == ["satisfied", "needs_revision"]
     assert (card()["totals"]["successes"], card()["failing"][0]["id"]) == (0, "no-team")
 
+    assert signoff_json("export")[0]["verdict"] == "needs_revision"
+
     studio.rubric(PRICED)
     claude.judge.replies = [error(529, "overloaded_error", "Overloaded")]
     assert signoff("regrade", run.id).exit_code == 3
     assert len(run.verdicts()) == 2
+
+    prune(studio.ledger, now())
+    assert "has been pruned" in signoff("regrade", run.id).stderr
 
 
 def test_what_is_new_in_the_sources_routes_a_run_to_its_own_criteria(studio, site, claude):

@@ -35,10 +35,22 @@ def test_every_column_adds_up(studio, past):
     brief = card()
 
     assert brief["totals"] == {
-        "runs": 6, "turns": 1, "tokens": 123, "spend_usd": 3, "graded": 4, "successes": 2,
-        "hit_rate": 0.5, "first_draft_rate": 0.25, "deliveries": 3, "cost_per_delivery": 1,
-        "value_usd": 80, "minutes_returned": pytest.approx(20, abs=0.5),
-        "outages": 1, "overruled": 1, "useful": 1, "misses": 1,
+        "runs": 6,
+        "turns": 1,
+        "tokens": 123,
+        "spend_usd": 3,
+        "graded": 4,
+        "successes": 2,
+        "hit_rate": 0.5,
+        "first_draft_rate": 0.25,
+        "deliveries": 3,
+        "cost_per_delivery": 1,
+        "value_usd": 80,
+        "minutes_returned": pytest.approx(20, abs=0.5),
+        "outages": 1,
+        "overruled": 1,
+        "useful": 1,
+        "misses": 1,
     }
     assert brief["evals"] == brief["dry_runs"] == {"runs": 1, "spend_usd": 0.5}
     assert (brief["month_spent_usd"], brief["month_usd"]) == (0.5, 20)

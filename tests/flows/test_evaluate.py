@@ -4,6 +4,8 @@ from threading import Barrier
 
 import pytest
 
+from signoff.core.clock import now
+from signoff.ledger.pruning import prune
 from signoff.ledger.tables import Run
 from signoff.testing.replies import calls, error, prompt_of
 from tests.studio import CITATIONS, MADE_UP, PRICING, signoff, signoff_json
@@ -135,6 +137,7 @@ def test_a_real_run_becomes_a_case_that_replays_with_no_web(studio, site, claude
 
     assert signoff("cases", "add", run.id, "--id", "march").exit_code == 0
     assert signoff("cases", "add", run.id, "--id", "march").exit_code == 2
+    assert prune(studio.ledger, now()).runs == 1
     site.routes.clear()
     site.requests.clear()
     claude.writer.replies = list(script)
