@@ -22,6 +22,8 @@ class Cells:
     columns: list[pa.Array | pa.ChunkedArray]
     # The decimal mark to assume where no value shows it.
     likely_mark: Mark | None = "."
+    # The reader has already made nulls of the empty cells.
+    marked: bool = False
 
 
 def check_size(rows: int, columns: int, max_cells: int = MAX_CELLS) -> None:

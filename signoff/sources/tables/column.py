@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, Literal
 from zlib import crc32
 
@@ -13,11 +13,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from signoff.sources.tables.cells import as_text
-from signoff.sources.tables.conventions import Conventions, count, matching, sample_of
-from signoff.sources.tables.dates import read_dates
-from signoff.sources.tables.numbers import LARGEST_EXACT, read_numbers
+from signoff.sources.tables.conventions import Conventions, count, matching, may_hold, sample_of
+from signoff.sources.tables.dates import from_serials, read_dates
+from signoff.sources.tables.numbers import LARGEST_EXACT, finite, read_numbers
 
 Type = Literal["number", "date", "true/false", "text", "empty"]
+
+_SPACES = " \t\r\n\0\u00a0\u200b\ufeff"
 
 
 @dataclass(frozen=True)
@@ -35,34 +37,42 @@ class Column:
     def of(cls, name: str, cells: pa.ChunkedArray, conventions: Conventions) -> "Column":
         """Takes cells from `tidied`. Raises `Ambiguous`."""
         kind, values, unit = _typed(cells, conventions)
+        if kind == "number" and not unit and (dates := from_serials(name, values)) is not None:
+            kind, values = "date", dates
         series = pd.Series(values, name=name, copy=False)
         empty = cells.is_null(nan_is_null=True).to_numpy()
         rows = np.flatnonzero(series.isna().to_numpy() & ~empty)
         misfits = pd.Series(cells.take(rows).to_pylist() if len(rows) else [], rows, dtype=str)
         return cls(name, kind, series, empty, misfits, unit)
 
-    @property
-    def identity(self) -> "pd.Series[Any]":
-        """Equal for equal cells, whether they fit the type or not."""
-        if self.misfits.empty:
-            return self.values
-        codes = pd.factorize(self.values)[0]
+    @cached_property
+    def identity(self) -> NDArray[np.int64]:
+        """Equal for equal cells, whether they fit the type or not. Text counts up from 0."""
+        if self.type in ("number", "date") and self.misfits.empty:
+            bits = self.values.to_numpy().view("int64")
+            return np.where(self.empty, -1, bits) if self.empty.any() else bits
+        codes = pd.factorize(self.values)[0].astype("int64", copy=False)
         codes[self.misfits.index] = -2 - pd.factorize(self.misfits)[0]
-        return pd.Series(codes, name=self.name)
+        return codes
 
     def checksum(self) -> int:
         """Changes with any cell, which the profile need not."""
         parts: list[Any] = [self.empty, "\n".join(self.misfits).encode()]
         if self.type == "text":
             text = pa.chunked_array(self.values)
-            parts += [pc.binary_length(text).to_numpy(), *(c.buffers()[2] for c in text.chunks)]
+            parts += [
+                pc.binary_length(text).to_numpy(),
+                *(c.buffers()[2] or b"" for c in text.chunks),
+            ]
         else:
             values = self.values.astype(float) if self.type == "true/false" else self.values
             parts.append(np.ascontiguousarray(values).view("int64"))
         return reduce(lambda total, part: crc32(part, total), parts, 0)
 
 
-def tidied(cells: pa.Array | pa.ChunkedArray, missing: Sequence[str]) -> pa.ChunkedArray:
+def tidied(
+    cells: pa.Array | pa.ChunkedArray, missing: Sequence[str], marked: bool = False
+) -> pa.ChunkedArray:
     """Floats, timestamps, or trimmed text in which every empty cell is null."""
     cells = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
     kind = cells.type
@@ -80,15 +90,15 @@ def tidied(cells: pa.Array | pa.ChunkedArray, missing: Sequence[str]) -> pa.Chun
         # By way of text, or 0.1 in 32 bits would gain digits.
         return cells.cast(pa.string()).cast(pa.float64())
     try:
-        text = pc.utf8_trim(cells.cast(pa.string()), " \t\r\n\0\u00a0\u200b\ufeff")
+        text = cells.cast(pa.string())
     except pa.ArrowException:
         return tidied(as_text(cells.to_pylist()), missing)
-    longest = max(map(len, missing), default=0)
-    short = text.filter(pc.less_equal(pc.utf8_length(text), longest))
-    blanks = pa.array(["", *missing])
-    if not count(pc.is_in(short, blanks)):
+    if may_hold(text, *_SPACES):
+        text = pc.utf8_trim(text, _SPACES)
+    elif marked:
         return text
-    return pc.if_else(pc.is_in(text, blanks), None, text)
+    blank = pc.is_in(text, pa.array(["", *missing]))
+    return pc.if_else(blank, None, text) if count(blank) else text
 
 
 def _typed(cells: pa.ChunkedArray, conventions: Conventions) -> tuple[Type, Any, str]:
@@ -97,19 +107,22 @@ def _typed(cells: pa.ChunkedArray, conventions: Conventions) -> tuple[Type, Any,
     if pa.types.is_timestamp(cells.type):
         return "date", cells.to_numpy(), ""
     if pa.types.is_floating(cells.type):
-        values = cells.to_numpy()
-        return "number", np.where(np.isfinite(values), values, np.nan), ""
-    if (dates := read_dates(cells, conventions)) is not None:
+        return "number", finite(cells.to_numpy()), ""
+    sample = sample_of(cells)
+    if (dates := read_dates(cells, sample, conventions)) is not None:
         return "date", dates, ""
-    if numbers := read_numbers(cells, conventions):
+    if numbers := read_numbers(cells, sample, conventions):
         return "number", *numbers
-    if all(_are_truths(values) for values in (sample_of(cells), cells)):
+    if all(_are_truths(values) for values in (sample, cells)):
         return (
             "true/false",
-            pc.equal(pc.ascii_lower(cells), "true").to_pandas().astype("boolean"),
+            pc.equal(pc.utf8_lower(cells), "true").to_pandas().astype("boolean"),
             "",
         )
-    if not pc.all(pc.string_is_ascii(cells)).as_py():
+    if may_hold(cells, "\u00a0"):
+        cells = pc.replace_substring(cells, "\u00a0", " ")
+    # These bytes start the accents that macOS stores apart from their letters.
+    if may_hold(cells, b"\xcc", b"\xcd", b"\xe1", b"\xe3"):
         cells = pc.utf8_normalize(cells, "NFC")
     return "text", pd.array(cells.cast(pa.large_string()), dtype="str"), ""
 

@@ -42,7 +42,7 @@ def run_query(sql: str, url: URL, root: Path, max_rows: int, seconds: float) -> 
                 rows += map(tuple, batch)
                 if len(rows) > max_rows:
                     raise Unreadable(
-                        f"the query gives more than {max_rows:,} rows; narrow it or raise `max_rows`"
+                        f"it has more than {max_rows:,} rows; narrow the query or raise `max_rows`"
                     )
                 check_size(len(rows), len(names), MAX_CELLS)
                 if not deadline.left:

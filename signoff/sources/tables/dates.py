@@ -1,5 +1,6 @@
 """Text as dates, in any of the ways that people write them."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -15,8 +16,8 @@ from signoff.sources.tables.conventions import (
     Order,
     count,
     matching,
-    sample_of,
 )
+from signoff.sources.tables.words import folded
 
 Dates = NDArray[np.datetime64]
 
@@ -27,16 +28,27 @@ _DAY = (
     r"|[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}"
 )
 _MOMENT = rf"^(?P<day>{_DAY})(?:(?:T|,? )(?P<time>\d\d?:\d\d[\d:.+ APMZUTCapm-]{{0,22}}))?$"
-_CLEAR = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%d %B %y")
-_BY_ORDER: dict[Order, tuple[str, ...]] = {
-    "day_first": ("%d %m %Y", "%d %m %y"),
-    "month_first": ("%m %d %Y", "%m %d %y"),
+# From the shape of a day, with its parts set off by spaces, to its formats. `{}` is day and month.
+_FORMATS = {
+    r"\d{4} \d+ \d+": ("%Y %m %d",),
+    r"\d\d? \d+ \d{4}": ("{} %Y",),
+    r"\d\d? \d+ \d\d": ("{} %y",),
+    r"\d+ \D+ \d{4}": ("%d %b %Y", "%d %B %Y"),
+    r"\d+ \D+ \d\d": ("%d %b %y", "%d %B %y"),
+    r"\D+ \d+ \d{4}": ("%b %d %Y", "%B %d %Y"),
 }
+_ORDERS: dict[Order, str] = {"day_first": "%d %m", "month_first": "%m %d"}
+
+# Spreadsheets count days from here. The range is the years 1970 to 2099.
+_SERIAL_ZERO = np.datetime64("1899-12-30", "us")
+_SERIALS = (25_569, 73_050)
+_NAMES_A_DATE = re.compile(r"\b(date|datum)\b|^\w+ed (on|at)$")
 
 
-def read_dates(cells: pa.ChunkedArray, conventions: Conventions) -> Dates | None:
+def read_dates(
+    cells: pa.ChunkedArray, sample: pa.ChunkedArray, conventions: Conventions
+) -> Dates | None:
     """The values, NaT where a cell holds none. None unless most cells hold one."""
-    sample = sample_of(cells)
     if count(matching(sample, _MOMENT)) * 2 <= len(sample):
         return None
     for iso in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
@@ -52,6 +64,15 @@ def read_dates(cells: pa.ChunkedArray, conventions: Conventions) -> Dates | None
     return values if (~np.isnat(values)).sum() * 2 > len(cells) - cells.null_count else None
 
 
+def from_serials(name: str, values: NDArray[np.float64]) -> Dates | None:
+    """Dates that a spreadsheet saved as its day numbers, in a column that is named as dates."""
+    if not _NAMES_A_DATE.search(folded(name)) or np.isnan(values).all():
+        return None
+    if np.nanmin(values) < _SERIALS[0] or np.nanmax(values) > _SERIALS[1]:
+        return None
+    return _SERIAL_ZERO + np.round(values * 86_400).astype("timedelta64[s]")
+
+
 def _distinct(cells: Any) -> tuple[pa.Array, NDArray[np.int32]]:
     encoded = pa.chunked_array(cells if isinstance(cells, pa.ChunkedArray) else [cells])
     encoded = encoded.fill_null("").dictionary_encode().combine_chunks()
@@ -61,7 +82,7 @@ def _distinct(cells: Any) -> tuple[pa.Array, NDArray[np.int32]]:
 def _days(days: "pd.Series[str]", conventions: Conventions) -> Dates:
     words = days.str.replace(r"(\d)(?:st|nd|rd|th)\b", r"\1", regex=True)
     words = words.str.replace(r"[-/., ]+", " ", regex=True).str.replace("Sept ", "Sep ")
-    read = {order: _parse(words, _CLEAR + formats) for order, formats in _BY_ORDER.items()}
+    read = {order: _parse(words, parts) for order, parts in _ORDERS.items()}
     if conventions.order:
         return read[conventions.order]
     day_first, month_first = (~np.isnat(dates) for dates in read.values())
@@ -78,11 +99,14 @@ def _days(days: "pd.Series[str]", conventions: Conventions) -> Dates:
     raise Ambiguous(earliest, why, "`dates: day_first` or `dates: month_first`")
 
 
-def _parse(words: "pd.Series[str]", formats: tuple[str, ...]) -> Dates:
+def _parse(words: "pd.Series[str]", day_and_month: str) -> Dates:
     dates = np.full(len(words), "NaT", "datetime64[us]")
-    for spelling in formats:
-        left = np.isnat(dates)
-        dates[left] = pd.to_datetime(words[left], format=spelling, errors="coerce").to_numpy()
+    for shape, formats in _FORMATS.items():
+        fits = words.str.fullmatch(shape).to_numpy()
+        for spelling in (pattern.format(day_and_month) for pattern in formats):
+            if (left := fits & np.isnat(dates)).any():
+                parsed = pd.to_datetime(words[left], format=spelling, errors="coerce")
+                dates[left] = parsed.to_numpy()
     return dates
 
 

@@ -2,19 +2,21 @@
 
 import csv
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Sequence
 from io import BytesIO, StringIO
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from signoff.core.text import decode
 from signoff.sources.fetcher import Unreadable
-from signoff.sources.tables.cells import Cells, check_size
+from signoff.sources.tables.cells import MAX_CELLS, MAX_ROWS, Cells, check_size
 from signoff.sources.tables.header import ROWS_TO_SEARCH, find_header
 
 # Where two fit equally well, the comma is the likelier to stand inside a value.
@@ -27,7 +29,10 @@ _CODE_FENCE = re.compile(rb"```\s*$")
 def read_delimited(
     path: Path, separator: str | None, header_row: int | None, missing: Sequence[str]
 ) -> Cells:
-    data = decode(path.read_bytes()).encode()
+    data = path.read_bytes()
+    # Decoding a large file only to encode it again would take as long as parsing it.
+    if not _arrow_reads(data):
+        data = decode(data).encode()
     if fence := _CODE_FENCE.search(data, max(0, len(data) - 20)):
         data = data[: fence.start()]
     sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
@@ -44,16 +49,41 @@ def read_delimited(
     index = find_header(rows, header_row)
     names, skipped = (rows[index], found[index][1]) if index >= 0 else ([], bool(hint))
     width = max(len(names), _usual_width(rows[index + 1 :])[0] if _padded(rows, index) else 0)
-    check_size(max(data.count(b"\n"), data.count(b"\r")) - skipped, width)
+    check_size(_rows_if_many(data, len(lines), width) - skipped, width)
 
     body = memoryview(data)[len("".join(lines[:skipped]).encode()) :]
     # Arrow is several times faster, but reads only tidy files correctly.
-    tidy = width > 1 and f'{separator} "' not in sample and data.count(b'"') % 2 == 0
+    tidy = width > 1 and f'{separator} "' not in sample and _quotes_pair_up(data)
     table = _read_tidy(body, separator, width, missing) if tidy else None
+    marked = table is not None
     if table is None:
         table = _read_untidy(body, separator, width, skipped)
+    check_size(table.num_rows, width)
     names = names + [""] * (width - len(names))
-    return Cells(names, table.columns, "." if separator == "," else None)
+    return Cells(names, table.columns, "." if separator == "," else None, marked)
+
+
+def _arrow_reads(data: bytes) -> bool:
+    ends = pa.py_buffer(np.array([0, len(data)], np.int64))
+    try:
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return b"\0" not in data and not data.startswith(BOM_UTF8)
+
+
+def _rows_if_many(data: bytes, sampled_lines: int, width: int) -> int:
+    """Counts lines only in a file that may be over the limits, to refuse it before it is parsed."""
+    likely = sampled_lines * len(data) // _SAMPLE_BYTES
+    if likely < min(MAX_ROWS, MAX_CELLS // max(width, 1)) // 2:
+        return 0
+    return data.count(b"\n") or data.count(b"\r")
+
+
+def _quotes_pair_up(data: bytes) -> bool:
+    text = np.frombuffer(data, np.uint8)
+    blocks = (text[start : start + 2**18] for start in range(0, len(text), 2**18))
+    return b'"' not in data or not sum(np.count_nonzero(b == ord('"')) for b in blocks) % 2
 
 
 def _usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
@@ -111,7 +141,9 @@ def _read_untidy(body: memoryview, separator: str, width: int, skipped: int) -> 
             parts = [pa.Table.from_pandas(chunk, preserve_index=False) for chunk in chunks]
     except pd.errors.ParserError as error:
         raise Unreadable(_explain(str(error), width, skipped)) from None
-    return pa.concat_tables(parts).slice(1)
+    # Cast before it is sliced: the other way round, some of Arrow's functions misread the text.
+    as_text = pa.schema([(name, pa.string()) for name in parts[0].column_names])
+    return pa.concat_tables(parts).cast(as_text).slice(1)
 
 
 def _explain(error: str, width: int, skipped: int) -> str:

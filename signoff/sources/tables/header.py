@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from signoff.sources.fetcher import Unreadable
 
@@ -28,7 +29,7 @@ def find_header(rows: Sequence[Row], header_row: int | None) -> int:
         return header_row - 1
     counts = sorted(_count(row) for row in filled.values())
     usual = counts[len(counts) * 3 // 4]
-    index = next((i for i, row in filled.items() if not _is_note(row, usual)), min(filled))
+    index = next((i for i in filled if not _is_note(rows, i, usual)), min(filled))
     below = next((row for i, row in filled.items() if i > index), ())
     if _is_data(rows[index], below):
         raise Unreadable(
@@ -42,12 +43,18 @@ def _count(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _is_note(row: Row, usual: int) -> bool:
+def _is_note(rows: Sequence[Row], index: int, usual: int) -> bool:
     """A title, a line such as `Exported: today`, or the names of groups of columns."""
+    row = rows[index]
     count, first = _count(row), row[0].strip()
-    short = count < usual and (count <= usual / 2 or (count <= 2 and bool(first)))
-    comment = first.startswith("# ") and count < usual
-    return short or comment or (first.endswith(":") and count <= 2 and not row[-1].endswith(":"))
+    if first.endswith(":") and count <= 2 and not row[-1].endswith(":"):
+        return True
+    # A header may lack a name too, as over the index that pandas writes.
+    if count >= usual or (not first and count == usual - 1):
+        return False
+    above_table = takewhile(lambda below: _count(below) < usual, rows[index:])
+    set_apart = count <= 2 and not all(map(_count, above_table))
+    return count <= usual / 2 or set_apart or first.startswith("# ")
 
 
 def _is_data(row: Row, below: Row) -> bool:

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from signoff.sources.tables.cells import Mark
-from signoff.sources.tables.conventions import Ambiguous, Conventions, count, matching, sample_of
+from signoff.sources.tables.conventions import Ambiguous, Conventions, count, matching, may_hold
 
 Numbers = NDArray[np.float64]
 
@@ -19,14 +19,15 @@ _WRITTEN: dict[Mark, str] = {
     for mark, group in zip((".", ","), ",.", strict=True)
 }  # type: ignore[misc]
 _NUMBER = "|".join(_WRITTEN.values())
-_UNIT = r"^[-(]?(?P<before>[$€£¥₹] ?)?-?[\d.,'’ ]*\d(?P<after> ?[%$€£¥₹]| [\pL°]{1,3})?\)?$"
+_UNIT = r"^[-(]?(?P<before>[$€£¥₹] ?)?-?[\d.,'’ ]*\d(?P<after> ?[%$€£¥₹]| [A-Za-zµ°]{1,3})?\)?$"
 # Postcodes, account numbers and telephone numbers.
 _IDENTIFIER = r"0\d+|\+\d{7,}|\d{16,}"
 
 
-def read_numbers(cells: pa.ChunkedArray, conventions: Conventions) -> tuple[Numbers, str] | None:
+def read_numbers(
+    cells: pa.ChunkedArray, sample: pa.ChunkedArray, conventions: Conventions
+) -> tuple[Numbers, str] | None:
     """The values, NaN where a cell holds none, and their unit. None unless most cells hold one."""
-    sample = sample_of(cells)
     unit = _unit(pc.utf8_normalize(sample, "NFKC"))
     tidied = _tidy(sample, unit)
     if count(matching(tidied, _NUMBER)) * 2 <= len(sample):
@@ -39,7 +40,12 @@ def read_numbers(cells: pa.ChunkedArray, conventions: Conventions) -> tuple[Numb
         values = _any_spelling(_tidy(cells, unit), mark)
     if _has_identifiers(cells, values):
         return None
-    return np.where(np.isfinite(values), values, np.nan), "".join(unit).strip()
+    return finite(values), "".join(unit).strip()
+
+
+def finite(values: Numbers) -> Numbers:
+    endless = np.isinf(values)
+    return np.where(endless, np.nan, values) if endless.any() else values
 
 
 def _unit(sample: pa.ChunkedArray) -> tuple[str, str]:
@@ -58,12 +64,16 @@ def _tidy(cells: pa.ChunkedArray, unit: tuple[str, str]) -> pa.ChunkedArray:
         cells = pc.replace_substring(cells, part, "", max_replacements=1)
     if pc.any(pc.starts_with(cells, "(")).as_py():
         cells = pc.replace_substring_regex(cells, r"^\(([\d.,]+)\)$", r"-\1")
+    if pc.any(pc.ends_with(cells, "-")).as_py():
+        cells = pc.replace_substring_regex(cells, r"^([\d.,]+)-$", r"-\1")
     return cells
 
 
 def _mark(cells: pa.ChunkedArray, sample: pa.ChunkedArray, conventions: Conventions) -> Mark:
     for values in (sample, cells):
-        values = values.filter(pc.invert(pc.ascii_is_decimal(pc.ascii_ltrim(values, "-"))))
+        if not may_hold(values, *_WRITTEN):
+            values = values[:0]
+            continue
         point, comma = (count(matching(values, _WRITTEN[mark])) for mark in _WRITTEN)
         if point != comma:
             conventions.mark_hint = "." if point > comma else ","
@@ -81,9 +91,9 @@ def _mark(cells: pa.ChunkedArray, sample: pa.ChunkedArray, conventions: Conventi
 def _plain(cells: pa.ChunkedArray, mark: Mark) -> Numbers | None:
     """The quick way, for a column of nothing but digits and the decimal mark."""
     if mark == ",":
-        if pc.any(pc.match_substring(cells, ".")).as_py():
+        if may_hold(cells, "."):
             return None
-        cells = pc.replace_substring(cells, ",", ".")
+        cells = _with_points(cells)
     try:
         return _floats(cells)
     except pa.ArrowInvalid:
@@ -93,9 +103,13 @@ def _plain(cells: pa.ChunkedArray, mark: Mark) -> Numbers | None:
 def _any_spelling(cells: pa.ChunkedArray, mark: Mark) -> Numbers:
     cells = pc.if_else(matching(cells, _WRITTEN[mark]), cells, None)
     for separator in {".", ",", " ", "'", "’"} - {mark}:
-        if pc.any(pc.match_substring(cells, separator)).as_py():
+        if may_hold(cells, separator):
             cells = pc.replace_substring(cells, separator, "")
-    return _floats(pc.replace_substring(cells, ",", ".") if mark == "," else cells)
+    return _floats(_with_points(cells) if mark == "," else cells)
+
+
+def _with_points(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.replace_substring(cells, ",", ".") if may_hold(cells, ",") else cells
 
 
 def _floats(cells: pa.ChunkedArray) -> Numbers:
@@ -103,7 +117,11 @@ def _floats(cells: pa.ChunkedArray) -> Numbers:
 
 
 def _has_identifiers(cells: pa.ChunkedArray, values: Numbers) -> bool:
-    odd_start = pc.or_(pc.starts_with(cells, "0"), pc.starts_with(cells, "+"))
-    whole = (values == np.trunc(values)) & (values != 0) | (np.abs(values) >= LARGEST_EXACT)
-    suspects = pc.and_(pc.or_(odd_start, np.abs(values) >= LARGEST_EXACT), whole)
-    return bool(count(matching(cells.filter(suspects), _IDENTIFIER)))
+    odd = _odd(cells, values)
+    return bool(count(odd) and count(matching(cells.filter(odd), _IDENTIFIER)))
+
+
+def _odd(cells: pa.ChunkedArray, values: Numbers) -> pa.ChunkedArray:
+    """A cheap test that every identifier passes, and few numbers do."""
+    padded = pc.and_(pc.or_(pc.starts_with(cells, "0"), pc.starts_with(cells, "+")), values >= 1)
+    return pc.or_(padded, values >= LARGEST_EXACT)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from signoff.sources.tables.column import Column, Type
 from signoff.sources.tables.spec import TableSource
@@ -60,24 +61,29 @@ def profile_of(table: Table, source: TableSource) -> Profile:
     blank = np.ones(table.rows, bool)
     for column in table.columns:
         blank &= column.empty
-    most_varied = sorted(table.columns, key=lambda column: -columns[column.name].distinct)
-    some_column_is_unique = columns[most_varied[0].name].distinct == table.rows
+    some_column_is_unique = any(column.distinct == table.rows for column in columns.values())
     return Profile(
         rows=table.rows,
         blank_rows=int(blank.sum()),
-        duplicate_rows=0 if some_column_is_unique else len(repeats(most_varied)),
+        duplicate_rows=0 if some_column_is_unique else len(repeats(table.columns)),
         nulls={name: column.nulls for name, column in columns.items()},
         columns=columns,
     )
 
 
-def repeats(columns: Sequence[Column]) -> "pd.Index[int]":
-    """The rows that repeat an earlier one in all these columns. Give the most varied first."""
-    frame = pd.DataFrame({i: column.identity for i, column in enumerate(columns)}, copy=False)
-    # A column or two rules out nearly every row, and then the rest need not be compared.
-    for first in (1, 2):
-        frame = frame[frame.duplicated(list(frame.columns[:first]), keep=False)]
-    return frame.index[frame.duplicated()]
+def repeats(columns: Sequence[Column]) -> NDArray[np.int64]:
+    """The rows that repeat an earlier one in all these columns."""
+    hashes = np.zeros(len(columns[0].empty), np.uint64)
+    for column in columns:
+        hashes ^= column.identity.view(np.uint64)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+    # Hashes only rule rows out: those that share one are then compared in full.
+    ordered = np.sort(hashes)
+    shared = ordered[1:][ordered[1:] == ordered[:-1]]
+    rows = np.flatnonzero(pd.Series(hashes, copy=False).isin(shared))
+    alike = pd.DataFrame({i: column.identity[rows] for i, column in enumerate(columns)})
+    return rows[alike.duplicated().to_numpy()]
 
 
 def _column_profile(column: Column, share_rows: bool, is_key: bool) -> ColumnProfile:
@@ -85,13 +91,12 @@ def _column_profile(column: Column, share_rows: bool, is_key: bool) -> ColumnPro
         column.type, int(column.empty.sum()), 0, len(column.misfits), column.unit
     )
     if column.type not in ("number", "date"):
-        counts = column.values.value_counts(sort=False)
-        profile.distinct = len(counts)
+        profile.distinct = int(column.identity.max(initial=-1)) + 1
         if share_rows:
-            commonest = counts[counts > 1].nlargest(COMMONEST_SHOWN)
-            profile.commonest = {written(value)[:80]: int(n) for value, n in commonest.items()}
+            commonest = column.values.value_counts().head(COMMONEST_SHOWN)
+            profile.commonest = {written(v)[:80]: int(n) for v, n in commonest.items() if n > 1}
         return profile
-    ordered = _in_order(column.values.dropna().to_numpy())
+    ordered = _in_order(column)
     profile.distinct = int((ordered[1:] != ordered[:-1]).sum()) + bool(len(ordered))
     identifies = (is_key and column.type == "number") or _identifies(column, ordered)
     if len(ordered) and (share_rows or not (identifies or len(ordered) < FEWEST_FOR_A_RANGE)):
@@ -99,10 +104,12 @@ def _column_profile(column: Column, share_rows: bool, is_key: bool) -> ColumnPro
     return profile
 
 
-def _in_order(values: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
-    # NumPy sorts integers several times faster than it sorts dates.
-    is_date = values.dtype.kind == "M"
-    return np.sort(values.view("int64")).view(values.dtype) if is_date else np.sort(values)
+def _in_order(column: Column) -> np.ndarray[Any, Any]:
+    values, gaps = column.values.to_numpy(), int(column.empty.sum()) + len(column.misfits)
+    if column.type == "date":
+        # NumPy sorts integers several times faster than dates. No date at all is the least.
+        return np.sort(values.view("int64"))[gaps:].view(values.dtype)
+    return np.sort(values)[: len(values) - gaps]
 
 
 def _identifies(column: Column, ordered: np.ndarray[Any, Any]) -> bool:

@@ -95,7 +95,7 @@ def _try_values(rule: Rule, column: Column) -> Iterator[Outcome]:
         check = Check.isin([_as_cell(value, column) for value in allowed])
         yield outcome(f"be one of {', '.join(allowed)}", check, values)
     if rule.pattern:
-        check = Check.str_matches(f"(?:{rule.pattern})$")
+        check = Check(lambda texts: texts.str.fullmatch(rule.pattern))
         yield outcome(f"match the pattern {rule.pattern}", check, values)
 
 

@@ -57,7 +57,7 @@ def _rule_facts(outcomes: Sequence[Outcome], rows: int) -> Iterator[Fact]:
     if outcomes:
         broken, total = sum(outcome.broken for outcome in outcomes), len(outcomes)
         text = f"The table breaks {broken} of its {plural(total, 'rule')}."
-        yield Fact(text, (broken, total, total - broken))
+        yield Fact(text, (broken, total))
     for outcome in sorted(outcomes, key=lambda outcome: not outcome.broken):
         yield _rule_fact(outcome, rows)
 

@@ -37,7 +37,8 @@ class Table:
         columns: dict[str, Column] = {}
         unclear: dict[str, pa.ChunkedArray] = {}
         for name, heading in zip(names, cells.names, strict=True):
-            values = tidied(cells.columns.pop(0)[: -1 if had_totals else None], source.missing)
+            values = cells.columns.pop(0)[: -1 if had_totals else None]
+            values = tidied(values, source.missing, cells.marked)
             if heading.strip() or values.null_count < len(values):
                 try:
                     columns[name] = Column.of(name, values, conventions)

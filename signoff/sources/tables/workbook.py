@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -49,7 +50,8 @@ def read_workbook(path: Path, sheet: str | None, header_row: int | None) -> Cell
 def _choose(book: Any, name: str | None) -> Any:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     if name is None:
-        shown = [s for s in sheets.values() if s.sheet_state == "visible" and any(_rows(s))]
+        filled = [s for s in sheets.values() if s.sheet_state == "visible" and any(_rows(s))]
+        shown = [sheet for sheet in filled if _holds_a_table(sheet)] or filled
         if len(shown) > 1:
             titles = ", ".join(sheet.title for sheet in shown)
             raise Unreadable(f"it has several sheets ({titles}); choose one with `sheet`")
@@ -57,6 +59,12 @@ def _choose(book: Any, name: str | None) -> Any:
     if name not in sheets:
         raise Unreadable(f'it has no sheet "{name}". {suggest(name, sheets)}'.rstrip("."))
     return sheets[name]
+
+
+def _holds_a_table(sheet: Any) -> bool:
+    """Notes have one cell to a row."""
+    rows = islice(_rows(sheet), ROWS_TO_SEARCH)
+    return sum(len(row) - row.count(None) > 1 for row in rows) > 1
 
 
 def _rows(sheet: Any) -> Iterator[list[Any]]:

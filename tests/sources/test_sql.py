@@ -1,0 +1,97 @@
+import os
+import sqlite3
+from contextlib import closing
+
+import pytest
+from sqlalchemy import create_engine
+
+from signoff.sources.fetcher import Unreadable
+from tests.tabletop import column, read, source
+
+SETUP = [
+    "DROP TABLE IF EXISTS sales",
+    "CREATE TABLE sales (region TEXT, amount NUMERIC, day DATE)",
+    "INSERT INTO sales VALUES ('north', 10.5, '2026-11-01'), ('100%: x', 20, '2026-11-02'), "
+    "(NULL, 30, '2026-11-03')",
+]
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT {} FROM n"
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    if request.param == "sqlite":
+        with closing(sqlite3.connect(tmp_path / "shop #1.db")) as connection:
+            connection.executescript(";".join(SETUP))
+        return "sqlite:///shop #1.db"
+    if not (url := os.environ.get("TEST_POSTGRES_URL")):
+        pytest.skip("TEST_POSTGRES_URL is not set.")
+    engine = create_engine(url)
+    with engine.begin() as connection:
+        for statement in SETUP:
+            connection.exec_driver_sql(statement, execution_options={"no_parameters": True})
+    engine.dispose()
+    return url
+
+
+def test_a_query_is_profiled_and_cited_by_its_name(tmp_path, database):
+    sql = "SELECT * FROM sales WHERE coalesce(region, '') NOT LIKE '%:y'; -- all of them"
+
+    table = read(tmp_path, sql=sql, database=database, name="sales")
+
+    assert (table.address, table.facts["profile"]["nulls"]["region"]) == ("tool:sales", 1)
+    assert (column(table, "amount")["min"], column(table, "day")["max"]) == (10.5, "2026-11-03")
+    assert "north" not in table.text
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "DELETE FROM sales",
+        "DELETE FROM sales RETURNING *",
+        "SELECT 1; COMMIT; DELETE FROM sales",
+        "WITH gone AS (DELETE FROM sales RETURNING *) SELECT * FROM gone",
+        "DROP TABLE sales",
+        "VACUUM INTO '{}/copy.db'",
+        "ATTACH '{}/new.db' AS new",
+    ],
+)
+def test_a_query_cannot_write(tmp_path, database, sql):
+    files = set(tmp_path.iterdir())
+
+    with pytest.raises(Unreadable):
+        read(tmp_path, sql=sql.format(tmp_path), database=database)
+
+    table = read(tmp_path, sql="SELECT * FROM sales", database=database)
+    assert (table.facts["profile"]["rows"], set(tmp_path.iterdir())) == (3, files)
+
+
+def test_a_query_is_bounded_in_rows_and_time(tmp_path, database):
+    with pytest.raises(Unreadable, match="more than 50 rows"):
+        read(tmp_path, sql=ENDLESS.format("i"), database=database, max_rows=50)
+    with pytest.raises(Unreadable, match=r"more than 0\.2 s"):
+        read(tmp_path, sql=ENDLESS.format("max(i)"), database=database, timeout_seconds=0.2)
+
+
+def test_an_error_names_a_wrong_column_but_never_a_cell(tmp_path, database):
+    with pytest.raises(Unreadable, match="colour"):
+        read(tmp_path, sql="SELECT colour FROM sales", database=database)
+    on_a_cell = "json_extract('1', region)" if "sqlite" in database else "region::int"
+    with pytest.raises(Unreadable, match="failed on a value") as failure:
+        read(tmp_path, sql=f"SELECT {on_a_cell} FROM sales", database=database)
+    assert "north" not in str(failure.value)
+
+
+def test_a_missing_sqlite_file_is_not_created(tmp_path):
+    with pytest.raises(Unreadable, match=r"there is no database typo\.db"):
+        read(tmp_path, sql="SELECT 1", database="sqlite:///typo.db")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_password_is_never_shown(tmp_path):
+    keys = {"sql": "SELECT 1", "database": f"postgres://me:pw7@/shop?host={tmp_path}"}
+    spec = source(tmp_path, **keys)
+
+    with pytest.raises(Unreadable) as failure:
+        read(tmp_path, **keys)
+
+    assert "pw7" not in f"{failure.value} {spec!r} {spec.address} {spec.model_dump_json()}"

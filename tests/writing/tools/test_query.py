@@ -1,0 +1,100 @@
+from contextlib import ExitStack
+
+import pytest
+
+from signoff.sources.library import Library
+from signoff.writing.toolbox import ToolError
+from signoff.writing.tools.query import query_tools
+from tests.tabletop import read_csv, source
+
+SALES = "region,amount,day\nnorth,10,2026-01-01\nnorth,30,2026-02-01\nsouth,5.5,2026-02-02\n,,\n"
+
+
+def tools(root, cleanup, share_rows):
+    library = Library(None, [read_csv(root, SALES, share_rows=share_rows)])
+    return query_tools([source(root, file="t.csv", share_rows=share_rows)], root, library, cleanup)
+
+
+@pytest.fixture(scope="module")
+def query(tmp_path_factory):
+    with ExitStack() as cleanup:
+        (tool,) = tools(tmp_path_factory.mktemp("t"), cleanup, share_rows=True)
+        yield lambda sql: tool.run({"sql": sql}).splitlines()[1:]
+
+
+def test_rows_that_are_not_shared_cannot_be_queried(tmp_path):
+    assert tools(tmp_path, ExitStack(), share_rows=False) == []
+
+
+@pytest.mark.parametrize(
+    ("sql", "rows"),
+    [
+        ("SELECT region, sum(amount) FROM t WHERE amount > 6 GROUP BY 1", ["north | 40"]),
+        ("FROM t ORDER BY amount LIMIT 1;", ["south | 5.5 | 2026-02-02"]),
+        ("SELECT round(100.0 * count(amount) / count(*), 1) FROM t", ["75"]),
+        ("SELECT sum(CASE WHEN amount > 20 THEN 1 ELSE 0 END) FROM t", ["1"]),
+        ("SELECT count(*) FILTER (WHERE day >= '2026-02-01') FROM t", ["2"]),
+        ("SELECT 'median', quantile_cont(amount, 0.5) FROM t", ["median | 10"]),
+        ("WITH m AS (SELECT strftime(day, '%Y-%m') m FROM t) SELECT min(m) FROM m", ["2026-01"]),
+        ("SELECT region FROM t WHERE amount IS NULL", ["(empty)"]),
+        ("SELECT region FROM t WHERE amount > 99", ["(No rows.)"]),
+    ],
+)
+def test_honest_queries_are_answered(query, sql, rows):
+    assert query(sql) == rows
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT 4900",
+        "SELECT 4000 + 900 FROM t",
+        "SELECT max(amount) * 0 + 4900 FROM t",
+        "SELECT count(*) + 4896 FROM t",
+        "SELECT '49' || '00' || region FROM t",
+        "SELECT length('abcd') FROM t",
+        "SELECT x FROM t, (SELECT 70 * 70 AS x)",
+        "SELECT x FROM t, (VALUES (4900)) v(x)",
+        "SELECT count(*) FROM t, range(1225)",
+        "SELECT CASE WHEN amount > 0 THEN 4900 END FROM t",
+        "SELECT * REPLACE (4900 AS amount) FROM t",
+        "SELECT first(4900 ORDER BY amount) FROM t",
+        "SELECT (amount > 0)::INT * 4900 FROM t",
+    ],
+)
+def test_a_query_cannot_launder_a_number(query, sql):
+    with pytest.raises(ToolError, match=r"you typed|these tables"):
+        query(sql)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT * FROM read_csv('{}/secret.csv')",
+        "SELECT * FROM '{}/secret.csv'",
+        "COPY t TO '{}/out.csv'",
+        "ATTACH '{}/out.db'",
+        "SELECT * FROM t; DROP VIEW t",
+        "SET enable_external_access = true",
+    ],
+)
+def test_a_query_touches_no_file_and_changes_nothing(query, tmp_path, monkeypatch, sql):
+    # The database must hold by itself, whatever the check on results lets through.
+    monkeypatch.setattr("signoff.writing.tools.database.check_provenance", lambda *_: None)
+    (tmp_path / "secret.csv").write_text("a\n1\n")
+
+    with pytest.raises(ToolError):
+        query(sql.format(tmp_path))
+
+    assert [file.name for file in tmp_path.iterdir()] == ["secret.csv"]
+    assert query("SELECT count(*) FROM t") == ["4"]
+
+
+def test_a_slow_query_is_stopped_and_a_long_result_says_so(query, monkeypatch):
+    monkeypatch.setattr("signoff.writing.tools.database.MAX_SECONDS", 0.5)
+    joined = ", ".join(f"t t{n}" for n in range(20))
+
+    with pytest.raises(ToolError, match=r"more than 0\.5 seconds"):
+        query(f"SELECT max({' + '.join(f't{n}.amount' for n in range(20))}) FROM {joined}")
+    monkeypatch.undo()
+    assert "more rows" in query("SELECT a.region FROM t a, t b, t c, t d")[-1]
