@@ -1,14 +1,20 @@
 """Send the report to its readers, or the trouble to its owner. Only a live run sends or saves."""
 
+import logging
+from dataclasses import replace
+
 from signoff.core.clock import now
 from signoff.core.outcome import Status
+from signoff.core.secrets import describe
 from signoff.delivery import archive, wording
-from signoff.delivery.message import Message
+from signoff.delivery.message import Attachment, Message
 from signoff.ledger import outbox, questions
 from signoff.ledger.outbox import OutboxPart
 from signoff.ledger.tables import Run
 from tasks.job import Job
 from tasks.step import step
+
+log = logging.getLogger("signoff.run")
 
 WARN_AT = 0.8
 
@@ -18,6 +24,8 @@ def deliver(job: Job) -> Status:
     if not job.live:
         return _end(job, Status.SKIPPED, "It passed, and nothing was sent: this was a trial.")
     row, message = job.run.row, wording.report(job.run)
+    if job.deployment.attach_proof and job.deployment.deliver:
+        message = _with_page(job, message)
     alert = f"{row.id}:undelivered"
     problems = job.outbox.post(f"{row.id}:report", message, job.deployment.deliver, row.id)
     superseded = job.ledger.delivered(row.deployment, 1, Run.started_at > row.started_at)
@@ -77,8 +85,23 @@ def _request_decision(job: Job, kind: str, message: Message) -> None:
     if job.live:
         row = job.run.row
         archive.save_unsent(job.workspace.root, row, kind, message)
+        if job.deployment.escalate:
+            message = _with_page(job, message)
         # The bot reads the round from this key when the owner replies.
         job.outbox.post(f"{row.id}:{kind}:{row.round}", message, job.deployment.escalate, row.id)
+
+
+def _with_page(job: Job, message: Message) -> Message:
+    """Readers get the proof alone, and the owner the whole run."""
+    from signoff.pages.run_page import full_page, readers_page
+
+    name, build = ("proof", readers_page) if message.for_readers else (job.run.id, full_page)
+    try:
+        page = Attachment(f"{job.plan.name}-{name}.html", build(job.run))
+    except Exception as error:
+        log.warning("The message goes without its page: %s", describe(error))
+        return message
+    return replace(message, attachments=(*message.attachments, page))
 
 
 def _end(job: Job, status: Status, reason: str) -> Status:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
+from typing import Any
 
 from sqlmodel import Session, col, select, update
 
@@ -85,7 +86,7 @@ class Outbox:
     def _queue(
         self, key: str, message: Message, channels: list[Channel], run_id: str | None
     ) -> None:
-        shared = {"deployment": self._deployment, "key": key, "run_id": run_id}
+        shared: dict[str, Any] = {"deployment": self._deployment, "key": key, "run_id": run_id}
         shared |= {"for_readers": message.for_readers}
         parts = {channel.name: channel.split(message) for channel in channels}
         with self._database.write(lock=f"outbox:{self._deployment}") as session:

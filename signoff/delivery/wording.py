@@ -75,7 +75,8 @@ def escalation(run: RunRecord) -> Message:
     title = f"{row.deployment} was not sent"
     blocks = [f"# {literal(title)}\n{literal(why_it_ended(run))}"]
     if attempt:
-        blocks.append(f"The best draft, number {attempt.number}, is attached.")
+        passed = " It passed in an earlier round." if attempt.verdict.result == "satisfied" else ""
+        blocks.append(f"The best draft, number {attempt.number}, is attached.{passed}")
         blocks.append("\n".join(map(_shortfall, _unmet(attempt.verdict))))
     blocks += map(literal, remarks(run, attempt.text if attempt else None))
     blocks += [
@@ -180,7 +181,9 @@ def _next_step(row: Run, attempt: Attempt | None) -> str:
     lines = [
         f"**Next:** {literal(advice)} Reply to this message to retry with a note, or:",
         f'- `signoff retry {row.id} --note "..."` starts another round',
-        f"- `signoff approve {row.id}` sends it anyway, marked as overruled" if attempt else "",
+        f"- `signoff approve {row.id}` sends it, and tells readers what it missed"
+        if attempt
+        else "",
         f"- `signoff reject {row.id}` drops it",
     ]
     return "\n".join(filter(None, lines))

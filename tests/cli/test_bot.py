@@ -141,7 +141,7 @@ def test_a_button_of_an_earlier_round_does_nothing(studio, claude, telegram, pho
 def test_a_held_report_is_approved_and_then_marked_by_its_readers(studio, telegram, phone):
     studio.deployment(approval="required")
     run = studio.run()
-    [held] = telegram.sent_to(OWNER)
+    held = telegram.sent_to(OWNER)[0]
     assert (run.row.status, list(held.buttons)) == ("held", ["Approve", "Reject"])
     assert "not delivered a report" in phone.say("/last")
 

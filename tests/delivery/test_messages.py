@@ -169,3 +169,26 @@ def test_the_owner_is_warned_once_at_four_fifths_of_the_month(studio, telegram):
         studio.deployment(budget={"month_usd": run.row.cost_usd / share})
         warn_of_spending(Job(Plan.load(Workspace(), "brief"), run))
         assert telegram.text_to(OWNER).count("80%") == warnings
+
+
+def test_the_owner_gets_the_runs_page_and_readers_only_the_proof(studio, claude, telegram):
+    writer = {"instructions": "Keep this from readers."}
+    studio.deployment(max_iterations=1, attach_proof=True, writer=writer)
+    claude.writer.replies = [studio.draft(MADE_UP)]
+    run = studio.run()
+
+    signoff("approve", run.id)
+
+    files = [message.filename for message in telegram.sent_to(OWNER)]
+    assert files == [None, "brief-draft-1.md", f"brief-{run.id}.html"]
+    _, proof = telegram.sent_to(READERS)
+    assert proof.filename == "brief-proof.html"
+    assert b"Acme brief" in proof.document and b"Keep this" not in proof.document
+
+
+def test_a_page_that_cannot_be_built_does_not_hold_up_the_report(studio, telegram, monkeypatch):
+    monkeypatch.setattr("signoff.pages.run_page.readers_page", lambda run: 1 / 0)
+    studio.deployment(attach_proof=True)
+
+    assert studio.run().row.status == "delivered"
+    assert [message.filename for message in telegram.sent_to(READERS)] == [None]
