@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from typing import Annotated
 
@@ -57,13 +56,15 @@ def evaluate(
     batch = Trials(plan, row, cases)
     open_cases = [ready for ready in cases if not ready.case.held_back]
     held_cases = [ready for ready in cases if ready.case.held_back and held_back]
-    # An eval that is stopped still reports what it has paid for.
-    with suppress(KeyboardInterrupt, TerminationSignal):
+    try:
         _try_all(batch, open_cases, concurrency)
         if held_cases and open_cases and not report_on(plan.workspace.ledger, row.id).ship:
             batch.warn("The held-back cases did not run: the open cases must pass first.")
         else:
             _try_all(batch, held_cases, concurrency)
+    except (KeyboardInterrupt, TerminationSignal):
+        # It still reports what it has paid for, and cannot ship on the open cases alone.
+        batch.enter(held_cases)
     return row.id
 
 

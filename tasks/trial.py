@@ -42,7 +42,8 @@ class Trials:
 
     def enter(self, cases: Sequence[ReadyCase]) -> None:
         """From here on, the eval is unfinished until these have had all their trials."""
-        self._row.cases = [*self._row.cases, *((r.case.id, r.case.held_back) for r in cases)]
+        entered = dict(self._row.cases) | {ready.case.id: ready.case.held_back for ready in cases}
+        self._row.cases = list(entered.items())
         self._save(self._row)
 
     def begin(self, ready: ReadyCase) -> Job:
@@ -68,13 +69,12 @@ class Trials:
     def end(self, job: Job, case: Case) -> None:
         del self._working[job.run.id]
         outcome, why = self._assess(job, case)
+        # As in a dry run, a report that passed and is not sent counts as skipped.
+        status = Status.SKIPPED if job.run.row.result is Result.SATISFIED else Status.ESCALATED
         if outcome is Outcome.UNFINISHED:
-            self.closed = True
-        passed = job.run.row.result is Result.SATISFIED
-        status = Status.SKIPPED if passed else Status.ESCALATED
-        job.run.update(
-            status=Status.INTERRUPTED if outcome is Outcome.UNFINISHED else status, ended_at=now()
-        )
+            self.closed, status = True, Status.INTERRUPTED
+            job.run.update(result=Result.INTERRUPTED, reason=why)
+        job.run.update(status=status, ended_at=now())
         criteria = _criteria(job) if outcome in (Outcome.PASS, Outcome.FAIL) else {}
         with self._ledger.write() as session:
             trial = session.get_one(Trial, job.run.id)
