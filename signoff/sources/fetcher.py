@@ -12,7 +12,13 @@ import httpx2
 from protego import Protego
 
 from signoff.core.clock import Deadline
-from signoff.sources.guard import DEADLINE, GuardedTransport, PrivateAddress, host_and_port
+from signoff.sources.guard import (
+    DEADLINE,
+    GuardedTransport,
+    PrivateAddress,
+    from_public_address,
+    host_and_port,
+)
 
 ROBOT_NAME = "Signoff"
 MAX_BYTES = 20_000_000
@@ -49,6 +55,8 @@ class Download:
     status: int
     headers: httpx2.Headers
     body: bytes
+    # It came from a private network.
+    private: bool = False
 
 
 @dataclass(frozen=True)
@@ -177,7 +185,8 @@ class Fetcher:
             response.request = request
             cookies.extract_cookies(response)
             body = _read(response, visit.truncate_at)
-        return Download(str(url), response.status_code, response.headers, body)
+        private = not from_public_address(response)
+        return Download(str(url), response.status_code, response.headers, body, private)
 
     def _obey_robots(self, url: httpx2.URL) -> None:
         host = self._host(url)

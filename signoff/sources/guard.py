@@ -34,6 +34,11 @@ def is_public(address: str) -> bool:
     return ip.is_global and not ip.is_multicast and not ip.is_reserved
 
 
+def from_public_address(response: httpx2.Response) -> bool:
+    stream: _TimedStream = response.extensions["network_stream"]
+    return stream.public
+
+
 def host_and_port(url: httpx2.URL) -> str:
     """As an entry of `allowed_hosts` spells it."""
     return _with_port(url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80))
@@ -79,7 +84,8 @@ class _Backend(httpcore2.SyncBackend):
         # Connect to the very addresses that were checked, never to the name again.
         for address in self._checked_addresses(host, port):
             try:
-                return _TimedStream(super().connect_tcp(address, port, _in_time(timeout)))
+                stream = super().connect_tcp(address, port, _in_time(timeout))
+                return _TimedStream(stream, is_public(address))
             except (httpcore2.ConnectError, httpcore2.ConnectTimeout) as error:
                 failure = error
         raise failure
@@ -97,8 +103,9 @@ class _Backend(httpcore2.SyncBackend):
 
 
 class _TimedStream(httpcore2.NetworkStream):
-    def __init__(self, stream: httpcore2.NetworkStream) -> None:
+    def __init__(self, stream: httpcore2.NetworkStream, public: bool) -> None:
         self._stream = stream
+        self.public = public
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
         return self._stream.read(max_bytes, _in_time(timeout))
@@ -115,7 +122,8 @@ class _TimedStream(httpcore2.NetworkStream):
         server_hostname: str | None = None,
         timeout: float | None = None,
     ) -> httpcore2.NetworkStream:
-        return _TimedStream(self._stream.start_tls(ssl_context, server_hostname, _in_time(timeout)))
+        secured = self._stream.start_tls(ssl_context, server_hostname, _in_time(timeout))
+        return _TimedStream(secured, self.public)
 
     def get_extra_info(self, info: str) -> Any:
         return self._stream.get_extra_info(info)

@@ -88,8 +88,7 @@ class UrlSource(Source):
         for name, value in headers.items():
             if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
                 raise ValueError(f'the header "{name}" cannot be sent. Use one line of ASCII.')
-            # `${NAME}` is filled in by now, so what came from the environment is told by value.
-            secrets = [variable for variable in os.environ.values() if variable.strip() in value]
+            secrets = _variables_in(value)
             if _CREDENTIAL.search(name):
                 secrets += [value, value.rpartition(" ")[2]]
             for secret in secrets:
@@ -126,8 +125,13 @@ class UrlSource(Source):
             "answered_by": digest(download.url),
             "conditions": _conditions(download),
         }
-        private = bool(self.headers or self.body is not None or self.address != self.url)
+        private = download.private or self._holds_more_than_an_address()
         return snapshot.model_copy(update={"private": private, "facts": snapshot.facts | facts})
+
+    def _holds_more_than_an_address(self) -> bool:
+        from_environment = (value for value in _variables_in(self.url) if len(value) >= 8)
+        given = (self.headers, self.body is not None, httpx2.URL(self.url).userinfo)
+        return any(given) or any(from_environment) or self.address != self.url
 
     def _ask(self, conditions: dict[str, str]) -> Ask:
         method = self.method or ("GET" if self.body is None else "POST")
@@ -156,9 +160,9 @@ class UrlSource(Source):
 
         def read(link: str) -> Snapshot:
             page = read_url(link, fetcher, dates.get(link))
-            # The links of a private feed may be unlisted ones.
             facts = page.facts | {"source": self.address}
-            return page.model_copy(update={"facts": facts, "private": feed.private})
+            # The links of a private feed may be unlisted ones.
+            return page.model_copy(update={"facts": facts, "private": page.private or feed.private})
 
         with ThreadPoolExecutor(MAX_PER_HOST) as pool:
             return list(pool.map(read, list(links.values())[1 : self.linked_pages + 1]))
@@ -172,8 +176,12 @@ def read_url(url: str, fetcher: Fetcher, published: date | None = None) -> Snaps
         page = read_download(address, download)
     except Exception as error:
         return unavailable(address, error)
-    links = (*page.links, download.url)
-    return page.model_copy(update={"links": links, "published": published or page.published})
+    known = {
+        "links": (*page.links, download.url),
+        "published": published or page.published,
+        "private": download.private or address != url,
+    }
+    return page.model_copy(update=known)
 
 
 def unavailable(address: str, error: Exception) -> Snapshot:
@@ -181,6 +189,11 @@ def unavailable(address: str, error: Exception) -> Snapshot:
     problem = str(error) if isinstance(error, Unreadable | UserError) else describe(error)
     facts = {"reachable": True} if isinstance(error, NotText) else {}
     return Snapshot(address=address, problem=problem, facts=facts)
+
+
+def _variables_in(text: str) -> list[str]:
+    """`${NAME}` is filled in before a source is made, so it can be told only by its value."""
+    return [value for value in map(str.strip, os.environ.values()) if value in text]
 
 
 def _selector(given: object) -> str:

@@ -76,7 +76,7 @@ JSON_FEED = '{"version": "https://jsonfeed.org/version/1.1", "items": [{"title":
 def test_a_source_is_told_by_what_comes_back(site, body, content_type, kind, quote):
     [snapshot] = read(site.file("/a", body, content_type))
 
-    assert (snapshot.kind, snapshot.problem, snapshot.private) == (kind, None, False)
+    assert (snapshot.kind, snapshot.problem) == (kind, None)
     assert locate(quote, snapshot.text)
 
 
@@ -200,3 +200,19 @@ def test_a_mistake_in_a_source_names_its_line(line, why):
 def test_what_is_not_a_web_address_is_refused(url):
     with pytest.raises(UserError, match="not a web address"):
         yaml_file.parse(UrlSource, f"url: {url}", "x.yaml", Path())
+
+
+def test_only_what_anyone_could_read_is_public(site, monkeypatch):
+    url = site.page("/a", "<p>Team is $49.</p>")
+    os.environ["SHARE_LINK"] = "unlisted-4711"
+
+    def private(spec):
+        return read(spec)[0].private
+
+    assert private(url)
+    monkeypatch.setattr("signoff.sources.fetcher.from_public_address", lambda response: True)
+    assert not private(url)
+    assert private(f"{url}?share=unlisted-4711")
+    assert private(url.replace("//", "//me:pw@"))
+    assert private({"url": url, "headers": {"X-Team": "sales"}})
+    assert private({"url": url, "body": "q=1"})
