@@ -51,6 +51,9 @@ class Column:
         if self.type in ("number", "date") and self.misfits.empty:
             bits = self.values.to_numpy().view("int64")
             return np.where(self.empty, -1, bits) if self.empty.any() else bits
+        if self.type == "text":
+            chunks = pa.chunked_array(self.values).dictionary_encode().chunks
+            return np.concatenate([chunk.indices.fill_null(-1) for chunk in chunks], dtype=np.int64)
         codes = pd.factorize(self.values)[0].astype("int64", copy=False)
         codes[self.misfits.index] = -2 - pd.factorize(self.misfits)[0]
         return codes

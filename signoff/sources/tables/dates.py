@@ -70,7 +70,7 @@ def from_serials(name: str, values: NDArray[np.float64]) -> Dates | None:
         return None
     if np.nanmin(values) < _SERIALS[0] or np.nanmax(values) > _SERIALS[1]:
         return None
-    return _SERIAL_ZERO + np.round(values * 86_400).astype("timedelta64[s]")
+    return np.asarray(_SERIAL_ZERO + np.round(values * 86_400).astype("timedelta64[s]"))
 
 
 def _distinct(cells: Any) -> tuple[pa.Array, NDArray[np.int32]]:

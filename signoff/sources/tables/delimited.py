@@ -130,7 +130,7 @@ def _read_untidy(body: memoryview, separator: str, width: int, skipped: int) -> 
     header = separator.join(f"c{number}" for number in range(width)).encode()
     try:
         with pd.read_csv(
-            BytesIO(b"%b\n%b" % (header, body)),
+            BytesIO(b"\n".join([header, body])),
             sep=separator,
             header=None,
             dtype=str,

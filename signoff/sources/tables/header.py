@@ -31,7 +31,9 @@ def find_header(rows: Sequence[Row], header_row: int | None) -> int:
     usual = counts[len(counts) * 3 // 4]
     index = next((i for i in filled if not _is_note(rows, i, usual)), min(filled))
     below = next((row for i, row in filled.items() if i > index), ())
-    if _is_data(rows[index], below):
+    # One name over text that holds the separator looks just like a title over a table.
+    lone_name = index == 1 and len(rows[0]) == 1 and not any(map(str.isdigit, "".join(below)))
+    if lone_name or _is_data(rows[index], below):
         raise Unreadable(
             f"row {index + 1} looks like data, not column names; set `header_row` to the number "
             "of the row that has the names, or to 0 if there is none"

@@ -13,11 +13,12 @@ Numbers = NDArray[np.float64]
 # From here on a float loses digits, and a whole number is an identifier anyway.
 LARGEST_EXACT = 10**15
 
-_WRITTEN: dict[Mark, str] = {
+_GROUPED_BY: dict[Mark, str] = {".": ",", ",": "."}
+_WRITTEN = {
     mark: rf"[-+]?((\d+|[1-9]\d{{0,2}}([{group} '’]\d{{2,3}})*[{group} '’]\d{{3}})([{mark}]\d*)?"
     rf"|[{mark}]\d+)([eE][-+]?\d{{1,3}})?"
-    for mark, group in zip((".", ","), ",.", strict=True)
-}  # type: ignore[misc]
+    for mark, group in _GROUPED_BY.items()
+}
 _NUMBER = "|".join(_WRITTEN.values())
 _UNIT = r"^[-(]?(?P<before>[$€£¥₹] ?)?-?[\d.,'’ ]*\d(?P<after> ?[%$€£¥₹]| [A-Za-zµ°]{1,3})?\)?$"
 # Postcodes, account numbers and telephone numbers.

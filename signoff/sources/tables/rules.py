@@ -108,7 +108,8 @@ def _as_cell(allowed: str, column: Column) -> str:
 
 def _freshness(column: Column, days: int, as_of: date) -> Outcome:
     # One mistyped year must not make a stale table look fresh. A day allows for time zones.
-    past = column.values[column.values < pd.Timestamp(as_of) + pd.Timedelta(days=2)]
+    dates = pd.to_datetime(column.values.dropna())
+    past = dates[dates < pd.Timestamp(as_of) + pd.Timedelta(days=2)]
     demand = f"have a date at most {plural(days, 'day')} old"
     if past.empty:
         return Outcome((column.name,), demand, (days,), fault="it is stale, with no past date")

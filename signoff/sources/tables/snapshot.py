@@ -55,9 +55,8 @@ def table_snapshot(source: TableSource, title: str, around: Surroundings) -> Sna
 
 def _rule_facts(outcomes: Sequence[Outcome], rows: int) -> Iterator[Fact]:
     if outcomes:
-        broken, total = sum(outcome.broken for outcome in outcomes), len(outcomes)
-        text = f"The table breaks {broken} of its {plural(total, 'rule')}."
-        yield Fact(text, (broken, total))
+        broken = sum(outcome.broken for outcome in outcomes)
+        yield Fact(f"The table breaks {plural(broken, 'rule')}.", (broken,))
     for outcome in sorted(outcomes, key=lambda outcome: not outcome.broken):
         yield _rule_fact(outcome, rows)
 

@@ -39,7 +39,7 @@ def working_tools(
     """Raises `Stop`, before any model is paid, if one cannot be offered."""
     tools = [CALCULATE, *query_tools(sources, root, library, cleanup)]
     tools += [tool for spec in specs for tool in spec.open(root, cleanup)]
-    names = Counter([EDIT_DRAFT["name"], "web_search"])
+    names = Counter([str(EDIT_DRAFT["name"]), "web_search"])
     names.update(tool.name for tool in [*reading_tools(library), *tools])
     if clashes := [name for name, count in names.items() if count > 1]:
         raise Stop(

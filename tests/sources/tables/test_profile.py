@@ -78,6 +78,19 @@ def test_each_broken_rule_is_counted(tmp_path):
     assert "Rule met: Column amount must be at most 1000." in table.text
 
 
+def test_rules_hold_for_columns_of_any_type(tmp_path):
+    rules = [
+        {"column": "a", "pattern": r"(?i)(?!x)\w+"},
+        {"column": "b", "one_of": ["1.50", 2]},
+        {"column": "c", "one_of": [True]},
+        {"column": "d", "one_of": ["x"], "max_age_days": 1},
+    ]
+
+    table = read_csv(tmp_path, "a,b,c,d\nAb,1.5,true,\nXy,2,false,\n", key=["a", "b"], rules=rules)
+
+    assert broken(table) == [("a", 1), ("c", 1), ("d", 0)]
+
+
 def test_a_pandera_schema_adds_rules(tmp_path):
     (tmp_path / "schema.py").write_text(SCHEMA)
 
