@@ -1,5 +1,6 @@
 """The few calls that control a Prefect server, without the seconds that importing Prefect takes."""
 
+import time
 from base64 import b64encode
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,9 @@ import httpx2
 
 from signoff.core.errors import UserError
 from signoff.core.secrets import without_password
+
+# Prefect answers 503 while its SQLite is locked.
+_PAUSES = (0, 0.1, 0.3, 1, 2, 4)
 
 
 class NoAnswer(UserError):
@@ -43,7 +47,11 @@ class PrefectApi:
         """The JSON that comes back, or None if there is no such thing."""
         try:
             url = self.url.rstrip("/") + path
-            response = self._client.request(method, url, json=body, timeout=timeout)
+            for pause in _PAUSES:
+                time.sleep(pause)
+                response = self._client.request(method, url, json=body, timeout=timeout)
+                if response.status_code != 503:
+                    break
             if response.status_code in (401, 403):
                 raise self._no_answer("refused the password in PREFECT_API_AUTH_STRING")
             if response.status_code == 404 or not response.raise_for_status().content:

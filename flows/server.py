@@ -1,5 +1,6 @@
 """A Prefect server on loopback that cannot outlive the process that started it."""
 
+import asyncio
 import os
 import socket
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
+from flows.patience import Patient
 from signoff.core.errors import UserError
 
 _STOP_SECONDS = 3
@@ -83,14 +85,14 @@ def _serve(descriptor: int, embedded: bool) -> None:
     import uvicorn
     from filelock import FileLock
     from prefect.server.api.server import create_app
-    from prefect.server.database.alembic_commands import alembic_upgrade
+    from prefect.server.database import provide_database_interface
     from prefect.settings import get_current_settings
 
     # Migrations that start together corrupt one another.
     with FileLock(get_current_settings().home / "migration.lock"):
-        alembic_upgrade()
+        asyncio.run(provide_database_interface().create_db())
     app = create_app(ephemeral=embedded, final=True)
-    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1)
+    config = uvicorn.Config(Patient(app), log_level="warning", timeout_graceful_shutdown=1)
     running.append(uvicorn.Server(config))
     running[0].run([socket.socket(fileno=descriptor)])
     os._exit(0)

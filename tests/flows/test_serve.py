@@ -1,0 +1,188 @@
+"""One `signoff serve`, with its own real Prefect server, shared by all of these."""
+
+import os
+import signal
+from datetime import timedelta
+from threading import Event
+
+import httpx2
+import pytest
+
+from flows.schedules import is_paused, set_paused
+from signoff.core.clock import now
+from signoff.ledger.tables import Run
+from signoff.testing.messages import MessagesApi
+from signoff.testing.site import Site
+from signoff.testing.telegram import TelegramApi
+from signoff.workspace.folder import Workspace
+from tests.flows.served import Served, eventually, survivors
+from tests.studio import Studio
+
+pytestmark = pytest.mark.xdist_group("serve")
+
+YEARLY = {"cron": "0 7 29 2 *"}
+HOSTILE = "![x](http://127.0.0.1:9/x.png) <script>document.title=1</script> [y](javascript:f())"
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with Site() as site, MessagesApi() as claude, TelegramApi() as telegram:
+        studio = Studio(tmp_path_factory.mktemp("served"), site, claude, telegram)
+        studio.deployment("ticking", schedule={"cron": "* * * * *"})
+        studio.write("deployments/broken.yaml", "task: [")
+        studio.write("tasks.py", "raise SystemExit('a stranger')")
+        studio.write("flows/__init__.py", "raise SystemExit('a stranger')")
+        served = Served(studio)
+        served.start()
+        yield served
+        served.stop()
+
+
+def stall(served, name):
+    """Add a deployment whose first request to the writer hangs. Returns the event of its coming."""
+    asked, studio = Event(), served.studio
+
+    def reply(request):
+        if f"Task {name}." in str(request) and not asked.is_set():
+            asked.set()
+            studio.claude.sleep(300)
+        return studio.draft()
+
+    studio.claude.writer.replies = [reply]
+    served.add(name, task=f"Task {name}.")
+    return asked
+
+
+def test_a_broken_file_is_reported_and_the_rest_are_served(served):
+    assert "deployments/broken.yaml:" in served.announced["broken"]["broken"]
+    assert served.announced["next_runs"]["ticking"]
+    assert {"brief", "ticking"} <= served.api.deployments().keys()
+
+
+def test_the_server_needs_its_private_password_and_takes_no_other_origin(served):
+    asking = {"Origin": "https://elsewhere.example", "Access-Control-Request-Method": "POST"}
+
+    assert httpx2.post(f"{served.api.url}/flows/count").status_code == 401
+    preflight = httpx2.options(f"{served.api.url}/flows/count", headers=asking)
+    assert "access-control-allow-origin" not in preflight.headers
+    assert (served.studio.root / ".signoff/prefect-password").stat().st_mode & 0o077 == 0
+    assert served.password not in served.log.read_text()
+
+
+def test_quick_run_in_the_browser_works_while_paused_and_model_text_stays_text(served, page):
+    studio = served.studio
+    draft = studio.draft().replace("\n\n## Sources", f"\n\n```\n\n{HOSTILE}\n\n```\n\n## Sources")
+    studio.claude.writer.replies = [lambda r: draft if "Task q." in str(r) else studio.draft()]
+    studio.rubric({"id": "priced", "judge": "Gives a price."}, name="q")
+    keys = {"task": "Task q.", "rubric": "rubrics/q.yaml", "schedule": YEARLY | {"active": False}}
+    deployment = served.add("clicked", **keys)
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+
+    page.goto(f"{served.announced['ui']}/v2/deployments/deployment/{deployment['id']}")
+    page.locator("input[type=password]").fill(served.password)
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Run", exact=True).click()
+    page.get_by_role("menuitem", name="Quick run").click()
+
+    run = served.wait_for_run("clicked", "delivered")
+    eventually(lambda: served.flow_run(run)["state_name"] == "Delivered")
+    query = {"flow_runs": {"id": {"any_": [run.flow_run_id]}}}
+    artifacts = {a["key"]: a["id"] for a in served.api.call("POST", "/artifacts/filter", query)}
+    assert artifacts.keys() == {"clicked-draft", "clicked-verdict"}
+    page.goto(f"{served.announced['ui']}/v2/artifacts/artifact/{artifacts['clicked-draft']}")
+    page.get_by_text(HOSTILE).first.wait_for()
+    assert all(url.startswith((served.announced["ui"], "data:", "blob:")) for url in asked)
+
+
+def test_an_edit_takes_effect_and_a_file_that_is_gone_is_withdrawn(served):
+    def crons():
+        return [s["schedule"]["cron"] for s in served.api.deployment("edited")["schedules"]]
+
+    served.add("edited")
+    served.studio.deployment("edited", schedule=YEARLY)
+    eventually(lambda: crons() == [YEARLY["cron"]])
+    served.studio.deployment("edited")
+    eventually(lambda: crons() == [])
+
+    (served.studio.root / "deployments/edited.yaml").unlink()
+    eventually(lambda: not served.api.deployment("edited"))
+
+
+def test_upkeep_rescues_a_run_after_kill_9(served):
+    asked = stall(served, "killed")
+    served.run_now("killed")
+    assert asked.wait(90)
+
+    os.kill(int(served.wait_for_run("killed", "running").owner.split(":")[-2]), signal.SIGKILL)
+
+    assert served.wait_for_run("killed", "delivered").rescues == 1
+
+
+def test_cancel_in_prefect_leaves_the_run_interrupted(served):
+    asked = stall(served, "cancelled")
+    flow_run = served.run_now("cancelled")
+    assert asked.wait(90)
+
+    cancelling = {"state": {"type": "CANCELLING"}}
+    served.api.call("POST", f"/flow_runs/{flow_run['id']}/set_state", cancelling)
+
+    run = served.wait_for_run("cancelled", "interrupted")
+    eventually(lambda: served.flow_run(run)["state_type"] == "CANCELLED")
+
+
+def test_of_late_ticks_only_the_newest_runs(served):
+    hour = now().replace(minute=0, second=0, microsecond=0)
+    # Half a day from now, so that no tick falls due during the test.
+    newest = hour - timedelta(hours=12)
+    deployment = served.add("late", schedule={"cron": f"0 {newest.hour} * * *"})
+    first = newest - timedelta(days=2)
+    outage = {"start_time": first.isoformat(), "end_time": first.isoformat(), "min_runs": 1}
+
+    served.api.call("POST", f"/deployments/{deployment['id']}/schedule", outage)
+
+    served.wait_for_run("late", "delivered")
+    runs = served.studio.ledger.runs(Run.deployment == "late")
+    assert [(newest - run.tick, run.status) for run in runs] == [
+        (timedelta(0), "delivered"),
+        (timedelta(days=1), "skipped"),
+        (timedelta(days=2), "skipped"),
+    ]
+
+
+def test_a_cron_tick_and_run_now_take_the_same_steps(served):
+    served.run_now("brief")
+    asked = served.wait_for_run("brief", "delivered")
+    ticked = served.wait_for_run("ticking", "delivered")
+
+    assert (asked.tick, ticked.tick.second) == (None, 0)
+    assert served.flow_run(ticked)["auto_scheduled"]
+    assert served.tasks(ticked) == served.tasks(asked)
+    assert {"gather", "write-draft-1", "grade-draft-1", "deliver"} <= set(served.tasks(asked))
+
+
+def test_a_restart_leaves_no_process_keeps_the_switches_and_finishes_what_it_stopped(served):
+    workspace = Workspace(served.studio.root)
+    os.environ.pop("PREFECT_API_URL")
+    switched = served.add("switched", schedule=YEARLY)
+    served.add("offline", schedule=YEARLY | {"active": False})
+    eventually(lambda: workspace.ledger.notes("switched").get("switches"))
+    schedule = f"/deployments/{switched['id']}/schedules/{switched['schedules'][0]['id']}"
+    served.api.call("PATCH", schedule, {"active": False})
+    eventually(lambda: is_paused(workspace, "switched"))
+    asked = stall(served, "stopped")
+    served.run_now("stopped")
+    assert asked.wait(90)
+
+    family = served.stop()
+
+    assert served.process.returncode == 0
+    assert "Traceback" not in served.log.read_text()
+    eventually(lambda: not survivors(family), seconds=5)
+    served.wait_for_run("stopped", "interrupted")
+    set_paused(workspace, "offline", False)
+    served.start()
+    listed = served.api.deployments()
+    assert not listed["switched"]["schedules"][0]["active"]
+    assert listed["offline"]["schedules"][0]["active"] and not listed["offline"]["paused"]
+    served.wait_for_run("stopped", "delivered")

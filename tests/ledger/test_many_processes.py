@@ -1,0 +1,117 @@
+"""The ledger under races, on SQLite and on PostgreSQL."""
+
+import multiprocessing
+import os
+import signal
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from signoff.core.clock import now
+from signoff.ledger import ownership
+from signoff.ledger.claims import claim_tick, last_tick
+from signoff.ledger.ownership import Owner, is_alive
+from signoff.ledger.store import Ledger
+from signoff.ledger.tables import Run
+
+TICK = datetime(2026, 3, 2, 7, tzinfo=UTC)
+FORK = multiprocessing.get_context("fork")
+
+
+def all_at_once(count, work):
+    """The exit codes of `count` processes that begin together."""
+    gate = FORK.Barrier(count)
+    processes = [FORK.Process(target=lambda: (gate.wait(), work())) for _ in range(count)]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join(120)
+    return [process.exitcode for process in processes]
+
+
+@pytest.fixture
+def ledger(ledger_url):
+    ledger = Ledger(ledger_url)
+    yield ledger
+    ledger.engine.dispose()
+
+
+def owned_run(ledger, owner):
+    run = ledger.start(Run(deployment="brief", **owner.claim))
+    owner.keep(run)
+    return run
+
+
+def test_25_processes_start_on_a_new_ledger_and_one_gets_the_tick(ledger_url):
+    def work():
+        ledger = Ledger(ledger_url)
+        ledger.start(Run(deployment="asked"))
+        if run := claim_tick(ledger, Run(deployment="due", tick=TICK), [TICK - timedelta(1)]):
+            ledger.start(Run(deployment="winner", reason=run.id))
+
+    assert all_at_once(25, work) == [0] * 25
+
+    ledger = Ledger(ledger_url)
+    assert len(ledger.runs(Run.deployment == "asked")) == 25
+    assert len(ledger.runs(Run.deployment == "winner")) == 1
+    assert [run.status for run in ledger.runs(Run.deployment == "due")] == ["running", "skipped"]
+    assert last_tick(ledger, "due") == TICK
+
+
+def test_racing_runs_of_one_deployment_take_turns(ledger_url, tmp_path):
+    def work():
+        ledger = Ledger(ledger_url)
+        with Owner(ledger, tmp_path) as owner:
+            run = owned_run(ledger, owner)
+            while owner.take_turn(run):
+                time.sleep(0.01)
+            # Making a folder fails if another process is in here.
+            (tmp_path / "inside").mkdir()
+            time.sleep(0.02)
+            (tmp_path / "inside").rmdir()
+
+    assert all_at_once(6, work) == [0] * 6
+
+
+def test_an_owner_on_this_disk_is_known_dead_at_once_and_its_turn_passes(
+    ledger, ledger_url, tmp_path
+):
+    def work():
+        its_own = Ledger(ledger_url)
+        with Owner(its_own, tmp_path) as owner:
+            owner.take_turn(owned_run(its_own, owner))
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    all_at_once(1, work)
+    [dead] = ledger.runs()
+
+    assert dead.owner and not is_alive(dead, tmp_path)
+    with Owner(ledger, tmp_path) as first, Owner(ledger, tmp_path) as second:
+        run = owned_run(ledger, first)
+        assert first.take_turn(run) is None
+        assert second.take_turn(owned_run(ledger, second)) == run.id
+        run.update(heartbeat_at=now() - timedelta(days=1))
+        assert is_alive(run.row, tmp_path)
+    assert run.row.owner is None
+
+
+def test_an_owner_on_another_machine_is_known_by_its_heartbeat(ledger, tmp_path, monkeypatch):
+    monkeypatch.setattr(ownership, "HEARTBEAT_SECONDS", 0.01)
+    with Owner(ledger, tmp_path / "there") as owner:
+        run = ledger.start(Run(deployment="brief", **owner.claim))
+        assert is_alive(run.row, tmp_path)
+        run.update(heartbeat_at=now() - ownership.SILENCE)
+        assert not is_alive(run.row, tmp_path)
+
+        owner.keep(run)
+        assert any(time.sleep(0.01) or is_alive(run.row, tmp_path) for _ in range(3000))
+
+
+def test_an_owner_that_was_given_up_for_dead_changes_nothing(ledger, tmp_path):
+    with Owner(ledger, tmp_path) as owner:
+        run = owned_run(ledger, owner)
+        run.update(owner="elsewhere:1:heir")
+
+        assert not owner.update(run, status="delivered")
+    assert (run.row.status, run.row.owner) == ("running", "elsewhere:1:heir")
