@@ -57,7 +57,8 @@ class Claude:
         request |= {"model": spec.model, "max_tokens": spec.max_tokens}
         body = clean(redact(json.dumps(request, ensure_ascii=False)))
         request = json.loads(body) | ({"output_config": output} if output else {})
-        key = digest([request, again])
+        # A first ask is shared across steps, so an unchanged draft cannot re-roll its verdict.
+        key = digest([request, [step, again] if again else 0])
         if saved := self.meter.recall(key):
             return Reply(saved)
         searches = sum(tool.get("max_uses", 0) for tool in request.get("tools", ()))

@@ -5,12 +5,14 @@ from pathlib import Path
 import click
 
 from flows.environment import use_prefect
+from signoff.pages.run_page import full_page
 from signoff.testing import demo as script
 from signoff.testing.messages import MessagesApi
 from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi
 from signoff.workspace.folder import Workspace
 from signoff_cli.commands.init import NEXT_STEPS
+from signoff_cli.commands.report import save_pages
 from signoff_cli.output import json_option, print_json, say, show_progress
 from signoff_cli.summary import summarise
 
@@ -37,11 +39,14 @@ def demo(as_json: bool) -> None:
 
         show_progress()
         run = workspace.ledger.find(str(produce(script.NAME, return_state=True).result()))
+    [page] = save_pages(root, {f"{run.id}.html": full_page(run)})
     if as_json:
-        print_json(summarise(run.row) | {"scripted": True, "workspace": root})
+        print_json(summarise(run.row) | {"scripted": True, "workspace": root, "page": page})
     else:
         say("\nTelegram got:\n", "bold")
         say(telegram.text_to(script.READERS))
         say("\nFor a real run, go to an empty folder and run `signoff init`. Then:", "bold")
         say(NEXT_STEPS)
+        say("\nOpen this run's page, and tap a citation to see its proof:", "bold")
+        say(page)
     click.get_current_context().exit(0 if run.row.status.ok else 1)

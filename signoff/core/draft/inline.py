@@ -83,14 +83,21 @@ def label_of(written: str) -> int | str:
     return int(label) if label.isdecimal() and len(label) < 10 else label
 
 
+def marks_in(mark: re.Match[str]) -> list[int | str]:
+    """The labels of one match of `MARK`, with its ranges spelled out."""
+    labels: list[int | str] = []
+    for part in re.split("[,;，]", mark[1] or mark[2]):
+        if span := re.fullmatch(r" ?\^?(\d{1,3}) ?[-–—] ?(\d{1,3}) ?", part):
+            low, high = sorted(map(int, span.groups()))
+            labels += range(low, high + 1)
+        else:
+            labels.append(label_of(part))
+    return labels
+
+
 def _collect(found: Inline) -> Callable[[re.Match[str]], str]:
     def take(match: re.Match[str]) -> str:
-        for part in re.split("[,;，]", match[1] or match[2]):
-            if span := re.fullmatch(r" ?\^?(\d{1,3}) ?[-–—] ?(\d{1,3}) ?", part):
-                low, high = sorted(map(int, span.groups()))
-                found.marks += range(low, high + 1)
-            else:
-                found.marks.append(label_of(part))
+        found.marks += marks_in(match)
         return ""
 
     return take
