@@ -6,13 +6,21 @@ from datetime import date
 
 from w3lib.url import canonicalize_url
 
+from signoff.core.secrets import redact
+
 _URL = re.compile(r"https?://\S+", re.I)
 _URL_IN_TEXT = re.compile(r"""https?://[^\s<>"`\\]+""", re.I)
+_USER_INFO = re.compile(r"^(\w+://)[^/?#]*@")
 _AS_OF = re.compile(r" \(as of \d{4}-\d\d-\d\d\)$")
 
 
 def is_url(address: str) -> bool:
     return bool(_URL.fullmatch(address))
+
+
+def citable(url: str) -> str:
+    """A URL as a report may print it: without a name and password, or any other secret."""
+    return redact(_USER_INFO.sub(r"\1", url))
 
 
 def as_of(address: str, day: date) -> str:

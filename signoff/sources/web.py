@@ -13,11 +13,11 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from signoff.core.clock import now
 from signoff.core.errors import UserError
-from signoff.core.secrets import describe, protect, redact, without_password
+from signoff.core.secrets import describe, protect, redact
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import digest
 from signoff.sources import feeds
-from signoff.sources.addresses import is_url, key
+from signoff.sources.addresses import citable, is_url, key
 from signoff.sources.content import NotText, read_download
 from signoff.sources.fetcher import MAX_PER_HOST, Ask, Download, Fetcher, Unreadable
 from signoff.sources.source import Source, Surroundings
@@ -97,7 +97,7 @@ class UrlSource(Source):
 
     @property
     def address(self) -> str:
-        return without_password(self.url)
+        return citable(self.url)
 
     def read(self, around: Surroundings) -> list[Snapshot]:
         baseline = around.baseline(self.address)
@@ -130,8 +130,8 @@ class UrlSource(Source):
 
     def _holds_more_than_an_address(self) -> bool:
         from_environment = (value for value in _variables_in(self.url) if len(value) >= 8)
-        given = (self.headers, self.body is not None, httpx2.URL(self.url).userinfo)
-        return any(given) or any(from_environment) or self.address != self.url
+        given = (self.headers, self.body is not None, self.address != self.url)
+        return any(given) or any(from_environment)
 
     def _ask(self, conditions: dict[str, str]) -> Ask:
         method = self.method or ("GET" if self.body is None else "POST")
@@ -170,7 +170,7 @@ class UrlSource(Source):
 
 def read_url(url: str, fetcher: Fetcher, published: date | None = None) -> Snapshot:
     """Failure is the snapshot's `problem`. `published` is what a feed says, and beats a guess."""
-    address = without_password(url)
+    address = citable(url)
     try:
         download = fetcher.get(url)
         page = read_download(address, download)

@@ -207,7 +207,10 @@ def test_only_what_anyone_could_read_is_public(site, monkeypatch):
     os.environ["SHARE_LINK"] = "unlisted-4711"
 
     def private(spec):
-        return read(spec)[0].private
+        [page] = read(spec)
+        assert page.live
+        assert page.address.startswith(url)
+        return page.private
 
     assert private(url)
     monkeypatch.setattr("signoff.sources.fetcher.from_public_address", lambda response: True)
