@@ -2,7 +2,7 @@ import logging
 import math
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 import click
@@ -66,7 +66,8 @@ def evaluate(name: str, against: str | None, as_json: bool, **settings: Any) -> 
     plan = Plan.load(Workspace(), name)
     _check(plan, settings)
     earlier = _earlier(plan, against) if against else None
-    with _trial_progress():
+    # What a user's tool prints is no part of the results.
+    with _trial_progress(), redirect_stdout(sys.stderr):
         use_prefect(plan.workspace)
         from flows.evaluate import evaluate as flow
 

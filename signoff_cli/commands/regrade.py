@@ -1,4 +1,5 @@
 import sys
+from contextlib import redirect_stdout
 
 import click
 
@@ -21,7 +22,9 @@ def regrade(run_id: str, as_json: bool) -> None:
     """
     workspace = Workspace()
     run = workspace.ledger.find(run_id)
-    done = grade_again(Plan.load(workspace, run.row.deployment), run)
+    # What a user's check prints is no part of the results.
+    with redirect_stdout(sys.stderr):
+        done = grade_again(Plan.load(workspace, run.row.deployment), run)
     if warning := look_into(run):
         say(warning, "yellow", aside=True)
     if as_json:

@@ -26,7 +26,9 @@ def tallies(report):
 def test_trials_run_at_once_pay_their_own_way_and_send_nothing(studio, claude, telegram):
     studio.deployment(when_unchanged="skip", budget={"month_usd": 0})
     all_writing = Barrier(3, timeout=60)
-    claude.writer.replies = [lambda request: (all_writing.wait(), studio.draft())[1]]
+    claude.writer.replies = [
+        lambda request: (all_writing.wait(), print("Noise."), studio.draft())[-1]
+    ]
 
     code, report = evaluate(trials=3)
 
