@@ -17,6 +17,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.quotes import read_cases, serve_pages
@@ -35,7 +36,6 @@ from signoff.grading.mutations import PLANTERS, Fault
 from signoff.grading.rubric import Rubric
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.library import Library
-from signoff.testing.judge import judge
 from signoff.testing.messages import MessagesApi
 from signoff.testing.site import Site
 
@@ -78,7 +78,7 @@ _SWAPS = {
 def passages(page: Snapshot) -> list[str]:
     """Sentences and price-card lines that hold a figure and are short enough to quote."""
     lines = page.text.splitlines()
-    cards = [f"{a} {b}" for a, b in zip(lines, lines[1:], strict=False) if len(b.split()) < 4]
+    cards = [f"{a} {b}" for a, b in pairwise(lines) if len(b.split()) < 4]
     sentences = [part for line in lines for part in re.split(r"(?<=[a-z]{3}[.!?]) (?=[A-Z])", line)]
     return [
         text
@@ -94,7 +94,7 @@ def clean_draft(chance: random.Random, material: dict[str, list[str]]) -> str:
         for old, new in _RESPELLINGS if chance.random() < 0.5 else ():
             claim = re.sub(old, new, claim)
         body += [f"\n## {SECTIONS[n // 2]}"] if n % 2 else []
-        body.append(f"- It says: {literal(claim).replace(chr(92) + '$', '$')} [{n}]")
+        body.append(f"- It says: {literal(claim)} [{n}]".replace(r"\$", "$"))
         entries.append(f'[{n}] "{quote}" - Title - {url}')
     return "\n".join([*body, "\n## Sources", *entries])
 
@@ -161,7 +161,6 @@ def measure(evidence: Evidence, approver: Judge, urls: list[str], seed: int, dra
 def main(folder: Path, seed: int, drafts: int) -> int:
     with Site() as site, MessagesApi() as api, closing(Fetcher({"127.0.0.1"})) as fetcher:
         os.environ.update(api.environment)
-        api.grader.replies = [judge()]
         approver = Judge(Claude(Settings.load(folder), Tally(), Deadline(3600)), ModelSpec())
         urls = serve_pages(site, folder, read_cases(folder))
         evidence = Evidence(Library(fetcher, any_url=True))

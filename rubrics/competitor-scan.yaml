@@ -38,6 +38,7 @@ criteria:
     weight: 2
     phrases: [might, may, could, maybe, perhaps, possibly, probably, likely, seems, seem, appears to,
               apparently, presumably, potentially, we think, we believe, rumored, rumoured]
+    allow: [could not, couldn't]
 
   - {id: fresh, check: freshness, days: 14, share: 0.6, weight: 2}
 

@@ -127,7 +127,7 @@ def items_in(claims: Sequence[Claim]) -> list[Item]:
 
 
 def _as_lines(claim: Claim) -> list[Claim]:
-    """Lines of `A | B | C` or `• A` are a list to their reader, though one paragraph to Markdown."""
+    """Lines of `A | B | C` or `• A` are a list to their reader, though not to Markdown."""
     lines = claim.source.split("\n")
     if claim.kind != "paragraph" or not all("|" in line or line[:1] == "•" for line in lines):
         return [claim]

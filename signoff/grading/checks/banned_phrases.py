@@ -26,14 +26,16 @@ class BannedPhrases(Check):
 
     check: Literal["banned_phrases"] = "banned_phrases"
     phrases: outline.Names = Field(min_length=1, description="Case is ignored.")
+    allow: outline.Names = Field((), description="Longer phrases that are fine, as `could not`.")
     exempt: outline.Names = Field((), description="Sections that are left out.")
 
     def describe(self) -> str:
         return f"Outside quotation marks, never uses: {outline.listed(self.phrases)}."
 
     def run(self, draft: Draft, evidence: Evidence) -> Finding:
-        longest_first = sorted(self.phrases, key=len, reverse=True)
+        longest_first = sorted((*self.allow, *self.phrases), key=len, reverse=True)
         banned = re.compile("|".join(map(_whole, longest_first)), re.I)
+        allowed = re.compile("|".join(map(_whole, self.allow)), re.I)
         gaps = []
         for block in outline.outside(draft, self.exempt):
             if block.kind == "code" or (block.quoted and block.marks):
@@ -44,7 +46,7 @@ class BannedPhrases(Check):
                 f'"{prose[max(found.start() - 25, 0) : found.end() + 25].strip()}". '
                 "Say it without that wording, or cut the sentence."
                 for found in banned.finditer(prose)
-                if not _MONTH_OF_MAY.match(prose, found.start())
+                if not (allowed.fullmatch(found[0]) or _MONTH_OF_MAY.match(prose, found.start()))
             ]
         return self.conclude(gaps, "No banned phrase is used.")
 

@@ -23,8 +23,8 @@ class Figures(Check):
         outside = f" outside {listed(self.exempt)}" if self.exempt else ""
         return (
             f"Every price, percentage and count{outside} is in a source that its own paragraph, "
-            "item or row cites, in the same currency, unit and period. Rounding is fine. For a sum, "
-            "difference, product, ratio or percentage change, state its inputs in the same place."
+            "item or row cites, in the same currency, unit and period. Rounding is fine. For a "
+            "sum, difference, product, ratio or percentage change, state its inputs beside it."
         )
 
     def run(self, draft: Draft, evidence: Evidence) -> Finding:

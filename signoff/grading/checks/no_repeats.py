@@ -35,6 +35,8 @@ _SAME = {
 # An item that gains one of these says something new, however like the old one it looks.
 _TURNS = {"not", "rais", "cut", "cancel", "revers", "withdrew", "clos", "complet", "delay", "remov"}
 _CANDIDATES = 5
+# A word that is in more items than this does little to find the one that is repeated.
+_MOST_PER_WORD = 100
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,9 @@ class NoRepeats(outline.ItemCheck):
                 holding[word].append(index)
         gaps = []
         for new in map(_gist, self.items(draft)[0]):
-            shared = Counter(index for word in new.words for index in holding[word])
+            shared = Counter(
+                index for word in new.words for index in holding[word][:_MOST_PER_WORD]
+            )
             alike = (earlier[index] for index, _ in shared.most_common(_CANDIDATES))
             if said := next((old.item for old in alike if self._repeats(new, old)), None):
                 gaps.append(

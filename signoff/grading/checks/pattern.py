@@ -36,7 +36,7 @@ class Pattern(outline.ItemCheck):
             regex.compile(pattern)
         except (regex.error, RecursionError, OverflowError) as error:
             raise ValueError(
-                f"this is not a regular expression ({error}). Put it in single quotes and correct it."
+                f"this is not a regular expression ({error}). Correct it, in single quotes."
             ) from None
         return pattern
 

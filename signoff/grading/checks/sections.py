@@ -88,6 +88,7 @@ class Sections(Check):
             blank = all(text in _PLACEHOLDERS for text in texts)
         excused = self.allow_quiet and any(map(outline.explains_shortfall, section.claims))
         or_explain = ', or add a line "No more data: REASON"' if self.allow_quiet else ""
+        has = f"has {plural(count, 'item')}"
         if blank:
             yield f"is empty. Fill it{or_explain}."
         elif not count and not excused and not any(claim.marks for claim in section.claims):
@@ -96,7 +97,7 @@ class Sections(Check):
             )
         elif count < wanted.min_items and not excused:
             needed = wanted.min_items
-            yield f"has {plural(count, 'item')} and needs {needed}. Add {needed - count}{or_explain}."
+            yield f"{has} and needs {needed}. Add {needed - count}{or_explain}."
         elif wanted.max_items is not None and count > wanted.max_items:
             most = wanted.max_items
-            yield f"has {plural(count, 'item')}, and {most} is the most. Remove {count - most}."
+            yield f"{has}, and {most} is the most. Remove {count - most}."

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations
+from math import ceil, floor
 
 from signoff.grading.numbers.figure import Figure
 from signoff.grading.numbers.vocabulary import TIMES
@@ -30,13 +31,15 @@ _DOWN = _cue(
     r"|reduc|fewer|smaller|undercut|markdown|shr[aiu]nk|-\d"
 )
 _CHANGE = _cue(
-    rf"{_UP.pattern}|{_DOWN.pattern}|gap|differen|apart|spread|chang|remain|lea[vd]|rest\b"
+    rf"{_UP.pattern}|{_DOWN.pattern}"
+    r"|gap|differen|apart|spread|chang|remain|lea[vd]|rest\b"
 )
 _TOTAL = _cue(r"total|sum\b|combin|together|both|all\b|overall|add|plus|bring|comes? to|=|\+")
 _AVERAGE = _cue(r"average|mean\b|midpoint")
 _EACH = _cue(r"per\b|each|apiece|average|/|a (?:seat|user|head|person|unit)")
 _YEARLY = _cue(r"year|annu|yr\b|arr\b|12\b|twelve")
 _MONTHLY = _cue(r"month|mo\b|mrr\b|12\b")
+_BREAK_EVEN = _cue(r"pays? (?:for it|off|back)|breaks?.even|equ[ai]|worth|buys|same as")
 _SHARE = _cue(r"of\b|share|rate|\(")
 _SUPPOSED = re.compile(
     r"(?:\b(?:for|an?|of|at|so|if|over|times|across|with|assuming|say)|[x×*:(]|[.;]|^) ?\Z", re.I
@@ -62,7 +65,12 @@ class Sum:
         elif self.target.kinds == TIMES:
             results = (*self._ratios(),)
         else:
-            results = (*self._sums(), *self._products(), *self._other_periods())
+            results = (
+                *self._sums(),
+                *self._products(),
+                *self._other_periods(),
+                *self._break_even(),
+            )
         return next((used for value, used in results if self._is(value)), None)
 
     def _is(self, value: float) -> bool:
@@ -107,6 +115,14 @@ class Sum:
 
     def _ratios(self) -> Iterator[tuple[float, Sequence[Figure]]]:
         return ((high / low, used) for low, high, used in self._pairs(_NEAREST))
+
+    def _break_even(self) -> Iterator[tuple[float, Sequence[Figure]]]:
+        """How many of one price make another: a $100 pass pays for itself in 4 visits at $30."""
+        if not self.target.money and self._says(_BREAK_EVEN):
+            prices = self._nearest([f for f in self.known if f.money and f.value], 2)
+            if len(prices) == 2:
+                low, high = sorted(price.value for price in prices)
+                yield from ((whole(high / low), prices) for whole in (floor, ceil))
 
     def _products(self) -> Iterator[tuple[float, Sequence[Figure]]]:
         near = self._nearest(self.known, _NEAREST)
@@ -173,9 +189,9 @@ class Sum:
 
 def is_supposed(figure: Figure, text: str) -> bool:
     """The 10 in "for 10 seats that is $490" sets an example, and reports nothing."""
-    if figure.money or figure.percent or not _SUPPOSED.search(text[: figure.start][-12:]):
+    before = text[max(figure.start - 12, 0) : figure.start].rstrip()
+    if figure.money or figure.percent or not _SUPPOSED.search(before):
         return False
-    before = text[: figure.start].rstrip()
     return bool(
         figure.kinds
         or _MULTIPLIER.match(text, figure.end)

@@ -1,10 +1,11 @@
 """One figure, and when another one bears it out."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import isclose
 from typing import NamedTuple
 
-from signoff.grading.numbers.vocabulary import CODES, PEOPLE, PERCENT
+from signoff.grading.numbers.vocabulary import CODES, COUNTED, PEOPLE, PERCENT
 
 # However round "about 100" or "over 100" looks, it does not stand for 149.
 _MOST_ABOUT = 0.1
@@ -71,6 +72,8 @@ class Figure:
             strict = typed.money or typed.percent
             if not typed.kinds & plain.open_to and (strict or plain.counts_things):
                 return "unit"
+        if not self.kinds and len({COUNTED.get(f.noun) for f in (self, other)} - {None}) > 1:
+            return "what it counts"
         if self.period and other.period and self.period != other.period:
             return "period"
         return None
@@ -89,12 +92,13 @@ class Figure:
 
     def rounds(self, exact: float) -> bool:
         """Whether this is a fair way to write that value, at the precision that it states."""
-        for value, step in self.readings:
-            below, above = _leeway(value, step, self.hedge)
-            slack = value * 1e-12
-            if value - below - slack <= exact <= value + above + slack:
-                return True
-        return False
+        return any(low <= exact <= high for low, high in self.spans)
+
+    @cached_property
+    def spans(self) -> list[tuple[float, float]]:
+        """The true values that each reading may stand for."""
+        leeways = ((value, *_leeway(value, step, self.hedge)) for value, step in self.readings)
+        return [(v * (1 - 1e-12) - below, v * (1 + 1e-12) + above) for v, below, above in leeways]
 
 
 def is_plural(word: str) -> bool:

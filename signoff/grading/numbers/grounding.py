@@ -1,7 +1,8 @@
 """Holds each figure of a draft against the sources that may ground it."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from bisect import bisect
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from signoff.core.draft import Claim, Draft
@@ -55,37 +56,36 @@ def ungrounded_in(draft: Draft, texts: Sequence[Snapshot], evidence: Evidence) -
 def _audit(
     draft: Draft, blocks: Iterable[Claim], sources: Sources, of: Callable[[Claim], list[Stated]]
 ) -> Audit:
-    audit, own = Audit(), OwnCounts(draft)
-    open_blocks: list[tuple[Claim, str, list[Stated], list[Figure]]] = []
-    passed: dict[int, list[Figure]] = {}
-    parents: dict[int, str] = {}
-    for block in blocks:
+    audit, own, beneath = Audit(), OwnCounts(draft), _beneath(draft)
+    sound: dict[int, list[Figure]] = {}
+    # Last first, since a heading may repeat what a claim under it has worked out.
+    for block, context in reversed(list(_in_context(blocks))):
         text = fold(block.text)
-        parents = {d: t for d, t in parents.items() if d < block.depth}
-        context = [*reversed(parents.values()), *reversed(block.headings)]
-        parents[block.depth] = text if block.depth else ""
-        if not (figures := _with_column_units(figures_in(text), block)):
-            continue
-        stated = of(block)
+        figures = _with_column_units(figures_in(text), block)
+        stated = of(block) if figures else []
         given = [f for f in figures if _is_stated(f, text, context, stated) or sources.in_task(f)]
         settled = {figure.start for figure in given}
         rest = [f for f in figures if f.start not in settled and not own.includes(f, block, text)]
-        missing = _not_worked_out(rest, given, text) if rest and stated else rest
-        if given:
-            missing = [figure for figure in missing if not _is_filter(figure, stated)]
+        missing = _not_worked_out(rest, given, text, stated) if stated else rest
+        shown = [f for b in beneath.get(block.line, ()) for f in sound.get(b.line, ())]
+        sound[block.line] = [*given, *rest] if stated and not missing else []
         audit.checked += len(given) + len(rest)
-        passed[block.line] = [] if missing or not block.marks else figures
-        open_blocks.append((block, text, stated, missing))
-    beneath = _beneath(draft)
-    for block, text, stated, missing in open_blocks:
-        # A heading may repeat what a claim under it has worked out.
-        shown = [f for b in beneath.get(block.line, ()) for f in passed.get(b.line, ())]
         audit.gaps += [
-            f'Line {block.line}: "{figure.text}" {explain(figure, block, text, stated)}'
-            for figure in missing
+            f'Line {block.line}: "{figure.text}" {explain(figure, text, block, context, stated)}'
+            for figure in reversed(missing)
             if not any(map(figure.borne_out_by, shown))
         ]
+    audit.gaps.reverse()
     return audit
+
+
+def _in_context(blocks: Iterable[Claim]) -> Iterator[tuple[Claim, list[str]]]:
+    """Each block with the list items and headings that it stands under, nearest first."""
+    parents: list[str] = []
+    for block in blocks:
+        parents = parents[: max(block.depth - 1, 0)]
+        yield block, [*reversed(parents), *reversed(block.headings)]
+        parents += [block.text] if block.depth else []
 
 
 def _is_stated(figure: Figure, text: str, context: Sequence[str], sources: list[Stated]) -> bool:
@@ -97,24 +97,29 @@ def _is_stated(figure: Figure, text: str, context: Sequence[str], sources: list[
     )
 
 
-def _is_filter(figure: Figure, sources: list[Stated]) -> bool:
-    return any(isinstance(source, ToolResult) and source.filtered_by(figure) for source in sources)
-
-
-def _not_worked_out(open_figures: list[Figure], given: list[Figure], text: str) -> list[Figure]:
+def _not_worked_out(
+    rest: list[Figure], given: list[Figure], text: str, sources: list[Stated]
+) -> list[Figure]:
     """A result may be the operand of another, so this goes round twice."""
-    if not given:
-        return open_figures
-    supposed = [figure for figure in open_figures if is_supposed(figure, text)]
+    if not rest or not given:
+        return rest
+    queries = [source for source in sources if isinstance(source, ToolResult)]
+    rest = [figure for figure in rest if not any(query.filtered_by(figure) for query in queries)]
+    supposed = [figure for figure in rest if is_supposed(figure, text)]
     known = {figure.start: figure for figure in (*given, *small_words_in(text))}
     for _ in range(2):
-        for figure in (figure for figure in open_figures if figure.start not in known):
+        operands = [known[start] for start in sorted(known)]
+        for figure in (figure for figure in rest if figure.start not in known):
             # An example's size may scale a price, and nothing else.
-            pool = [*known.values(), *(supposed if figure.money else ())]
-            near = sorted(pool, key=lambda f: abs(f.start - figure.start))[: 2 * _NEIGHBOURS]
-            if operands := Sum(figure, text, near).operands():
-                known |= {used.start: used for used in (figure, *operands)}
-    return [figure for figure in open_figures if figure.start not in known]
+            near = _around(figure, operands) + (_around(figure, supposed) if figure.money else [])
+            if used := Sum(figure, text, near).operands():
+                known |= {each.start: each for each in (figure, *used)}
+    return [figure for figure in rest if figure.start not in known]
+
+
+def _around(figure: Figure, in_order: list[Figure]) -> list[Figure]:
+    at = bisect(in_order, figure.start, key=lambda other: other.start)
+    return in_order[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]
 
 
 def _with_column_units(figures: list[Figure], block: Claim) -> list[Figure]:

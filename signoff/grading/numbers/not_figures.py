@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from signoff.grading.numbers.figure import Figure, is_plural
 from signoff.grading.numbers.reader import fold, point_may_group, read_figures
-from signoff.grading.numbers.vocabulary import FUNCTION_WORDS, PEOPLE, words
+from signoff.grading.numbers.vocabulary import FUNCTION_WORDS, PEOPLE, PERCENT, words
 
 _MONTH = (
     r"(?:Jan(?:uary?)?|Feb(?:ruary?)?|Mar(?:ch)?|März|Apr(?:il)?|Ma[yi]|Jun[ei]?|Jul[yi]?"
@@ -30,7 +31,7 @@ _NEVER = re.compile(
     | {_START}\d\d?:\d\d(?::\d\d)?(?!\d)
     | {_START}\d\d?(?:\.\d\d)?(?:(?:\ ?[-–]\ ?|\ to\ )\d\d?)?\ ?(?i:[ap]\.?m\b|Uhr\b|o'clock)
     | {_START}(?!\d{{1,3}}(?:\.\d{{3}}){{2,6}}(?!\.?\d))\d{{1,5}}(?:\.(?:\d{{1,5}}|x\b)){{2,5}}
-    | \b(?:v|[Vv]ersions?\ |[Vv]er\.\ ?)\d+(?:\.\d+)*
+    | \b(?:v|[Vv]ersions?:?\ |[Vv]er\.\ ?)\d+(?:\.\d+)*
     | \b(?:24\ ?[/x×]\ ?7(?:[/x]365)?|1:1|1-on-1|40[13]\(?[kb]\)?)(?![\w])
     | (?:\+?\b1[ -])?(?:\(\d{{3}}\)\ ?|\b\d{{3}}[-.])\d{{3}}[-.]\d{{4}}\b
     | \b(?:Microsoft|Office|Dynamics|Fortune|Global|Inc\.?|S&P|FTSE|Nasdaq|Russell|SOC|ISO|IEC|RFC
@@ -40,15 +41,11 @@ _NEVER = re.compile(
 )
 # A draft's own labels and frames of reference.
 _LABELS = re.compile(
-    rf"""\b(?:step|phase|part|section|chapter|appendix|table|figure|fig\.|page|line|item|note|option
-        |action|shift|risk|finding|priority|tier|level|stage|week|day|rule|row|type|no\.
-        )\ \#?\d{{1,3}}(?:\.\d\d?)?\b{_WHOLE}(?!\ [a-z]{{2,}}s\b(?<!has)(?<!was))
-    | \#\d+\b | \btop[ -]\d{{1,3}}\b{_WHOLE}
+    rf"""\#\d+\b | \btop[ -]\d{{1,3}}\b{_WHOLE}
     | \b(?:last|past|next|previous|coming|prior|trailing)\ \d{{1,3}}
         [ -](?:hour|day|week|month|quarter|year)s?\b
     | \b(?:on|by|since|until|due)\ (?:1[0-2]|0?[1-9])/{_DAY}\b
-    | \b(?:python|java|node|release|build|firmware|port|status|error|code|zip)\ \d+(?:\.\d+)?\b
-        {_WHOLE}(?!\ [a-z]{{2,}}s\b)
+    | ^\d\d?(?:\.\d\d?)+(?=\ (?-i:[A-Z][a-z]))
     | (?:(?<=[:;,]\ )|(?<=and\ )|(?<=\.\ ))\(?\d\)(?=\ ) | ^\(?\d\d?(?:\.\d\d?)*[.):](?=\ )
     | (?<=\d)(?:/|\ out\ of\ )(?:5|10|100)\b{_WHOLE} | '\d\ds?\b | \[\^?\d+\]
     | \b(?:file|tool):\S+ | (?<![\w.+-])[\w.+-]{{1,60}}@[\w.-]+
@@ -59,7 +56,7 @@ _LABELS = re.compile(
 _WORD_BEFORE = re.compile(r"([^\W\d_][\w&.+']*) \Z")
 _GLUED_BEFORE = re.compile(r"(?:[A-Za-z_]|[A-Z][A-Za-z]*[-/]|[a-z]{2}-|[a-z)\"”]\.)\Z")
 _PREFIXES = re.compile(r"\b(?:sub|under|over|near|about|approx|to|plus|minus|x)[-.]?\Z", re.I)
-_NEXT_WORDS = re.compile(r"\+?(?: [^\W\d_][\w-]*){1,3}")
+_NEXT_WORDS = re.compile(r"\+?(?: [^\W\d_][\w-]*){1,2}")
 
 _COUNTED = PEOPLE | words(
     "customers users employees seats companies businesses teams stores rows members subscribers "
@@ -73,6 +70,18 @@ _NOT_NAMES = FUNCTION_WORDS | words(
     "max nps arr mrr staff hits reaches tops adds cuts hires exactly fully today save get add cut "
     "sold lost won paid took saw found rose fell grew hit"
 )
+# These name a number even in lower case.
+_LABEL_WORDS = words(
+    "step phase part section chapter appendix table figure fig. page line item note option action "
+    "shift risk finding priority tier level stage week day rule row type no. release build port "
+    "firmware status error code zip rank number"
+)
+# After a name such as "Claude 4", these look like plurals and are not.
+_VERBS = words(
+    "adds brings comes costs offers supports includes ships launches arrives runs uses lets makes "
+    "gets gives takes starts replaces introduces improves drops beats remains requires scores "
+    "shows needs works targets leads follows covers lacks"
+)
 _LARGEST_UNCHECKED_WORD = 12
 
 
@@ -85,7 +94,7 @@ def figures_in(prose: str) -> list[Figure]:
     """The figures that a piece of a draft states, by their offsets in `fold(prose)`."""
     text = _LABELS.sub(_blank, without_dates(fold(prose)))
     figures = read_figures(text, grouping=point_may_group(text))
-    return [_as_written(text, figure) for figure in figures if _measures(text, figure)]
+    return [_in_points(figure) for figure in figures if _measures(text, figure)]
 
 
 def small_words_in(prose: str) -> list[Figure]:
@@ -94,15 +103,14 @@ def small_words_in(prose: str) -> list[Figure]:
 
 
 def is_year(text: str, figure: Figure) -> bool:
-    written = text[figure.start : figure.end]
-    if not re.fullmatch(_YEAR, written) or figure.kinds or figure.period:
+    if not re.fullmatch(rf"{_YEAR}(?: (?:calendar )?year)?", text[figure.start : figure.end]):
         return False
     before = _word_before(text, figure).lower()
-    if figure.noun in _COUNTED:
-        return before in _BEFORE_YEARS and bool(figure.value % 100)
-    if figure.value < 1900:
-        return not figure.counts_things and before not in _BEFORE_COUNTS | {"to", "of", "is"}
-    return not (figure.counts_things and before in _BEFORE_COUNTS)
+    if figure.counts_things and before in _BEFORE_COUNTS:
+        return False
+    if figure.noun in _COUNTED or figure.period:
+        return 2010 < figure.value < 2040 or (before in _BEFORE_YEARS and figure.value % 50 > 0)
+    return figure.value > 1900 or figure.value % 50 > 0
 
 
 def is_glued(text: str, figure: Figure) -> bool:
@@ -134,32 +142,29 @@ def _is_small_word(figure: Figure) -> bool:
 
 
 def _is_name(text: str, figure: Figure) -> bool:
-    """ "Llama 3.1 is out" names something; "gave Globex 500 seats" counts something."""
+    """A number names something in "Llama 3.1 is out", and counts in "gave Globex 500 seats"."""
     word = _word_before(text, figure)
     if figure.kinds or figure.hedge or not re.fullmatch(r"\d{1,5}(?:\.\d\d?)?", figure.text):
         return False
-    if word.islower() or not word or word.endswith((".", "'s")) or word.lower() in _NOT_NAMES:
+    capitalised = word != word.lower() and not word.endswith((".", "'s", "ed", "ly"))
+    if word.lower() in _NOT_NAMES or not (capitalised or word.lower() in _LABEL_WORDS):
         return False
-    if word.endswith(("ed", "ly")) or text.startswith((" of ", "-"), figure.end):
+    if text.startswith("-", figure.end) or re.match(
+        r" of (?:the )?\d", text[figure.end : figure.end + 9]
+    ):
         return False
     following = _NEXT_WORDS.match(text, figure.end)
-    nouns = following[0].lower().split() if following and figure.noun else []
-    if _COUNTED.intersection(nouns[:2]):
-        return False
-    opens_sentence = re.search(
-        r"(?:^|[.:!?|] )\S+ \Z", text[max(figure.start - 40, 0) : figure.start]
-    )
-    if opens_sentence and word.endswith("s") and any(map(is_plural, nouns)):
-        return False
-    # In "Claude 4 adds" the word that looks plural is a verb.
-    return not figure.counts_things or bool(opens_sentence) or figure.value < 20
+    after = takewhile(_may_be_counted, following[0].lower().split() if following else ())
+    return not any(map(is_plural, after))
 
 
-def _as_written(text: str, figure: Figure) -> Figure:
-    """In "49 per seat" or "up 5 points", the unit goes without saying."""
-    if figure.noun in ("point", "points", "pts"):
-        return replace(figure, open_to=words("%"))
-    return figure
+def _may_be_counted(word: str) -> bool:
+    return word not in FUNCTION_WORDS and word not in _VERBS
+
+
+def _in_points(figure: Figure) -> Figure:
+    """The points in "up 5 points" may be those of a percentage."""
+    return replace(figure, open_to=PERCENT) if figure.noun in ("point", "points", "pts") else figure
 
 
 def _word_before(text: str, figure: Figure) -> str:

@@ -18,8 +18,10 @@ DIGITS = re.compile(
 _WORD = any_of(NUMBER_WORDS)
 _LARGE = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 _SCALE = any_of(_LARGE)
+# Ruling most words out by their first letters makes the search several times faster.
+_OPENINGS = "".join(f"[{''.join(sorted({w[i] for w in NUMBER_WORDS}))}]" for i in range(3))
 SPELLED = re.compile(
-    rf"\b(?:{_WORD}|(?:half )?a(?= (?:{_SCALE})\b))"
+    rf"\b(?=a |half |{_OPENINGS})(?:{_WORD}|(?:half )?a(?= (?:{_SCALE})\b))"
     rf"(?:[ -](?:{_WORD}|{_SCALE})|(?<=hundred) and (?:{_WORD})){{0,10}}(?:\b|(?=fold))",
     re.I,
 )
@@ -28,7 +30,7 @@ _POINT_GROUPS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+")
 
 
 def read_digits(numeral: str, point_may_group: bool) -> tuple[Reading, ...]:
-    """ "1.200" is 1,200 to half the world, so it may have two readings."""
+    """Half the world reads 1.200 as 1,200, so a numeral may have two readings."""
     digits = numeral.replace(" ", "").replace("'", "")
     if _COMMA_GROUPS.fullmatch(digits):
         return (_reading(digits.replace(",", "")),)

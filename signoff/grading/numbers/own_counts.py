@@ -10,8 +10,8 @@ from signoff.grading.numbers.figure import Figure
 from signoff.grading.numbers.vocabulary import words
 
 _ABOUT_THE_DRAFT = words(
-    "item point finding takeaway thing highlight competitor rival vendor action step recommendation "
-    "issue problem change move shift signal risk theme option"
+    "item point finding takeaway thing highlight competitor rival vendor action step "
+    "recommendation issue problem change move shift signal risk theme option"
 )
 _ABOUT_ITS_SOURCES = words("source citation reference page")
 _NOUNS = re.compile(r"(?:[ -][^\W\d_]+){1,4}")

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from signoff.grading.numbers.figure import Figure
+from signoff.grading.numbers.not_figures import without_dates
+from signoff.grading.numbers.reader import read_figures
 from signoff.grading.numbers.stated import Stated
 from signoff.grading.numbers.vocabulary import CODES, PERCENT
 
@@ -28,9 +30,6 @@ class _Mention:
 
 
 class Profile(Stated):
-    def states(self, figure: Figure) -> bool:
-        return any(map(figure.borne_out_by, self.figures))
-
     def states_in(self, figure: Figure, text: str, context: Sequence[str]) -> bool:
         """`context` is what the claim stands under, nearest first."""
         columns = self.columns_for(figure, text, context)
@@ -64,28 +63,17 @@ class Profile(Stated):
 
     @cached_property
     def _whole(self) -> list[Figure]:
-        return self._typed(self.snapshot.facts["figures"].get("table", ()), self.snapshot.text)
+        numbers = self.snapshot.facts["figures"].get("table", ())
+        lines = self.snapshot.text.splitlines()
+        return _typed(numbers, (line for line in lines if not line.startswith(("Column", "Row "))))
 
     @cached_property
     def _by_column(self) -> dict[str, list[Figure]]:
-        lines = self.snapshot.text.splitlines()
+        lines = [line for line in self.snapshot.text.splitlines() if not line.startswith("Row ")]
         return {
-            column: self._typed(numbers, "\n".join(line for line in lines if column in line))
+            column: _typed(numbers, (line for line in lines if column in line))
             for column, numbers in self.snapshot.facts["figures"].get("columns", {}).items()
         }
-
-    def _typed(self, numbers: Iterable[float], sentences: str) -> list[Figure]:
-        """The facts list the numbers, and the profile's sentences show which are percentages."""
-        shown = Stated(self.snapshot.model_copy(update={"text": sentences, "kind": "text"})).figures
-        typed = []
-        for number in numbers:
-            figure = replace(Figure.exactly(number), sign="-" if number < 0 else "+")
-            shown_as = {f.percent for f in shown if f.text[0].isdigit() and f.rounds(figure.value)}
-            if shown_as != {False}:
-                typed.append(replace(figure, kinds=PERCENT, sign=""))
-            if shown_as != {True}:
-                typed.append(replace(figure, open_to=CODES, sign=""))
-        return typed
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
@@ -118,6 +106,20 @@ class Profile(Stated):
         return {name.replace(" ", ""): columns for name, columns in self._spellings.items()}
 
 
+def _typed(numbers: Iterable[float], sentences: Iterable[str]) -> list[Figure]:
+    """The facts list the numbers, and the profile's sentences show which are percentages."""
+    shown = read_figures(without_dates("\n".join(sentences)), grouping=False, spelled=False)
+    percentages = [figure for figure in shown if figure.percent]
+    plain = {figure.value for figure in shown if not figure.percent}
+    typed = []
+    for figure in map(Figure.exactly, set(numbers)):
+        if is_percentage := any(map(figure.same_number, percentages)):
+            typed.append(replace(figure, kinds=PERCENT))
+        if figure.value in plain or not is_percentage:
+            typed.append(replace(figure, open_to=CODES))
+    return typed
+
+
 def _key(name: str) -> str:
-    """ "orderDate", "order_date" and "Order date" are one name."""
+    """One spelling for orderDate, order_date and Order date."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))

@@ -20,7 +20,7 @@ _END = r"(?:(?<![a-zß-ӿ])|(?![a-zß-ӿ]))"
 _GAP = r"\s{0,3}"
 
 _SIGN_BEFORE = re.compile(
-    rf"(?<![a-z])(?:(?P<code>{any_of(known.CODES)}) ?(?=[$€£¥]))?"
+    rf"(?:(?<![a-z])|(?![a-z]))(?:(?P<code>{any_of(known.CODES)}) ?(?=[$€£¥]))?"
     rf"(?P<sign>{any_of(known.CURRENCY_SIGNS)})(?P<gap>{_GAP})-?\Z",
     re.I | re.A,
 )
@@ -49,6 +49,7 @@ _PERIOD = re.compile(
 )
 _NOUN = re.compile(r"\+?[ -]([^\W\d_]+)")
 _RANGE = re.compile(r"(?P<dash> ?[-–—] ?)| (?:to|and|or|vs\.?|versus|bis|statt|→|->) ")
+_NAME_BEFORE = re.compile(r"\b([A-Z][A-Za-z]*)[ -]?\Z")
 _COMMA_THOUSANDS = re.compile(r",(?<=\d,)\d{3}(?!\d)")
 
 
@@ -93,11 +94,8 @@ def _in_context(text: str, start: int, end: int, readings: tuple[Reading, ...]) 
     start, kinds = _currency_before(text, start)
     if kinds:
         end, readings = _with_cents(text, end, readings)
-        readings = (
-            readings[:1]
-            if "USD" in kinds and len(readings) > 1 and readings[1].step == 1
-            else readings
-        )
+    if "USD" in kinds and readings[-1].step == 1:
+        readings = readings[:1]  # Dollars are not grouped with points.
     end, readings = _with_scale(text, end, readings, bool(kinds))
     end, kinds, size = _with_unit(text, end, kinds)
     period = _PERIOD.match(text, end, end + 80)
@@ -185,6 +183,8 @@ def _as_range(text: str, low: Figure, high: Figure) -> tuple[Figure, Figure]:
         return low, high
     if link[0] == " and " and "between" not in text[max(low.start - 12, 0) : low.start].lower():
         return low, replace(high, sign="")
+    if not low.kinds and _names_something(text, low):
+        return low, high
     prefixed = high.money and not high.text[0].isdigit()
     if not low.kinds and not prefixed:
         low = replace(low, kinds=high.kinds, size=high.size, noun=high.noun)
@@ -200,3 +200,10 @@ def _as_range(text: str, low: Figure, high: Figure) -> tuple[Figure, Figure]:
         certain = link["dash"] and low.value <= written
         low = replace(low, readings=scaled if certain else scaled + low.readings)
     return replace(low, period=low.period or high.period), replace(high, sign="")
+
+
+def _names_something(text: str, figure: Figure) -> bool:
+    """The first number in "grew in 2025 to 40%" or "from Q3 to 40%" opens no range."""
+    before = _NAME_BEFORE.search(text, max(figure.start - 20, 0), figure.start)
+    named = before and before[1].lower() not in known.FUNCTION_WORDS
+    return bool(named or re.fullmatch(r"19[5-9]\d|20[0-4][1-9]|20[1-4]0", figure.text))

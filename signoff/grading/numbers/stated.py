@@ -1,14 +1,16 @@
 """The numbers that one source states."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise, product
+from operator import itemgetter
 
 from signoff.core.snapshot import Snapshot
 from signoff.grading.numbers import vocabulary as known
-from signoff.grading.numbers.figure import Figure, Reading
+from signoff.grading.numbers.figure import Figure
 from signoff.grading.numbers.not_figures import is_glued, is_year, without_dates
 from signoff.grading.numbers.numerals import DIGITS
 from signoff.grading.numbers.reader import fold, point_may_group, read_figures, read_pieces
@@ -16,6 +18,8 @@ from signoff.grading.numbers.vocabulary import any_of
 
 _CONTEXT = 100
 _PLACES_TRIED = 12
+_CLOSEST = 40
+_value = itemgetter(0)
 _IDIOM = re.compile(rf"\b(?:{any_of(known.IDIOMS)})\b")
 _CURRENCY = re.compile(rf"[$€£¥₹]|\b(?:{any_of(known.CODES)})\b")
 _PRICE_WORD = re.compile(r"pric|cost|\bfees?\b|preis|amount", re.I)
@@ -34,9 +38,16 @@ class Stated:
         self._is_data = snapshot.kind in ("json", "tool", "table")
 
     def states(self, figure: Figure) -> bool:
-        return any(map(figure.borne_out_by, self._near_digits_of(figure))) or any(
-            map(figure.borne_out_by, self.figures)
+        # Not all that a tool or a table shows is evidence, so theirs are never read in place.
+        near = () if self._is_data else self._near_digits_of(figure)
+        return any(map(figure.borne_out_by, near)) or any(
+            map(figure.borne_out_by, self._within(figure))
         )
+
+    def closest(self, figure: Figure) -> list[Figure]:
+        """Those of about its size, to show a writer what is there."""
+        at = bisect_left(self._by_value, figure.value, key=_value)
+        return [found for _, found in self._by_value[max(at - _CLOSEST, 0) : at + _CLOSEST]]
 
     @cached_property
     def figures(self) -> list[Figure]:
@@ -46,6 +57,25 @@ class Stated:
             for value, kinds in known.IDIOMS[word]
         ]
         return [*self._read(self._text, spelled=True), *idioms]
+
+    def _within(self, figure: Figure) -> Iterator[Figure]:
+        for (low, high), size in product(figure.spans, {1, figure.size}):
+            start = bisect_left(self._by_value, low * size, key=_value)
+            end = bisect_right(self._by_value, high * size, key=_value)
+            yield from (found for _, found in self._by_value[start:end])
+
+    @cached_property
+    def _by_value(self) -> list[tuple[float, Figure]]:
+        """Each different figure, under its value as written and in its base unit."""
+        different = {
+            (f.text, f.readings, f.kinds, f.open_to, f.noun, f.sign): f for f in self.figures
+        }
+        entries = [
+            (value * size, figure)
+            for figure in different.values()
+            for (value, _), size in product(figure.readings, {1, figure.size})
+        ]
+        return sorted(entries, key=_value)
 
     def _near_digits_of(self, figure: Figure) -> Iterator[Figure]:
         if not (digits := DIGITS.search(figure.text)):
@@ -66,7 +96,7 @@ class Stated:
                 yield figure
             elif self._is_data or not _is_label(text, figure):
                 yield from self._plain(text, figure)
-        for part, whole in zip(figures, figures[1:], strict=False):
+        for part, whole in pairwise(figures):
             if _ONE_IN.fullmatch(text, part.end, whole.start) and part.value < whole.value <= 100:
                 yield Figure.exactly(100 * part.value / whole.value, known.PERCENT)
 
@@ -77,12 +107,16 @@ class Stated:
             return
         reading = figure.readings[0]
         labelled = _PRICE_WORD.search(text, max(figure.start - 30, 0), figure.start)
-        priced = self._is_data or labelled or figure.period or reading.step == 0.01
+        # Cents, a period, or "1.2 billion" of nothing in particular.
+        like_money = (
+            reading.step == 0.01 or figure.period or (reading.step > 99 and not figure.noun)
+        )
+        priced = self._is_data or labelled or like_money
         open_to = self._headings | (self._currencies if priced else frozenset())
         scaled = tuple(reading.times(factor) for factor in self._scales)
         yield replace(figure, open_to=open_to, readings=figure.readings + scaled)
         if self._is_data and reading.step < 1 and reading.value < 10:
-            yield replace(figure, kinds=known.PERCENT, readings=(Reading(*reading.times(100)),))
+            yield replace(figure, kinds=known.PERCENT, readings=(reading.times(100),))
 
     @cached_property
     def _text(self) -> str:

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from signoff.core.snapshot import Snapshot
 from signoff.grading.numbers.figure import Figure
 from signoff.grading.numbers.reader import fold, read_figures, read_pieces
 from signoff.grading.numbers.stated import Stated
+from signoff.grading.numbers.vocabulary import PERCENT
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _OPERAND = re.compile(r"(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
@@ -16,6 +18,8 @@ _DECIMAL_PLACES = re.compile(r"(?<=,)\s*-?\d\s*(?=\))")
 # Days, weeks and months in a year and the like, which no source needs to state.
 _CALENDAR = {7, 12, 24, 52, 60, 365}
 _FOR_RATIOS = {1, 100}
+_FACTOR = re.compile(r"[*×/÷]\s*(\d+)|(\d+)(?=\s*[*×])")
+_TIMES_100 = re.compile(r"[*×]\s*100\b|\b100(?:\.0)?\s*[*×]")
 
 _SELECT = re.compile(r"\s*\(?\s*(?:select|with|values)\b", re.I)
 _CONDITION = re.compile(
@@ -27,9 +31,6 @@ _TYPED_ARITHMETIC = re.compile(r"\d['\s)]{0,9}(?:[-+*/^%]|\|\|)['\s(]{0,9}\d")
 
 class ToolResult(Stated):
     """Less what merely echoes the input."""
-
-    def states(self, figure: Figure) -> bool:
-        return any(map(figure.borne_out_by, self.figures))
 
     def filtered_by(self, figure: Figure) -> bool:
         """The $500 in "12 orders are over $500" is the query's question, not its answer."""
@@ -64,12 +65,13 @@ class Calculation(Stated):
         self._known = known
         self._expression = " ".join(_values(snapshot.facts.get("input", "")))
 
-    def states(self, figure: Figure) -> bool:
-        return any(map(figure.borne_out_by, self.figures))
-
     @cached_property
     def figures(self) -> list[Figure]:
-        return [] if self.flaw else Stated(self.snapshot).figures
+        result = [] if self.flaw else Stated(self.snapshot).figures
+        # Multiplying by 100 makes a percentage. It must not make $4,900 of $49.
+        if result and _TIMES_100.search(self._expression) and not self._known(100, self):
+            return [replace(figure, kinds=PERCENT) for figure in result[:1]]
+        return result
 
     @cached_property
     def flaw(self) -> str | None:
@@ -82,7 +84,8 @@ class Calculation(Stated):
         if len(operands) + len(dates) < 2:
             return "only repeats its input"
         # Three terms to a mean make the 3 a count of the terms, and no figure.
-        free = _CALENDAR | (_FOR_RATIOS | {len(operands) - 1} if "/" in bare else set())
+        factors = {float(a or b) for a, b in _FACTOR.findall(bare)} & _CALENDAR
+        free = factors | (_FOR_RATIOS | {len(operands) - 1} if "/" in bare else set())
         if any(0 < operand < 1 for operand in operands):
             free |= {1}
         needed = [operand for operand in operands if operand not in free]

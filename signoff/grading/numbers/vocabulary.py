@@ -185,3 +185,16 @@ FUNCTION_WORDS = words(
     "when which where their our his her we they more less fewer down not no perhaps thus said says"
 )
 PEOPLE = words("people staff children men women personnel")
+
+# Things that no writer would call by each other's names. Any other two nouns may be synonyms.
+COUNTED = _table(
+    {
+        "employees staff workers engineers hires": "staff",
+        "customers clients subscribers": "customers",
+        "countries": "countries",
+        "languages": "languages",
+        "offices locations stores": "places",
+        "reviews ratings": "reviews",
+        "integrations": "integrations",
+    }
+)

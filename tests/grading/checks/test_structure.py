@@ -64,7 +64,8 @@ def test_a_quiet_week_can_be_ruled_out():
 
 
 def test_every_item_needs_a_mark_that_resolves():
-    body = "## Shifts\nIntro:\n\n- a [1]\n- b\n  - c [1]\n- d\n- e [9]\n- No data: it was down\n\n## B\n- f"
+    body = "## Shifts\nIntro:\n\n- a [1]\n- b\n  - c [1]\n- d\n- e [9]"
+    body += "\n- No data: it was down\n\n## B\n- f"
     found = finding({"check": "cited", "section": "Shifts"}, body + SOURCES)
     assert [gap.split(" has")[0] for gap in found.gaps] == ['Line 7: "d"', 'Line 8: "e"']
     assert "no section" in gaps({"check": "cited", "sections": ["Gone"]}, body)
@@ -109,6 +110,7 @@ def test_every_field_is_filled_in_whatever_the_layout(body, gap):
         ("Acme's plan might beat Globex's.", True),
         ('The 5" model might beat the 7" one.', True),
         ("It may rise.", True),
+        ("Guests may not edit.", False),
         ("A mighty rival, launched in May.", False),
         ('They said "it might rise" and “it may”.', False),
         ("They said ‘it might rise’.", False),
@@ -117,7 +119,11 @@ def test_every_field_is_filled_in_whatever_the_layout(body, gap):
     ],
 )
 def test_banned_phrases_are_whole_words_outside_quotes(text, banned):
-    criterion = {"check": "banned_phrases", "phrases": ["might", "may", "appears to"]}
+    criterion = {
+        "check": "banned_phrases",
+        "phrases": ["might", "may", "appears to"],
+        "allow": "may not",
+    }
     assert bool(gaps(criterion, text)) == banned
 
 

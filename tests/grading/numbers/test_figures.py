@@ -75,7 +75,11 @@ Size fell 31% || 13.1 MB (-31%)
 Team is $49 || Plan | Price (USD)⏎Team | 49
 Share is 12% || Region | Share (%)⏎EU | 12
 Revenue is $1.2 billion || (in millions)⏎Revenue | $ | 1,234 ⏎Price (USD)
-Team costs $49 for 500 seats || plan,price,seats⏎Team,$49,500
+Team costs $49 for 500 seats || plan,price,seats⏎Team,49,500,yes
+Share grew in 2025 to 40% || 40%
+Share grew from Q3 to 40% || 40%
+It gets €23.9 billion || 770 mld euro, z tego 23,9 mld.
+Team is $49 || from$49
 It holds 20 oz || Bottle 20oz
 It has 2,000 customers || 2000 customers
 """
@@ -99,6 +103,7 @@ Team is $49 annually || $49 per user per month || $49 annually
 Team is $49 || Team⏎$⏎49⏎.99 || $49
 It has 40 customers || 40% of customers || 40
 Churn is 40% || 40 customers || 40%
+It has 250 customers || 250 employees || 250
 It has 49 staff || $49 || 49
 It stores 100 TB || 100 GB || 100 TB
 The trial is 30 days || 30 months || 30 days
@@ -122,6 +127,9 @@ Growth was +5% || growth of -5% || 5%
 It costs $10-25 || $10-20 || 25
 It gave Globex 500 seats || none || 500
 Serves 500 hospitals || none || 500
+It gave Globex 12 seats || none || 12
+EKO 33 comments || none || 33
+Last week 450 new users joined || none || 450
 Headcount 450 || none || 450
 In March 450 staff left || none || 450
 It has a sub-100ms delay || none || 100ms
@@ -158,6 +166,7 @@ Share went from 15% to 22%, up 7 points
 Share went from 15% to 22%, up 7 percentage points
 It rose from $49 to $59 a month, $10 more, or $120 a year
 It rose $10, from $49 to $59
+At $49 a month, the $480 plan pays for itself in 10 months
 """
 
 MISCALCULATED = """
@@ -191,6 +200,7 @@ Nothing was announced in the last 90 days
 Do this: (1) call, (2) write, and (3) ship. See step 2 and Table 4
 Call (414) 555-0134 or 1-800-555-0199, or visit 231 East Buffalo Street
 See https://acme.example/plans/49?n=500 or write to team42@acme.example
+1.2 The 2025 calendar year, its 2024 quarterly report and the years 1831 to 1898
 One of the two rivals has three plans
 It has 3 plans: Free, Team and Business
 """

@@ -79,7 +79,8 @@ def test_the_users_own_tool_grounds_what_it_did_not_echo():
 PROFILE = Snapshot(
     address="file:orders.csv",
     kind="table",
-    text="It has 200 rows and 4 duplicate rows.\nemail has 12 nulls (6%).\nunit_price has 30 nulls (15%).",
+    text="It has 200 rows and 4 duplicate rows.\n"
+    "email has 12 nulls (6%).\nunit_price has 30 nulls (15%).",
     facts={"figures": {"table": [200, 4], "columns": {"email": [12, 6], "unit_price": [30, 15]}}},
 )
 
@@ -110,3 +111,9 @@ def test_ungrounded_in_ignores_what_the_draft_cites():
     draft = Draft.parse("Team is $49 and Max is $300.")
     [gap] = ungrounded_in(draft, [Snapshot(address=URL, text=PAGE)], Evidence(Library(None)))
     assert gap.startswith('Line 1: "$300" is not in')
+
+
+@pytest.mark.parametrize(("expression", "result"), [("49*100/1", "4900"), ("49+365", "414")])
+def test_a_constant_that_needs_no_source_cannot_build_a_price(expression, result):
+    calculation = tool("calculate", result, expression=expression)
+    assert flagged(f"It is ${result} [1][2].", calculation, "$49") == [f"${result}"]
