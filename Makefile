@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-live lint format reference pins
+.PHONY: demo test test-live lint format reference pins peer
 
 demo: $(VENV)/.installed
 	@$(BIN)/signoff demo
@@ -26,6 +26,12 @@ format: $(VENV)/.installed
 
 reference: $(VENV)/.installed
 	$(BIN)/python -m docs.generate
+
+# The peer gets an environment of its own. Usage: make peer CORPUS=folder
+peer: $(BIN)/uv
+	$(BIN)/uv venv -q --allow-existing --python $(BIN)/python .venv-peer
+	$(BIN)/uv pip install -q --python .venv-peer/bin/python -c constraints.txt -e . --group peer
+	.venv-peer/bin/python -m benchmarks.peer $(CORPUS)
 
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal \
