@@ -1,4 +1,3 @@
-import os
 import sqlite3
 from contextlib import closing
 
@@ -23,8 +22,7 @@ def database(request, tmp_path):
         with closing(sqlite3.connect(tmp_path / "shop #1.db")) as connection:
             connection.executescript(";".join(SETUP))
         return "sqlite:///shop #1.db"
-    if not (url := os.environ.get("TEST_POSTGRES_URL")):
-        pytest.skip("TEST_POSTGRES_URL is not set.")
+    url = request.getfixturevalue("postgres_url")
     engine = create_engine(url)
     with engine.begin() as connection:
         for statement in SETUP:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from signoff.sources.tables.cells import as_text
+from signoff.sources.tables.codes import text_codes
 from signoff.sources.tables.conventions import Conventions, count, matching, may_hold, sample_of
 from signoff.sources.tables.dates import from_serials, read_dates
 from signoff.sources.tables.numbers import LARGEST_EXACT, finite, read_numbers
@@ -52,8 +53,7 @@ class Column:
             bits = self.values.to_numpy().view("int64")
             return np.where(self.empty, -1, bits) if self.empty.any() else bits
         if self.type == "text":
-            chunks = pa.chunked_array(self.values).dictionary_encode().chunks
-            return np.concatenate([chunk.indices.fill_null(-1) for chunk in chunks], dtype=np.int64)
+            return text_codes(pa.chunked_array(self.values))
         codes = pd.factorize(self.values)[0].astype("int64", copy=False)
         codes[self.misfits.index] = -2 - pd.factorize(self.misfits)[0]
         return codes

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from signoff.sources.tables.codes import mix, shared
 from signoff.sources.tables.column import Column, Type
 from signoff.sources.tables.spec import TableSource
 from signoff.sources.tables.table import Table
@@ -75,13 +76,9 @@ def repeats(columns: Sequence[Column]) -> NDArray[np.int64]:
     """The rows that repeat an earlier one in all these columns."""
     hashes = np.zeros(len(columns[0].empty), np.uint64)
     for column in columns:
-        hashes ^= column.identity.view(np.uint64)
-        hashes ^= hashes >> np.uint64(32)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        mix(hashes, column.identity.view(np.uint64))
     # Hashes only rule rows out: those that share one are then compared in full.
-    ordered = np.sort(hashes)
-    shared = ordered[1:][ordered[1:] == ordered[:-1]]
-    rows = np.flatnonzero(pd.Series(hashes, copy=False).isin(shared))
+    rows = np.flatnonzero(shared(hashes))
     alike = pd.DataFrame({i: column.identity[rows] for i, column in enumerate(columns)})
     return rows[alike.duplicated().to_numpy()]
 
