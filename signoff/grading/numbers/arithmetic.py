@@ -45,7 +45,7 @@ _SUPPOSED = re.compile(
     r"(?:\b(?:for|an?|of|at|so|if|over|times|across|with|assuming|say)|[x×*:(]|[.;]|^) ?\Z", re.I
 )
 _MULTIPLIER = re.compile(
-    r"[ -](?:seat|user|person|people|licen[cs]e|member|location|employee|device|unit|mover)| ?[x×*=]"
+    r"[ -](?:seat|user|person|people|licen[cs]e|member|location|employee|device|unit)| ?[x×*=]"
 )
 
 

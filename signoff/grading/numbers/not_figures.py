@@ -45,9 +45,12 @@ _LABELS = re.compile(
     | \b(?:last|past|next|previous|coming|prior|trailing)\ \d{{1,3}}
         [ -](?:hour|day|week|month|quarter|year)s?\b
     | \b(?:on|by|since|until|due)\ (?:1[0-2]|0?[1-9])/{_DAY}\b
-    | ^\d\d?(?:\.\d\d?)+(?=\ (?-i:[A-Z][a-z]))
+    | ^\d\d?(?:\.\d\d?)+{_WHOLE}(?=\ (?-i:[A-Z][a-z]))
     | (?:(?<=[:;,]\ )|(?<=and\ )|(?<=\.\ ))\(?\d\)(?=\ ) | ^\(?\d\d?(?:\.\d\d?)*[.):](?=\ )
     | (?<=\d)(?:/|\ out\ of\ )(?:5|10|100)\b{_WHOLE} | '\d\ds?\b | \[\^?\d+\]
+    | {_START}(?<!\d[ '])\b0\d{{2,}}\b | \{{\d+(?:,\d*)?\}} | \b\d\d?[ -]digits?\b
+    | \b(?:\d-in-1|\d\d?-(?-i:[KQF])|7-Eleven|360-degree)\b
+    | \b(?:i(?:Pad)?OS|macOS|iPhone|Android|Java|Node)\ \d\d?\b{_WHOLE}
     | \b(?:file|tool):\S+ | (?<![\w.+-])[\w.+-]{{1,60}}@[\w.-]+
     | \b\d{{1,5}}\ (?-i:(?:[A-Z][a-z]*\.?\ ){{1,3}}(?:St|Street|Ave|Avenue|Road|Rd|Blvd))\b
     """,
@@ -153,6 +156,8 @@ def _is_name(text: str, figure: Figure) -> bool:
         r" of (?:the )?\d", text[figure.end : figure.end + 9]
     ):
         return False
+    if "." in figure.text and figure.noun not in ("stars", "points"):
+        return True
     following = _NEXT_WORDS.match(text, figure.end)
     after = takewhile(_may_be_counted, following[0].lower().split() if following else ())
     return not any(map(is_plural, after))

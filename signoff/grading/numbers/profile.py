@@ -108,11 +108,14 @@ class Profile(Stated):
 
 def _typed(numbers: Iterable[float], sentences: Iterable[str]) -> list[Figure]:
     """The facts list the numbers, and the profile's sentences show which are percentages."""
-    shown = read_figures(without_dates("\n".join(sentences)), grouping=False, spelled=False)
+    text = without_dates("\n".join(sentences))
+    shown = read_figures(text, grouping=False, spelled=False)
+    # A column of text may have digits for values, which the profile quotes.
+    quoted = map(float, re.findall(r"'(\d{1,18})'", text))
     percentages = [figure for figure in shown if figure.percent]
     plain = {figure.value for figure in shown if not figure.percent}
     typed = []
-    for figure in map(Figure.exactly, set(numbers)):
+    for figure in map(Figure.exactly, {*numbers, *quoted}):
         if is_percentage := any(map(figure.same_number, percentages)):
             typed.append(replace(figure, kinds=PERCENT))
         if figure.value in plain or not is_percentage:

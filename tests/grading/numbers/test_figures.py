@@ -130,6 +130,7 @@ Serves 500 hospitals || none || 500
 It gave Globex 12 seats || none || 12
 EKO 33 comments || none || 33
 Last week 450 new users joined || none || 450
+1.2 Million Users Join || none || 1.2 Million
 Headcount 450 || none || 450
 In March 450 staff left || none || 450
 It has a sub-100ms delay || none || 100ms
@@ -201,6 +202,8 @@ Do this: (1) call, (2) write, and (3) ship. See step 2 and Table 4
 Call (414) 555-0134 or 1-800-555-0199, or visit 231 East Buffalo Street
 See https://acme.example/plans/49?n=500 or write to team42@acme.example
 1.2 The 2025 calendar year, its 2024 quarterly report and the years 1831 to 1898
+Customer 00796 does not match the 5-digit pattern `\\d{5}`
+Its 10-K names iOS 17 devices, Llama 3.1 models and a 3-in-1 dock
 One of the two rivals has three plans
 It has 3 plans: Free, Team and Business
 """
