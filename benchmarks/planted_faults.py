@@ -120,7 +120,9 @@ def code_can_see(kind: str, fault: Fault, faulty: Draft, library: Library) -> bo
         return True
     claim = next(claim for claim in faulty.claims if claim.line == fault.line)
     page = " ".join(library.open(citation.address).text for citation in faulty.cited_by(claim))
-    return not _numbers(claim.text) <= _numbers(page)
+    # Rounding is accepted, so $24.99 on the page also stands for $25.
+    rounded = {str(round(float(found))) for found in re.findall(r"(?<=\$)\d+\.\d\d\b", page)}
+    return not _numbers(claim.text) <= _numbers(page) | rounded
 
 
 def _numbers(text: str) -> set[str]:

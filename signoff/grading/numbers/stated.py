@@ -40,8 +40,15 @@ class Stated:
     def states(self, figure: Figure) -> bool:
         # Not all that a tool or a table shows is evidence, so theirs are never read in place.
         near = () if self._is_data else self._near_digits_of(figure)
-        return any(map(figure.borne_out_by, near)) or any(
-            map(figure.borne_out_by, self._within(figure))
+        if any(figure.borne_out_by(f) and figure.period in ("", f.period) for f in near):
+            return True
+        # "$49" in a table does not make it "$49 a year" where the page also says "$49/mo".
+        timeless = replace(figure, period="")
+        alike = [found for found in self._within(figure) if timeless.borne_out_by(found)]
+        if not figure.period or any(found.period == figure.period for found in alike):
+            return bool(alike)
+        return any(not found.period for found in alike) and not any(
+            found.period and figure.same_number(found) for found in alike
         )
 
     def closest(self, figure: Figure) -> list[Figure]:

@@ -131,6 +131,7 @@ It gave Globex 12 seats || none || 12
 EKO 33 comments || none || 33
 Last week 450 new users joined || none || 450
 1.2 Million Users Join || none || 1.2 Million
+Team is $49 a year || Team | $49⏎From $49/mo || $49 a year
 Headcount 450 || none || 450
 In March 450 staff left || none || 450
 It has a sub-100ms delay || none || 100ms
