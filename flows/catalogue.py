@@ -81,7 +81,7 @@ class Catalogue:
 
     def _version(self, file: Path, plan: Plan | None) -> object:
         with suppress(OSError):
-            files = [file, plan.rubric_file.path] if plan else [file]
+            files = [file, Path(plan.rubric_file.path)] if plan else [file]
             return [(self._workspace.root / path).stat().st_mtime_ns for path in files]
         return None
 

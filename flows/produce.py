@@ -22,9 +22,10 @@ from tasks.step import discreet
 from tasks.wrap_up import wrap_up
 
 
+# Each deployment supplies `name`. Were it required, Quick run would open a form.
 @flow(name="produce", flow_run_name=run_name, persist_result=False)
 @discreet
-def produce(name: str, run_id: str | None = None, dry_run: bool = False) -> State[Any]:
+def produce(name: str = "", run_id: str | None = None, dry_run: bool = False) -> State[Any]:
     """Deliver a report that passed its rubric, or hand it to a person.
 
     With `run_id`, go on from that run's last saved step.

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import multiprocessing
+import os
 import signal
 import time
 from collections.abc import Callable, Coroutine
@@ -36,6 +37,7 @@ _POLL_SECONDS = 0.5
 _REFRESH_SECONDS = 2
 _UPKEEP_SECONDS = 3
 _STOP_SECONDS = 4
+_LEAVE_SECONDS = 8
 
 Companion = Callable[[asyncio.Event], Coroutine[Any, Any, None]]
 
@@ -63,6 +65,7 @@ class Serving:
         finally:
             self._stop.set()
             began = now()
+            Thread(target=self._leave_in_time, daemon=True).start()
             await self._stop_runs(running, beside)
             self._remember_stopped_runs(began)
 
@@ -144,6 +147,13 @@ class Serving:
         for process in family:
             with suppress(psutil.Error):
                 process.kill()
+
+    def _leave_in_time(self) -> None:
+        """Python waits for a thread that is stuck sending. The outbox survives its end."""
+        time.sleep(_LEAVE_SECONDS)
+        if self._server:
+            self._server.kill()
+        os._exit(0)
 
     def _remember_stopped_runs(self, began: datetime) -> None:
         # Ctrl-C reaches the runs a moment before it reaches this loop.

@@ -56,7 +56,7 @@ class Shift:
             return True
         if error and not isinstance(error, Exception):
             return False
-        if error and not isinstance(error, StoodDown):
+        if isinstance(error, Exception) and not isinstance(error, StoodDown):
             self._failed(error)
         row = self.run.row
         if self._heartbeat_url and row.mode is Mode.LIVE and row.status is not Status.WAITING:

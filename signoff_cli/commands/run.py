@@ -1,8 +1,9 @@
+import os
 import signal
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from threading import current_thread, main_thread
+from contextlib import contextmanager, redirect_stdout
 
 import click
 
@@ -21,6 +22,8 @@ from signoff.workspace.plan import Plan
 from signoff_cli.output import json_option, print_json, say, show_progress
 from signoff_cli.summary import summarise
 from tasks.begin import can_resume
+
+_ABANDON_SECONDS = 3
 
 
 @click.command()
@@ -53,11 +56,15 @@ def run_flow(
         dry_run = record.row.mode is Mode.DRY if record else dry_run
         plan = Plan.load(workspace, name)
         plan.check_ready(sending=not dry_run)
-        with _sigterm_as_ctrl_c():
+        # What a user's own tool prints must not end up in the JSON.
+        with _sigterm_as_ctrl_c(), redirect_stdout(sys.stderr):
             record = _produce(workspace, name, record, dry_run)
         if _nobody_was_sent_it(record.row, plan.deployment) and (text := wording.printed(record)):
             say(f"{text}\n", aside=as_json)
     _report(record, as_json)
+    if record.row.status is Status.INTERRUPTED and _requests_in_flight():
+        # Unlike `atexit`, this comes before Python waits for its threads.
+        threading._register_atexit(_leave_soon)  # type: ignore[attr-defined]
     sys.exit(0 if record.row.status.ok else 1)
 
 
@@ -96,10 +103,21 @@ def _report(record: RunRecord, as_json: bool) -> None:
     say(f"Next: {next_step(record)[1]}", aside=as_json)
 
 
+def _requests_in_flight() -> bool:
+    """The judge works in a pool's threads, and a request of its may hang for minutes."""
+    return any(thread.name.startswith("ThreadPoolExecutor") for thread in threading.enumerate())
+
+
+def _leave_soon() -> None:
+    timer = threading.Timer(_ABANDON_SECONDS, os._exit, [1])
+    timer.daemon = True
+    timer.start()
+
+
 @contextmanager
 def _sigterm_as_ctrl_c() -> Iterator[None]:
     """So that either one unwinds, and an embedded server is stopped."""
-    if current_thread() is not main_thread():
+    if threading.current_thread() is not threading.main_thread():
         yield
         return
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)

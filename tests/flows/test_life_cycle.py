@@ -23,8 +23,12 @@ TICK = datetime(2026, 3, 2, 7, tzinfo=UTC)
 @pytest.fixture
 def tick(studio, monkeypatch):
     """Call the flow as the scheduler would, without the command's own checks."""
-    monkeypatch.setattr("flows.produce.due_tick", lambda: TICK)
-    return lambda name="brief": produce(name, return_state=True)
+
+    def fire(name="brief"):
+        monkeypatch.setattr("flows.produce.due_tick", lambda: TICK)
+        return produce(name, return_state=True)
+
+    return fire
 
 
 def interrupt_once(step):

@@ -15,7 +15,8 @@ from tests.flows.served import SIGNOFF, eventually, survivors, without_prefect
 from tests.studio import MADE_UP, QUOTE, READERS, signoff_json
 
 
-def start_and_stall_in_second_draft(studio, environment):
+def start_and_stall(studio, environment, script):
+    """Run the command until the second request to `script`, which is never answered."""
     asked = Event()
 
     def hang(request):
@@ -23,7 +24,8 @@ def start_and_stall_in_second_draft(studio, environment):
         studio.claude.sleep(300)
         return studio.draft()
 
-    studio.claude.writer.replies = [studio.draft(MADE_UP), hang, edits((MADE_UP, QUOTE))]
+    studio.claude.writer.replies = [studio.draft(MADE_UP), edits((MADE_UP, QUOTE))]
+    script.replies = [script.replies[0], hang, script.replies[-1]]
     process = subprocess.Popen(
         [SIGNOFF, "run", "brief", "--json"],
         env=environment,
@@ -42,7 +44,7 @@ def test_after_kill_9_no_process_is_left_and_resume_pays_for_nothing_twice(
     studio.write("tasks.py", "raise SystemExit('a stranger')")
     studio.write("flows/__init__.py", "raise SystemExit('a stranger')")
     (studio.root / ".env").write_text("SAVED_BY=Notepad\n", encoding="utf-16")
-    process = start_and_stall_in_second_draft(studio, without_prefect(os.environ))
+    process = start_and_stall(studio, without_prefect(os.environ), claude.writer)
     [embedded] = psutil.Process(process.pid).children()
     [port] = {c.laddr.port for c in embedded.net_connections() if c.status == psutil.CONN_LISTEN}
     assert httpx2.post(f"http://127.0.0.1:{port}/api/flows/count").status_code == 401
@@ -61,7 +63,7 @@ def test_after_kill_9_no_process_is_left_and_resume_pays_for_nothing_twice(
 
 
 def test_sigterm_leaves_the_run_interrupted_and_says_so_quietly(studio):
-    process = start_and_stall_in_second_draft(studio, os.environ)
+    process = start_and_stall(studio, os.environ, studio.claude.judge)
 
     process.send_signal(signal.SIGTERM)
     stdout, stderr = process.communicate(timeout=60)
