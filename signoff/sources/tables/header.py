@@ -30,9 +30,14 @@ def find_header(rows: Sequence[Row], header_row: int | None) -> int:
     counts = sorted(_count(row) for row in filled.values())
     usual = counts[len(counts) * 3 // 4]
     index = next((i for i in filled if not _is_note(rows, i, usual)), min(filled))
-    below = next((row for i, row in filled.items() if i > index), ())
+    below, further, *_ = [*(row for i, row in filled.items() if i > index), (), ()]
+    gapped = _count(rows[index]) < usual == _count(below)
+    if gapped and not _has_digits(below) and _has_digits(further):
+        raise Unreadable(
+            f"the column names could be in row {index + 1} or the next; set `header_row`"
+        )
     # One name over text that holds the separator looks just like a title over a table.
-    lone_name = index == 1 and len(rows[0]) == 1 and not any(map(str.isdigit, "".join(below)))
+    lone_name = index == 1 and len(rows[0]) == 1 and not _has_digits(below)
     if lone_name or _is_data(rows[index], below):
         raise Unreadable(
             f"row {index + 1} looks like data, not column names; set `header_row` to the number "
@@ -43,6 +48,10 @@ def find_header(rows: Sequence[Row], header_row: int | None) -> int:
 
 def _count(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
+
+
+def _has_digits(row: Row) -> bool:
+    return any(map(str.isdigit, "".join(row)))
 
 
 def _is_note(rows: Sequence[Row], index: int, usual: int) -> bool:

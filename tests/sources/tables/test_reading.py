@@ -171,6 +171,7 @@ def test_odd_shapes_lose_nothing(tmp_path, content, rows, nulls):
     ("content", "message"),
     [
         ("", "it is empty"),
+        ("Game,,Price\nevent,division,average\nx,y,1\nx,y,2\n", "row 1 or the next"),
         ("place\nOslo, Norway\nBern, Switzerland\n", "row 2 looks like data"),
         ("a,b\nx,y\nx,y\nx,y,z\n", "row 4 has 3 fields, but the header has 2"),
         ("a,b\nx,y,z\nx,y,z\n", "row 2 has 3 fields"),
@@ -179,7 +180,7 @@ def test_odd_shapes_lose_nothing(tmp_path, content, rows, nulls):
         ("a\n" + "1\n" * 5_000_002, "limit of 5,000,000 rows"),
         ("x" * 200_000, "over the limit"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_broken_or_huge_csv_is_refused_with_the_cause(tmp_path, content, message):
     with pytest.raises(Unreadable, match=message):
