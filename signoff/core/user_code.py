@@ -3,6 +3,7 @@
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from threading import RLock
 from types import ModuleType
@@ -44,7 +45,8 @@ def _import(file: Path, shown_as: str) -> ModuleType:
             module = sys.modules[name] = ModuleType(name)
             module.__file__ = str(file)
             try:
-                exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+                with redirect_stdout(sys.stderr):  # Standard output may be promised to JSON.
+                    exec(compile(source, file, "exec", dont_inherit=True), vars(module))
             except (Exception, SystemExit) as error:
                 del sys.modules[name]
                 raise UserError(

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from signoff.core.draft import Draft
-from signoff.core.errors import Stop
+from signoff.core.errors import Stop, Waiting
 from signoff.core.secrets import describe
 from signoff.core.verdict import Finding, Verdict
 from signoff.grading.checks.citations import proofs
@@ -57,6 +57,8 @@ def grade(text: str, rubric: Rubric, evidence: Evidence, judge: Judge | None = N
 def _run(check: Check, draft: Draft, evidence: Evidence) -> Finding:
     try:
         return check.run(draft, evidence)
+    except Waiting:
+        raise
     except Exception as error:  # A check that could not run is neither a pass nor a fail.
         return check.finding("ungraded", f"The check broke: {describe(error)}")
 

@@ -1,19 +1,18 @@
 """Everything that one run has saved."""
 
-from collections import defaultdict
 from typing import Any, TypeVar
 
 from sqlmodel import col, select, update
 
 from signoff.core.loop import Attempt, best
 from signoff.core.snapshot import Gathered, Snapshot, ToolUse
-from signoff.core.verdict import CitationProof, Finding, Verdict
+from signoff.core.verdict import Verdict
 from signoff.ledger.database import Database
+from signoff.ledger.gradings import gradings_of
 from signoff.ledger.notes import Notes
 from signoff.ledger.tables import (
     OfRun,
     Run,
-    StoredDraft,
     StoredFinding,
     StoredSnapshot,
     StoredVerdict,
@@ -103,42 +102,12 @@ class RunRecord:
 
     def verdicts(self) -> list[tuple[StoredVerdict, Verdict]]:
         """Every grading, superseded ones too, oldest first."""
-        query = (
-            select(StoredFinding)
-            .join(StoredVerdict)
-            .where(StoredVerdict.run_id == self.id)
-            .order_by(col(StoredFinding.position))
-        )
-        stored = self.rows(StoredVerdict)
-        findings: defaultdict[int | None, list[Finding]] = defaultdict(list)
-        with self.database.read() as session:
-            for row in session.exec(query):
-                findings[row.verdict_id].append(Finding(id=row.criterion, **row.model_dump()))
-        return [(row, _verdict(row, findings[row.id])) for row in stored]
+        return gradings_of(self.database, [self.id])[self.id].verdicts
 
     def attempts(self, *, regraded: bool = False) -> list[Attempt]:
-        """The graded drafts, as the run itself graded them unless regrades are asked for."""
-        verdicts = {
-            row.draft_number: verdict
-            for row, verdict in self.verdicts()
-            if regraded or not row.regrade
-        }
-        return [
-            Attempt(draft.number, draft.text, verdicts[draft.number], draft.round)
-            for draft in self.rows(StoredDraft)
-            if draft.number in verdicts
-        ]
+        return gradings_of(self.database, [self.id])[self.id].attempts(regraded=regraded)
 
     def best(self) -> Attempt | None:
         """The draft that the run delivers or escalates."""
         attempts = self.attempts()
         return best(attempts) if attempts else None
-
-
-def _verdict(row: StoredVerdict, findings: list[Finding]) -> Verdict:
-    return Verdict(
-        findings=tuple(findings),
-        pass_score=row.pass_score,
-        citations=tuple(map(CitationProof.model_validate, row.citations)),
-        contradiction=row.contradiction,
-    )

@@ -12,7 +12,7 @@ from pydantic import Field, JsonValue, ValidationInfo, field_validator
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from signoff.core.clock import now
-from signoff.core.errors import UserError
+from signoff.core.errors import UserError, Waiting
 from signoff.core.secrets import describe, protect, redact
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import digest
@@ -174,6 +174,8 @@ def read_url(url: str, fetcher: Fetcher, published: date | None = None) -> Snaps
     try:
         download = fetcher.get(url)
         page = read_download(address, download)
+    except Waiting:
+        raise
     except Exception as error:
         return unavailable(address, error)
     known = {

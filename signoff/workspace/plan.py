@@ -66,6 +66,11 @@ class Plan:
             if clash := category.clash(rubric):
                 cause = f'"{clash}" is also in the rubric.'
                 raise self.error_at(["categories", name, "criteria"], cause, "Rename one.")
+        weighted = any(c.weight for kind in deployment.categories.values() for c in kind.criteria)
+        floors = deployment.alert_below
+        if floors and floors.score and not (rubric.max_score or weighted):
+            fix = "Give criteria a `weight`, or use `hit_rate`."
+            raise self.error_at(["alert_below", "score"], "the rubric gives no score.", fix)
         models: list[tuple[yaml_file.Location, ModelSpec]] = [
             (["writer"], deployment.writer),
             (["grader"], deployment.grader),
