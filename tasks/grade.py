@@ -1,11 +1,13 @@
 """Grade a draft without sight of the writer's prompt or reasoning."""
 
 import logging
+from dataclasses import dataclass
 
 from signoff.core.verdict import Verdict
 from signoff.grading import grader
 from signoff.grading.evidence import Evidence
 from signoff.grading.judge import Judge
+from signoff.ledger.notes import Notes
 from signoff.ledger.tables import StoredDraft
 from tasks.job import Job
 from tasks.step import step
@@ -16,7 +18,8 @@ log = logging.getLogger("signoff.run")
 @step("grade-draft-{number}")
 def grade(job: Job, number: int) -> Verdict:
     [draft] = job.run.rows(StoredDraft, StoredDraft.number == number)
-    judge = Judge(job.claude, job.deployment.grader, f"grade-{number}", job.run.notes)
+    memory = _EarlierAnswers(job.run.notes, number)
+    judge = Judge(job.claude, job.deployment.grader, f"grade-{number}", memory)
     try:
         verdict = grader.grade(draft.text, job.rubric, evidence(job), judge)
     except grader.Unfinished as stop:
@@ -39,6 +42,25 @@ def evidence(job: Job) -> Evidence:
         tool_uses=job.run.tool_uses(),
         cost_usd=row.cost_usd,
     )
+
+
+@dataclass(frozen=True)
+class _EarlierAnswers:
+    """The judge's memory, without what it said of this very draft.
+
+    A grading that is resumed must make the same requests as before, since only those have saved
+    replies. Leaving out the questions that it had got through would regroup the rest.
+    """
+
+    notes: Notes
+    draft: int
+
+    def get(self, key: str) -> object:
+        kept = self.notes.get(key)
+        return kept["answer"] if kept and kept["draft"] < self.draft else None
+
+    def set(self, key: str, value: object) -> None:
+        self.notes.set(key, {"draft": self.draft, "answer": value})
 
 
 def _record(job: Job, number: int, verdict: Verdict) -> None:
