@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -30,8 +31,9 @@ NOT_FOUND = refusal(400, "Bad Request: chat not found")
 
 
 @pytest.fixture
-def ledger(tmp_path):
-    return Ledger(f"sqlite:///{tmp_path}/ledger.db")
+def ledger(ledger_url):
+    yield (opened := Ledger(ledger_url))
+    opened.engine.dispose()
 
 
 @pytest.fixture
@@ -182,11 +184,13 @@ Outbox(Ledger(sys.argv[1]), Settings(), "brief").flush([TelegramChat(telegram="-
 """
 
 
-def test_a_live_sender_is_waited_for_and_a_killed_one_is_not(outbox, telegram, ledger, monkeypatch):
+def test_a_live_sender_is_waited_for_and_a_killed_one_is_not(
+    outbox, telegram, ledger_url, monkeypatch
+):
     monkeypatch.setattr(courier, "WAIT_SECONDS", 0.2)
     telegram.faults = [Fault(NOT_FOUND), None, Fault(arrives=True, hang_seconds=60)]
     outbox().post("k", LONG, [A])
-    with subprocess.Popen([sys.executable, "-c", SENDER, str(ledger.engine.url)]) as sender:
+    with subprocess.Popen([sys.executable, "-c", SENDER, ledger_url]) as sender:
         try:
             telegram.wait_for(lambda: len(telegram.sent) == 2, 90)
             assert outbox().flush([A]) == ["telegram:-1: another process is sending it"]
@@ -232,6 +236,13 @@ class Hook(StandIn):
         return Response(status=self.status)
 
 
+@pytest.fixture
+def apprise_as_imported():
+    """pytest would itself listen to the logger if an earlier test had left it cut off."""
+    logging.getLogger("apprise").propagate = True
+
+
+@pytest.mark.usefixtures("apprise_as_imported")
 def test_apprise_gets_plain_text_and_files_and_its_url_stays_secret(outbox, ledger, caplog):
     caplog.set_level("DEBUG")
     text = "**Vec<String>** & [more](https://a.example/x) for @everyone"

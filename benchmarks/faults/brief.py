@@ -1,0 +1,47 @@
+"""The deployment that every run produces, and what its writer and judge say."""
+
+from benchmarks.faults.scenario import Drafts, Scenario
+from signoff.testing.judge import judge
+from signoff.testing.replies import Block, Scripted, edits
+from tests.studio import CITATIONS, MADE_UP, PRICED, QUOTE, Studio
+
+VAGUE = "at a price that we could not find"
+# A draft that holds one of these fails its rubric, and any other passes.
+FLAWS = (MADE_UP, VAGUE)
+_EXACT = "at the listed price"
+_TEAMS = ("design", "sales", "support", "finance", "legal", "research", "marketing")
+_FILLER = "Buyers compare the plans with care before they sign for another year. "
+
+
+def set_up(studio: Studio, scenario: Scenario) -> None:
+    news = studio.site.page("/news", "<h1>News</h1><p>Acme has opened an office in Lisbon.</p>")
+    studio.deployment(sources=[{"url": studio.pricing}, {"url": news}], max_iterations=2)
+    studio.rubric(CITATIONS, PRICED, *[{"id": "support", "check": "support"}] * scenario.support)
+    if scenario.drafts is Drafts.NONE:
+        studio.rubric({"id": "citations", "check": "citatoins"})
+
+
+def passages(scenario: Scenario) -> list[str]:
+    """What readers must get, in this order. A long report takes three messages."""
+    claims = [f"A {team} team can buy the Team plan" for team in _TEAMS]
+    notes = [f"Note {number}. {_FILLER * 13}End of note {number}." for number in range(10)]
+    return [f"The Team plan is sold {_EXACT}", *claims, *notes * scenario.long, QUOTE]
+
+
+def write(request: Block, scenario: Scenario, source: str) -> Scripted:
+    sound, flawed = (_EXACT, VAGUE) if scenario.judged_flaw else (QUOTE, MADE_UP)
+    if turn_of(request):
+        mended = scenario.drafts is Drafts.MENDED
+        return edits((flawed, sound) if mended else ("# Acme brief", "# Acme brief, revised"))
+    *body, quote = passages(scenario)
+    lines = [line if line.startswith("Note") else f"{line} [1]." for line in body]
+    sources = f'## Sources\n[1] "{quote}" - Acme pricing - {source}'
+    draft = "\n\n".join(["# Acme brief", *lines, sources])
+    return draft if scenario.drafts is Drafts.PASS else draft.replace(sound, flawed)
+
+
+def turn_of(request: Block) -> int:
+    return sum(message["role"] == "assistant" for message in request["messages"])
+
+
+grade = judge(lambda criterion, subject: VAGUE in subject)

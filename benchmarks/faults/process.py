@@ -1,0 +1,130 @@
+"""One process of the product. The fork server imports this once, and starts no thread."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import wraps
+from itertools import count
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+from benchmarks.faults.scenario import Kill, Point
+from flows import chores
+from flows.produce import produce
+from flows.upkeep import upkeep_with
+from signoff.claude import client, retries
+from signoff.delivery import channel, courier
+from signoff.delivery.telegram import TelegramChat
+from signoff.ledger import ownership
+from signoff.ledger.store import Ledger
+from signoff.workspace.folder import Workspace
+from signoff_cli.main import main
+
+# Lines of `KIND VALUE` that a process leaves for the benchmark.
+TRACE = "trace.txt"
+LOG = "output.log"
+_TIMEOUT_SECONDS = 2.0
+
+
+def live(
+    command: list[str], root: Path, environment: dict[str, str], kill: Kill | None, hangs: bool
+) -> None:
+    """Run `signoff COMMAND`, or `upkeep`, or `produce` as a schedule and upkeep start it."""
+    os.chdir(root)
+    os.environ.update(environment, SIGNOFF_WORKSPACE=str(root))
+    with Path(LOG).open("a") as log:
+        print("$", *command, file=log, flush=True)
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(log.fileno(), stream.fileno())
+    _shorten_waits(hangs)
+    _after(client.Claude, "ask", lambda reply: _trace("heard", reply.message["id"]))
+    if kill and Workspace().ledger.runs():
+        _arm(kill)
+    elif kill:
+        # Before its row exists, there is no run to lose.
+        _after(Ledger, "start", lambda run: _arm(kill))
+    match command:
+        case ["upkeep"]:
+            _upkeep()
+        case ["produce", *arguments]:
+            produce(*arguments, return_state=True)
+        case _:
+            with suppress(SystemExit):
+                main(command)
+
+
+def _upkeep() -> None:
+    """One look, as `serve` takes every few seconds."""
+    chores.launch = lambda workspace, name, run_id: _trace("launch", run_id)
+    if due := chores.due_chores(Workspace(), []):
+        _trace("chores", len(due))
+        upkeep_with(due)
+
+
+def _shorten_waits(hangs: bool) -> None:
+    retries.FIRST_WAIT_SECONDS = 0.01
+    courier.RETRY_WAITS = (0.01, 0.02)
+    chores.LOOK_AGAIN = chores._FIRST_RESEND = chores._SLOWEST_RESEND = timedelta(0)
+    ownership.SILENCE = timedelta(0)
+    # Only where it is needed, since a busy machine could make a sound answer this late.
+    if hangs:
+        client.SILENCE_SECONDS = channel.SEND_SECONDS = _TIMEOUT_SECONDS
+
+
+def _arm(kill: Kill) -> None:
+    """For the points that no stand-in can see."""
+    visits = count(1)
+
+    def reach(*_: object) -> None:
+        if next(visits) == kill.at:
+            _die()
+
+    write, send = Ledger.write, TelegramChat.send
+
+    @contextmanager
+    def write_and_reach(*args: Any, **kwargs: Any) -> Iterator[Any]:
+        with write(*args, **kwargs) as session:
+            yield session
+        reach()
+
+    match kill.point:
+        case Point.REPLY:
+            _after(client.Claude, "ask", reach)
+        case Point.BETWEEN_PARTS:
+            TelegramChat.send = lambda *args: reach() or send(*args)
+        case Point.COMMIT:
+            Ledger.write = write_and_reach
+        case Point.INSTANT:
+            at = time.process_time() + kill.at / 1000
+            Thread(target=_die_at, args=(at,), daemon=True).start()
+
+
+def _after(owner: type, name: str, hook: Callable[[Any], None]) -> None:
+    method = getattr(owner, name)
+
+    @wraps(method)
+    def hooked(*args: Any, **kwargs: Any) -> Any:
+        hook(result := method(*args, **kwargs))
+        return result
+
+    setattr(owner, name, hooked)
+
+
+def _die_at(cpu_seconds: float) -> None:
+    while (left := cpu_seconds - time.process_time()) > 0:
+        time.sleep(max(left / 2, 0.001))
+    _die()
+
+
+def _die() -> None:
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def _trace(kind: str, value: object) -> None:
+    with Path(TRACE).open("a") as trace:
+        trace.write(f"{kind} {value}\n")
