@@ -69,6 +69,18 @@ class MessagesApi(StandIn):
     def script_for(self, request: Block) -> Script:
         return self.writer if request.get("tools") else self.judge
 
+    def usage(self, request: Block, says: Says) -> Block:
+        searches = sum(block["type"] == "server_tool_use" for block in says.content)
+        written = [block for block in says.content if not block["type"].endswith("_tool_result")]
+        return {
+            **self.input_usage(request),
+            "output_tokens": count_tokens(written),
+            "server_tool_use": {"web_search_requests": searches, "web_fetch_requests": 0},
+        }
+
+    def input_usage(self, request: Block) -> dict[str, int]:
+        return self.cache.usage(request)
+
     def _create(self, request: Block) -> Response:
         if objection := next(objections(request), None) or self._moved_thought(request):
             return error(400, "invalid_request_error", objection)
@@ -92,8 +104,6 @@ class MessagesApi(StandIn):
         for block in says.content:
             if block["type"] == "thinking":
                 self._thought_under.setdefault(block["signature"], set()).add(_context(request))
-        searches = sum(block["type"] == "server_tool_use" for block in says.content)
-        written = [block for block in says.content if not block["type"].endswith("_tool_result")]
         return {
             "id": f"msg_{token_hex(8)}",
             "type": "message",
@@ -101,11 +111,7 @@ class MessagesApi(StandIn):
             "model": request["model"],
             "content": says.content,
             "stop_reason": says.stop_reason,
-            "usage": {
-                **self.cache.usage(request),
-                "output_tokens": count_tokens(written),
-                "server_tool_use": {"web_search_requests": searches, "web_fetch_requests": 0},
-            },
+            "usage": self.usage(request, says),
         }
 
     def _moved_thought(self, request: Block) -> str | None:

@@ -18,7 +18,8 @@ def objections(request: Block) -> Iterator[str]:
         yield f"{key}: Extra inputs are not permitted"
     for key in {"model", "max_tokens", "messages"} - request.keys():
         yield f"{key}: Field required"
-    if request.get("tool_choice", {}).get("type") in ("any", "tool"):
+    forced = request.get("tool_choice", {}).get("type") in ("any", "tool")
+    if forced and "haiku" not in request.get("model", ""):
         yield "tool_choice: forced tool use is not supported by this model"
     if request.get("thinking", {}).get("type") in ("enabled", "disabled"):
         yield "thinking: this type is not supported by this model"

@@ -9,6 +9,7 @@ from signoff.testing.replies import Block
 
 MIN_CACHED_TOKENS = 512
 LOOK_BACK_BLOCKS = 20
+LIFE_SECONDS = 300
 
 
 def count_tokens(value: object) -> int:
@@ -32,26 +33,35 @@ def prefixes(request: Block) -> list[tuple[str, int, bool]]:
 
 class PromptCache:
     def __init__(self) -> None:
-        self.entries: set[str] = set()
+        # When each prefix could first be read, and when it lapses.
+        self.entries: dict[str, tuple[float, float]] = {}
 
-    def usage(self, request: Block) -> dict[str, int]:
+    def usage(self, request: Block, now: float = 0, latency: float = 0) -> dict[str, int]:
+        """What a request writes can be read once its reply starts, `latency` seconds on."""
         prompt = prefixes(request)
-        read = written = 0
         marks = [
             at for at, (_, n, marked) in enumerate(prompt) if marked and n >= MIN_CACHED_TOKENS
         ]
-        for at in marks:
-            within_sight = prompt[max(0, at - LOOK_BACK_BLOCKS) : at + 1]
-            read = max([read, *(n for key, n, _ in within_sight if key in self.entries)])
-        for at in marks:
-            self.entries.add(prompt[at][0])
-            written = max(0, prompt[at][1] - read)
+        in_sight = {at - back for at in marks for back in range(min(at + 1, LOOK_BACK_BLOCKS))}
+        hits = [at for at in in_sight if self._holds(prompt[at][0], now)]
+        read = max((prompt[at][1] for at in hits), default=0)
+        written = prompt[marks[-1]][1] - read if marks else 0
+        for at in {*hits, *marks}:
+            self._keep(prompt[at][0], now, latency)
         schema = count_tokens(request.get("output_config", {}).get("format", ""))
         return {
             "input_tokens": prompt[-1][1] - read - written + schema,
             "cache_read_input_tokens": read,
             "cache_creation_input_tokens": written,
         }
+
+    def _holds(self, key: str, now: float) -> bool:
+        since, until = self.entries.get(key, (0, 0))
+        return since <= now < until
+
+    def _keep(self, key: str, now: float, latency: float) -> None:
+        since, until = self.entries.get(key, (0, 0))
+        self.entries[key] = (since if now < until else now + latency, now + LIFE_SECONDS)
 
 
 def _in_prompt_order(request: Block) -> Iterator[Block]:
