@@ -41,11 +41,11 @@ def pieces(line: str) -> Iterator[str]:
 def best_matches(query: str, text: str, limit: int) -> list[str]:
     """Best first. A passage that shares no word with the query is never a match."""
     candidates = passages(text)
-    return [candidates[index] for index in ranked(query, candidates)[:limit]]
+    return [candidates[index] for index, _ in ranked(query, candidates)[:limit]]
 
 
-def ranked(query: str, candidates: Sequence[str]) -> list[int]:
-    """The positions of the candidates that match, best first by Okapi BM25."""
+def ranked(query: str, candidates: Sequence[str]) -> list[tuple[int, float]]:
+    """The position and Okapi BM25 score of each candidate that matches, best first."""
     wanted = set(_terms(query))
     terms = [_terms(candidate) for candidate in candidates]
     hits = [Counter(term for term in own if term in wanted) for own in terms]
@@ -57,7 +57,8 @@ def ranked(query: str, candidates: Sequence[str]) -> list[int]:
         damping = 0.3 + 0.9 * len(terms[index]) / mean_length
         return sum(rarity[term] * n / (n + damping) for term, n in hits[index].items())
 
-    return sorted((index for index, own in enumerate(hits) if own), key=score, reverse=True)
+    scored = ((index, score(index)) for index, own in enumerate(hits) if own)
+    return sorted(scored, key=lambda match: match[1], reverse=True)
 
 
 def _terms(text: str) -> list[str]:

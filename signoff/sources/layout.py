@@ -12,6 +12,7 @@ from signoff.core.quotes import locate
 from signoff.core.text import estimate_tokens
 from signoff.sources.addresses import key
 from signoff.sources.changes import Line
+from signoff.sources.marks import ABOUT_MARKS, marked_text
 from signoff.sources.memory import Reading
 
 # New text is not held to `source_tokens`, but it must leave the model room to answer.
@@ -27,12 +28,7 @@ _MAX_HEADINGS = 40
 # The outlines take about this much of `source_tokens`.
 _OUTLINE_SHARE = 0.1
 _GAP = "[…]"
-_MARKS = {"": "", "new": "[new] ", "old": "[was] "}
 
-_ABOUT_CHANGES = (
-    "Lines marked [new] have appeared since the last report, and lines marked [was] have gone. "
-    "Quote without the mark, and cite a [was] line by its source's `earlier` address."
-)
 _ABOUT_GAPS = f"{_GAP} stands for text left out. search_sources and fetch reach all of it."
 _ABOUT_REPORTS = "The readers have had these reports. Repeat only what the task needs; cite none."
 
@@ -53,7 +49,7 @@ class _Passage:
 
     @cached_property
     def tokens(self) -> int:
-        return estimate_tokens(_text(self.lines)) + 1
+        return estimate_tokens(marked_text(self.lines)) + 1
 
 
 def lay_out(readings: Sequence[Reading], source_tokens: int, reports: Sequence[str] = ()) -> str:
@@ -69,7 +65,7 @@ def lay_out(readings: Sequence[Reading], source_tokens: int, reports: Sequence[s
     _choose(cut, room)
     partial = sum(not all(passage.shown for passage in passages) for passages in cut)
     outline_tokens = source_tokens * _OUTLINE_SHARE / max(partial, 1)
-    notes = [_ABOUT_CHANGES] if any(reading.state == "changed" for reading in readings) else []
+    notes = [ABOUT_MARKS] if any(reading.state == "changed" for reading in readings) else []
     blocks = [_fence(r, _body(p, outline_tokens)) for r, p in zip(readings, cut, strict=True)]
     return "\n\n".join(notes + [_ABOUT_GAPS] * bool(partial) + blocks + _already_said(drafts))
 
@@ -138,7 +134,7 @@ def _choose(cut: list[list[_Passage]], room: int) -> None:
 
 def _body(passages: list[_Passage], outline_tokens: float) -> str:
     parts = [
-        _text([line for passage in run for line in passage.lines]) if shown else _GAP
+        marked_text([line for passage in run for line in passage.lines]) if shown else _GAP
         for shown, run in groupby(passages, lambda passage: passage.shown)
     ]
     if left_out := [passage for passage in passages if not passage.shown]:
@@ -147,14 +143,6 @@ def _body(passages: list[_Passage], outline_tokens: float) -> str:
         size += f", {new:,} of them new" if new else ""
         parts.append(f"[Left out: {size}. Outline: {_outline(left_out, outline_tokens)}]")
     return "\n".join(parts)
-
-
-def _text(lines: list[Line]) -> str:
-    """A marked line stands alone. The other parts of a long line are put together again."""
-    return "".join(
-        ("\n" if above.mark else line.glue) + _MARKS[line.mark] + line.text
-        for above, line in pairwise([Line(""), *lines])
-    ).lstrip()
 
 
 def _outline(passages: list[_Passage], tokens: float) -> str:

@@ -11,7 +11,9 @@ from signoff.sources.library import Library
 from signoff.writing.toolbox import Tool, ToolError, parse_input
 
 PART_CHARACTERS = 32_000
-MAX_MATCHES = 8
+FEWEST_MATCHES, MOST_MATCHES = 3, 8
+# Beyond the fewest, a match is shown only if it scores this share of the best one's score.
+_CLOSE = 0.5
 
 _TEXT = {"type": "string"}
 
@@ -86,11 +88,17 @@ def _search(library: Library, ask: _Search) -> str:
         for passage in passages(source.text):
             owners.setdefault(passage, source)
     texts = list(owners)
-    found = [texts[index] for index in ranked(ask.query, texts)]
-    shown = [_shown(owners[passage], passage) for passage in found[:MAX_MATCHES]]
-    if len(found) > MAX_MATCHES:
-        shown.append(f"These are the best {MAX_MATCHES} of {len(found):,} matches.")
-    return "\n\n".join(shown) or "No passage has any of these words."
+    if not (found := ranked(ask.query, texts)):
+        return "No passage has any of these words."
+    close = sum(score >= found[0][1] * _CLOSE for _, score in found[:MOST_MATCHES])
+    best = [texts[index] for index, _ in found[: max(close, FEWEST_MATCHES)]]
+    by_source: dict[str, list[str]] = {}
+    for passage in best:
+        by_source.setdefault(owners[passage].address, []).append(passage)
+    shown = [_shown(owners[own[0]], "\n[…]\n".join(own)) for own in by_source.values()]
+    if len(found) > len(best):
+        shown.append(f"These are the best {len(best)} of {len(found):,} matches.")
+    return "\n\n".join(shown)
 
 
 def _shown(page: Snapshot, text: str, part: object = None) -> str:

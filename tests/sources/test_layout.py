@@ -30,6 +30,17 @@ def test_a_small_job_is_sent_whole_with_its_changes_marked():
     assert "Left out" not in shown
 
 
+def test_a_run_of_short_changed_lines_shares_a_mark_that_is_never_far_away():
+    rows = [f"Seat {n} | $59" for n in range(200)]
+
+    shown = lay_out([reading("\n".join(["Team", *rows]), was="Team\nDay\nWeek\nMonth")], 30_000)
+
+    assert "\nTeam\n[was]\nDay\nWeek\nMonth\n[/was]\n[new]\nSeat 0 | $59\n" in shown
+    blocks = [block.partition("\n[/new]")[0] for block in shown.split("\n[new]\n")[1:]]
+    assert "\n".join(blocks).splitlines() == rows
+    assert max(map(len, blocks)) <= 1001
+
+
 def test_changes_then_cited_passages_go_in_and_the_rest_is_outlined():
     text = long_text()
     report = f'# Brief\n\nIt does much [1].\n\n## Sources\n[1] "Paragraph 200 tells of" - T - {URL}'
@@ -54,7 +65,8 @@ def test_new_text_goes_in_past_the_setting():
     text = long_text()
 
     assert text in lay_out([reading(text)], 100)
-    assert lay_out([reading(text, was="Soon.")], 100).count("[new] Paragraph") == 300
+    changed = lay_out([reading(text, was="Soon.")], 100)
+    assert all(paragraph(n) in changed for n in range(300))
 
 
 def test_past_the_ceiling_changes_come_first_and_the_cut_is_named(monkeypatch):
