@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from signoff.claude.client import Claude
 
 MAX_ASKS = 3
-PARALLEL_CALLS = 8
+# There is room for two kinds of question at once, so criteria do not queue behind claims.
+PARALLEL_CALLS, CALLS_PER_KIND = 16, 8
 # The wait is mostly output, so short lists in parallel calls are faster than one long list.
 FEWEST_PER_CALL, MOST_PER_CALL = 3, 20
 # What each further call may cost in input that it has to repeat.
@@ -134,6 +135,6 @@ def _calls(questions: Sequence[Question]) -> Iterator[list[Question]]:
     for group in alike.values():
         shared = set(group[0].exhibits).intersection(*(question.exhibits for question in group))
         cheap = sum(map(estimate_tokens, shared)) <= CHEAP_TO_REPEAT_TOKENS
-        wanted = min(PARALLEL_CALLS, ceil(len(group) / FEWEST_PER_CALL)) if cheap else 1
+        wanted = min(CALLS_PER_KIND, ceil(len(group) / FEWEST_PER_CALL)) if cheap else 1
         size = min(MOST_PER_CALL, ceil(len(group) / wanted))
         yield from (group[start : start + size] for start in range(0, len(group), size))
