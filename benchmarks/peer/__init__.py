@@ -1,0 +1,1 @@
+"""Signoff beside deepagents with RubricMiddleware, against one metering stand-in."""
