@@ -1,12 +1,15 @@
 """What the writer's tools and fetches may do."""
 
 import json
-from collections.abc import Iterable, Iterator
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from signoff.core.spec import Spec
 from signoff.ledger import questions
@@ -16,8 +19,15 @@ from signoff.writing.toolbox import ToolError
 
 Ruling = Literal["allow", "ask", "deny"]
 KINDS = ("tool", "host", "command")
+# Starts the key of the note that a run keeps on each host that it sent a request to.
+REACHED = "reached:"
 # `git *` must not let `git status; rm -r .` through.
 _CHAINS_COMMANDS = set(";&|`$<>()\n")
+_NAMES = {
+    "tool": re.compile(r"[\w*.-]+"),
+    "host": re.compile(r"([\w*.-]+|\[[\da-f:.]+\])(:[\d*]+)?"),
+    "command": re.compile(r".+", re.S),
+}
 
 
 class Subject(NamedTuple):
@@ -28,27 +38,28 @@ class Subject(NamedTuple):
 
     @classmethod
     def of_rule(cls, rule: str) -> "Subject":
-        kind, _, name = rule.strip().partition(":")
-        if kind not in KINDS:
-            name = rule.strip()
-            kind = "host" if "." in name or ":" in name else "tool"
-        return cls(kind, name.strip().lower() if kind == "host" else name.strip())
+        prefix, _, name = rule.partition(":")
+        if (kind := prefix.strip().lower()) not in KINDS:
+            kind, name = _kind_of(rule.strip()), rule
+        name = name.strip()
+        if kind == "host":
+            name = _host_name(re.sub(r"(?i)^https?://|/\*?$", "", name))
+        return cls(kind, name)
 
     @classmethod
     def of_url(cls, url: str) -> "Subject":
-        try:
-            parts = urlsplit(url)
-            host = (parts.hostname or "").rstrip(".")
-            return cls("host", f"{host}:{parts.port}" if parts.port else host)
-        except ValueError:
-            return cls("host", url)
+        with suppress(ValueError):
+            url = urlsplit(url.strip()).netloc.rpartition("@")[2]
+        return cls("host", _host_name(url))
 
     def covers(self, subject: "Subject") -> bool:
         """A host's rule covers its subdomains, and any port unless it names one."""
-        names, patterns = [subject.name], [self.name]
+        # Only `*` is special.
+        names, patterns = [subject.name], [re.sub(r"[\[?]", r"[\g<0>]", self.name)]
         if self.kind == "host":
-            names.append(subject.name.rpartition(":")[0])
-            patterns.append(f"*.{self.name}")
+            host = re.sub(r":\d*$", "", subject.name)
+            names += [host] if host != subject.name else [f"{host}:80", f"{host}:443"]
+            patterns.append(f"*.{patterns[0]}")
         matches = any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
         return self.kind == subject.kind and matches
 
@@ -56,14 +67,50 @@ class Subject(NamedTuple):
         return f"{self.kind}:{self.name}"
 
 
+def _kind_of(name: str) -> str:
+    if " " in name and ":" not in name.split()[0]:
+        return "command"
+    return "host" if "." in name or ":" in name or name == "localhost" else "tool"
+
+
+def _host_name(written: str) -> str:
+    """One spelling for each host: the one that goes on the wire."""
+    host, colon, port = written.lower().partition(":")
+    with suppress(UnicodeError):
+        host = host.encode("idna").decode()
+    return f"{host.rstrip('.')}{colon}{port}"
+
+
+def _as_one_string(rule: Any) -> Any:
+    """YAML reads `- host: example.com` as a key and a value."""
+    if isinstance(rule, dict) and len(rule) == 1:
+        [(kind, name)] = rule.items()
+        return f"{kind}:{name}" if isinstance(name, str) else rule
+    return rule
+
+
+def _can_match(rule: str) -> str:
+    """A rule that nothing could match would deny nothing, and say nothing."""
+    subject = Subject.of_rule(rule)
+    if not _NAMES[subject.kind].fullmatch(subject.name):
+        raise ValueError(
+            f'"{rule}" names no tool, host or command. Write tool:NAME, command:TEXT, or '
+            "host:NAME with no path."
+        )
+    return rule
+
+
+_Rules = tuple[Annotated[str, BeforeValidator(_as_one_string), AfterValidator(_can_match)], ...]
+
+
 class Guardrails(Spec):
     """Rules such as `tool:search_orders`, `host:example.com` or `command:git *`."""
 
-    allow: tuple[str, ...] = Field(
+    allow: _Rules = Field(
         (), description="Once a kind is listed here, the rest of that kind is denied."
     )
-    ask: tuple[str, ...] = Field((), description="The run waits for the owner. Beats `allow`.")
-    deny: tuple[str, ...] = Field((), description="Never. Beats `ask` and `allow`.")
+    ask: _Rules = Field((), description="The run waits for the owner. Beats `allow`.")
+    deny: _Rules = Field((), description="Never. Beats `ask` and `allow`.")
 
     def listed(self, ruling: Ruling, kind: str) -> list[Subject]:
         return [rule for rule in map(Subject.of_rule, getattr(self, ruling)) if rule.kind == kind]
@@ -86,7 +133,9 @@ def subjects(name: str, tool_input: dict[str, Any]) -> Iterator[Subject]:
     yield Subject("tool", name)
     if isinstance(url := tool_input.get("url"), str) and "://" in url:
         yield Subject.of_url(url)
-    if isinstance(command := tool_input.get("command"), str):
+    if isinstance(command := tool_input.get("command"), list):
+        command = shlex.join(map(str, command))
+    if isinstance(command, str):
         yield Subject("command", command.strip())
 
 
@@ -116,8 +165,10 @@ class Guard:
         ruling = self.rules.rule_on(host)
         if ruling == "deny":
             raise Unreadable(f"the guardrails deny {host}")
-        if ruling == "ask" and not questions.allowed(self._run, str(host)):
-            raise Unreadable(f"the owner has not allowed {host}; fetch it to ask them")
+        question = f"May the run read {url}?"
+        if ruling == "ask" and not questions.ask(self._run, str(host), question):
+            raise Unreadable(f"the owner refused {host}")
+        self._run.notes.claim(f"{REACHED}{host.name}")
 
     def may_search(self) -> bool:
         """Anthropic runs searches within a reply, so they can only be ruled on beforehand."""
@@ -125,8 +176,3 @@ class Guard:
         if ruling == "ask":
             return questions.ask(self._run, "web_search", "May the writer search the web?")
         return ruling == "allow"
-
-
-def as_rules(seen: Iterable[Subject]) -> list[str]:
-    """Rules that allow exactly what was seen."""
-    return [str(subject) for subject in sorted(set(seen), key=lambda s: (KINDS.index(s.kind), s))]

@@ -33,10 +33,30 @@ def elsewhere(studio, monkeypatch):
         ({"allow": ["command:git *"]}, "command:git status", "allow"),
         ({"allow": ["command:git *"]}, "command:git status; rm -r .", "deny"),
         ({"deny": ["command:rm *"]}, "command:ls && rm -r .", "deny"),
+        ({"deny": ["rm -r *"]}, "command:rm -r .", "deny"),
+        ({"allow": ["command:ls ?"]}, "command:ls /", "deny"),
+        ({"deny": ["Tool: refund"]}, "tool:refund", "deny"),
+        ({"deny": [{"host": "example.com"}]}, "host:example.com", "deny"),
+        ({"deny": ["https://example.com/"]}, "host:example.com", "deny"),
+        ({"deny": ["example.com."]}, "host:example.com", "deny"),
+        ({"deny": ["example.com:443"]}, "host:example.com", "deny"),
+        ({"deny": ["bücher.example"]}, "host:xn--bcher-kva.example", "deny"),
+        ({"deny": ["localhost"]}, "host:localhost:8000", "deny"),
+        ({"deny": ["[2001:db8::1]"]}, "host:[2001:db8::1]:8000", "deny"),
     ],
 )
 def test_rules(rules, subject, ruling):
     assert Guardrails(**rules).rule_on(Subject.of_rule(subject)) == ruling
+
+
+@pytest.mark.parametrize("rule", ["", "host:", "hosts:a.com", "cmd:rm *", "https://a.com/admin"])
+def test_a_rule_that_could_never_match_is_a_mistake(studio, rule):
+    studio.deployment(guardrails={"deny": [rule]})
+
+    result = signoff("run", "brief")
+
+    assert result.exit_code == 2
+    assert "names no tool, host or command" in result.stderr
 
 
 def test_a_denied_host_is_not_reached_by_fetch_redirect_or_citation(studio, claude, elsewhere):
@@ -70,16 +90,45 @@ def test_ask_waits_for_the_owner_and_then_goes_on(studio, elsewhere, decision, f
     assert studio.telegram.sent_to(READERS)
 
 
-def test_the_rules_from_passing_runs_can_be_pasted(studio, claude, elsewhere):
+@pytest.mark.parametrize(
+    ("way", "decision", "status"),
+    [
+        ("redirect", "approve", "delivered"),
+        ("citation", "approve", "delivered"),
+        ("citation", "reject", "escalated"),
+    ],
+)
+def test_a_host_that_no_call_names_is_asked_about_too(studio, elsewhere, way, decision, status):
+    news = f"{elsewhere.url}/news"
+    out = studio.site.route("/out", Response(status=302, headers={"Location": news}))
+    studio.deployment(task=studio.task, guardrails={"ask": [elsewhere.host]}, max_iterations=1)
+    redirected = [calls("fetch", url=out), studio.draft(url=out)]
+    studio.claude.writer.replies = redirected if way == "redirect" else [studio.draft(url=news)]
+
+    run = studio.run()
+
+    assert (run.row.status, elsewhere.requests) == ("waiting", [])
+
+    signoff(decision, run.id)
+
+    assert (run.row.status, bool(elsewhere.requests)) == (status, decision == "approve")
+
+
+def test_pasted_rules_allow_what_passed_redirects_included_and_no_more(studio, claude, elsewhere):
+    out = studio.site.route(
+        "/out", Response(status=302, headers={"Location": f"{elsewhere.url}/news"})
+    )
     studio.deployment(task=studio.task)
+    script = [calls("fetch", url=out), studio.draft(url=out)]
+    claude.writer.replies = list(script)
     studio.run()
     file = studio.root / "deployments/brief.yaml"
     file.write_text(file.read_text() + signoff("guardrails", "brief").stdout)
-    claude.writer.replies = [calls("calculate", expression="1+1"), studio.draft()]
+    claude.writer.replies = [calls("calculate", expression="1+1"), *script]
 
-    [use] = studio.run().tool_uses()
+    run = studio.run()
 
-    allowed = signoff_json("guardrails", "brief")["guardrails"]["allow"]
-    assert allowed == ["tool:fetch", f"host:{elsewhere.host}"]
-    assert use.failed
-    assert "guardrails deny tool:calculate" in use.output
+    hosts = sorted(f"host:{site.host}" for site in (studio.site, elsewhere))
+    assert signoff_json("guardrails", "brief")["guardrails"]["allow"] == ["tool:fetch", *hosts]
+    assert run.row.status == "delivered"
+    assert "guardrails deny tool:calculate" in run.tool_uses()[0].output
