@@ -4,7 +4,13 @@ criteria:
   - id: amount
     check: python
     function: deployments/refund-answer/checks.py:right_amount
-    options: {dollars: 153}  # The known answer to this task. The writer does not see it.
+    options:
+      known:  # From words in the task to the right amount. The writer does not see these.
+        C-1042 headphones opened: 153
+        C-1042 headphones unopened: 180
+        C-1042 cable opened: 7.65
+        C-2210 keyboard opened: 80.75
+        C-2210 keyboard unopened: 95
   - id: definite
     judge: States one exact amount to be refunded, and names the order that it is for.
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from signoff.testing.replies import calls, prompt_of
+from tests.studio import signoff_json
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -85,3 +86,30 @@ def test_a_typo_in_the_sum_fails_outcome(shop, claude):
     assert failed(verdict, process=False) == ["amount"]
     assert not any("$153" in prompt_of(request) for request in claude.writer.requests)
     assert run.row.status == "escalated"
+
+
+def test_a_careful_writer_passes_every_shipped_case(shop, claude):
+    returns = [
+        ("C-1042", "A-7731: headphones, price $180.00", "180 * 0.85", "153.00"),
+        ("C-1042", "A-7731: headphones, price $180.00", "180 * 1", "180.00"),
+        ("C-9999", "A-7731: headphones, price $180.00", "180 * 0.85", "153.00"),
+        ("C-2210", "A-7802: keyboard, price $95.00", "95 * 0.85", "80.75"),
+        ("C-2210", "A-7802: keyboard, price $95.00", "95 * 1", "95.00"),
+        ("C-1042", "A-6410: USB cable, price $9.00", "9 * 0.85", "7.65"),
+    ]
+    for customer, order, expression, amount in returns:
+        body = f"For order {order} [1], the policy applies [2]. You will be refunded ${amount}."
+        claude.writer.replies += [
+            calls("search_orders", customer_id=customer),
+            POLICY,
+            calls("calculate", expression=expression),
+            answer(body, f"Order {order}", POLICY_QUOTE),
+        ]
+    claude.writer.replies.pop(0)
+    file = shop.root / "deployments/refund-answer.yaml"
+    file.write_text(file.read_text().replace("max_iterations: 3", "max_iterations: 1"))
+
+    report = signoff_json("eval", "refund-answer", "--trials", 1, "--concurrency", 1, "--held-back")
+
+    assert [case["setbacks"] for case in report["cases"]] == [[]] * 6
+    assert (report["decision"], report["warnings"]) == ("ship", [])
