@@ -87,13 +87,12 @@ def _try(batch: Trials, ready: ReadyCase) -> None:
     if batch.closed:
         return
     _in_trial.set(True)
-    job = batch.begin(ready)
-    try:
-        with job:
-            revise_until_done(job)
-    except Waiting as question:
-        job.run.update(reason=str(question))
-    except Exception as error:  # Such as a tool server that will not start: no verdict on the work.
-        reason = str(error) if isinstance(error, UserError) else describe(error)
-        job.run.update(result=Result.FAILED, outage=True, reason=reason)
-    batch.end(job, ready.case)
+    with batch.trial(ready) as job:
+        try:
+            with job:
+                revise_until_done(job)
+        except Waiting as question:
+            job.run.update(reason=str(question))
+        except Exception as error:  # Such as a tool server that will not start: no verdict.
+            reason = str(error) if isinstance(error, UserError) else describe(error)
+            job.run.update(result=Result.FAILED, outage=True, reason=reason)

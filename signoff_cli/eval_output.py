@@ -25,8 +25,8 @@ def eval_json(report: EvalReport, comparison: Comparison | None) -> dict[str, An
             name: {k: [e.low, e.high] for k, e in curve.items()} for name, curve in curves.items()
         },
         "cost_usd": round(report.cost_usd, 6),
-        "cost_per_pass": report.cost_per_pass,
-        "warnings": report.eval.warnings + (comparison.warnings if comparison else []),
+        "cost_per_pass": report.cost_per_pass and round(report.cost_per_pass, 6),
+        "warnings": _warnings(report, comparison),
         "comparison": comparison and asdict(comparison),
     }
 
@@ -42,9 +42,13 @@ def print_eval(report: EvalReport, comparison: Comparison | None) -> None:
     say(f"\nEval {report.eval.id} cost ${report.cost_usd:.2f}{per_pass}.")
     if comparison:
         _print_comparison(comparison)
-    for warning in report.eval.warnings + (comparison.warnings if comparison else []):
+    for warning in _warnings(report, comparison):
         say(f"Warning: {warning}", "yellow")
     _print_decision(report)
+
+
+def _warnings(report: EvalReport, comparison: Comparison | None) -> list[str]:
+    return report.eval.warnings + (comparison.warnings if comparison else [])
 
 
 def _case_row(case: CaseResult) -> list[object]:

@@ -1,7 +1,8 @@
 """The beginning and the end of each trial of an eval."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 
 from signoff.core.clock import now
@@ -9,7 +10,8 @@ from signoff.core.outcome import Mode, Result, Status
 from signoff.evals.case import Case
 from signoff.evals.held_back import held_back_warnings
 from signoff.ledger.account import Cap
-from signoff.ledger.evals import Eval, Outcome, Trial
+from signoff.ledger.evals import Eval, Outcome, Trial, close_abandoned
+from signoff.ledger.ownership import Owner
 from signoff.ledger.tables import Run
 from signoff.workspace.cases_file import ReadyCase
 from signoff.workspace.plan import Plan
@@ -29,6 +31,8 @@ class Trials:
         # No further trial should start.
         self.closed = False
         self._ledger, self._row = plan.workspace.ledger, row
+        self._state = plan.workspace.state
+        close_abandoned(self._ledger, self._state)
         self._cap = Cap("The eval's --max-usd", row.max_usd, (Run.eval_id == row.id,))
         self._working: dict[str, Job] = {}
         self._stopped = False
@@ -46,9 +50,25 @@ class Trials:
         self._row.cases = list(entered.items())
         self._save(self._row)
 
-    def begin(self, ready: ReadyCase) -> Job:
+    @contextmanager
+    def trial(self, ready: ReadyCase) -> Iterator[Job]:
+        """It has an owner as any run does, so that it can be told from one whose eval died."""
+        with Owner(self._ledger, self._state) as owner:
+            job = self._begin(ready, owner)
+            yield job
+            self._end(job, ready.case)
+
+    def stop(self) -> None:
+        """Start no more trials, and end those at work at their next step."""
+        log.info("Stopping, once the model calls in flight have ended.")
+        self.closed = self._stopped = True
+        for job in list(self._working.values()):
+            job.deadline.end()
+
+    def _begin(self, ready: ReadyCase, owner: Owner) -> Job:
         case, frozen = ready.case, ready.frozen
-        run = self._ledger.start(_new_trial_run(ready, self.id))
+        run = self._ledger.start(_new_trial_run(ready, self.id, owner))
+        owner.keep(run)
         self._save(
             Trial(
                 run_id=run.id,
@@ -66,7 +86,7 @@ class Trials:
             job.deadline.end()
         return job
 
-    def end(self, job: Job, case: Case) -> None:
+    def _end(self, job: Job, case: Case) -> None:
         del self._working[job.run.id]
         outcome, why = self._assess(job, case)
         # As in a dry run, a report that passed and is not sent counts as skipped.
@@ -81,12 +101,6 @@ class Trials:
             trial.outcome, trial.why, trial.criteria = outcome, why, criteria
         planned = self.per_case * len(self._row.cases)
         log.info("Trial %d of %d, %s: %s", next(self._ended), planned, case.id, outcome)
-
-    def stop(self) -> None:
-        """Start no more trials, and end those at work at their next step."""
-        self.closed = self._stopped = True
-        for job in list(self._working.values()):
-            job.deadline.end()
 
     def _assess(self, job: Job, case: Case) -> tuple[Outcome, str]:
         row = job.run.row
@@ -106,9 +120,9 @@ class Trials:
             session.merge(row)
 
 
-def _new_trial_run(ready: ReadyCase, eval_id: str) -> Run:
+def _new_trial_run(ready: ReadyCase, eval_id: str, owner: Owner) -> Run:
     plan, frozen = ready.plan, ready.frozen
-    run = new_run(plan, mode=Mode.EVAL, eval_id=eval_id, case_id=ready.case.id)
+    run = new_run(plan, mode=Mode.EVAL, eval_id=eval_id, case_id=ready.case.id, **owner.claim)
     if frozen:
         run.as_of = frozen.as_of
     if frozen and frozen.category in plan.deployment.categories:

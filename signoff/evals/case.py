@@ -1,6 +1,7 @@
 """A cases file: the inputs that an eval tries, and what should come of each."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
@@ -9,9 +10,17 @@ from signoff.core.spec import Spec, mistake
 from signoff.sources.kinds import AnySource
 
 MAX_CASES = 1000
-ID_PATTERN = r"^\w[\w.-]{0,79}$"
+ID_PATTERN = r"^\w[\w. -]{0,79}$"
 
-_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+def _as_typed(given: Any) -> Any:
+    """YAML reads an unquoted 2026-03-20 as a date."""
+    return str(given) if isinstance(given, date) else given
+
+
+_Text = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_as_typed)
+]
 
 
 def _one_or_more(given: Any) -> Any:
@@ -40,11 +49,21 @@ class Expect(Spec):
     contains: _Texts = Field((), description="Text or numbers that the report must state.")
     not_contains: _Texts = Field((), description="Text or numbers that it must not hold.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _must_contain_is_contains(cls, data: Any) -> Any:
+        """By spelling alone, the nearest key would be its opposite."""
+        if isinstance(data, dict) and "must_contain" in data:
+            raise mistake('unknown key "must_contain". Write "contains".', at=("must_contain",))
+        return data
+
 
 class Case(Spec):
     """One entry in `deployments/NAME.cases.yaml`."""
 
-    id: str = Field(pattern=ID_PATTERN, description="Its name in results.")
+    id: Annotated[str, Field(pattern=ID_PATTERN), BeforeValidator(_as_typed)] = Field(
+        description="Its name in results."
+    )
     task: _Text | None = Field(None, description="Default: the deployment's.")
     sources: tuple[AnySource, ...] | None = Field(
         None, max_length=500, description="Default: the deployment's."

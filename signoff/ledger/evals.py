@@ -2,14 +2,18 @@
 
 from datetime import datetime
 from enum import StrEnum
+from pathlib import Path
 from secrets import token_hex
 
 from sqlalchemy import exists
 from sqlmodel import Field, SQLModel, col
 
 from signoff.core.clock import now
+from signoff.core.outcome import Mode, Result, Status
+from signoff.ledger import ownership
 from signoff.ledger.columns import document, prose, word
 from signoff.ledger.record import RunRecord
+from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
 
 
@@ -68,3 +72,15 @@ def look_into(run: RunRecord) -> str | None:
     with run.database.write() as session:
         session.merge(trial)
     return f'The case "{trial.case_id}" has now been looked into, so it is no longer held back.'
+
+
+def close_abandoned(ledger: Ledger, state: Path) -> None:
+    """End the trials of evals that were killed. Nothing resumes a trial."""
+    running = Run.status == Status.RUNNING
+    for run in ledger.runs(running, Run.mode == Mode.EVAL):
+        if not ownership.is_alive(run, state):
+            ending = {"status": Status.INTERRUPTED, "result": Result.INTERRUPTED, "owner": None}
+            RunRecord(ledger, run.id).update(
+                running, **ending, reason="Its eval's process died.", ended_at=now()
+            )
+            ownership.forget(run.owner, state)

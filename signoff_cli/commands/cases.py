@@ -31,7 +31,7 @@ def add(
 ) -> None:
     """Add RUN as a case, with its sources and date frozen so that it replays with no web."""
     if case_id is not None and not re.fullmatch(ID_PATTERN, case_id):
-        raise UserError(f'"{case_id}" cannot be an id.', "Use letters, digits, dots and dashes.")
+        raise UserError(f'"{case_id}" cannot be an id.', "Use letters, digits, spaces and dashes.")
     workspace = Workspace()
     run = workspace.ledger.find(run_id)
     plan = Plan.load(workspace, run.row.deployment)

@@ -2,13 +2,14 @@ import logging
 import math
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
 from flows.environment import use_prefect
 from signoff.core.errors import UserError
+from signoff.core.secrets import describe
 from signoff.evals import defaults
 from signoff.evals.compare import compare
 from signoff.evals.report import EvalReport, report_on, reports
@@ -17,13 +18,14 @@ from signoff.workspace.cases_file import CasesFile
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from signoff_cli.eval_output import eval_json, print_eval
+from signoff_cli.foreground import foreground
 from signoff_cli.output import json_option, print_json, say, show_progress
 
 _LAST = "last"
 
 
 @click.command("eval", context_settings={"show_default": True})
-@click.argument("name")
+@click.argument("name", required=False, metavar="NAME")
 @click.option(
     "--trials",
     type=click.IntRange(1, defaults.MAX_TRIALS),
@@ -61,23 +63,37 @@ _LAST = "last"
     help="Show what moved since that eval, or since the last one.",
 )
 @json_option
-def evaluate(name: str, against: str | None, as_json: bool, **settings: Any) -> None:
+def evaluate(name: str | None, against: str | None, as_json: bool, **settings: Any) -> None:
     """Run each case of NAME many times, and say whether to ship. Nothing is sent."""
-    plan = Plan.load(Workspace(), name)
-    _check(plan, settings)
-    earlier = _earlier(plan, against) if against else None
-    # What a user's tool prints is no part of the results.
-    with _trial_progress(), redirect_stdout(sys.stderr):
-        use_prefect(plan.workspace)
-        from flows.evaluate import evaluate as flow
-
-        report = report_on(plan.workspace.ledger, flow(name, **settings))
+    if not name and against not in (None, _LAST):
+        # In `eval --compare NAME`, the flag has taken the name for its value.
+        name, against = against, _LAST
+    if not name:
+        raise click.UsageError("Missing argument 'NAME'.")
+    with foreground(), _trial_progress():
+        plan = Plan.load(Workspace(), name)
+        _check(plan, settings)
+        earlier = _earlier(plan, against) if against else None
+        report = report_on(plan.workspace.ledger, _run_flow(plan, settings))
     comparison = compare(earlier, report) if earlier else None
     if as_json:
         print_json(eval_json(report, comparison))
     else:
         print_eval(report, comparison)
     sys.exit(0 if report.ship else 1)
+
+
+def _run_flow(plan: Plan, settings: dict[str, Any]) -> str:
+    use_prefect(plan.workspace)
+    from prefect.exceptions import PrefectHTTPStatusError
+
+    from flows.evaluate import evaluate as flow
+
+    try:
+        return flow(plan.name, **settings)
+    except PrefectHTTPStatusError as error:
+        fix = "Check its server, and run the eval again."
+        raise UserError(f"Prefect failed: {describe(error)}", fix) from None
 
 
 def _check(plan: Plan, settings: dict[str, Any]) -> None:

@@ -1,5 +1,4 @@
 import sys
-from contextlib import redirect_stdout
 
 import click
 
@@ -7,6 +6,7 @@ from signoff.ledger.evals import look_into
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from signoff_cli.commands.grade import EXIT_CODES
+from signoff_cli.foreground import foreground
 from signoff_cli.output import json_option, print_json, print_verdict, say
 from signoff_cli.summary import summarise_verdict
 from tasks.regrade import regrade as grade_again
@@ -22,8 +22,7 @@ def regrade(run_id: str, as_json: bool) -> None:
     """
     workspace = Workspace()
     run = workspace.ledger.find(run_id)
-    # What a user's check prints is no part of the results.
-    with redirect_stdout(sys.stderr):
+    with foreground():
         done = grade_again(Plan.load(workspace, run.row.deployment), run)
     if warning := look_into(run):
         say(warning, "yellow", aside=True)

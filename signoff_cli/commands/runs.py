@@ -3,6 +3,8 @@ from typing import Any
 import click
 
 from signoff.core.outcome import Mode
+from signoff.ledger.evals import IS_HELD_BACK, close_abandoned
+from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
 from signoff.workspace.folder import Workspace
 from signoff_cli.output import json_option, print_json, print_table, say
@@ -23,12 +25,13 @@ SCREENFUL = 30
 def runs(limit: int | None, as_json: bool, **filters: Any) -> None:
     """List runs, newest first. Eval trials are left out unless asked for."""
     workspace = Workspace()
+    close_abandoned(workspace.ledger, workspace.state)
     wanted = conditions(workspace, **filters)
     if as_json:
-        print_json([summarise(run) for run in workspace.ledger.runs(*wanted, limit=limit)])
+        print_json([summarise(run) for run in _listed(workspace.ledger, wanted, limit)])
         return
     limit = limit or SCREENFUL
-    found = workspace.ledger.runs(*wanted, limit=limit + 1)
+    found = _listed(workspace.ledger, wanted, limit + 1)
     if not found:
         say("No run matches. `signoff run NAME` starts one.")
         return
@@ -36,6 +39,16 @@ def runs(limit: int | None, as_json: bool, **filters: Any) -> None:
     print_table(headers, map(_row, found[:limit]))
     if len(found) > limit:
         say(f"These are the newest {limit}. --limit shows more.", "dim", aside=True)
+
+
+def _listed(ledger: Ledger, wanted: list[Any], limit: int | None) -> list[Run]:
+    """A held-back trial is listed without its feedback, so that listing is no looking into it."""
+    found = ledger.runs(*wanted, limit=limit)
+    held = {run.id for run in ledger.runs(*wanted, IS_HELD_BACK)}
+    for run in found:
+        if run.id in held:
+            run.reason, run.score, run.max_score = "Held back.", None, None
+    return found
 
 
 def _row(run: Run) -> list[object]:

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from signoff.core.snapshot import Gathered
@@ -57,6 +55,10 @@ def test_what_must_not_appear_is_sought_in_the_quotes_too():
         ("- id: a\n  expect: {result: fine}", ":2: expect.result should be"),
         ("- id: a\n  frozen: gone.json", ":2: gone.json cannot be read"),
         ("- id: a\n  frozen: rubrics/brief.yaml", ":2: rubrics/brief.yaml cannot be read"),
+        (
+            "- id: a\n  expect: {must_contain: x}",
+            ':2: unknown key "must_contain".\nWrite "contains"',
+        ),
         ("id: a", ":1: the file should be a list"),
         ("- {id: a, held_back: true}", ": every case is held back"),
     ],
@@ -71,12 +73,14 @@ def test_a_mistake_in_the_cases_names_its_line_and_costs_nothing(studio, claude,
     assert claude.replies == []
 
 
-def test_the_shipped_cases_hold_three_back_and_try_an_unknown_customer():
-    plan = Plan.load(Workspace(Path(__file__).parents[2]), "refund-answer")
-    cases = {ready.case.id: ready.case for ready in CasesFile(plan).load()}
+def test_dates_and_spaces_in_a_case_are_read_as_typed(studio):
+    cases = "- {id: 2026-03-01, expect: {contains: 2026-03-20}}\n- id: unknown customer"
+    studio.write("deployments/brief.cases.yaml", cases)
 
-    assert sum(case.held_back for case in cases.values()) == 3
-    assert cases["unknown-customer"].expect.result == "escalated"
+    dated, spaced = (ready.case for ready in CasesFile(Plan.load(Workspace(), "brief")).load())
+
+    assert (dated.id, dated.expect.contains) == ("2026-03-01", ("2026-03-20",))
+    assert spaced.id == "unknown customer"
 
 
 def test_each_kind_of_change_moves_only_its_own_part_of_the_setup(studio):

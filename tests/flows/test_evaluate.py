@@ -1,6 +1,8 @@
 import json
+import signal
+import subprocess
 from datetime import date
-from threading import Barrier
+from threading import Barrier, Event
 
 import pytest
 
@@ -8,6 +10,7 @@ from signoff.core.clock import now
 from signoff.ledger.pruning import prune
 from signoff.ledger.tables import Run
 from signoff.testing.replies import calls, error, prompt_of
+from tests.flows.served import SIGNOFF, eventually
 from tests.studio import CITATIONS, MADE_UP, PRICING, signoff, signoff_json
 
 CASES = "deployments/brief.cases.yaml"
@@ -24,7 +27,9 @@ def tallies(report):
 
 
 def test_trials_run_at_once_pay_their_own_way_and_send_nothing(studio, claude, telegram):
-    studio.deployment(when_unchanged="skip", budget={"month_usd": 0})
+    studio.write("shop.py", 'print("Loading.")\ndef price() -> int: return 49')
+    tools = {"tools": [{"python": "shop.py:price"}]}
+    studio.deployment(when_unchanged="skip", budget={"month_usd": 0}, writer=tools)
     all_writing = Barrier(3, timeout=60)
     claude.writer.replies = [
         lambda request: (all_writing.wait(), print("Noise."), studio.draft())[-1]
@@ -48,9 +53,9 @@ def test_a_flaky_deployment_is_not_yet_and_compare_shows_what_moved(studio, clau
     studio.deployment(max_iterations=1, writer={"instructions": "Be bold."})
     claude.writer.replies = [studio.draft(MADE_UP), studio.draft()]
 
-    code, report = evaluate("--compare", trials=2)
+    report = signoff_json("eval", "--compare", "brief", "--trials", 2)
 
-    assert (code, report["decision"]) == (1, "not yet")
+    assert report["decision"] == "not yet"
     assert (report["pass_at_k"], report["pass_hat_k"]) == ({"1": 0.5, "2": 1}, {"1": 0.5, "2": 0})
     moved = report["comparison"]
     assert [(m["id"], m["after"], m["better"]) for m in moved["cases"] + moved["criteria"]] == [
@@ -118,6 +123,10 @@ def test_a_held_back_case_gives_no_feedback_and_is_spent_once_looked_into(studio
     assert "Trial 2 of 2, held: fail" in result.stderr
     assert "citations" not in result.output and "looked into" not in result.output
     assert MADE_UP not in signoff("export", "--mode", "eval").stdout
+    [listed, _] = signoff_json("runs", "--mode", "eval")
+    assert (listed["reason"], listed["score"]) == ("Held back.", None)
+    assert [page.rpartition("/")[2] for page in signoff_json("report")["pages"]] == ["index.html"]
+    assert listed["run_id"] not in (studio.root / "out/pages/index.html").read_text()
 
     signoff("show", studio.ledger.runs(Run.case_id == "held")[0].id)
     _, later = evaluate()
@@ -150,3 +159,28 @@ def test_a_real_run_becomes_a_case_that_replays_with_no_web(studio, site, claude
     request = claude.writer.requests[-1]
     assert "2026-03-02" in prompt_of(request)
     assert "web_search" not in [tool["name"] for tool in request["tools"]]
+
+
+def test_sigterm_stops_an_eval_and_it_reports_what_it_paid_for(studio, claude):
+    asked, stopped = Event(), Event()
+
+    def stall(request):
+        asked.set()
+        stopped.wait(60)
+        return calls("calculate", expression="1 + 1")
+
+    claude.writer.replies = [studio.draft(), stall]
+    command = [SIGNOFF, "eval", "brief", "--trials", "3", "--concurrency", "1", "--json"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    eventually(lambda: asked.is_set() or process.poll() is not None, seconds=200)
+    assert signoff_json("runs", "--mode", "eval")[0]["status"] == "running"
+
+    process.send_signal(signal.SIGTERM)
+    stopped.set()
+    stdout, stderr = process.communicate(timeout=60)
+
+    statuses = [run["status"] for run in signoff_json("runs", "--mode", "eval")]
+    assert statuses == ["interrupted", "skipped"]
+    [case] = json.loads(stdout)["cases"]
+    assert (process.returncode, case["passes"], case["unfinished"]) == (1, 1, 2)
+    assert "Traceback" not in stderr
