@@ -37,6 +37,7 @@ def load_runs(ledger: Database, *conditions: Any) -> pd.DataFrame:
             succeeded=SUCCEEDED,
             decided=col(Run.decided_by).is_not(None),
             first_result=of_verdicts(StoredVerdict.result, StoredVerdict.draft_number == 1),
+            last_result=of_verdicts(StoredVerdict.result),
             started_at=Run.started_at,
             # Not `ended_at`, which includes the wait for a person's approval.
             graded_at=of_verdicts(StoredVerdict.at, own),

@@ -108,7 +108,7 @@ def _missed(runs: pd.DataFrame) -> "pd.Series[bool]":
 
 
 def _why_ungraded(runs: pd.DataFrame, terms: Terms) -> NoGrades:
-    if (runs["finished"] & (runs["first_result"] == "failed")).any():
+    if (runs["finished"] & (runs["last_result"] == "failed")).any():
         return "grader unavailable"
     return "no finished run" if terms.has_criteria else "no criteria"
 

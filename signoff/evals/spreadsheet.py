@@ -25,4 +25,4 @@ def _cell(value: object) -> object:
     if len(units := value.encode("utf-16-le")) > 2 * MAX_CELL_UNITS:
         value = units[: 2 * MAX_CELL_UNITS].decode("utf-16-le", "ignore") + _CUT
     first = unicodedata.normalize("NFKC", value.lstrip()[:1])
-    return f"'{value}" if first in ("=", "+", "-", "@") else value
+    return f"'{value}" if first in ("=", "+", "-", "@") or value[:1] in ("\t", "\r") else value

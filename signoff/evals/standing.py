@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import exists, func
+from sqlalchemy import case, exists, func
 from sqlmodel import col, select
 
 from signoff.core.outcome import Result, Status
@@ -15,7 +15,8 @@ def of_verdicts(column: Any, *conditions: Any) -> Any:
     return query.order_by(col(StoredVerdict.id).desc()).limit(1).correlate(Run).scalar_subquery()
 
 
-_REGRADED_AS = of_verdicts(StoredVerdict.result, StoredVerdict.regrade)
+# Null once a Retry has graded a later draft, of which the regrade says nothing.
+_REGRADED_AS = of_verdicts(case((col(StoredVerdict.regrade), StoredVerdict.result)))
 _DECIDED = (
     exists()
     .where(

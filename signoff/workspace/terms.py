@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+from pydantic import BaseModel, Field
+
 from signoff.core.errors import UserError
 from signoff.core.text import read_text
-from signoff.evals.spec import Terms
+from signoff.evals.spec import Terms, Value
 from signoff.workspace import yaml_file
-from signoff.workspace.deployment import TAKE_VARIABLES, Deployment
+from signoff.workspace.category import Category
+from signoff.workspace.deployment import TAKE_VARIABLES, Budget, Deployment
 from signoff.workspace.folder import Workspace
 from signoff.workspace.rubric_file import RubricFile
 
@@ -16,19 +19,29 @@ def collect_terms(workspace: Workspace) -> dict[str, Terms]:
     return {name: _terms(workspace, name) for name in workspace.deployment_files()}
 
 
+class _Worth(BaseModel, defer_build=True):
+    """The keys that value history. They hold although another key has a mistake."""
+
+    value: Value | None = None
+    categories: dict[str, Category] = Field(default_factory=dict)
+    budget: Budget = Field(default_factory=Budget)
+
+
 def _terms(workspace: Workspace, name: str) -> Terms:
     root, file = workspace.root, workspace.deployment_file(name)
+    terms = Terms()
     try:
         text = read_text(root / file, file)
+        worth = yaml_file.parse(_Worth, text, file, root)
+        terms = Terms(
+            value=worth.value,
+            categories={kind: category.value for kind, category in worth.categories.items()},
+            tags={kind: category.tags for kind, category in worth.categories.items()},
+            month_usd=worth.budget.month_usd,
+        )
         deployment = yaml_file.parse(Deployment, text, file, root, TAKE_VARIABLES)
     except UserError as mistake:
-        return Terms(problem=str(mistake))
-    terms = Terms(
-        value=deployment.value,
-        categories={kind: category.value for kind, category in deployment.categories.items()},
-        tags={kind: category.tags for kind, category in deployment.categories.items()},
-        month_usd=deployment.budget.month_usd,
-    )
+        return replace(terms, problem=str(mistake))
     try:
         RubricFile.read(deployment.rubric, root)
     except UserError as mistake:

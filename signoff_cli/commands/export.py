@@ -5,18 +5,19 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import click
-from sqlmodel import select
 
 from signoff.core.errors import UserError
+from signoff.core.loop import Attempt
+from signoff.core.loop import best as best_attempt
 from signoff.core.secrets import redact
 from signoff.core.text import plural
 from signoff.evals.spec import Terms
 from signoff.evals.spreadsheet import write_csv
 from signoff.evals.standing import SUCCEEDED
 from signoff.ledger.evals import IS_HELD_BACK
-from signoff.ledger.record import RunRecord
+from signoff.ledger.gradings import Gradings, gradings_of
 from signoff.ledger.store import Ledger
-from signoff.ledger.tables import Run, StoredVerdict
+from signoff.ledger.tables import Run
 from signoff.workspace.folder import Workspace
 from signoff.workspace.terms import collect_terms
 from signoff_cli.output import json_option, print_json, say
@@ -25,7 +26,7 @@ from signoff_cli.summary import summarise
 
 Row = dict[str, Any]
 
-_DETAILS = ("as_of", "tags", "task", "verdict", "criteria", "report")
+_RUNS_PER_QUERY = 500
 
 
 @click.command()
@@ -39,7 +40,7 @@ _DETAILS = ("as_of", "tags", "task", "verdict", "criteria", "report")
 @click.option(
     "--output",
     "-o",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
     help="A file to write. Default: standard output.",
 )
 @click.option("--best", is_flag=True, help="Only reports that passed, the best-scoring first.")
@@ -61,7 +62,7 @@ def export(
     rows = _rows(workspace.ledger, runs, collect_terms(workspace))
     if as_json:
         print_json(list(rows))
-    elif output:
+    elif output and str(output) != "-":
         _save(output, form or ("csv" if output.suffix.lower() == ".csv" else "jsonl"), rows)
         say(f"Wrote {plural(len(runs), 'run')} to {output}.", aside=True)
     else:
@@ -71,34 +72,40 @@ def export(
 def _chosen(ledger: Ledger, wanted: list[Any], best: bool, limit: int | None) -> list[Run]:
     if not best:
         return ledger.runs(*wanted, ~IS_HELD_BACK, limit=limit)
-    passed = ledger.runs(*wanted, ~IS_HELD_BACK, SUCCEEDED)
-    # By share, since rubrics differ in the points that they offer.
-    return sorted(passed, key=lambda r: -(r.score or 0) / r.max_score if r.max_score else -1)[
-        :limit
-    ]
+    return sorted(ledger.runs(*wanted, ~IS_HELD_BACK, SUCCEEDED), key=_share, reverse=True)[:limit]
 
 
-def _rows(ledger: Ledger, runs: Iterable[Run], terms: Mapping[str, Terms]) -> Iterator[Row]:
-    with ledger.read() as session:
-        regraded = set(session.exec(select(StoredVerdict.run_id).where(StoredVerdict.regrade)))
-    for run in runs:
-        record = RunRecord(ledger, run.id)
-        sent = record.best()
-        verdict = sent.verdict if sent else None
-        if sent and run.id in regraded:
-            verdict = next(
-                a.verdict for a in record.attempts(regraded=True) if a.number == sent.number
-            )
-        details = (
-            str(run.as_of),
-            terms.get(run.deployment, Terms()).tags.get(run.category or "", ()),
-            run.task,
-            verdict.result if verdict else None,
-            {finding.id: finding.status for finding in verdict.findings} if verdict else {},
-            sent.text if sent else None,
-        )
-        row = summarise(run) | dict(zip(_DETAILS, details, strict=True))
-        yield {key: redact(v) if isinstance(v, str) else v for key, v in row.items()}
+def _share(run: Run) -> float:
+    """Rubrics differ in the points that they offer. A pass of one with none lacks nothing."""
+    return (run.score or 0) / run.max_score if run.max_score else 1
+
+
+def _rows(ledger: Ledger, runs: list[Run], terms: Mapping[str, Terms]) -> Iterator[Row]:
+    for start in range(0, len(runs), _RUNS_PER_QUERY):
+        batch = runs[start : start + _RUNS_PER_QUERY]
+        gradings = gradings_of(ledger, [run.id for run in batch])
+        for run in batch:
+            row = _row(run, _report(gradings[run.id]), terms.get(run.deployment, Terms()))
+            yield {key: redact(v) if isinstance(v, str) else v for key, v in row.items()}
+
+
+def _report(gradings: Gradings) -> Attempt | None:
+    """The draft that the run delivered or escalated, with the verdict that stands on it today."""
+    if not (own := gradings.attempts()):
+        return None
+    number = best_attempt(own).number
+    return next(a for a in gradings.attempts(regraded=True) if a.number == number)
+
+
+def _row(run: Run, report: Attempt | None, terms: Terms) -> Row:
+    return summarise(run) | {
+        "as_of": str(run.as_of),
+        "tags": terms.tags.get(run.category or "", ()),
+        "task": run.task,
+        "verdict": report and report.verdict.result,
+        "criteria": {f.id: f.status for f in report.verdict.findings} if report else {},
+        "report": report and report.text,
+    }
 
 
 def _save(path: Path, form: str, rows: Iterable[Row]) -> None:
@@ -114,6 +121,6 @@ def _save(path: Path, form: str, rows: Iterable[Row]) -> None:
 
 def _write(out: TextIO, form: str, rows: Iterable[Row]) -> None:
     if form == "csv":
-        write_csv(out, [*summarise(Run(deployment="")), *_DETAILS], rows)
+        write_csv(out, list(_row(Run(deployment=""), None, Terms())), rows)
     else:
         out.writelines(f"{json.dumps(row)}\n" for row in rows)

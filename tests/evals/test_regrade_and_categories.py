@@ -9,7 +9,7 @@ from signoff.ledger.pruning import prune
 from signoff.testing.replies import error, prompt_of
 from signoff.workspace.category import Category, choose
 from signoff.workspace.rubric_file import RubricFile
-from tests.studio import CITATIONS, PRICED, PRICING, signoff, signoff_json
+from tests.studio import CITATIONS, MADE_UP, PRICED, PRICING, signoff, signoff_json
 
 NO_TEAM = {"id": "no-team", "check": "banned_phrases", "phrases": ["Team plan"]}
 REPOSITORY = Path(__file__).parents[2]
@@ -42,6 +42,18 @@ def test_a_regrade_supersedes_on_stored_evidence_and_keeps_both(studio, site, cl
 
     prune(studio.ledger, now())
     assert "has been pruned" in signoff("regrade", run.id).stderr
+
+
+def test_a_regrade_says_nothing_of_the_draft_that_a_retry_writes_later(studio, claude):
+    studio.deployment(max_iterations=1)
+    claude.writer.replies = [studio.draft(MADE_UP), studio.draft()]
+    run = studio.run()
+    assert signoff("regrade", run.id).exit_code == 1
+
+    signoff("retry", run.id)
+
+    assert signoff_json("scorecard")["deployments"][0]["totals"]["successes"] == 1
+    assert [row["report"] for row in signoff_json("export", "--best")] == [studio.draft()]
 
 
 def test_what_is_new_in_the_sources_routes_a_run_to_its_own_criteria(studio, site, claude):

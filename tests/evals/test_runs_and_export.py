@@ -28,18 +28,28 @@ def test_runs_and_exports_take_the_same_filters(past):
     assert 'Did you mean "brief"' in signoff("runs", "breif").stderr
 
 
-def test_the_best_reports_make_a_data_set(past):
+def test_a_trial_whose_eval_was_killed_is_not_left_running(past):
+    silent = {"owner": "host:1:gone", "heartbeat_at": datetime(2026, 3, 2, tzinfo=UTC)}
+    past(mode="eval", status="running", result=None, **silent)
+
+    [trial] = signoff_json("runs", "--mode", "eval")
+
+    assert (trial["status"], trial["result"]) == ("interrupted", "interrupted")
+
+
+def test_the_best_reports_make_a_data_set(past, monkeypatch):
+    monkeypatch.setattr("signoff_cli.commands.export._RUNS_PER_QUERY", 1)
     past("pass", score=4, text="Good")
     past("pass", score=5, text="Best")
     past("pass", score=3, text="Fair")
     past("fail", score=5, text="Overruled", status="delivered", decided_by="cli")
 
-    lines = signoff("export", "--best", "--limit", 2).stdout.splitlines()
+    lines = signoff("export", "--best", "--limit", 2, "-o", "-").stdout.splitlines()
 
     assert [json.loads(line)["report"] for line in lines] == ["Best", "Good"]
 
 
-@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\n =1", "＝1"])
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t1", "\n =1", "＝1"])
 def test_a_spreadsheet_reads_a_formula_as_text(studio, past, text):
     past("pass", text=text, task='Zoë, "quoted"' + "😀" * 20_000)
 

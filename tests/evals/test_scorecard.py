@@ -87,6 +87,22 @@ def test_zero_graded_runs_says_why(studio, past):
     assert card()["why_ungraded"] == "grader unavailable"
 
 
+def test_a_judge_that_fails_on_a_later_draft_is_unavailable_too(past):
+    past("fail", "ungraded", result="failed", outage=True)
+
+    assert card()["why_ungraded"] == "grader unavailable"
+
+
+def test_a_mistake_elsewhere_in_the_file_leaves_history_its_value(studio, past):
+    past("pass")
+    studio.deployment(value={"human_usd": 10}, escalate=[{"telegram": "${UNSET_CHAT}"}])
+
+    brief = card()
+
+    assert (brief["totals"]["value_usd"], brief["month_usd"]) == (10, 20)
+    assert "is not set" in brief["problem"]
+
+
 def test_a_broken_file_hides_no_history(studio, past):
     past("pass")
     studio.write("deployments/brief.yaml", "task: [")
