@@ -65,8 +65,8 @@ def _deserted(workspace: Workspace) -> Iterator[Chore]:
     ledger = workspace.ledger
     # An owner may also die after saving the status, with the wrapping up undone.
     owned = (col(Run.started_at) > now() - _RECENT, col(Run.owner).is_not(None))
-    found = ledger.runs(Run.status == Status.RUNNING) + ledger.runs(*owned)
-    for run in {run.id: run for run in found if run.mode is not Mode.EVAL}.values():
+    found = ledger.runs(Run.status == Status.RUNNING) + ledger.runs(*owned, Run.mode != Mode.EVAL)
+    for run in {run.id: run for run in found}.values():
         record = RunRecord(ledger, run.id)
         if not run.owner and not run.heartbeat_at:
             # It was just handed over, by a decision or a chain. Its time to be taken starts now.

@@ -1,7 +1,9 @@
 """Which Prefect server to use. Prefect reads these settings on import, so this comes first."""
 
 import atexit
+import gc
 import os
+import sys
 from contextlib import chdir, suppress
 from importlib import import_module
 from secrets import token_urlsafe
@@ -85,9 +87,7 @@ def connect(workspace: Workspace, api: PrefectApi, server: OwnServer | None = No
         os.environ["PREFECT_API_AUTH_STRING"] = api.password
     if not server:
         api.check()
-    # Prefect would read the .env in the current folder again, and only as UTF-8.
-    with chdir(workspace.state):
-        import_module("flows.produce")
+    _load_flows(workspace)
     if server:
         try:
             api.check(_START_SECONDS)
@@ -102,6 +102,20 @@ def flush_prefect() -> None:
 
     APILogWorker.drain_all(timeout=2)
     EventsWorker.drain_all(timeout=2)
+
+
+def _load_flows(workspace: Workspace) -> None:
+    if "flows.produce" in sys.modules:
+        return
+    # Imports make many objects that all live on, so looking for garbage only wastes time.
+    gc.disable()
+    try:
+        # Prefect would read the .env in the current folder again, and only as UTF-8.
+        with chdir(workspace.state):
+            import_module("flows.produce")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _answering(api: PrefectApi | None) -> PrefectApi | None:

@@ -1,9 +1,6 @@
 import os
-import signal
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
 
 import click
 
@@ -19,6 +16,7 @@ from signoff.ledger.tables import Run
 from signoff.workspace.deployment import Deployment
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
+from signoff_cli.foreground import foreground
 from signoff_cli.output import json_option, print_json, say, show_progress
 from signoff_cli.summary import summarise
 from tasks.begin import can_resume
@@ -54,10 +52,9 @@ def run_flow(
         say(f"Run {record.id} has already ended. Nothing was sent.", aside=True)
     else:
         dry_run = record.row.mode is Mode.DRY if record else dry_run
-        plan = Plan.load(workspace, name)
-        plan.check_ready(sending=not dry_run)
-        # What a user's own tool prints must not end up in the JSON.
-        with _sigterm_as_ctrl_c(), redirect_stdout(sys.stderr):
+        with foreground():
+            plan = Plan.load(workspace, name)
+            plan.check_ready(sending=not dry_run)
             record = _produce(workspace, name, record, dry_run)
         if _nobody_was_sent_it(record.row, plan.deployment) and (text := wording.printed(record)):
             say(f"{text}\n", aside=as_json)
@@ -112,16 +109,3 @@ def _leave_soon() -> None:
     timer = threading.Timer(_ABANDON_SECONDS, os._exit, [1])
     timer.daemon = True
     timer.start()
-
-
-@contextmanager
-def _sigterm_as_ctrl_c() -> Iterator[None]:
-    """So that either one unwinds, and an embedded server is stopped."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

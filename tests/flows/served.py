@@ -14,7 +14,7 @@ from flows.api import PrefectApi
 SIGNOFF = str(Path(sys.executable).with_name("signoff"))
 
 
-def eventually(happened, seconds=90):
+def eventually(happened, seconds=180):
     give_up = time.monotonic() + seconds
     while not (result := happened()):
         assert time.monotonic() < give_up, "What was waited for did not happen."

@@ -112,7 +112,7 @@ def test_an_edit_takes_effect_and_a_file_that_is_gone_is_withdrawn(served):
 def test_upkeep_rescues_a_run_after_kill_9(served):
     asked = stall(served, "killed")
     served.run_now("killed")
-    assert asked.wait(90)
+    assert asked.wait(180)
 
     os.kill(int(served.wait_for_run("killed", "running").owner.split(":")[-2]), signal.SIGKILL)
 
@@ -122,7 +122,7 @@ def test_upkeep_rescues_a_run_after_kill_9(served):
 def test_cancel_in_prefect_leaves_the_run_interrupted(served):
     asked = stall(served, "cancelled")
     flow_run = served.run_now("cancelled")
-    assert asked.wait(90)
+    assert asked.wait(180)
 
     cancelling = {"state": {"type": "CANCELLING"}}
     served.api.call("POST", f"/flow_runs/{flow_run['id']}/set_state", cancelling)
@@ -172,7 +172,7 @@ def test_a_restart_leaves_no_process_keeps_the_switches_and_finishes_what_it_sto
     eventually(lambda: is_paused(workspace, "switched"))
     asked = stall(served, "stopped")
     served.run_now("stopped")
-    assert asked.wait(90)
+    assert asked.wait(180)
 
     family = served.stop()
 

@@ -50,10 +50,9 @@ def test_a_dead_run_is_rescued_a_few_times_and_then_its_owner_is_told(studio, te
     assert f"signoff resume {run.id}" in told.text
 
 
-def test_live_runs_trials_and_fresh_decisions_are_left_alone(studio, launched):
+def test_live_runs_and_fresh_decisions_are_left_alone(studio, launched):
     with Owner(studio.ledger, Workspace().state) as owner:
         studio.ledger.start(Run(deployment="brief", **owner.claim))
-        studio.ledger.start(Run(deployment="brief", mode=Mode.EVAL, **DEAD))
         decided = studio.ledger.start(Run(deployment="brief", started_at=LONG_AGO))
 
         assert tidy() == tidy() == []
@@ -63,8 +62,9 @@ def test_live_runs_trials_and_fresh_decisions_are_left_alone(studio, launched):
     assert launched == [decided.id]
 
 
-def test_a_dead_dry_run_is_closed_and_nobody_is_told(studio, telegram, launched):
-    run = studio.ledger.start(Run(deployment="brief", mode=Mode.DRY, **DEAD))
+@pytest.mark.parametrize("mode", [Mode.DRY, Mode.EVAL])
+def test_a_dead_dry_run_or_trial_is_closed_and_nobody_is_told(studio, telegram, launched, mode):
+    run = studio.ledger.start(Run(deployment="brief", mode=mode, **DEAD))
 
     tidy()
 
