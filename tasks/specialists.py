@@ -1,6 +1,7 @@
 """Have the specialists research their parts, all at once."""
 
 import logging
+from typing import Any
 
 from prefect.futures import wait
 
@@ -8,6 +9,7 @@ from signoff.core.errors import Stop, UserError
 from signoff.core.markup import fenced
 from signoff.core.outcome import Result
 from signoff.core.snapshot import Gathered
+from signoff.ledger.tables import StoredDraft
 from signoff.writing.specialist import take_notes
 from signoff.writing.writer import Assignment
 from tasks.job import Job
@@ -39,9 +41,13 @@ def consult_specialists(job: Job, gathered: Gathered) -> str:
 
 
 @step("consult-{name}")
-def consult(job: Job, name: str, sources: str) -> dict[str, str]:
-    if saved := job.run.notes.get(f"specialist:{name}"):
-        return dict(saved)
+def consult(job: Job, name: str, sources: str) -> dict[str, Any]:
+    key, this_round = f"specialist:{name}", job.run.row.round
+    if saved := job.run.notes.get(key):
+        # A Retry gives one that failed another try, unless a draft already does without it.
+        again = saved["failed"] and saved["round"] < this_round and not job.run.rows(StoredDraft)
+        if not again:
+            return dict(saved)
     spec = job.deployment.team[name]
     log.info("Consulting %s.", name)
     assignment = Assignment(spec.task, "", job.run.row.as_of, spec.instructions, sources=sources)
@@ -53,5 +59,5 @@ def consult(job: Job, name: str, sources: str) -> dict[str, str]:
         if isinstance(failure, Stop) and failure.result is not Result.FAILED:
             raise
         result = {"notes": "", "failed": str(failure)}
-    job.run.notes.set(f"specialist:{name}", result)
+    job.run.notes.set(key, result | {"round": this_round})
     return result

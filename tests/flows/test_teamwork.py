@@ -36,6 +36,19 @@ def test_specialists_work_at_once_and_one_that_fails_is_named(studio, claude, te
     assert "globex failed" in telegram.text_to(READERS)
 
 
+def test_a_retry_after_an_outage_consults_the_specialists_again(studio, claude, telegram):
+    studio.deployment(specialists=[{"task": "Study Acme."}])
+    claude.writer.replies = [error(401, "authentication_error", "invalid x-api-key")]
+    run = studio.run()
+    claude.writer.replies = [team_writer(studio, studio.draft())]
+
+    signoff("retry", run.id)
+
+    assert run.row.status == "delivered"
+    assert "MARK-NOTES" in prompt_of(claude.writer.requests[-1])
+    assert "failed" not in telegram.text_to(READERS)
+
+
 def test_a_specialists_notes_are_not_evidence(studio, claude):
     studio.deployment(specialists=[{"task": "Study Acme."}], max_iterations=1)
     claude.writer.replies = [team_writer(studio, studio.draft(MADE_UP))]
