@@ -14,6 +14,7 @@ from flows.launch import launch
 from signoff.claude.client import connect
 from signoff.core.clock import Deadline
 from signoff.core.outcome import Status
+from signoff.ledger import questions
 from signoff.workspace.folder import Workspace
 from signoff.writing.managed import webhook
 
@@ -21,7 +22,7 @@ MAX_BODY_BYTES = 100_000
 
 
 def receiver(workspace: Workspace) -> Starlette:
-    key = workspace.settings.require("ANTHROPIC_WEBHOOK_SIGNING_KEY")
+    key = webhook.signing_key(workspace.settings)
     sdk, ledger = connect(workspace.settings), workspace.ledger
 
     async def receive(request: Request) -> Response:
@@ -42,7 +43,7 @@ def receiver(workspace: Workspace) -> Starlette:
         run, patience = ledger.find(run_id), Deadline(30)
         while run.row.status is Status.RUNNING and patience.left:
             await asyncio.sleep(0.25)
-        if (row := run.row).status is Status.WAITING:
+        if (row := run.row).status is Status.WAITING and not questions.pending(run):
             await asyncio.to_thread(launch, workspace, row.deployment, row.id)
 
     async def keep_announcing() -> None:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from signoff.core.errors import Stop, Waiting
 from signoff.core.loop import best
+from signoff.core.outcome import Mode
 from signoff.core.snapshot import Gathered
 from signoff.ledger.tables import StoredDraft
 from signoff.sources.source import Source
@@ -28,7 +29,7 @@ def hired_writer(job: Job, gathered: Gathered, notes: str) -> Iterator[Writer]:
     try:
         yield writer
     except Exception as error:
-        if not isinstance(error, Waiting):
+        if not isinstance(error, Waiting) or job.run.row.mode is Mode.EVAL:
             writer.close()
         raise
     writer.close()
@@ -45,9 +46,7 @@ def _hire(job: Job, gathered: Gathered, notes: str) -> Writer:
         sources=gathered.text,
         notes=notes,
     )
-    if job.offline:
-        spec = spec.model_copy(update={"web_search": 0})
-    return writer_for(spec, set_up_desk(job, spec, assignment, job.deployment.all_sources))
+    return writer_for(set_up_desk(job, spec, assignment, job.deployment.all_sources))
 
 
 def set_up_desk(job: Job, spec: Worker, assignment: Assignment, sources: Sequence[Source]) -> Desk:

@@ -14,3 +14,8 @@ class AgentSession(OfRun, table=True):
     session_id: str | None = Field(default=None, index=True)
     keep: bool = False
     closed: bool = Field(default=False, index=True)
+
+    @property
+    def label(self) -> str:
+        """Our name for it, which it has before the platform gives it an id."""
+        return f"{self.run_id}:{self.id}"

@@ -36,8 +36,14 @@ class Work:
     tool_output: str = "done"
     # File listings that go by before the report shows.
     late: int = 0
-    # It stays running until `AgentSession.go_on` or an interrupt.
+    # With its report written, it stays running until `AgentSession.go_on` or an interrupt.
     slow: bool = False
+    # It says that it is idle before it starts, and starts on `AgentSession.go_on`.
+    false_idle: bool = False
+    # The platform's ruling on custom tool calls. With one, no idle event comes for them.
+    ruling: str | None = None
+    # The report replaces the last one under the same file id.
+    in_place: bool = False
 
 
 @dataclass
@@ -90,15 +96,19 @@ class AgentSession:
             self.listeners.pop().put(None)
 
     def _work_on(self, outcome_id: str, work: Work) -> Iterator[None]:
+        if work.false_idle:
+            self._rest("end_turn")
+            yield
         self._run()
         for name, tool_input in work.tools:
-            yield from self._use(name, tool_input, work.tool_output)
-        if work.slow:
-            yield
+            yield from self._use(name, tool_input, work)
         self.emit("span.model_request_end", model_request_start_id="sevt_0", model_usage=USAGE)
         if work.report:
             made = {"id": f"file_{token_hex(8)}", "created_at": now().isoformat()}
-            self.outputs.append(made | {"text": work.report, "late": work.late})
+            file = self.outputs.pop() if work.in_place else made
+            self.outputs.append(file | {"text": work.report, "late": work.late})
+        if work.slow:
+            yield
         for iteration, result in enumerate(work.results):
             about = {"outcome_id": outcome_id, "iteration": iteration}
             start = self.emit("span.outcome_evaluation_start", **about)
@@ -113,13 +123,19 @@ class AgentSession:
         self.cents += CENTS_PER_OUTCOME
         self._rest(work.idle)
 
-    def _use(self, name: str, tool_input: Json, output: str) -> Iterator[None]:
+    def _use(self, name: str, tool_input: Json, work: Work) -> Iterator[None]:
         custom = any(tool.get("name") == name for tool in self.tools)
         configs = {c["name"]: c for tool in self.tools for c in tool.get("configs", ())}
         if not custom and name not in configs:
             raise ValueError(f"the script uses {name}, which the agent does not have")
         kind = "agent.custom_tool_use" if custom else "agent.tool_use"
-        use = self.emit(kind, name=name, input=tool_input)
+        ruling = work.ruling if custom else None
+        use = self.emit(kind, name=name, input=tool_input, evaluated_permission=ruling)
+        if ruling:
+            for _ in range(("deny", "allow", "ask").index(ruling)):
+                self._awaited = use["id"]
+                yield
+            return
         if custom or configs[name]["permission_policy"]["type"] == "always_ask":
             self._awaited = use["id"]
             self._rest("requires_action", event_ids=[use["id"]])
@@ -128,7 +144,7 @@ class AgentSession:
             self._run()
             if custom or denied:
                 return
-        content = [{"type": "text", "text": output}]
+        content = [{"type": "text", "text": work.tool_output}]
         self.emit("agent.tool_result", tool_use_id=use["id"], content=content)
 
     def _run(self) -> None:

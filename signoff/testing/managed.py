@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from secrets import token_hex
 from threading import RLock
 from typing import Any
@@ -18,6 +18,7 @@ from signoff.testing.sdk_types import conforming
 from signoff.testing.server import HangUp, Request, Response
 
 _PAGE_SIZE = 5
+_PING_SECONDS = 0.1
 
 
 class ManagedAgentsApi(MessagesApi):
@@ -93,8 +94,9 @@ class ManagedAgentsApi(MessagesApi):
             case "GET", "files":
                 return _page(_listed_outputs(self.sessions[request.query["scope_id"]]), request)
             case "GET", "files", file_id, "content":
-                made = {o["id"]: o for session in self.sessions.values() for o in session.outputs}
-                return Response(made[file_id]["text"].encode())
+                outputs = (o for each in self.sessions.values() for o in each.outputs)
+                texts: dict[str, str] = {output["id"]: output["text"] for output in outputs}
+                return Response(texts[file_id].encode())
             case "DELETE", ("sessions" | "files") as kind, doomed:
                 if kind == "sessions" and self.sessions[doomed].status == "running":
                     raise ValueError("a running session cannot be deleted")
@@ -131,10 +133,17 @@ class ManagedAgentsApi(MessagesApi):
         return _describe(session)
 
     def _frames(self, queue: SimpleQueue[Json | None]) -> Iterator[bytes]:
-        for count, event in enumerate(iter(queue.get, None)):
+        for count, event in enumerate(iter(lambda: _next_or_ping(queue), None)):
             if count == self.stream_length:
                 return
             yield f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
+
+
+def _next_or_ping(queue: SimpleQueue[Json | None]) -> Json | None:
+    try:
+        return queue.get(timeout=_PING_SECONDS)
+    except Empty:
+        return {"type": "ping"}
 
 
 def _describe(session: AgentSession) -> Json:

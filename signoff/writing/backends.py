@@ -5,9 +5,9 @@ from signoff.writing.spec import WriterSpec
 from signoff.writing.writer import Desk, Writer
 
 
-def writer_for(spec: WriterSpec, desk: Desk) -> Writer:
-    if spec.backend == "managed":
+def writer_for(desk: Desk) -> Writer:
+    if isinstance(desk.spec, WriterSpec) and desk.spec.backend == "managed":
         from signoff.writing.managed.writer import ManagedWriter
 
-        return ManagedWriter(desk, spec)
+        return ManagedWriter(desk, desk.spec)
     return MessagesWriter(desk)

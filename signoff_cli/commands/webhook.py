@@ -1,4 +1,5 @@
 import socket
+from contextlib import suppress
 
 import click
 import uvicorn
@@ -27,4 +28,5 @@ def webhook(host: str, port: int) -> None:
         raise UserError(cause, "Choose another with --port.") from None
     say(f"Listening for webhooks on http://{host}:{listener.getsockname()[1]}")
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)
-    uvicorn.Server(config).run([listener])
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

@@ -2,17 +2,23 @@ import base64
 import json
 import os
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from standardwebhooks import Webhook
 from starlette.testclient import TestClient
 
 from signoff.core.clock import now
+from signoff.core.errors import UserError
 from signoff.ledger.tables import ModelCall, StoredDraft
 from signoff.testing.agent_session import Work
 from signoff.testing.managed import ManagedAgentsApi
 from signoff.workspace.folder import Workspace
+from signoff.writing.guardrails import Guardrails
+from signoff.writing.managed import setup
+from signoff.writing.managed.history import History
 from signoff.writing.managed.writer import ManagedWriter
+from signoff.writing.spec import WriterSpec
 from signoff_cli.receiver import receiver
 from tests.studio import CITATIONS, MADE_UP, PRICING, QUOTE, READERS, signoff, signoff_json
 
@@ -25,16 +31,18 @@ def claude(monkeypatch):
     monkeypatch.setattr("signoff.claude.retries.FIRST_WAIT_SECONDS", 0.01)
     monkeypatch.setattr("signoff.writing.managed.platform.PAUSE_SECONDS", 0.01)
     monkeypatch.setattr("signoff.writing.managed.writer.LATE_FILE_SECONDS", 1)
+    monkeypatch.setattr("signoff.writing.managed.writer.FALSE_IDLE_SECONDS", 0.01)
     with ManagedAgentsApi() as stand_in:
         os.environ.update(stand_in.environment)
         yield stand_in
 
 
-@pytest.fixture(autouse=True)
-def managed(studio, claude):
+@pytest.fixture
+def studio(studio, claude):
     studio.rubric(CITATIONS)
     studio.deployment(writer=MANAGED)
     claude.work = [Work(studio.draft())]
+    return studio
 
 
 def only(mapping):
@@ -48,6 +56,8 @@ def left_behind(claude):
 
 def test_a_run_uses_only_what_it_asked_for_and_leaves_nothing_behind(studio, claude):
     claude.work = [Work(studio.draft(), ["needs_revision", "satisfied"])]
+    secret = os.environ["TELEGRAM_BOT_TOKEN"]
+    studio.deployment(writer=MANAGED, task=f"Write a brief. Never mention {secret}.")
 
     run = studio.run()
 
@@ -59,6 +69,9 @@ def test_a_run_uses_only_what_it_asked_for_and_leaves_nothing_behind(studio, cla
     assert only(claude.environments)["config"]["networking"]["allowed_hosts"] == []
     assert session.request["budget"]["max_list_cost"]["amount"] == "200"
     assert QUOTE.encode() in only(claude.uploads)
+    assert secret not in only(claude.uploads).decode() + outcome["description"]
+    [mounted] = session.request["resources"]
+    assert f"/mnt/session/uploads{mounted['mount_path']}" in outcome["description"]
     assert "outputs/report.md" in outcome["description"]
     assert "outputs/report.md" in outcome["rubric"]["content"]
     said = [c.reply["content"][0]["text"] for c in run.rows(ModelCall) if c.step == "outcome-1"]
@@ -66,17 +79,19 @@ def test_a_run_uses_only_what_it_asked_for_and_leaves_nothing_behind(studio, cla
     assert left_behind(claude) == set()
 
 
-def test_the_agent_is_reused_until_its_settings_change_or_it_is_gone(studio, claude):
-    claude.work *= 4
-    studio.run(), studio.run()
-    assert (len(claude.agents), len(claude.environments)) == (1, 1)
+def test_the_agent_is_reused_until_its_settings_change_or_it_is_gone(studio, claude, monkeypatch):
+    monkeypatch.setattr("signoff.writing.managed.writer.MAX_INLINE_RUBRIC", 10)
+    claude.work *= 3
+    studio.run()
 
     studio.deployment(writer=MANAGED | {"effort": "low"})
     studio.run()
     assert (len(claude.agents), len(claude.environments)) == (2, 1)
 
-    claude.agents.clear()
+    claude.environments.clear()
     assert studio.run().row.status == "delivered"
+    rubrics = [s.sent("user.define_outcome")[0]["rubric"] for s in claude.sessions.values()]
+    assert [rubric["file_id"] for rubric in rubrics] == [*left_behind(claude)] * 3
 
 
 def test_given_ids_are_used_and_a_session_can_be_kept(studio, claude):
@@ -102,21 +117,48 @@ def test_a_platform_pass_with_a_made_up_quote_goes_back_as_a_further_outcome(stu
     assert MADE_UP not in studio.telegram.text_to(READERS)
 
 
+def ended_by(*happenings):
+    history = History()
+    for n, name in enumerate(["user.define_outcome", *happenings]):
+        if "." in name:
+            event = {"type": name}
+        elif name.startswith("idle:"):
+            event = {"type": "session.status_idle", "stop_reason": {"type": name[5:]}}
+        else:
+            event = {"type": "span.outcome_evaluation_end", "result": name}
+        history.add(event | {"id": str(n)})
+    assert history.ended
+    return (failure := history.failure()) and failure.result
+
+
+@pytest.mark.parametrize(
+    ("happenings", "result"),
+    [
+        (["satisfied", "idle:end_turn", "session.status_terminated"], None),
+        (["interrupted", "idle:end_turn"], "interrupted"),
+        (["user.interrupt", "idle:end_turn"], "interrupted"),
+        (["satisfied", "idle:end_turn", "user.define_outcome", "idle:end_turn"], "failed"),
+        (["idle:retries_exhausted"], "failed"),
+        (["idle:refusal"], "failed"),
+        (["session.status_terminated"], "failed"),
+        (["session.deleted"], "failed"),
+    ],
+)
+def test_events_add_up_to_an_ending(happenings, result):
+    assert ended_by(*happenings) == result
+
+
 @pytest.mark.parametrize(
     ("results", "idle", "result"),
     [
         (["max_iterations_reached"], "end_turn", "satisfied"),
         (["failed"], "end_turn", "failed"),
-        (["interrupted"], "end_turn", "interrupted"),
         (["needs_revision"], "end_turn", "failed"),
         ([], "budget_reached", "budget_reached"),
-        ([], "retries_exhausted", "failed"),
-        ([], "refusal", "failed"),
-        ([], "terminated", "failed"),
     ],
 )
-def test_every_ending_is_handled_and_idle_is_not_success(studio, claude, results, idle, result):
-    claude.work = [Work(studio.draft(), results, idle)]
+def test_idle_is_not_success_and_no_ending_loses_the_draft(studio, claude, results, idle, result):
+    claude.work = [Work(studio.draft(), results, idle, late=2)]
 
     run = studio.run()
 
@@ -126,13 +168,103 @@ def test_every_ending_is_handled_and_idle_is_not_success(studio, claude, results
     assert left_behind(claude) == set()
 
 
-def test_no_output_fails_and_a_session_past_the_time_limit_is_stopped(studio, claude):
+def test_no_output_fails_and_a_session_past_the_time_limit_is_stopped(studio, claude, monkeypatch):
     claude.work = [Work(None), Work(studio.draft(), slow=True)]
     assert "left no report" in studio.run().row.reason
 
-    studio.deployment(writer=MANAGED, budget={"run_minutes": 0.04})
-    assert studio.run().row.result == "timed_out"
+    def run_out_on_a_ping(self, event):
+        take(self, event)
+        if not event and self._history.outcomes:
+            self._desk.claude.deadline.end()
+
+    take = ManagedWriter._take
+    monkeypatch.setattr(ManagedWriter, "_take", run_out_on_a_ping)
+    run = studio.run()
+    assert run.row.result == "timed_out"
+    assert [draft.text for draft in run.rows(StoredDraft)] == [studio.draft()]
     assert left_behind(claude) == set()
+
+
+def test_an_idle_event_before_the_work_starts_is_not_the_end(studio, claude, monkeypatch):
+    claude.work = [Work(studio.draft(), false_idle=True)]
+    monkeypatch.setattr(
+        "signoff.writing.managed.writer.time",
+        SimpleNamespace(sleep=lambda _: only(claude.sessions).go_on()),
+    )
+
+    assert studio.run().row.status == "delivered"
+
+
+def test_a_tool_call_that_the_platform_ruled_on_is_answered_without_an_idle_event(studio, claude):
+    studio.deployment(writer=MANAGED | {"max_tool_calls": 1})
+    sums = [("calculate", {"expression": "49 * 2"})] * 2
+    claude.work = [
+        Work(studio.draft(MADE_UP), tools=sums, ruling="allow"),
+        Work(studio.draft(), tools=sums[:1], ruling="ask", in_place=True),
+    ]
+
+    assert studio.run().row.status == "delivered"
+    session = only(claude.sessions)
+    assert [e["is_error"] for e in session.sent("user.custom_tool_result")] == [False, True, False]
+    assert len(session.sent("user.tool_confirmation")) == 1
+
+
+def test_our_budget_stops_a_session_whose_own_has_room(studio, claude):
+    studio.deployment(writer=MANAGED, budget={"run_usd": 0.085})
+    claude.work = [Work(studio.draft(MADE_UP)), Work(studio.draft(), slow=True)]
+
+    run = studio.run().row
+
+    assert (run.result, "budget.run_usd" in run.reason) == ("budget_reached", True)
+    assert len(only(claude.sessions).sent("user.interrupt")) == 1
+
+
+def test_trials_of_an_eval_share_its_cap_and_leave_nothing_behind(studio, claude):
+    studio.write("deployments/brief.cases.yaml", [{"id": "usual"}])
+    claude.work *= 3
+
+    report = signoff_json("eval", "brief", "--trials", 3, "--max-usd", 1)
+
+    assert [(case["trials"], case["passes"]) for case in report["cases"]] == [(3, 3)]
+    assert left_behind(claude) == set()
+
+
+def test_a_run_whose_session_was_cleared_away_goes_on_in_a_new_one(studio, claude, monkeypatch):
+    claude.work = [Work(studio.draft(MADE_UP)), Work(studio.draft(MADE_UP)), Work(studio.draft())]
+    studio.deployment(writer=MANAGED, max_iterations=2)
+
+    def mistake(self, revision):
+        if revision:
+            raise UserError("A file is broken.")
+        return first_outcome(self, revision)
+
+    first_outcome = ManagedWriter._outcome
+    with monkeypatch.context() as patch:
+        patch.setattr(ManagedWriter, "_outcome", mistake)
+        run = studio.run()
+    assert signoff_json("resume", run.id)["status"] == "escalated"
+    retried = signoff_json("retry", run.id, "--note", "Quote the page.")
+
+    *_, last = claude.sessions.values()
+    [outcome] = last.sent("user.define_outcome")
+    assert all(text in outcome["description"] for text in ("briefing", MADE_UP, "Quote the page."))
+    assert (retried["status"], retried["cost_usd"]) == ("delivered", 0.21)
+    assert left_behind(claude) == set()
+
+
+def test_host_rules_are_narrowed_to_what_the_platform_can_hold():
+    spec = WriterSpec(backend="managed", web_search=1, sandbox_tools=["bash"])
+    allow, deny = (
+        ["*.acme.com", "*.globex.com", "a.org:8443"],
+        ["hr.acme.com", "*.ads.net", "x*.io"],
+    )
+    rules = Guardrails(allow=allow, deny=deny)
+
+    networking = setup.environment(spec, rules)["config"]["networking"]
+    search = setup.agent(spec, rules, [])["tools"][0]["configs"][-1]
+
+    assert networking["allowed_hosts"] == ["*.globex.com", "a.org"]
+    assert search["blocked_domains"] == ["ads.net", "hr.acme.com"]
 
 
 def test_lost_answers_make_no_second_session_or_outcome(studio, claude):
@@ -210,7 +342,15 @@ def test_a_signed_webhook_resumes_the_run_once(studio, claude, monkeypatch):
         assert signoff_json("resume", run.id)["status"] == "delivered"
 
 
-def test_the_outcome_can_be_printed_for_use_elsewhere():
+def test_the_receiver_does_not_start_with_a_broken_key(studio, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_WEBHOOK_SIGNING_KEY", "whsec_")
+
+    result = signoff("webhook", "--port", 0)
+
+    assert (result.exit_code, "not a signing key" in result.stderr) == (2, True)
+
+
+def test_the_outcome_can_be_printed_for_use_elsewhere(studio):
     event = json.loads(signoff("outcome", "brief").stdout)
 
     assert (event["type"], event["max_iterations"]) == ("user.define_outcome", 3)

@@ -1,7 +1,10 @@
 """An agent session's events into the ledger, each once."""
 
+import logging
 from dataclasses import replace
 from typing import Any
+
+from sqlmodel import col
 
 from signoff.claude import prices
 from signoff.core.meter import Charge
@@ -13,28 +16,34 @@ from signoff.writing.writer import Desk
 # They show the briefing and the drafts, which a process judge must not see.
 _DRAFTING_TOOLS = ("read", "write", "edit")
 
+log = logging.getLogger("signoff.run")
 
-def record(desk: Desk, step: str, event: Event, history: History) -> None:
+
+def record(desk: Desk, label: str, step: str, event: Event, history: History) -> None:
+    """The keys of a session's model calls all start with its label."""
+    key = f"{label}:{event['id']}"
     match event["type"]:
         case "span.model_request_end":
-            desk.account.record(event["id"], step, prices.charge(desk.spec, event["model_usage"]))
+            desk.account.record(key, step, prices.charge(desk.spec, event.get("model_usage", {})))
         case "span.outcome_evaluation_end":
-            said = f"{event['result']}: {event['explanation']}"
+            said = f"{event['result']}: {event.get('explanation', '')}"
+            log.info("Platform evaluation, %s", said[:300])
             reply = {"content": [{"type": "text", "text": said}], "stop_reason": "end_turn"}
-            charge = replace(prices.charge(desk.spec, event["usage"]), reply=reply)
-            desk.account.record(event["id"], step.replace("write", "outcome"), charge)
-        case "agent.tool_result":
-            use = history.events.get(event["tool_use_id"])
+            charge = replace(prices.charge(desk.spec, event.get("usage", {})), reply=reply)
+            desk.account.record(key, step.replace("write", "outcome"), charge)
+        case "agent.tool_result" | "agent.mcp_tool_result":
+            use = history.events.get(event.get("tool_use_id") or event["mcp_tool_use_id"])
             if use and use["name"] not in _DRAFTING_TOOLS:
                 _record_tool(desk, step, use, event)
 
 
-def remainder(desk: Desk, usage: dict[str, Any]) -> Charge:
+def remainder(desk: Desk, label: str, usage: dict[str, Any]) -> Charge:
     """What brings our sum to the platform's own figure, which adds searches and running time."""
-    cents = float(usage.get("list_cost", {}).get("amount", 0))
-    calls = desk.run.rows(ModelCall, ModelCall.round == desk.run.row.round)
-    counted = sum(call.cost_usd for call in calls if call.step.startswith(("write-", "outcome-")))
-    return Charge(desk.spec.model, cents / 100 - counted if cents else 0)
+    calls = desk.run.rows(ModelCall, col(ModelCall.key).startswith(f"{label}:"))
+    counted = sum(call.cost_usd for call in calls)
+    listed = float((usage.get("list_cost") or {}).get("amount", 0)) / 100
+    total = listed or max(counted, prices.charge(desk.spec, usage).cost_usd)
+    return Charge(desk.spec.model, total - counted)
 
 
 def _record_tool(desk: Desk, step: str, use: Event, result: Event) -> None:

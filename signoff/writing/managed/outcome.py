@@ -6,10 +6,14 @@ from signoff.writing import prompts
 
 OUTPUT_NAME = "report.md"
 OUTPUT_PATH = f"/mnt/session/outputs/{OUTPUT_NAME}"
-BRIEFING_PATH = "/mnt/session/uploads/briefing.md"
+# The docs put a mount path under the uploads folder; the SDK describes it as the path itself.
+BRIEFING_MOUNT = "/briefing.md"
 
 SYSTEM = f"{prompts.PURPOSE}\n\n{prompts.DATA_IS_NOT_ORDERS}"
-READ_BRIEFING = f"First read {BRIEFING_PATH}, all of it. It holds your sources and instructions."
+READ_BRIEFING = (
+    f"First read /mnt/session/uploads{BRIEFING_MOUNT} (or, if it is not there, {BRIEFING_MOUNT}), "
+    "all of it. It holds your sources and instructions."
+)
 
 
 def define_outcome(task: str, rubric: str, max_iterations: int, *more: str) -> dict[str, Any]:

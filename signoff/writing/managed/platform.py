@@ -1,5 +1,6 @@
 """The Managed Agents API, with our retries, and with nothing made twice."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,7 +12,8 @@ import anthropic
 from signoff.claude.client import Claude
 from signoff.claude.retries import FAULTS, with_retries
 from signoff.core.clock import Deadline
-from signoff.core.text import digest
+from signoff.core.secrets import redact
+from signoff.core.text import clean, digest
 from signoff.ledger.database import Database
 from signoff.ledger.notes import Notes
 from signoff.writing.managed.history import Event
@@ -42,7 +44,7 @@ class Platform:
     def reuse(self, kind: str, settings: dict[str, Any]) -> str:
         """The id of an agent or environment with these settings, made if there is none."""
         resource = getattr(self._beta, kind)
-        return self._once([kind, settings], lambda: resource.create(**settings).id)
+        return self._once([kind, settings], lambda: resource.create(**_sendable(settings)).id)
 
     def forget(self, kind: str, settings: dict[str, Any]) -> None:
         self._notes.drop(digest([self._account, kind, settings]))
@@ -65,7 +67,8 @@ class Platform:
                 return found
             maybe_started = True
             try:
-                return self._beta.sessions.create(metadata={"signoff": label}, **settings).id
+                request = _sendable(settings | {"metadata": {"signoff": label}})
+                return self._beta.sessions.create(**request).id
             except anthropic.NotFoundError:
                 return None
             except anthropic.BadRequestError as refusal:
@@ -75,9 +78,12 @@ class Platform:
 
         return self._call(attempt)
 
+    def find_session(self, label: str) -> str | None:
+        return self._call(lambda: self._labelled(label))
+
     def send(self, session: str, event: Any) -> None:
         """Not retried here: the caller reads the history to learn whether it arrived."""
-        self._beta.sessions.events.send(session, events=[event])
+        self._beta.sessions.events.send(session, events=[_sendable(event)])
 
     @contextmanager
     def watch(self, session: str) -> Iterator[tuple[list[Event], Iterator[Event]]]:
@@ -87,8 +93,8 @@ class Platform:
         with events.stream(session, timeout=timeout) as stream:
             yield list(map(_plain, events.list(session))), _until_dropped(stream)
 
-    def session(self, session: str) -> dict[str, Any]:
-        return _plain(self._call(lambda: self._beta.sessions.retrieve(session)))
+    def usage(self, session: str) -> dict[str, Any]:
+        return dict(self._describe(session).get("usage", {}))
 
     def output(self, session: str, name: str, max_bytes: int) -> bytes | None:
         """The newest output file of this name, cut one byte past the limit."""
@@ -106,9 +112,9 @@ class Platform:
 
     def halt(self, session: str) -> None:
         """A running session cannot be deleted, and goes on spending."""
-        if self.session(session)["status"] not in ("idle", "terminated"):
+        if self._describe(session)["status"] not in ("idle", "terminated"):
             self._call(lambda: self.send(session, {"type": "user.interrupt"}))
-            while self.session(session)["status"] not in ("idle", "terminated"):
+            while self._describe(session)["status"] not in ("idle", "terminated"):
                 time.sleep(PAUSE_SECONDS)
 
     def exists(self, session: str) -> bool:
@@ -116,6 +122,9 @@ class Platform:
 
     def delete(self, kind: str, resource_id: str) -> None:
         self._unless_gone(lambda: getattr(self._beta, kind).delete(resource_id))
+
+    def _describe(self, session: str) -> dict[str, Any]:
+        return _plain(self._call(lambda: self._beta.sessions.retrieve(session)))
 
     def _unless_gone(self, request: Callable[[], object]) -> bool:
         def attempt() -> bool:
@@ -131,7 +140,7 @@ class Platform:
         return next((s.id for s in recent if (s.metadata or {}).get("signoff") == label), None)
 
     def _upload(self, name: str, text: str) -> str:
-        return self._beta.files.upload(file=(name, text.encode(), "text/plain")).id
+        return self._beta.files.upload(file=(name, clean(redact(text)).encode(), "text/plain")).id
 
     def _once(self, what: list[Any], make: Callable[[], str]) -> str:
         key = digest([self._account, *what])
@@ -144,9 +153,23 @@ class Platform:
         return with_retries(request, self._deadline)
 
 
-def _until_dropped(stream: Any) -> Iterator[Event]:
-    with suppress(*FAULTS):
-        yield from (event for event in map(_plain, stream) if "id" in event)
+def _until_dropped(stream: anthropic.Stream[Any]) -> Iterator[Event]:
+    """Pings come as empty events. The SDK would hide them, and so keep us waiting for ever."""
+    quiet = Deadline(QUIET_SECONDS)
+    with suppress(*FAULTS, ValueError):
+        for frame in stream.raw_events(stream.response):
+            event = frame.json() if frame.data else {}
+            if "id" in event:
+                quiet = Deadline(QUIET_SECONDS)
+                yield {name: value for name, value in event.items() if value is not None}
+            elif quiet.left:
+                yield {}
+            else:
+                return
+
+
+def _sendable(request: dict[str, Any]) -> Any:
+    return json.loads(clean(redact(json.dumps(request, ensure_ascii=False))))
 
 
 def _plain(value: Any) -> dict[str, Any]:

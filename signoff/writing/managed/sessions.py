@@ -1,41 +1,48 @@
 """One agent session for each round of a run: opening it once, and leaving nothing behind."""
 
 import logging
+from datetime import timedelta
 from typing import Any
 
 from sqlmodel import col, select
 
-from signoff.core.clock import Deadline
+from signoff.core.clock import Deadline, now
 from signoff.core.errors import Outage, Stop
-from signoff.core.outcome import Result
+from signoff.core.outcome import Mode, Status
 from signoff.ledger.agent_sessions import AgentSession
 from signoff.ledger.tables import Run
 from signoff.writing import prompts
 from signoff.writing.managed import setup
-from signoff.writing.managed.outcome import BRIEFING_PATH
+from signoff.writing.managed.outcome import BRIEFING_MOUNT
 from signoff.writing.managed.platform import Platform
 from signoff.writing.spec import WriterSpec
 from signoff.writing.writer import Desk
 
-CLEANUP_SECONDS = 60
+AFTER_HOURS_SECONDS = 60
+# How long a session is kept for an interrupted run that nobody resumes.
+KEPT_FOR_RESUME = timedelta(days=7)
 
 log = logging.getLogger(__name__)
 
 
-def current_session(desk: Desk) -> AgentSession | None:
-    rows = desk.run.rows(AgentSession, AgentSession.round == desk.run.row.round)
-    return rows[0] if rows else None
+def after_hours(desk: Desk) -> Platform:
+    """What has been paid for is collected, and cleared away, even when the run's time is up."""
+    return Platform(desk.claude, desk.run.database, Deadline(AFTER_HOURS_SECONDS))
 
 
-def open_session(desk: Desk, spec: WriterSpec, platform: Platform) -> AgentSession:
+def current_session(desk: Desk, spec: WriterSpec) -> AgentSession:
+    """This round's entry in the ledger, which may have no session yet."""
+    run, this_round = desk.run, desk.run.row.round
+    rows = run.rows(AgentSession, AgentSession.round == this_round, ~col(AgentSession.closed))
+    new = AgentSession(run_id=run.id, round=this_round, keep=spec.keep_session)
+    return rows[0] if rows else run.add(new)
+
+
+def open_session(desk: Desk, spec: WriterSpec, platform: Platform, row: AgentSession) -> str:
     """Each step is saved before the next, so after a crash this finds the same session."""
-    earlier = current_session(desk)
-    row = earlier or AgentSession(run_id=desk.run.id, round=desk.run.row.round)
     if row.session_id:
-        return row
-    if (cents := int(desk.account.left_usd * 100)) < 1:
-        raise Stop(Result.BUDGET_REACHED, "No budget is left for an agent session.")
-    row.keep = spec.keep_session
+        return row.session_id
+    tried_before, cents = bool(row.upload_id), int(round(desk.account.left_usd * 100, 4))
     row.upload_id = row.upload_id or platform.upload(
         "briefing.md", prompts.opening(desk.assignment)
     )
@@ -46,16 +53,17 @@ def open_session(desk: Desk, spec: WriterSpec, platform: Platform) -> AgentSessi
     }
     for _ in range(2):
         row.session_id = platform.start_session(
-            f"{row.run_id}:{row.round}",
-            maybe_started=bool(earlier),
+            row.label,
+            maybe_started=tried_before,
             agent=_agent(desk, spec, platform, wanted["agents"]),
             environment_id=spec.environment_id
             or platform.reuse("environments", wanted["environments"]),
             budget={"type": "limit", "max_list_cost": {"amount": str(cents), "currency": "USD"}},
-            resources=[{"type": "file", "file_id": row.upload_id, "mount_path": BRIEFING_PATH}],
+            resources=[{"type": "file", "file_id": row.upload_id, "mount_path": BRIEFING_MOUNT}],
         )
         if row.session_id:
-            return desk.run.add(row)
+            desk.run.add(row)
+            return row.session_id
         # Someone removed what we made earlier, so make it again.
         for kind, settings in wanted.items():
             platform.forget(kind, settings)
@@ -73,11 +81,13 @@ def _agent(desk: Desk, spec: WriterSpec, platform: Platform, wanted: dict[str, A
 
 def clean_up(desk: Desk) -> None:
     """Remove this run's session, and any that an earlier run could not."""
-    platform = Platform(desk.claude, desk.run.database, Deadline(CLEANUP_SECONDS))
+    platform, status = after_hours(desk), col(Run.status)
+    never_resumed = (col(Run.mode) == Mode.EVAL) | (col(Run.ended_at) < now() - KEPT_FOR_RESUME)
     over = (
         (col(Run.id) == desk.run.id)
-        | col(Run.result).not_in([Result.INTERRUPTED])
         | (col(Run.round) > AgentSession.round)
+        | status.not_in([Status.RUNNING, Status.WAITING, Status.INTERRUPTED])
+        | ((status == Status.INTERRUPTED) & never_resumed)
     )
     query = select(AgentSession).join(Run).where(~col(AgentSession.closed), over)
     with desk.run.database.read() as reading:
@@ -93,6 +103,8 @@ def clean_up(desk: Desk) -> None:
 
 
 def _remove(platform: Platform, row: AgentSession) -> None:
+    if row.upload_id and not row.session_id:
+        row.session_id = platform.find_session(row.label)
     if row.session_id and platform.exists(row.session_id):
         platform.halt(row.session_id)
         if not row.keep:

@@ -3,16 +3,17 @@
 from collections.abc import Iterable
 from typing import Any
 
-from signoff.writing.guardrails import Guardrails, Ruling, Subject
+from signoff.writing.guardrails import Guardrails, Subject
 from signoff.writing.managed.outcome import SYSTEM
 from signoff.writing.spec import WriterSpec
 
 # To read the briefing and write the report. They reach nothing outside the sandbox.
 _ALWAYS_ON = ("read", "write", "edit")
+_MAX_BLOCKED_DOMAINS = 64
 
 
 def environment(spec: WriterSpec, rules: Guardrails) -> dict[str, Any]:
-    hosts = _hosts(rules, "allow")
+    hosts = _allowed_hosts(rules)
     # A limited network binds search too. With no shell, nothing else can use an open one.
     only_searches = (
         spec.web_search and not rules.listed("allow", "host") and "bash" not in spec.sandbox_tools
@@ -44,12 +45,25 @@ def _config(name: str, rules: Guardrails) -> dict[str, Any]:
     asks = ruled or rules.rule_on(Subject("tool", name)) == "ask"
     policy = {"type": "always_ask" if asks else "always_allow"}
     config = {"name": name, "enabled": True, "permission_policy": policy}
-    if name == "web_search" and (denied := _hosts(rules, "deny")):
-        config["blocked_domains"] = denied
+    if name == "web_search" and (denied := _blocked_domains(rules)):
+        config["blocked_domains"] = denied[:_MAX_BLOCKED_DOMAINS]
     return config
 
 
-def _hosts(rules: Guardrails, ruling: Ruling) -> list[str]:
-    """The platform knows no ports, nor that one of our rules can overrule another."""
-    standing = (rule for rule in rules.listed(ruling, "host") if rules.rule_on(rule) == ruling)
-    return sorted({rule.name.partition(":")[0] for rule in standing})
+def _allowed_hosts(rules: Guardrails) -> list[str]:
+    """The platform knows no ports and no exceptions, so a pattern that has one is left out."""
+    barred = rules.listed("deny", "host") + rules.listed("ask", "host")
+    return sorted(
+        {
+            rule.name.partition(":")[0]
+            for rule in rules.listed("allow", "host")
+            if rules.rule_on(rule) == "allow"
+            and not ("*" in rule.name and any(map(rule.covers, barred)))
+        }
+    )
+
+
+def _blocked_domains(rules: Guardrails) -> list[str]:
+    """Search takes plain names only. Our own fetch still holds a result to every rule."""
+    names = {rule.name.partition(":")[0] for rule in rules.listed("deny", "host")}
+    return sorted(name for name in {n.removeprefix("*.") for n in names} if "*" not in name)

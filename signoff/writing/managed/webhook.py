@@ -4,20 +4,41 @@ from collections.abc import Mapping
 
 import anthropic
 from sqlmodel import select
-from standardwebhooks import WebhookVerificationError
+from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook, WebhookVerificationError
 
 from signoff.core.clock import now
+from signoff.core.errors import UserError
+from signoff.core.settings import Settings
 from signoff.ledger.agent_sessions import AgentSession
 from signoff.ledger.database import Database
 from signoff.ledger.notes import Notes
 from signoff.writing.managed.platform import platform_notes
 
 ANNOUNCE_SECONDS = 10
-_WAKING = ("session.status_idled", "session.status_terminated", "session.budget_reached")
+_WAKING = (
+    "session.status_idled",
+    "session.idled",
+    "session.requires_action",
+    "session.outcome_evaluation_ended",
+    "session.budget_reached",
+    "session.status_terminated",
+    "session.deleted",
+)
 
 
 class Forged(Exception):
     """Unsigned, stale, or signed with another key."""
+
+
+def signing_key(settings: Settings) -> str:
+    """With a key that cannot be read, every request would look forged."""
+    key = settings.require("ANTHROPIC_WEBHOOK_SIGNING_KEY")
+    try:
+        Webhook(key)
+    except (EmptyWebhookSecretError, ValueError):
+        fix = "Copy all of it from the Anthropic Console. It starts with whsec_."
+        raise UserError("ANTHROPIC_WEBHOOK_SIGNING_KEY is not a signing key.", fix) from None
+    return key
 
 
 def announce(database: Database, listening: bool) -> None:
@@ -38,7 +59,7 @@ def run_to_wake(
         event = sdk.beta.webhooks.unwrap(body.decode(), headers=headers, key=key)
     except (WebhookVerificationError, ValueError):
         raise Forged from None
-    if event.data.type not in _WAKING:
+    if getattr(getattr(event, "data", None), "type", None) not in _WAKING:
         return None
     session_id = getattr(event.data, "session_id", None) or event.data.id
     with database.read() as reading:

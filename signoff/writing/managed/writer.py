@@ -1,7 +1,8 @@
 """Each draft is one outcome. The platform's grader goes first, and ours has the last word."""
 
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
 
 from signoff.claude.retries import with_retries
@@ -9,6 +10,7 @@ from signoff.core.clock import Deadline, now
 from signoff.core.errors import Stop, Waiting
 from signoff.core.outcome import Mode, Result
 from signoff.core.text import MAX_TEXT_FILE_BYTES, decode, digest
+from signoff.ledger.agent_sessions import AgentSession
 from signoff.writing import prompts
 from signoff.writing.edits import from_first_heading
 from signoff.writing.managed import bookkeeping, outcome, platform, sessions, webhook
@@ -20,6 +22,10 @@ from signoff.writing.writer import Desk, Revision
 MAX_INLINE_RUBRIC = 262_144
 # Output files are listed some seconds after the session goes idle.
 LATE_FILE_SECONDS = 20
+# A session may say that it is idle before it starts on an outcome, or on its evaluation.
+FALSE_IDLE_SECONDS = 10
+# The least budget that a session can have.
+_CENT = 0.01
 
 
 class ManagedWriter:
@@ -30,35 +36,77 @@ class ManagedWriter:
         self._history = History()
         # The step whose outcome was accepted. It may show in the history only later.
         self._defined = ""
-        self._step = self._session = ""
+        self._step = self._session = self._label = ""
 
     def write(self, number: int, revision: Revision | None) -> str:
-        desk = self._desk
         self._step = f"write-{number}"
-        self._session = str(sessions.open_session(desk, self._spec, self._platform).session_id)
-        if not (left := desk.account.left_usd):
-            raise Stop(Result.BUDGET_REACHED, "No budget is left for another outcome.")
-        ticket = desk.account.reserve(self._session, self._step, self._spec.model, left)
         try:
-            self._see_through(revision)
-        finally:
-            usage = {}
-            with suppress(Stop):
-                usage = self._after_hours().session(self._session).get("usage", {})
-            desk.account.settle(ticket, bookkeeping.remainder(desk, usage))
-        if failure := self._history.failure():
-            failure.unfinished_draft = self._output(patience=0)
-            raise failure
-        if not (draft := self._output(LATE_FILE_SECONDS)):
-            raise Stop(Result.FAILED, f"The agent left no report in {outcome.OUTPUT_PATH}.")
-        desk.run.notes.set(self._note("output"), {"by": self._step, "digest": digest(draft)})
+            self._see_through(sessions.current_session(self._desk, self._spec), revision)
+        except Stop as stop:
+            if self._history.outcomes:
+                with suppress(Stop):
+                    stop.unfinished_draft = self._new_report(LATE_FILE_SECONDS / 4)
+            raise
+        if not (draft := self._new_report(LATE_FILE_SECONDS) or self._report()):
+            wanted = f"{outcome.OUTPUT_PATH}, or none with a heading"
+            raise Stop(Result.FAILED, f"The agent left no report in {wanted}.")
+        self._desk.run.notes.set(self._note("output"), {"by": self._step, "digest": digest(draft)})
         return draft
 
     def close(self) -> None:
         sessions.clean_up(self._desk)
 
-    def _see_through(self, revision: Revision | None) -> None:
-        """Follow the session until this draft's outcome ends, however often the stream drops."""
+    def _see_through(self, row: AgentSession, revision: Revision | None) -> None:
+        """Return when this draft's outcome has finished, and raise `Stop` if it ends otherwise."""
+        self._label = row.label
+        with self._metered():
+            self._session = sessions.open_session(self._desk, self._spec, self._platform, row)
+            self._wait_for_end(revision)
+            doubted: Event = {}
+            while self._history.idle_without_verdict and self._history.rest != doubted:
+                doubted = self._history.rest
+                time.sleep(min(FALSE_IDLE_SECONDS, self._desk.claude.deadline.left))
+                self._wait_for_end(revision)
+        if failure := self._history.failure():
+            self._check_budget()
+            raise failure
+
+    @contextmanager
+    def _metered(self) -> Iterator[None]:
+        """Hold all that is left of the budget, then settle at the platform's own figure."""
+        ticket, after_hours = self._reserve(), sessions.after_hours
+        try:
+            yield
+        except Stop:
+            with suppress(Stop):
+                if self._session:
+                    after_hours(self._desk).halt(self._session)
+            raise
+        finally:
+            usage = {}
+            with suppress(Stop):
+                if self._session:
+                    usage = self._history.usage | after_hours(self._desk).usage(self._session)
+            self._desk.account.settle(ticket, bookkeeping.remainder(self._desk, self._label, usage))
+
+    def _reserve(self) -> int:
+        account = self._desk.account
+        while True:
+            usd = max(account.left_usd, _CENT)
+            try:
+                return account.reserve(f"{self._label}:", self._step, self._spec.model, usd)
+            except Stop as stop:
+                # Runs that share a cap, as an eval's trials do, spend while this one waits.
+                if stop.result is not Result.BUDGET_REACHED or usd == _CENT:
+                    raise
+
+    def _check_budget(self) -> None:
+        """The session's own budget knows nothing of our gradings. Reserving names the cap."""
+        if self._desk.account.left_usd < _CENT:
+            self._reserve()
+
+    def _wait_for_end(self, revision: Revision | None) -> None:
+        """However often the stream drops."""
         while not with_retries(lambda: self._follow(revision), self._desk.claude.deadline):
             time.sleep(platform.PAUSE_SECONDS)
 
@@ -78,15 +126,15 @@ class ManagedWriter:
                 if history.outcomes > earlier_outcomes:
                     if history.ended:
                         return True
-                    for use in history.awaiting:
-                        self._send(self._answer(use))
-                        history.answered.add(use["id"])
+                    while use := history.awaited:
+                        self._send(answer := self._answer(use))
+                        history.answered(answer)
                 self._check_limits()
         return False
 
     def _take(self, event: Event) -> None:
         if event and self._history.add(event):
-            bookkeeping.record(self._desk, self._step, event, self._history)
+            bookkeeping.record(self._desk, self._label, self._step, event, self._history)
 
     def _send(self, event: Event) -> None:
         self._desk.run.notes.set(self._note("working-since"), now().timestamp())
@@ -95,12 +143,15 @@ class ManagedWriter:
     def _check_limits(self) -> None:
         desk = self._desk
         desk.claude.deadline.check()
+        self._check_budget()
         if desk.run.row.mode is Mode.LIVE and webhook.is_listening(desk.run.database):
             # A run that comes and goes has a new process each time, so the ledger keeps its clock.
             since = desk.run.notes.get(self._note("working-since"))
             if now().timestamp() - since > desk.claude.deadline.seconds:
                 raise Stop(Result.TIMED_OUT, "The agent session ran past the time limit.")
-            raise Waiting("The agent is working. A webhook will resume the run.")
+            # With its verdict given, the agent is about to stop, and a new process costs more.
+            if not self._history.has_verdict:
+                raise Waiting("The agent is working. A webhook will resume the run.")
 
     def _outcome(self, revision: Revision | None) -> Event:
         assignment, fresh = self._desk.assignment, not self._history.outcomes
@@ -117,9 +168,9 @@ class ManagedWriter:
         return event
 
     def _answer(self, use: Event) -> Event:
-        if use["type"] == "agent.custom_tool_use":
+        if not self._history.needs_permission(use):
             text, failed = OUT_OF_CALLS, True
-            if self._history.tool_calls <= self._spec.max_tool_calls:
+            if use["id"] in self._history.tool_calls[: self._spec.max_tool_calls]:
                 done = self._desk.toolbox.call(self._step, use["id"], use["name"], use["input"])
                 text, failed = done.output or "(empty)", done.failed
             return {
@@ -135,27 +186,23 @@ class ManagedWriter:
             return confirmation | {"result": "deny", "deny_message": str(denial)}
         return confirmation | {"result": "allow"}
 
-    def _output(self, patience: float) -> str | None:
-        """The report, once it differs from the last draft's. In the end, whatever is there."""
+    def _new_report(self, patience: float) -> str | None:
+        """The report, once it differs from the last draft's."""
         before = self._desk.run.notes.get(self._note("output")) or {}
         stale = before.get("digest") if before.get("by") != self._step else None
         waiting = Deadline(patience)
-        while True:
-            data = self._after_hours().output(
-                self._session, outcome.OUTPUT_NAME, MAX_TEXT_FILE_BYTES
-            )
-            if data and len(data) > MAX_TEXT_FILE_BYTES:
-                raise Stop(Result.FAILED, "The agent's report is over the limit of 5 MB.")
-            draft = from_first_heading(decode(data)) if data else None
-            if draft and digest(draft) != stale:
-                return draft
+        while not (draft := self._report()) or digest(draft) == stale:
             if not waiting.left:
-                return draft if patience else None
+                return None
             time.sleep(platform.PAUSE_SECONDS)
+        return draft
 
-    def _after_hours(self) -> platform.Platform:
-        """What has been paid for is collected even when the run's own time is up."""
-        return platform.Platform(self._desk.claude, self._desk.run.database, Deadline(60))
+    def _report(self) -> str | None:
+        limit = MAX_TEXT_FILE_BYTES
+        data = sessions.after_hours(self._desk).output(self._session, outcome.OUTPUT_NAME, limit)
+        if data and len(data) > limit:
+            raise Stop(Result.FAILED, "The agent's report is over the limit of 5 MB.")
+        return from_first_heading(decode(data)) if data else None
 
     def _note(self, name: str) -> str:
         return f"managed:{self._session}:{name}"
