@@ -21,6 +21,8 @@ MAX_NOTE = 20_000
 SETTLE_SECONDS = 5.0
 
 _OPEN = (Status.ESCALATED, Status.HELD)
+# A run in one of these stays there until someone acts.
+UNSETTLED = (*_OPEN, Status.WAITING, Status.UNDELIVERED, Status.INTERRUPTED)
 # With no owner, upkeep picks the run up should the caller die before it starts the flow.
 _REOPENED = {"status": Status.RUNNING, "owner": None, "ended_at": None, "rescues": 0}
 

@@ -30,4 +30,4 @@ def _by_word(before: str, after: str) -> Iterator[tuple[str, str]]:
         else:
             for kind, text in (("del", "".join(old[a:b])), ("ins", "".join(new[c:d]))):
                 if words := text.lstrip():
-                    yield from (("same", text.removesuffix(words) or " "), (kind, words))
+                    yield from (("same", text.removesuffix(words)), (kind, words))

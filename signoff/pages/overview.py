@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import Any
 
+from markupsafe import Markup
 from sqlmodel import col
 
 from signoff.core.clock import now
-from signoff.core.outcome import Mode, Status
+from signoff.core.outcome import Mode
+from signoff.delivery.decisions import UNSETTLED
 from signoff.evals.report import reports
 from signoff.evals.scorecard import scorecard
 from signoff.evals.spec import Terms
@@ -21,29 +22,29 @@ MAX_RUN_PAGES = 50
 MAX_ATTENTION = 6
 MAX_CHARTS = 12
 
-_UNSETTLED = (Status.ESCALATED, Status.HELD, Status.WAITING, Status.UNDELIVERED, Status.INTERRUPTED)
-
 
 class Overview:
     def __init__(self, ledger: Ledger, terms: Mapping[str, Terms], days: int) -> None:
         self._ledger, self._terms, self._days = ledger, terms, days
+        # No trial is listed or linked, so a held-back case gives nothing away.
         self._runs = ledger.runs(Run.mode != Mode.EVAL, limit=MAX_RUNS_LISTED)
-        self._unsettled = ledger.runs(Run.mode == Mode.LIVE, col(Run.status).in_(_UNSETTLED))
+        self._unsettled = ledger.runs(Run.mode == Mode.LIVE, col(Run.status).in_(UNSETTLED))
+        self._cards = scorecard(ledger, days, terms).deployments
 
     @property
     def linked(self) -> set[str]:
         """The runs whose pages must be written beside it."""
-        return {run.id for run in self._unsettled[:MAX_ATTENTION] + self._runs[:MAX_RUN_PAGES]}
+        listed = self._unsettled[:MAX_RUN_PAGES] + self._runs[:MAX_RUN_PAGES]
+        return {run.id for run in listed}.union(*(card.missed_runs for card in self._cards))
 
     def html(self) -> str:
-        card = scorecard(self._ledger, self._days, self._terms)
         return render(
             "overview.html",
             days=self._days,
             attention=self._unsettled[:MAX_ATTENTION],
             unsettled=len(self._unsettled),
             broken={name: terms.problem for name, terms in self._terms.items() if terms.problem},
-            cards=card.deployments,
+            cards=self._cards,
             trends=self._trends(),
             evals=[
                 (report, charts.pass_curves(report.pass_at_k, report.pass_hat_k))
@@ -55,11 +56,12 @@ class Overview:
             linked=self.linked,
         )
 
-    def _trends(self) -> dict[str, Any]:
+    def _trends(self) -> dict[str, list[Markup]]:
         since = now() - timedelta(days=self._days)
         graded: dict[str, list[Run]] = {}
         for run in reversed(self._runs):
-            if run.mode is Mode.LIVE and run.iterations and run.started_at >= since:
+            if run.mode is Mode.LIVE and run.result and run.iterations and run.started_at >= since:
                 graded.setdefault(run.deployment, []).append(run)
         busiest = sorted(graded, key=lambda name: -len(graded[name]))[:MAX_CHARTS]
-        return {name: charts.over_time(graded[name]) for name in busiest}
+        drawn = (charts.score_over_time, charts.cost_over_time)
+        return {name: [chart(graded[name]) for chart in drawn] for name in busiest}

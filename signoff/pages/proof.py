@@ -1,17 +1,16 @@
 """Each citation's quote, in the source as it was saved."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from signoff.core.draft import Citation, Draft
 from signoff.core.quotes import locate
 from signoff.core.snapshot import Snapshot
-from signoff.pages.report_html import is_web
 from signoff.sources.library import Library
 
-# Characters on each side of a quote.
-_CONTEXT = 600
+# Little comes before a quote, so that a phone shows it with no scrolling.
+_BEFORE, _LINES_BEFORE, _AFTER = 240, 5, 600
 
 
 @dataclass(frozen=True)
@@ -23,17 +22,34 @@ class Proof:
     # As the source spells it. Empty if it was not found there.
     found: str = ""
     after: str = ""
-    # Why there is no quote to show.
+    # Why the source does not bear the citation out.
     problem: str = ""
     withheld: bool = False
 
 
-def proofs(text: str, snapshots: Iterable[Snapshot], *, for_readers: bool) -> dict[int, Proof]:
+@dataclass(frozen=True)
+class Panel:
+    """What one mark opens: the proof of each entry that has its number."""
+
+    n: int
+    proofs: list[Proof] = field(default_factory=list)
+
+    @property
+    def tone(self) -> str:
+        return "bad" if any(proof.problem for proof in self.proofs) else ""
+
+
+def panels(text: str, snapshots: Iterable[Snapshot], *, for_readers: bool) -> dict[int, Panel]:
     library = Library(None, snapshots)
-    return {
-        citation.n: _proof(citation, library.get(citation.address), for_readers)
-        for citation in Draft.parse(text).citations
-    }
+    found: dict[int, Panel] = {}
+    for citation in Draft.parse(text).citations:
+        proof = _proof(citation, library.get(citation.address), for_readers)
+        found.setdefault(citation.n, Panel(citation.n)).proofs.append(proof)
+    return found
+
+
+def is_web(address: str) -> bool:
+    return address.lower().startswith(("http://", "https://"))
 
 
 def _proof(citation: Citation, source: Snapshot | None, for_readers: bool) -> Proof:
@@ -41,20 +57,26 @@ def _proof(citation: Citation, source: Snapshot | None, for_readers: bool) -> Pr
     link = url if is_web(url) else None
     if not source:
         return Proof(citation, link, problem="No saved copy of this source is in the ledger.")
-    withheld = for_readers and source.private
+    proof = Proof(citation, link, source.fetched_at)
     if source.problem:
-        why = "" if for_readers else f": {source.problem}"
-        return Proof(citation, link, source.fetched_at, problem=f"It could not be read{why}.")
-    if not (span := citation.quote and locate(citation.quote, source.text)):
-        problem = "The quote is not in the source." if citation.quote else "No quote was given."
-        return Proof(citation, link, source.fetched_at, problem=problem)
+        why = "" if for_readers else f": {source.problem.rstrip('.')}"
+        return replace(proof, problem=f"It could not be read{why}.")
+    if not citation.quote:
+        return proof
+    if not (span := locate(citation.quote, source.text)):
+        return replace(proof, problem="The quote is not in the source.")
     start, end = span
-    before, after = source.text[:start], source.text[end:]
-    if len(before) > _CONTEXT:
-        before = "… " + before[-_CONTEXT:].split(" ", 1)[-1]
-    if len(after) > _CONTEXT:
-        after = after[:_CONTEXT].rsplit(" ", 1)[0] + " …"
-    if withheld:
-        before = after = ""
-    found = source.text[start:end]
-    return Proof(citation, link, source.fetched_at, before, found, after, withheld=withheld)
+    proof = replace(proof, found=source.text[start:end])
+    if for_readers and source.private:
+        return replace(proof, withheld=True)
+    return replace(proof, before=_lead_in(source.text[:start]), after=_lead_out(source.text[end:]))
+
+
+def _lead_in(text: str) -> str:
+    near = text[-_BEFORE:].split(" ", 1)[-1] if len(text) > _BEFORE else text
+    near = "\n".join(near.split("\n")[-_LINES_BEFORE:])
+    return text if near == text else f"… {near}"
+
+
+def _lead_out(text: str) -> str:
+    return f"{text[:_AFTER].rsplit(' ', 1)[0]} …" if len(text) > _AFTER else text

@@ -1,7 +1,8 @@
 """A draft as HTML in which nothing runs or loads, and each mark leads to its proof."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from html import escape
 from typing import Any
 
@@ -10,39 +11,69 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from signoff.core.draft.blocks import MARKDOWN
-from signoff.core.draft.inline import MARK, marks_in
+from signoff.core.draft.inline import MARK, marks_in, read_inline
+from signoff.pages.proof import Panel, is_web
 
-_WEB = re.compile(r"https?://", re.I)
+_LINE_BREAK = re.compile(r"&lt;br ?/?&gt;", re.I)
+# A table with more columns would hide its last, which tends to hold the marks, on a phone.
+_COLUMNS_ON_A_PHONE = 3
 
 
-def is_web(address: str) -> bool:
-    return bool(_WEB.match(address))
+@dataclass(frozen=True)
+class Report:
+    html: Markup
+    panels: Mapping[int, Panel]
+    # Those that no mark leads to, such as a footnote's or a plain link's.
+    unmarked: list[Panel]
 
 
-def report_html(text: str, proved: Collection[int] = ()) -> Markup:
-    """`proved` holds the citation numbers that have a panel on the page."""
-    return Markup(_Renderer(proved).render(MARKDOWN.parse(text), MARKDOWN.options, {}))
+def report_html(text: str, panels: Mapping[int, Panel]) -> Report:
+    renderer, tokens = _Renderer(panels), MARKDOWN.parse(text)
+    _label_cells(tokens)
+    html = Markup(renderer.render(tokens, MARKDOWN.options, {}))
+    return Report(html, panels, [panel for n, panel in panels.items() if n not in renderer.marked])
+
+
+def _label_cells(tokens: list[Token]) -> None:
+    """Name each cell after its column, so that a phone can show a wide row as a list."""
+    for index, token in enumerate(tokens):
+        if token.type == "table_open":
+            table, headers = token, list[str]()
+        elif token.type == "th_open":
+            headers.append(read_inline(tokens[index + 1].content, {}).text)
+            if len(headers) > _COLUMNS_ON_A_PHONE:
+                table.attrs["class"] = "stack"
+        elif token.type == "tr_open":
+            labels = iter(headers)
+        elif token.type == "td_open":
+            token.attrs["data-label"] = next(labels)
 
 
 class _Renderer(RendererHTML):
-    def __init__(self, proved: Collection[int]) -> None:
+    def __init__(self, panels: Mapping[int, Panel]) -> None:
         super().__init__()
-        self._proved = proved
+        self.marked: set[int] = set()
+        self._panels = panels
         self._in_link = False
 
     def text(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         content, html, end = tokens[idx].content, "", 0
         for mark in () if self._in_link else MARK.finditer(content):
-            numbers = marks_in(mark)
-            if all(n in self._proved for n in numbers):
-                html += escape(content[end : mark.start()])
-                html += "".join(f'<a class="cite" href="#proof-{n}">{n}</a>' for n in numbers)
+            labels = marks_in(mark)
+            numbers = [n for n in labels if isinstance(n, int) and n in self._panels]
+            if numbers == labels:
+                html += escape(content[end : mark.start()]) + "".join(map(self._cite, numbers))
                 end = mark.end()
-        return html + escape(content[end:])
+        return _LINE_BREAK.sub("<br>", html + escape(content[end:]))
+
+    def _cite(self, n: int) -> str:
+        self.marked.add(n)
+        return f'<a class="cite {self._panels[n].tone}" href="#proof-{n}">{n}</a>'
 
     def softbreak(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
+        """A new line stays one, as it does in the delivered message."""
         starts_entry = any(MARK.match(token.content) for token in tokens[idx + 1 : idx + 2])
-        return '<span class="entry"></span>' if starts_entry else "\n"
+        return '<span class="entry"></span>' if starts_entry else "<br>"
 
     def link_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         self._in_link = True
@@ -57,7 +88,7 @@ class _Renderer(RendererHTML):
         return escape(f"[image: {tokens[idx].content or tokens[idx].attrs['src']}]")
 
     def table_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        return '<div class="scroll"><table>'
+        return f'<div class="scroll"><table{self.renderAttrs(tokens[idx])}>'
 
     def table_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return "</table></div>"

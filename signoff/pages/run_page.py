@@ -7,7 +7,7 @@ from signoff.core.outcome import Result
 from signoff.ledger.record import RunRecord
 from signoff.ledger.review import next_step, step_costs
 from signoff.pages.changes import changed_passages
-from signoff.pages.proof import proofs
+from signoff.pages.proof import panels
 from signoff.pages.render import render
 from signoff.pages.report_html import report_html
 from signoff.pages.transcript import transcript
@@ -44,11 +44,10 @@ def full_page(run: RunRecord, *, overview: bool = False) -> str:
 
 def _report(run: RunRecord, *, for_readers: bool) -> dict[str, Any]:
     row, attempt = run.row, run.best()
-    proved = proofs(attempt.text, run.snapshots(), for_readers=for_readers) if attempt else {}
+    text = attempt.text if attempt else ""
     return {
         "run": row,
         "best": attempt,
-        "report": attempt and report_html(attempt.text, proved),
-        "proofs": proved,
+        "report": report_html(text, panels(text, run.snapshots(), for_readers=for_readers)),
         "passed": row.result is Result.SATISFIED,
     }

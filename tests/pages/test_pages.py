@@ -3,12 +3,17 @@ from pathlib import Path
 import pytest
 
 from benchmarks.history import seed
+from signoff.ledger import feedback
+from signoff.ledger.tables import Run
 from signoff.testing.replies import Says, edits, text, thinking
 from tests.studio import CITATIONS, MADE_UP, OWNER, PRICING, QUOTE, READERS, signoff_json
 
 HOSTILE = (
     "<script>document.title='ran'</script> <img src=x onerror=\"document.title='ran'\"> "
     "![pixel]({url}/pixel) [tap](javascript:document.title='ran') </article></style>"
+)
+NOTHING_HIDES_TO_THE_RIGHT = (
+    "[...document.querySelectorAll('html, .scroll')].every(e => e.scrollWidth <= e.clientWidth)"
 )
 
 
@@ -27,8 +32,13 @@ def written(*arguments):
 
 
 @pytest.fixture
-def revised(studio, claude):
-    claude.writer.replies = [studio.draft(MADE_UP), edits((MADE_UP, QUOTE))]
+def revised(studio, claude, site):
+    """By code checks alone, with a wide table, and a quote that stands far down its page."""
+    studio.rubric(CITATIONS)
+    site.page("/pricing", "<p>Plan</p>" * 200 + PRICING)
+    table = f"| Rival | Plan | Terms | Source |\n|-|-|-|-|\n| Acme | Team | {'x' * 40} | [1] |"
+    draft = studio.draft(MADE_UP).replace("## Sources", f"{table}\n\n## Sources")
+    claude.writer.replies = [draft, edits((MADE_UP, QUOTE))]
     return written(studio.run().id)
 
 
@@ -43,8 +53,13 @@ def hostile(studio, claude, site):
 
 @pytest.fixture
 def overview(studio):
-    seed(studio.ledger, 120)
-    signoff_json("eval", "brief", "--trials", 2)
+    seed(studio.ledger, 24, ("brief", "scan"))
+    first, second, *_ = studio.ledger.runs(Run.status == "delivered")
+    studio.ledger.find(first.id).update(status="escalated")
+    feedback.mark(studio.ledger, second.id, "telegram:8", useful=False)
+    cases = [{"id": "open"}, {"id": "kept", "held_back": True, "task": "MARK-HELD-BACK"}]
+    studio.write("deployments/brief.cases.yaml", cases)
+    signoff_json("eval", "brief", "--trials", 1, "--held-back")
     return written()
 
 
@@ -56,14 +71,16 @@ def test_a_citation_opens_its_quote_in_the_saved_source(revised, browser):
     browser.locator(".report .cite").first.click()
 
     assert browser.locator("mark").inner_text() == QUOTE
+    assert browser.locator("mark").bounding_box()["y"] < 680
     assert "each month" in browser.locator(".sheet").inner_text()
     assert "Fetched" in browser.locator(".sheet").inner_text()
     browser.get_by_text("Close").click()
     assert not browser.locator("mark").is_visible()
     row = browser.locator(".grid tr", has_text="citations")
     assert row.locator("td").all_inner_texts() == ["fail", "pass"]
+    assert browser.locator(".steps .side").all_inner_texts() == ["outcome fail", "outcome pass"]
     assert "everyone" in "".join(browser.locator("del").all_inner_texts())
-    assert browser.evaluate("document.documentElement.scrollWidth") == 375
+    assert browser.evaluate(NOTHING_HIDES_TO_THE_RIGHT)
     assert browser.faults == []
 
 
@@ -76,17 +93,27 @@ def test_text_from_models_and_pages_stays_text(hostile, browser, site):
     assert (browser.faults, site.requests) == ([], [])
 
 
-def test_the_overview_leads_with_what_needs_attention_and_filters_its_runs(overview, browser):
+def test_the_overview_leads_with_what_needs_attention_and_filters_its_runs(
+    overview, studio, browser
+):
+    browser.set_viewport_size({"width": 375, "height": 700})
     browser.goto(overview.as_uri())
 
+    assert browser.evaluate(NOTHING_HIDES_TO_THE_RIGHT)
     assert browser.locator("h2").first.inner_text().startswith("Needs attention")
     assert browser.locator("svg[aria-label^='pass@k']").count() == 1
-    assert browser.locator("svg[aria-label^='Score']").count() == 4
+    assert browser.locator("svg[aria-label^='Score']").count() == 2
+    assert "marked wrong" in browser.locator(".attention").inner_text()
     browser.select_option("[name=status]", "escalated")
     assert set(browser.locator("#runs tbody tr:visible .badge").all_inner_texts()) == {"escalated"}
     browser.locator(".attention a").first.click()
     assert "escalated" in browser.locator("h1").first.inner_text()
     assert browser.faults == []
+
+    site = "".join(page.read_text() for page in overview.parent.iterdir())
+    trials = studio.ledger.runs(Run.mode == "eval")
+    assert len(trials) == 2 and "kept (held back)" in site
+    assert [word for word in ["MARK-", *(trial.id for trial in trials)] if word in site] == []
 
 
 def test_readers_get_only_the_report_and_quotes_and_the_owner_everything(studio, claude, telegram):

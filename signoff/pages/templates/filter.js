@@ -2,7 +2,7 @@ const list = document.querySelector("#runs");
 const rows = [...list.querySelectorAll("tbody tr")];
 const [search, ...selects] = list.querySelectorAll("input, select");
 const showAll = list.querySelector("button");
-let limit = 50;
+let limit = 20;
 
 function update() {
   const wanted = search.value.trim().toLowerCase();
