@@ -10,9 +10,10 @@ from flows import schedules
 from flows.launch import launch
 from signoff.core.errors import UserError, suggest
 from signoff.core.markup import literal
-from signoff.core.outcome import Mode, Status
+from signoff.core.outcome import Mode
 from signoff.core.text import plural
 from signoff.delivery import wording
+from signoff.delivery.decisions import UNSETTLED
 from signoff.delivery.message import Message
 from signoff.ledger.account import Cap
 from signoff.ledger.tables import Run
@@ -31,7 +32,6 @@ MENU = {
     "pause": "NAME: stop a schedule",
     "unpause": "NAME: start a schedule",
 }
-_NEEDS_SOMEONE = (Status.ESCALATED, Status.HELD, Status.WAITING, Status.UNDELIVERED)
 _MAX_OPEN_SHOWN = 5
 
 
@@ -60,6 +60,11 @@ def start(call: Call) -> Reply:
     """For anyone, since set-up needs these ids."""
     ids = f"This chat's id is {call.chat_id}, and your user id is {call.person.id}."
     return "\n".join([ids, "", "Owners can use:", *(f"/{k} {v}" for k, v in MENU.items())])
+
+
+def hint(call: Call) -> Reply:
+    """For what is neither a command nor a note, so that nobody waits for it to take effect."""
+    return "That did nothing. /help lists the commands. A note must be a reply to the escalation."
 
 
 def run(call: Call) -> Reply:
@@ -121,7 +126,7 @@ def _state(plan: Plan) -> list[str]:
         f"${row.cost_usd:.2f} (run {row.id}). {row.reason}"
         for row in ledger.runs(*live, limit=1)
     ] or ["It has not run yet."]
-    if undecided := ledger.runs(*live, col(Run.status).in_(_NEEDS_SOMEONE), limit=_MAX_OPEN_SHOWN):
+    if undecided := ledger.runs(*live, col(Run.status).in_(UNSETTLED), limit=_MAX_OPEN_SHOWN):
         lines.append("Needs you: " + ", ".join(f"{row.id} ({row.status})" for row in undecided))
     cap = Cap.on_month(plan.name, plan.deployment.budget.month_usd)
     return [*lines, _schedule(plan), f"This month: ${cap.spent(ledger):.2f} of ${cap.usd:g}."]

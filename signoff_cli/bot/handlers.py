@@ -20,7 +20,7 @@ from signoff.delivery.telegram import TelegramChat, receipt
 from signoff.delivery.telegram_api import send_part
 from signoff.workspace.folder import Workspace
 from signoff_cli.bot import review
-from signoff_cli.bot.commands import COMMANDS, Call, Reply
+from signoff_cli.bot.commands import COMMANDS, Call, Reply, hint
 from signoff_cli.bot.people import Person
 
 log = logging.getLogger("signoff.bot")
@@ -40,7 +40,11 @@ class Handlers:
         new = filters.UpdateType.MESSAGE
         for name, command in COMMANDS.items():
             app.add_handler(CommandHandler(name, partial(self._command, command), new))
-        app.add_handler(MessageHandler(new & filters.REPLY & filters.TEXT, self._note))
+        # A mistyped command is no note: it would start a round that costs money.
+        note = filters.REPLY & filters.TEXT & ~filters.COMMAND
+        app.add_handler(MessageHandler(new & note, self._note))
+        stray = new & filters.ChatType.PRIVATE & ~filters.StatusUpdate.ALL
+        app.add_handler(MessageHandler(stray, partial(self._command, hint)))
         app.add_handler(CallbackQueryHandler(self._tap))
         app.add_error_handler(_log_error)
 
@@ -49,7 +53,7 @@ class Handlers:
     ) -> None:
         if (message := update.message) and message.from_user:
             person, key = _person(message.from_user), receipt(message.chat_id, message.id)
-            call = Call(self._workspace, person, message.chat_id, tuple(context.args), key)
+            call = Call(self._workspace, person, message.chat_id, tuple(context.args or ()), key)
             _, reply = await _attempt(lambda: command(call))
             await _reply(message, reply)
 

@@ -119,6 +119,8 @@ def test_a_stranger_can_neither_decide_nor_command(telegram, escalated, phone):
 def test_a_reply_to_the_draft_is_the_note_of_a_new_round(claude, telegram, escalated, phone):
     draft = next(message for message in telegram.sent_to(OWNER) if message.document)
 
+    assert "did nothing" in phone.say("/statsu", reply_to=draft)
+    assert "must be a reply" in phone.say("Quote the pricing page.")
     assert "round 2" in phone.say("Quote the pricing page.", reply_to=draft)
     assert "out of date" in phone.say("And again.", reply_to=draft)
 
@@ -201,6 +203,16 @@ def test_commands_reach_only_their_owners_deployments(studio, phone):
     assert "Started brief" in phone.say("/run brief")
     assert "Started theirs" in phone.say("/run", "77", chat=READERS)
     assert phone.launched == [("brief",), ("theirs",)]
+
+
+def test_no_command_shows_an_evals_trial(studio, phone):
+    trial = Run(deployment="brief", mode="eval", status="escalated", reason="MARK-HELD-BACK")
+    studio.ledger.start(trial)
+
+    said = "".join(phone.say(command) for command in ("/status", "/last", "/scorecard"))
+
+    assert "has not run yet" in said and "1 eval trial" in said
+    assert trial.id not in said and "MARK-" not in said
 
 
 def test_the_bot_waits_for_telegram_to_come_up(idle_phone, telegram, monkeypatch):
