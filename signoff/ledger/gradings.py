@@ -40,12 +40,12 @@ def gradings_of(database: Database, run_ids: Sequence[str]) -> dict[str, Grading
         # Verdicts come first, so that one saved meanwhile is never without its draft or findings.
         stored = session.exec(select(StoredVerdict).where(theirs).order_by(col(StoredVerdict.id)))
         verdicts = stored.all()
-        query = select(StoredFinding, col(StoredFinding.criterion).label("id")).join(StoredVerdict)
-        query = query.where(theirs).order_by(col(StoredFinding.position))
+        query = select(StoredFinding).join(StoredVerdict).where(theirs)
+        query = query.order_by(col(StoredFinding.position))
         findings = defaultdict(list)
         # As plain rows, which load several times faster than objects.
         for row in session.connection().execute(query).mappings():
-            findings[row["verdict_id"]].append(Finding.model_validate(dict(row)))
+            findings[row["verdict_id"]].append(Finding(id=row["criterion"], **row))
         drafts = select(StoredDraft).where(col(StoredDraft.run_id).in_(run_ids))
         for draft in session.exec(drafts.order_by(col(StoredDraft.number))):
             found[draft.run_id].drafts.append(draft)

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, NamedTuple
@@ -128,7 +128,7 @@ class Guardrails(Spec):
         return "allow" if covered or not allowed else "deny"
 
 
-def subjects(name: str, tool_input: dict[str, Any]) -> Iterator[Subject]:
+def subjects(name: str, tool_input: Mapping[str, Any]) -> Iterator[Subject]:
     """What one tool call touches."""
     yield Subject("tool", name)
     if isinstance(url := tool_input.get("url"), str) and "://" in url:

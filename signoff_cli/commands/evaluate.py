@@ -90,7 +90,7 @@ def _run_flow(plan: Plan, settings: dict[str, Any]) -> str:
     from flows.evaluate import evaluate as flow
 
     try:
-        return flow(plan.name, **settings)
+        return str(flow(plan.name, **settings))
     except PrefectHTTPStatusError as error:
         fix = "Check its server, and run the eval again."
         raise UserError(f"Prefect failed: {describe(error)}", fix) from None
