@@ -9,6 +9,7 @@ has its own copy of the workspace. Anthropic, Telegram and the source are the st
 import argparse
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -84,9 +85,11 @@ def start_worker(studio: Studio, root: Path, stack: ExitStack) -> None:
         cwd=root,
         env=os.environ | own | {"PREFECT_WORKER_QUERY_SECONDS": "1"},
         stdout=subprocess.DEVNULL,
+        start_new_session=True,
     )
     stack.callback(worker.wait)
-    stack.callback(worker.terminate)
+    # A worker turns SIGTERM into SIGINT, which a job in the background ignores.
+    stack.callback(os.killpg, worker.pid, signal.SIGKILL)
 
 
 def report(studio: Studio, chats: list[str]) -> bool:
