@@ -106,7 +106,7 @@ class ManagedAgentsApi(MessagesApi):
 
     def _create_agent(self, body: Json) -> Json:
         self.agents[agent_id := f"agent_{token_hex(8)}"] = conforming(beta.AgentCreateParams, body)
-        made = _agent(agent_id) | _stamps() | {"metadata": {}}
+        made: Json = _agent(agent_id) | _stamps() | {"metadata": {}}
         return conforming(beta.BetaManagedAgentsAgent, made)
 
     def _create_environment(self, body: Json) -> Json:
