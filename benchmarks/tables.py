@@ -20,7 +20,7 @@ REPEATS = 3
 
 # Each side runs in a process of its own, after the same imports. Memory is the peak above them.
 MEASURE = """
-import sys, time, psutil, pandas
+import sys, time, psutil, pandas, bs4
 from benchmarks.tables import profile
 import signoff.sources.tables.snapshot, signoff.sources.tables.delimited
 side, path, options = sys.argv[1], sys.argv[2], __import__("json").loads(sys.argv[3])

@@ -2,16 +2,17 @@
 
 import hashlib
 import json
+import logging
 import re
 from pathlib import Path
-
-import chardet
 
 from signoff.core.errors import UserError
 
 MAX_TEXT_FILE_BYTES = 5_000_000
 # A few accented letters are too little to tell one legacy code page from another.
-_SAVED_AS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_SAVED_AS = ("utf-8", "cp1252", "latin-1")
+# It would warn of lost characters in an empty file. With Latin-1 last, none is ever lost.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 # PostgreSQL refuses NUL, no encoder takes a lone surrogate, and terminals obey escapes.
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f\ud800-\udfff]")
@@ -22,11 +23,10 @@ def clean(text: str) -> str:
 
 
 def decode(data: bytes) -> str:
-    """A file as an editor or spreadsheet saved it."""
-    encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_SAVED_AS)[
-        "encoding"
-    ]
-    return data.decode(encoding or "utf-8", errors="replace")
+    """A file as an editor or spreadsheet saved it. A byte-order mark overrules `_SAVED_AS`."""
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=_SAVED_AS).unicode_markup or ""
 
 
 def read_text(path: Path, shown_as: Path | str | None = None) -> str:

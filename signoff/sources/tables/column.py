@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from signoff.sources.tables.cells import as_text
 from signoff.sources.tables.codes import text_codes
 from signoff.sources.tables.conventions import Conventions, count, matching, may_hold, sample_of
-from signoff.sources.tables.dates import from_serials, read_dates
+from signoff.sources.tables.dates import from_numbers, read_dates
 from signoff.sources.tables.numbers import LARGEST_EXACT, finite, read_numbers
 
 Type = Literal["number", "date", "true/false", "text", "empty"]
@@ -38,7 +38,7 @@ class Column:
     def of(cls, name: str, cells: pa.ChunkedArray, conventions: Conventions) -> "Column":
         """Takes cells from `tidied`. Raises `Ambiguous`."""
         kind, values, unit = _typed(cells, conventions)
-        if kind == "number" and not unit and (dates := from_serials(name, values)) is not None:
+        if kind == "number" and not unit and (dates := from_numbers(name, values)) is not None:
             kind, values = "date", dates
         series = pd.Series(values, name=name, copy=False)
         empty = cells.is_null(nan_is_null=True).to_numpy()

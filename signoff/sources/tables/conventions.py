@@ -15,10 +15,10 @@ Order = Literal["day_first", "month_first"]
 
 
 class Ambiguous(Exception):
-    """A column can be read in two ways. The message names a value, and the option to set."""
+    """A column can be read in two ways. The message names the option to set, and quotes no cell."""
 
     def __init__(self, value: str, why: str, options: str) -> None:
-        super().__init__(f'"{value}" is ambiguous: {why}; set {options}')
+        super().__init__(f"{why}; set {options}")
         self.value = value
 
 

@@ -27,7 +27,9 @@ _DAY = (
     rf"|\d\d\.\d\d\.\d\d|\d\d?(?:st|nd|rd|th|\.)?[ -][A-Za-z]{{3,9}}[.,]?[ -]{_YEAR}"
     r"|[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}"
 )
-_MOMENT = rf"^(?P<day>{_DAY})(?:(?:T|,? )(?P<time>\d\d?:\d\d[\d:.+ APMZUTCapm-]{{0,22}}))?$"
+_WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}[.,]? "
+_TIME = r"\d\d?:\d\d[\d:.+ APMZUTCGapm-]{0,22}"
+_MOMENT = rf"^(?:{_WEEKDAY})?(?P<day>{_DAY})(?:(?:T|,? )(?P<time>{_TIME}))?$"
 # From the shape of a day, with its parts set off by spaces, to its formats. `{}` is day and month.
 _FORMATS = {
     r"\d{4} \d+ \d+": ("%Y %m %d",),
@@ -42,6 +44,7 @@ _ORDERS: dict[Order, str] = {"day_first": "%d %m", "month_first": "%m %d"}
 # Spreadsheets count days from here. The range is the years 1970 to 2099.
 _SERIAL_ZERO = np.datetime64("1899-12-30", "us")
 _SERIALS = (25_569, 73_050)
+_COMPACT = (1900_01_01, 2099_12_31)
 _NAMES_A_DATE = re.compile(r"\b(date|datum)\b|^\w+ed (on|at)$")
 
 
@@ -64,11 +67,16 @@ def read_dates(
     return values if (~np.isnat(values)).sum() * 2 > len(cells) - cells.null_count else None
 
 
-def from_serials(name: str, values: NDArray[np.float64]) -> Dates | None:
-    """Dates that a spreadsheet saved as its day numbers, in a column that is named as dates."""
+def from_numbers(name: str, values: NDArray[np.float64]) -> Dates | None:
+    """A spreadsheet's day numbers, or 20260114, in a column that is named as dates."""
     if not _NAMES_A_DATE.search(folded(name)) or np.isnan(values).all():
         return None
-    if np.nanmin(values) < _SERIALS[0] or np.nanmax(values) > _SERIALS[1]:
+    least, greatest = np.nanmin(values), np.nanmax(values)
+    if _COMPACT[0] <= least <= greatest <= _COMPACT[1]:
+        days, day_at = np.unique(values, return_inverse=True)
+        dates = pd.to_datetime([f"{day:.0f}" for day in days], format="%Y%m%d", errors="coerce")
+        return np.asarray(dates.to_numpy("datetime64[us]")[day_at])
+    if not _SERIALS[0] <= least <= greatest <= _SERIALS[1]:
         return None
     return np.asarray(_SERIAL_ZERO + np.round(values * 86_400).astype("timedelta64[s]"))
 
@@ -93,10 +101,8 @@ def _days(days: "pd.Series[str]", conventions: Conventions) -> Dates:
     unclear = day_first & (read["day_first"] != read["month_first"])
     if not unclear.any() or (conventions.order_hint and not only_day):
         return read[conventions.order_hint or "day_first"]
-    # The earliest value, which the profile's range would show anyway.
-    earliest = days[unclear].iloc[read["day_first"][unclear].argmin()]
-    why = "it has both orders" if only_day else "day and month could be either way round"
-    raise Ambiguous(earliest, why, "`dates: day_first` or `dates: month_first`")
+    why = "day and month " + ("come in both orders" if only_day else "could be either way round")
+    raise Ambiguous(days[unclear].iloc[0], why, "`dates: day_first` or `dates: month_first`")
 
 
 def _parse(words: "pd.Series[str]", day_and_month: str) -> Dates:

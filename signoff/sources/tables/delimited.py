@@ -2,7 +2,6 @@
 
 import csv
 import re
-from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Sequence
 from io import BytesIO, StringIO
@@ -23,25 +22,24 @@ from signoff.sources.tables.header import ROWS_TO_SEARCH, find_header
 SEPARATORS = "\t;|,"
 _SAMPLE_BYTES = 130_000
 _EXCEL_HINT = re.compile(rb'"?sep=([^\r\n])"?[\r\n]')
+_ONE_NAME = re.compile(f"[^{SEPARATORS}]+")
+_DECIMAL = re.compile(r"(-?[\d.]+(,\d+)?)?")
 _CODE_FENCE = re.compile(rb"```\s*$")
 
 
 def read_delimited(
     path: Path, separator: str | None, header_row: int | None, missing: Sequence[str]
 ) -> Cells:
-    data = path.read_bytes()
-    # Decoding a large file only to encode it again would take as long as parsing it.
-    if not _arrow_reads(data):
-        data = decode(data).encode()
+    data = decode(path.read_bytes()).encode()
     if fence := _CODE_FENCE.search(data, max(0, len(data) - 20)):
         data = data[: fence.start()]
     sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
     if sample.startswith("PK\x03\x04") or sample.count("\0") > len(sample) / 4:
-        raise Unreadable("it is not text; save it as CSV, or give it its right extension")
+        raise Unreadable("it is not text; save it as CSV in UTF-8, or give it its right extension")
     lines = list(StringIO(sample, newline=""))
     if hint := _EXCEL_HINT.match(data):
         separator = separator or hint[1].decode(errors="replace")
-    separator = separator or max(SEPARATORS, key=lambda candidate: _fit(lines, candidate))
+    separator = separator or _likeliest_separator(lines)
 
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     found = [(row, reader.line_num) for row in islice(reader, ROWS_TO_SEARCH)]
@@ -61,15 +59,6 @@ def read_delimited(
     check_size(table.num_rows, width)
     names = names + [""] * (width - len(names))
     return Cells(names, table.columns, "." if separator == "," else None, marked)
-
-
-def _arrow_reads(data: bytes) -> bool:
-    ends = pa.py_buffer(np.array([0, len(data)], np.int64))
-    try:
-        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return b"\0" not in data and not data.startswith(BOM_UTF8)
 
 
 def _rows_if_many(data: bytes, sampled_lines: int, width: int) -> int:
@@ -95,6 +84,18 @@ def _usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
 def _padded(rows: Sequence[Sequence[str]], header: int) -> bool:
     """Whether rows may be wider than the header. If values stand there, a separator went astray."""
     return header < 0 or not any("".join(row[len(rows[header]) :]) for row in rows[header:])
+
+
+def _likeliest_separator(lines: Sequence[str]) -> str:
+    name, *values = [line.strip() for line in lines[:ROWS_TO_SEARCH]] or [""]
+    # One column with decimal commas: the spreadsheet would have put semicolons between two.
+    if (
+        "," in "".join(values)
+        and _ONE_NAME.fullmatch(name)
+        and all(map(_DECIMAL.fullmatch, values))
+    ):
+        return ";"
+    return max(SEPARATORS, key=lambda candidate: _fit(lines, candidate))
 
 
 def _fit(lines: Sequence[str], separator: str) -> tuple[float, bool]:

@@ -30,11 +30,14 @@ def find_header(rows: Sequence[Row], header_row: int | None) -> int:
     counts = sorted(_count(row) for row in filled.values())
     usual = counts[len(counts) * 3 // 4]
     index = next((i for i in filled if not _is_note(rows, i, usual)), min(filled))
-    below, further, *_ = [*(row for i, row in filled.items() if i > index), (), ()]
-    gapped = _count(rows[index]) < usual == _count(below)
-    if gapped and not _has_digits(below) and _has_digits(further):
+    after = [i for i in filled if i > index]
+    below, further, *_ = [*(rows[i] for i in after), (), ()]
+    # A title can be as wide as a narrow table, if it holds the separator.
+    set_apart = len(after) > 1 and index + 1 < after[0] == after[1] - 1
+    doubtful = (set_apart or _count(rows[index]) < usual) and _count(below) == usual
+    if doubtful and not _has_digits(below) and _has_digits(further):
         raise Unreadable(
-            f"the column names could be in row {index + 1} or the next; set `header_row`"
+            f"the column names could be in row {index + 1} or {after[0] + 1}; set `header_row`"
         )
     # One name over text that holds the separator looks just like a title over a table.
     lone_name = index == 1 and len(rows[0]) == 1 and not _has_digits(below)

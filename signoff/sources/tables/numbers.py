@@ -20,7 +20,10 @@ _WRITTEN = {
     for mark, group in _GROUPED_BY.items()
 }
 _NUMBER = "|".join(_WRITTEN.values())
-_UNIT = r"^[-(]?(?P<before>[$€£¥₹] ?)?-?[\d.,'’ ]*\d(?P<after> ?[%$€£¥₹]| [A-Za-zµ°]{1,3})?\)?$"
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF|JPY|CAD|AUD) ?"
+_UNIT = (
+    rf"^[-(]?(?P<before>{_CURRENCY})?-?[\d.,'’ ]*\d(?P<after> ?[%$€£¥₹]| [A-Za-zµ°]{{1,3}})?\)?$"
+)
 # Postcodes, account numbers and telephone numbers.
 _IDENTIFIER = r"0\d+|\+\d{7,}|\d{16,}"
 
@@ -82,11 +85,8 @@ def _mark(cells: pa.ChunkedArray, sample: pa.ChunkedArray, conventions: Conventi
     unclear = values.filter(matching(values, r"[-+]?\d{1,3}[.,]\d{3}"))
     if not len(unclear) or conventions.mark_hint:
         return conventions.mark_hint or "."
-    # The least value, which the profile's range would show anyway.
-    least = min(unclear.unique().to_pylist(), key=lambda text: float(text.replace(",", ".")))
-    raise Ambiguous(
-        least, "the mark may set off decimals or thousands", '`decimal: "."` or `decimal: ","`'
-    )
+    why = "its point or comma may set off decimals or thousands"
+    raise Ambiguous(unclear[0].as_py(), why, '`decimal: "."` or `decimal: ","`')
 
 
 def _plain(cells: pa.ChunkedArray, mark: Mark) -> Numbers | None:

@@ -28,6 +28,8 @@ def table_snapshot(source: TableSource, title: str, around: Surroundings) -> Sna
     broken = [outcome for outcome in outcomes if outcome.broken]
     drift = drift_facts(profile, around.baseline(source.address), around.as_of)
     facts = [*profile_facts(profile), *_rule_facts(outcomes, table.rows), *drift]
+    if table.had_units:
+        facts.append(Fact("A row of units under the header was left out."))
     if table.had_totals:
         facts.append(Fact("A last row of totals was left out."))
     figures = _figures(facts)

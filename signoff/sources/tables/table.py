@@ -1,43 +1,42 @@
 """A table whose columns have names and types."""
 
-import re
 import unicodedata
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from signoff.core.text import clean
 from signoff.sources.fetcher import Unreadable
-from signoff.sources.tables.cells import Cells
+from signoff.sources.tables.cells import Cells, Mark
 from signoff.sources.tables.column import Column, tidied
 from signoff.sources.tables.conventions import Ambiguous, Conventions
+from signoff.sources.tables.margins import ends_in_totals, starts_with_units
 from signoff.sources.tables.spec import TableSource
 from signoff.sources.tables.words import folded
 
 MAX_NAME_CHARACTERS = 200
 
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.I)
-
 
 @dataclass(frozen=True)
 class Table:
     columns: list[Column]
-    # A last row of totals was left out.
+    # Whether a first row of units, and a last row of totals, were left out.
+    had_units: bool
     had_totals: bool
 
     @classmethod
     def of(cls, cells: Cells, source: TableSource) -> "Table":
         """Empties `cells` as it goes, so that a large table is not in memory twice."""
-        had_totals = _ends_in_totals(cells)
+        had_units, had_totals = starts_with_units(cells), ends_in_totals(cells)
         conventions = Conventions(source.decimal, source.dates)
         names = _distinct_names(cells.names)
         columns: dict[str, Column] = {}
         unclear: dict[str, pa.ChunkedArray] = {}
         for name, heading in zip(names, cells.names, strict=True):
-            values = cells.columns.pop(0)[: -1 if had_totals else None]
+            values = cells.columns.pop(0)[int(had_units) : -1 if had_totals else None]
             values = tidied(values, source.missing, cells.marked)
             if heading.strip() or values.null_count < len(values):
                 try:
@@ -45,10 +44,13 @@ class Table:
                 except Ambiguous:
                     unclear[name] = values
         for name, values in unclear.items():
-            columns[name] = _settled(name, values, conventions, cells)
+            try:
+                columns[name] = _settled(name, values, conventions, cells.likely_mark)
+            except Ambiguous as doubt:
+                raise Unreadable(_explain(doubt, name, values, source.share_rows)) from None
         if not columns:
             raise Unreadable("it is empty")
-        return cls([columns[name] for name in names if name in columns], had_totals)
+        return cls([columns[name] for name in names if name in columns], had_units, had_totals)
 
     @property
     def rows(self) -> int:
@@ -65,16 +67,24 @@ class Table:
         return next(exact, None) or next(loose, None)
 
 
-def _settled(name: str, values: pa.ChunkedArray, conventions: Conventions, cells: Cells) -> Column:
-    """Read a column by what the others showed."""
+def _settled(
+    name: str, values: pa.ChunkedArray, conventions: Conventions, likely_mark: Mark | None
+) -> Column:
+    """Read a column by what the others showed. Raises `Ambiguous`."""
     try:
         return Column.of(name, values, conventions)
     except Ambiguous as doubt:
         # Where points are usual 1.234 is a decimal, but 1,234 may still be either.
-        if cells.likely_mark == "." and "," not in doubt.value:
-            with suppress(Ambiguous):
-                return Column.of(name, values, Conventions(".", conventions.order))
-        raise Unreadable(f'in column "{name}", {doubt}') from None
+        if likely_mark != "." or "," in doubt.value:
+            raise
+    return Column.of(name, values, Conventions(".", conventions.order))
+
+
+def _explain(doubt: Ambiguous, name: str, values: pa.ChunkedArray, share_rows: bool) -> str:
+    """The writer is told why a source failed, so the cell is quoted only if rows are shared."""
+    row = pc.index(pc.match_substring(values, doubt.value.lstrip("+-")), True).as_py() + 1
+    value = f'"{doubt.value}"' if share_rows else "the value"
+    return f'{value} in column "{name}", data row {row}, is ambiguous: {doubt}'
 
 
 def _distinct_names(headings: list[str]) -> list[str]:
@@ -91,17 +101,6 @@ def _distinct_names(headings: list[str]) -> list[str]:
             name = f"{name} ({number})"
         names[name.casefold()] = name
     return list(names.values())
-
-
-def _ends_in_totals(cells: Cells) -> bool:
-    """The last row starts with a word such as Total, which no row above it has."""
-    filled = (column for column in cells.columns if len(column) > 1 and column[-1].as_py())
-    first = next(filled, None)
-    if first is None or not _TOTAL.fullmatch(str(first[-1]).strip()):
-        return False
-    rest = [str(column[-1].as_py() or "") for column in filled]
-    only_sums = bool(rest) and all(any(map(str.isdigit, cell)) for cell in rest)
-    return only_sums and first.index(first[-1]).as_py() == len(first) - 1
 
 
 def _natural(column: Column) -> "pd.Series[Any]":

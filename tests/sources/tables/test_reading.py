@@ -57,6 +57,9 @@ SAVED = {
     "day first": dated(lambda day: f"{day:%d/%m/%Y} 00:00"),
     "month names": dated(lambda day: f'"{day:%B %d, %Y}"'),
     "short month": dated(lambda day: f"{day:%d-%b-%y}"),
+    "long dates": dated(lambda day: f'"{day:%A, %B %d, %Y}"'),
+    "mail dates": dated(lambda day: f'"{day:%a, %d %b %Y} 00:00:00 GMT"'),
+    "compact dates": dated(lambda day: f"{day:%Y%m%d}"),
     "serial dates": dated(lambda day: str((day - date(1899, 12, 30)).days)),
 }
 
@@ -115,17 +118,30 @@ def test_one_identifier_far_down_keeps_its_column_text(tmp_path, odd):
 @pytest.mark.parametrize(
     ("content", "message", "option", "least"),
     [
-        ("a,b\n03/04/2026,x\n01/02/2026,y\n", "01/02/2026", {"dates": "day_first"}, "2026-02-01"),
-        ("a;b\n2.500;x\n1.234;y\n", "1.234", {"decimal": ","}, 1234),
-        ('a,b\n"1,234",x\n5000,y\n', "1,234", {"decimal": "."}, 1234),
+        ("a,b\n03/03/2026,x\n01/02/2026,y\n", "01/02/2026", {"dates": "day_first"}, "2026-02-01"),
+        ("a;b\n2500;x\n1.234;y\n", "1.234", {"decimal": ","}, 1234),
+        ('a,b\n5000,y\n"1,234",x\n', "1,234", {"decimal": "."}, 1234),
     ],
 )
-def test_an_ambiguous_value_is_named_with_the_option_that_settles_it(
+def test_an_ambiguous_value_is_located_and_quoted_only_if_rows_are_shared(
     tmp_path, content, message, option, least
 ):
-    with pytest.raises(Unreadable, match=f'"a", "{message}" is ambiguous.*`{next(iter(option))}: '):
+    where = f'column "a", data row 2, is ambiguous.*`{next(iter(option))}: '
+    with pytest.raises(Unreadable, match=f'"{message}" in {where}'):
+        read_csv(tmp_path, content, share_rows=True)
+    with pytest.raises(Unreadable, match=where) as unshared:
         read_csv(tmp_path, content)
+    assert message not in str(unshared.value)
     assert column(read_csv(tmp_path, content, share_rows=True, **option), "a")["min"] == least
+
+
+@pytest.mark.parametrize(
+    "content", ["a\n1,5\n\n1.200,25\n7\n", "a;b\nCHF 1.50;x\nCHF 1'200.25;x\nCHF 7;x\n"]
+)
+def test_a_lone_column_with_decimal_commas_and_a_currency_code_are_numbers(tmp_path, content):
+    found = column(read_csv(tmp_path, content), "a")
+
+    assert (found["min"], found["max"], found["misfits"]) == (1.5, 1200.25, 0)
 
 
 def test_a_later_column_settles_an_earlier_one(tmp_path):
@@ -139,6 +155,28 @@ def test_a_row_of_totals_is_left_out_and_said_to_be(tmp_path):
 
     assert (table.facts["profile"]["rows"], column(table, "sales")["max"]) == (3, 3)
     assert "totals was left out" in table.text
+
+
+@pytest.mark.parametrize("units", [",,,,$,", "-,text,YYYY-MM-DD,-,[EUR net],-", ",,,,kg/m2,"])
+def test_a_row_of_units_is_left_out_and_said_to_be(tmp_path, clean, units):
+    table = read_csv(tmp_path, CLEAN.replace("\n", f"\n{units}\n", 1), share_rows=True)
+
+    assert table.facts["profile"] == clean.facts["profile"]
+    assert "units under the header was left out" in table.text
+
+
+@pytest.mark.parametrize("first", ["unknown,", "-,-", "(5),", "kg,Ann", ",m"])
+def test_a_faulty_first_row_is_not_taken_for_units(tmp_path, first):
+    table = read_csv(tmp_path, f"weight,name\n{first}\n1,Bo\n2,Cy\n", header_row=1)
+
+    assert table.facts["profile"]["rows"] == 3
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_one_accent_far_down_is_read_rightly(tmp_path, encoding):
+    content = "a,b\n" + "x,y\n" * 100_000 + "x,Zürich €\n" * 2
+
+    assert "'Zürich €'" in read_csv(tmp_path, content.encode(encoding), share_rows=True).text
 
 
 def test_a_table_without_a_header_does_not_give_its_first_row_away(tmp_path):
@@ -171,7 +209,8 @@ def test_odd_shapes_lose_nothing(tmp_path, content, rows, nulls):
     ("content", "message"),
     [
         ("", "it is empty"),
-        ("Game,,Price\nevent,division,average\nx,y,1\nx,y,2\n", "row 1 or the next"),
+        ("Game,,Price\nevent,division,average\nx,y,1\nx,y,2\n", "row 1 or 2"),
+        ("Sales, by region\n\nregion,sales\nnorth,1\nsouth,2\n", "row 1 or 3"),
         ("place\nOslo, Norway\nBern, Switzerland\n", "row 2 looks like data"),
         ("a,b\nx,y\nx,y\nx,y,z\n", "row 4 has 3 fields, but the header has 2"),
         ("a,b\nx,y,z\nx,y,z\n", "row 2 has 3 fields"),
@@ -180,7 +219,7 @@ def test_odd_shapes_lose_nothing(tmp_path, content, rows, nulls):
         ("a\n" + "1\n" * 5_000_002, "limit of 5,000,000 rows"),
         ("x" * 200_000, "over the limit"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_broken_or_huge_csv_is_refused_with_the_cause(tmp_path, content, message):
     with pytest.raises(Unreadable, match=message):
