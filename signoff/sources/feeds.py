@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
+from functools import partial
 from io import BytesIO
 from typing import Any
 from urllib.parse import urljoin
@@ -25,6 +26,7 @@ MAX_ENTRIES = 5000
 _FEED_TAG = re.compile(rb"<(?:rss|feed|rdf:RDF)[\s>]")
 _FIRST_TAG = re.compile(rb"<[A-Za-z]")
 _BETWEEN_ENTRIES = "\n\n"
+_NO_DATE = datetime.fromisoformat("0001-01-01")
 
 
 @dataclass(frozen=True)
@@ -178,9 +180,12 @@ def _moment(written: object) -> datetime | None:
     """Read here, because feedparser takes `2020/1/10` for the first of January."""
     from dateutil.parser import parse
 
-    for read in (parsedate_to_datetime, parse):
+    # What a date leaves out would otherwise be taken from today, and so change with each run.
+    for read in (parsedate_to_datetime, partial(parse, default=_NO_DATE)):
         with suppress(ValueError, OverflowError):
             moment: datetime = read(str(written or ""))
+            if moment.year == _NO_DATE.year:
+                return None
             return moment.astimezone(UTC) if moment.tzinfo else moment
     return None
 

@@ -4,7 +4,10 @@ import re
 from itertools import pairwise
 
 _NUMBER = r"(?<![\d.,])\d(?:[\d.,]{0,24}\d)?"
-_CURRENCY = r"(?:[$€£¥₹₩₽]|\b(?:usd|eur|gbp|chf|jpy|cad|aud)\b)"
+_CURRENCY = (
+    r"(?:[$¢-¥₠-₿฿円元]|\b(?:usd|eur|gbp|chf|jpy|cad|aud)\b"
+    r"|(?<!\S)(?:nzd|cny|inr|brl|mxn|zar|sgd|hkd|sek|nok|dkk|pln|czk|huf|kr|zł|kč|rs|rp)\b)"
+)
 _PRICE = re.compile(
     rf"""(?:{_CURRENCY}\s?|(?:price|cost|amount|\bfee)["':=\s]{{1,4}})({_NUMBER})"""
     rf"|({_NUMBER})\s?(?:{_CURRENCY}|dollars|euros|cents)",
@@ -34,15 +37,21 @@ _APPOINTED = re.compile(
     r"(?<![a-z])(?:ends?|until|due|starts?|begins?|expir|effective|deadline|launch|sunset|schedul)",
     re.I,
 )
+_LABEL = r"(?<![a-z])(?:csrf|nonce|token|session|request|trace|ray|correlation|build)"
+_THEN = r"""["':=#\s]{1,4}"""
+_TOKEN = (
+    r"(?:(?=[\w-]{0,64}(?:\d[_-]?[a-z]|[a-z][_-]?\d|(?-i:[a-z][A-Z])))[\w+/=-]{6,}|[\w+/=-]{20,})"
+)
 _ROTATING = re.compile(
     r"\b(?:(?:\d{1,4}|an?|a few)\s?(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?"
     r"|w|weeks?|months?|years?)\sago|just now)\b"
-    r"|\b(?:generated|rendered|loaded|served)\sin\s[\d.]{1,12}"
+    r"|\b(?:generated|rendered|loaded|served)\s(?:by\s\S{1,40}\s)?in\s[\d.]{1,12}"
     r'|"(?:took|elapsed|(?:request|response|query)_?time)(?:_?ms)?": [\d.]{1,24}'
     r"|(?:©|copyright)\s?(?:\d{4}\s?[-–]\s?)?\d{4}"
     r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
-    r"|(?<![a-z])(?:csrf|nonce|token|session|request|trace|ray|correlation|build)"
-    r"""(?:[ _-]?(?:id|token))?["':=#\s]{1,4}(?:(?=[\w-]{0,64}\d)[\w+/=-]{6,}|[\w+/=-]{20,})""",
+    # Digits alone are a token only after a label that says so: `per session 150000` is a price.
+    rf"|{_LABEL}(?:[ _-]?(?:id|token))?{_THEN}{_TOKEN}"
+    rf"|(?:{_LABEL}[ _-]?(?:id|token)|csrf|nonce){_THEN}[\d-]{{4,}}",
     re.I,
 )
 _LONG_WORD = re.compile(r"[A-Za-z0-9_-]{12,}")
@@ -55,7 +64,7 @@ _COUNTED = (
 # Whole numbers, so that a rating of 4.6 stars stays news.
 _COUNT = r"(?<![\d.,])(?:\d{1,3}(?:[.,]\d{3}){1,4}|\d{1,3}(?:\.\d)?[km]|\d{1,12})(?![.,]?\d)"
 _COUNTER = re.compile(
-    rf"{_COUNT}\s(?:{_COUNTED}\b|(?:(?:people|users|members|others)\s)?(?:are\s)?"
+    rf"{_COUNT}\s(?:{_COUNTED}\b|(?:(?:people|users|members|others)\s)?(?:(?:are|have)\s)?"
     rf"(?:online|viewing|watching|viewed)\b)"
     rf"|\b(?:{_COUNTED}|online|viewed|counter)(?:\s(?:today|now|count|number|no\.|so far))?"
     rf":?\s?#?{_COUNT}",
@@ -65,7 +74,7 @@ _ALLOWANCE = re.compile(r"\bper\b|/\s?mo|a month|monthly|up to|includ|limit|\bpl
 _ROUND = re.compile(r"[\d,.]000\b|(?<![.,\d])\d{1,3}[km]\b", re.I)
 _DIGIT = re.compile(r"\d")
 # Most lines have none of these, which spares them the patterns above.
-_MAY_ROTATE = re.compile(r"\d| ago|ust now|[\w-]{20}")
+_MAY_ROTATE = re.compile(r"\d| ago|ust now|[\w-]{20}|[a-z][A-Z]")
 _STAND_IN = "\0"
 
 

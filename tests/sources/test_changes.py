@@ -10,6 +10,10 @@ from signoff.core.snapshot import Snapshot
 from signoff.sources.changes import compare
 
 NOISE = [
+    ("Request ID: 48213", "Request ID: 99121"),
+    ("Session: xKfPqzLmAb", "Session: Qw3rTyUiOp"),
+    ("Served by web-12 in 31 ms", "Served by web-3 in 45 ms"),
+    ("1,204 people have viewed this", "1,305 people have viewed this"),
     ("Generated at 2026-01-05T07:00:13Z", "Generated at 2026-01-12T07:00:41Z"),
     ("Mon, 05 Jan 2026 07:00:13 GMT", "Tue, 13 Jan 2026 09:10:02 GMT"),
     ("Prices last updated January 5, 2026", "Prices last updated February 12, 2026"),
@@ -27,6 +31,9 @@ NOISE = [
     ("© 2026 Acme", "© 2027 Acme"),
 ]
 NEWS = [
+    ("Online: 49 zł", "Online: 59 zł"),
+    ("Downloads: 99 kr", "Downloads: 89 kr"),
+    ('{"per_session": 150000}', '{"per_session": 160000}'),
     ("Team is $49", "Team is $59"),
     ("Team\n49\nper seat", "Team\n48\nper seat"),
     ("1.299,50 €", "1.299,60 €"),
@@ -102,6 +109,17 @@ def test_an_edit_in_a_very_long_line_is_one_sentence():
         ("old", "Plan 250 costs $250."),
         ("new", "Plan 250 now costs $251."),
     ]
+
+
+def test_a_long_source_in_another_order_keeps_what_stayed_in_place():
+    old = [f"item {n}" for n in range(21_000)]
+    new = old[:12_000] + old[:11_999:-1]
+
+    lines = compare(*(Snapshot(address="a", kind="table", text="\n".join(t)) for t in (old, new)))
+
+    assert [line.text for line in lines if line.mark != "new"] == old
+    assert [line.text for line in lines if line.mark != "old"] == new
+    assert sum(not line.mark for line in lines) == 12_001
 
 
 @given(*[st.lists(st.sampled_from(["a", "b", "c", "$1", "$2"]))] * 2)

@@ -219,3 +219,12 @@ def test_only_what_anyone_could_read_is_public(site, monkeypatch):
     assert private(url.replace("//", "//me:pw@"))
     assert private({"url": url, "headers": {"X-Team": "sales"}})
     assert private({"url": url, "body": "q=1"})
+
+
+def test_a_feeds_partial_date_is_not_completed_from_today(site):
+    items = "".join(f"<item><pubDate>{at}</pubDate></item>" for at in ("March 2026", "Monday"))
+    site.file("/feed", f"<rss><channel><title>News</title>{items}</channel></rss>", "text/xml")
+
+    (feed,) = read({"url": f"{site.url}/feed"})
+
+    assert [entry["at"] for entry in feed.facts["entries"]] == ["2026-03-01T00:00:00", None]
