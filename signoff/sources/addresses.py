@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from urllib.parse import unquote
 
 from w3lib.url import canonicalize_url
 
@@ -11,6 +12,11 @@ from signoff.core.secrets import redact
 _URL = re.compile(r"https?://\S+", re.I)
 _URL_IN_TEXT = re.compile(r"""https?://[^\s<>"`\\]+""", re.I)
 _USER_INFO = re.compile(r"^(\w+://)[^/?#]*@")
+_SCHEME = re.compile(r"^https?://(www\.)?")
+_NOT_A_NAME = re.compile(r"[\W_]+")
+_CLOSING = ".,;:!?)]'*”’"
+# What ends a Markdown link, a cell of a table, and a field of a CSV file.
+_ENDS = ")|,"
 _AS_OF = re.compile(r" \(as of \d{4}-\d\d-\d\d\)$")
 
 
@@ -41,4 +47,22 @@ def urls_in(text: str) -> Iterator[str]:
     """Prose does not say where a URL ends, so each comes with and without what may follow it."""
     # Markdown sets `[label](url)` links side by side with no space between.
     for url in _URL_IN_TEXT.findall(text.replace("](", " ")):
-        yield from {url, url.rstrip(".,;:!?"), url.rstrip(".,;:!?)]'*”’"), url.partition(")")[0]}
+        yield from {url, url.rstrip(".,;:!?"), url.rstrip(_CLOSING)}
+        yield from (url.partition(end)[0] for end in _ENDS if end in url)
+
+
+def urls_found(result: str, given: str, given_earlier: str) -> Iterator[str]:
+    """The URLs that a tool came upon, as opposed to those that the writer had it repeat or build.
+
+    `given` is the input of this call, and `given_earlier` that of the calls before it.
+    """
+    given = unquote(given).casefold()
+    typed = f"{unquote(given_earlier).casefold()} {given}"
+    # Search words may name a site. With a slash among them, they may be the parts of an address.
+    parts = _NOT_A_NAME.sub("", given) if "/" in given else ""
+    for url in urls_in(result):
+        rest = _SCHEME.sub("", unquote(url).casefold())
+        repeated = re.split(f"[{_ENDS}#]", rest)[0].rstrip(f"{_CLOSING}/") in typed
+        host = _NOT_A_NAME.sub("", re.split("[/?#:]", rest)[0])
+        if not repeated and host not in parts:
+            yield url

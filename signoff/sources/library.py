@@ -1,12 +1,13 @@
 """Everything that one run may read or cite. The writer and the grader share it."""
 
+import json
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from threading import Lock
 
 from signoff.core.snapshot import Snapshot
-from signoff.sources.addresses import is_url, key, urls_in
+from signoff.sources.addresses import is_url, key, urls_found, urls_in
 from signoff.sources.feeds import entry_dates
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.web import read_url
@@ -39,6 +40,8 @@ class Library:
         # From each address that may be opened to the spelling in which it appeared.
         self._seen: dict[str, str] = {}
         self._dates: dict[str, date] = {}
+        # The input of every tool call so far.
+        self._given = ""
         # Sorted on demand: pages hold thousands of links, and most runs follow none.
         self._unsorted: list[Iterable[str]] = []
         self._sorting = Lock()
@@ -85,12 +88,22 @@ class Library:
 
     def _shelve(self, snapshot: Snapshot) -> None:
         self._snapshots[key(snapshot.address)] = snapshot
-        # A tool can build a URL from its input, which would let the writer vouch for its own.
-        if snapshot.kind != "tool":
+        if snapshot.kind == "tool":
+            self._allow_found(snapshot)
+        else:
             self._unsorted.append(snapshot.links)
             self.allow_urls_in(snapshot.text)
         if snapshot.kind == "feed":
             self._dates.update({key(link): day for link, day in entry_dates(snapshot).items()})
+
+    def _allow_found(self, result: Snapshot) -> None:
+        tool_input = result.facts.get("input", {})
+        given = json.dumps(tool_input, ensure_ascii=False)
+        with self._sorting:
+            # SQL can spell any URL in ways that its text does not show, and put rows into it.
+            if "sql" not in tool_input:
+                self._unsorted.append(urls_found(result.text, given, self._given))
+            self._given += given
 
     def _as_seen(self, wanted: str) -> str | None:
         with self._sorting:
