@@ -14,8 +14,12 @@ def source(root, **keys):
     return TypeAdapter(AnySource).validate_python(keys, context={"root": root})
 
 
+def surroundings(root, baseline=None, as_of=TODAY):
+    return Surroundings(root, None, as_of, lambda address: baseline, lambda name: None)
+
+
 def read(root, baseline=None, as_of=TODAY, **keys):
-    around = Surroundings(root, None, as_of, lambda address: baseline, lambda name: None)
+    around = surroundings(root, baseline, as_of)
     return source(root, **keys).read(around)[0].model_copy(update={"watched": True})
 
 

@@ -1,6 +1,6 @@
 """Sources on disk."""
 
-from pathlib import Path, PurePath
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
@@ -64,7 +64,7 @@ class FileSource(TableSource):
         return f"file:{self.file}#{self.sheet}" if self.sheet else f"file:{self.file}"
 
     def read(self, around: Surroundings) -> list[Snapshot]:
-        name = PurePath(self.file).name
+        name = PureWindowsPath(self.file).name  # Either kind of slash.
         try:
             if self._suffix in _TABLES:
                 return [self.profiled(name, around)]
@@ -95,7 +95,7 @@ class FileSource(TableSource):
 
     @property
     def _suffix(self) -> str:
-        return PurePath(self.file).suffix.lower()
+        return PureWindowsPath(self.file).suffix.lower()
 
     def _path(self, root: Path, megabytes: int) -> Path:
         path = root / self.file.replace("\\", "/")

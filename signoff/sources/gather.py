@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import httpx2
 
@@ -48,12 +49,30 @@ def _as_one(parts: list[Snapshot]) -> Snapshot:
     """A citation names only an address, so two queries or selections of one URL are joined."""
     if failed := next((part for part in parts if part.problem), None):
         return failed.model_copy(update={"watched": True})
+    if len({part.facts.get("digest") for part in parts}) > 1:
+        problem = "two sources read different tables under this address; keep one, or rename one"
+        return Snapshot(address=parts[0].address, problem=problem, watched=True)
     first, texts = parts[0], list(dict.fromkeys(part.text for part in parts))
     changes: dict[str, object] = {"watched": True, "private": any(p.private for p in parts)}
     if len(texts) > 1:
         changes["text"] = "\n".join(texts)
         changes["links"] = tuple(link for part in parts for link in part.links)
         # The joined copy is no answer to any one request, nor any one feed.
-        changes["facts"] = first.facts | {"options": None}
+        changes["facts"] = first.facts | {"options": None} | _findings(parts)
         changes["kind"] = "text" if first.kind == "feed" else first.kind
     return first.model_copy(update=changes)
+
+
+def _findings(parts: list[Snapshot]) -> dict[str, object]:
+    """A table that is listed twice is held to the rules of both entries."""
+    if parts[0].kind != "table":
+        return {}
+    figures = [part.facts["figures"] for part in parts]
+    columns: defaultdict[str, list[float]] = defaultdict(list)
+    for name, numbers in chain.from_iterable(f["columns"].items() for f in figures):
+        columns[name] += numbers
+    rules = {rule["text"]: rule for part in parts for rule in part.facts["broken_rules"]}
+    return {
+        "figures": {"table": [n for f in figures for n in f["table"]], "columns": dict(columns)},
+        "broken_rules": list(rules.values()),
+    }

@@ -9,7 +9,8 @@ from pyarrow import parquet
 from pydantic import ValidationError
 
 from signoff.sources.fetcher import Unreadable
-from tests.tabletop import column, read, read_csv, source
+from signoff.sources.gather import read_sources
+from tests.tabletop import column, read, read_csv, source, surroundings
 
 CLEAN = """\
 id,zip,order date,city,amount,paid
@@ -177,6 +178,20 @@ def test_one_accent_far_down_is_read_rightly(tmp_path, encoding):
     content = "a,b\n" + "x,y\n" * 100_000 + "x,Zürich €\n" * 2
 
     assert "'Zürich €'" in read_csv(tmp_path, content.encode(encoding), share_rows=True).text
+
+
+def test_a_table_listed_twice_keeps_the_findings_of_both_entries(tmp_path):
+    (tmp_path / "t.csv").write_text("id,n\n1,5\n1,-6\n2,7\n")
+
+    def listed(*entries):
+        sources = [source(tmp_path, file="t.csv", **keys) for keys in entries]
+        return read_sources(sources, surroundings(tmp_path))[0]
+
+    table = listed({"key": "id"}, {"rules": [{"column": "n", "min": 4}]})
+
+    assert [rule["columns"] for rule in table.facts["broken_rules"]] == [("id",), ("n",)]
+    assert 4 in table.facts["figures"]["columns"]["n"]
+    assert "different tables" in listed({}, {"missing": ["5"]}).problem
 
 
 def test_a_table_without_a_header_does_not_give_its_first_row_away(tmp_path):
