@@ -14,6 +14,7 @@ from threading import Thread
 from typing import Any
 
 from benchmarks.faults.scenario import Kill, Point
+from benchmarks.faults.stand_ins import hang_warning
 from flows import chores
 from flows.produce import produce
 from flows.upkeep import upkeep_with
@@ -31,9 +32,7 @@ LOG = "output.log"
 _TIMEOUT_SECONDS = 2.0
 
 
-def live(
-    command: list[str], root: Path, environment: dict[str, str], kill: Kill | None, hangs: bool
-) -> None:
+def live(command: list[str], root: Path, environment: dict[str, str], kill: Kill | None) -> None:
     """Run `signoff COMMAND`, or `upkeep`, or `produce` as a schedule and upkeep start it."""
     os.chdir(root)
     os.environ.update(environment, SIGNOFF_WORKSPACE=str(root))
@@ -41,7 +40,7 @@ def live(
         print("$", *command, file=log, flush=True)
         for stream in (sys.stdout, sys.stderr):
             os.dup2(log.fileno(), stream.fileno())
-    _shorten_waits(hangs)
+    _shorten_waits()
     _after(client.Claude, "ask", lambda reply: _trace("heard", reply.message["id"]))
     if kill and Workspace().ledger.runs():
         _arm(kill)
@@ -66,14 +65,24 @@ def _upkeep() -> None:
         upkeep_with(due)
 
 
-def _shorten_waits(hangs: bool) -> None:
+def _shorten_waits() -> None:
     retries.FIRST_WAIT_SECONDS = 0.01
     courier.RETRY_WAITS = (0.01, 0.02)
     chores.LOOK_AGAIN = chores._FIRST_RESEND = chores._SLOWEST_RESEND = timedelta(0)
     ownership.SILENCE = timedelta(0)
-    # Only where it is needed, since a busy machine could make a sound answer this late.
-    if hangs:
-        client.SILENCE_SECONDS = channel.SEND_SECONDS = _TIMEOUT_SECONDS
+    _shorten_timeout(client.Claude, "_stream", client, "SILENCE_SECONDS", "model")
+    _shorten_timeout(TelegramChat, "send", channel, "SEND_SECONDS", "Telegram")
+
+
+def _shorten_timeout(owner: type, name: str, module: object, constant: str, service: str) -> None:
+    """Only when a hang is coming, since a busy machine can make a sound answer this late."""
+    usual = getattr(module, constant)
+
+    def choose() -> None:
+        hangs = hang_warning(Path(), service).exists()
+        setattr(module, constant, _TIMEOUT_SECONDS if hangs else usual)
+
+    _before(owner, name, choose)
 
 
 def _arm(kill: Kill) -> None:
@@ -84,7 +93,7 @@ def _arm(kill: Kill) -> None:
         if next(visits) == kill.at:
             _die()
 
-    write, send = Ledger.write, TelegramChat.send
+    write = Ledger.write
 
     @contextmanager
     def write_and_reach(*args: Any, **kwargs: Any) -> Iterator[Any]:
@@ -96,12 +105,23 @@ def _arm(kill: Kill) -> None:
         case Point.REPLY:
             _after(client.Claude, "ask", reach)
         case Point.BETWEEN_PARTS:
-            TelegramChat.send = lambda *args: reach() or send(*args)
+            _before(TelegramChat, "send", reach)
         case Point.COMMIT:
             Ledger.write = write_and_reach
         case Point.INSTANT:
             at = time.process_time() + kill.at / 1000
             Thread(target=_die_at, args=(at,), daemon=True).start()
+
+
+def _before(owner: type, name: str, hook: Callable[[], None]) -> None:
+    method = getattr(owner, name)
+
+    @wraps(method)
+    def hooked(*args: Any, **kwargs: Any) -> Any:
+        hook()
+        return method(*args, **kwargs)
+
+    setattr(owner, name, hooked)
 
 
 def _after(owner: type, name: str, hook: Callable[[Any], None]) -> None:

@@ -59,11 +59,6 @@ class Scenario:
     # After its other faults, the model is down for good.
     model_outage: bool
 
-    @property
-    def hangs(self) -> bool:
-        faults = filter(None, self.model_faults + self.telegram_faults)
-        return any(fault.startswith(("hang", "timeout")) for fault in faults)
-
 
 def draw(seed: int, number: int) -> Scenario:
     dice = Random(f"{seed}:{number}")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from threading import Lock
 
 from benchmarks.faults import brief
@@ -41,23 +42,40 @@ _TELEGRAM_FAULTS = {
 class Weather:
     """A run's faults, which go on from one process to the next."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, root: Path) -> None:
         self.scenario = scenario
         self.met: Counter[str] = Counter()
         # The writer's latest turn, which tells what draft the judge is asked about.
         self.turn = 0
         self._ahead = {
-            "model": iter(scenario.model_faults),
-            "Telegram": iter(scenario.telegram_faults),
+            "model": list(scenario.model_faults),
+            "Telegram": list(scenario.telegram_faults),
         }
-        self._lock = Lock()
+        self._root, self._lock = root, Lock()
+        root.mkdir(parents=True)
+        self._warn_of_hangs()
 
     def next(self, service: str) -> str | None:
-        down = service == "model" and self.scenario.model_outage
+        ahead, down = self._ahead[service], service == "model" and self.scenario.model_outage
         with self._lock:
-            if fault := next(self._ahead[service], "outage" if down else None):
+            if fault := ahead.pop(0) if ahead else "outage" if down else None:
                 self.met[f"{service}: {fault}"] += 1
+            self._warn_of_hangs()
         return fault
+
+    def _warn_of_hangs(self) -> None:
+        # Parts go one by one, but any of the judge's parallel calls may be the one to hang.
+        coming = {"model": self._ahead["model"], "Telegram": self._ahead["Telegram"][:1]}
+        for service, faults in coming.items():
+            if any(fault.startswith(("hang", "timeout")) for fault in filter(None, faults)):
+                hang_warning(self._root, service).touch()
+            else:
+                hang_warning(self._root, service).unlink(missing_ok=True)
+
+
+def hang_warning(root: Path, service: str) -> Path:
+    """While this file exists, the run's process gives that service little time."""
+    return root / f"{service}-will-hang"
 
 
 class Model(MessagesApi):
@@ -69,7 +87,7 @@ class Model(MessagesApi):
         self._weather, self._reach, self._lock = weather, reach, Lock()
 
     def handle(self, request: Request) -> Response:
-        body, fault = request.json(), self._weather.next("model")
+        body, fault = _whole(request).json(), self._weather.next("model")
         if fault in _REFUSALS:
             return _REFUSALS[fault]
         if fault == "hang":
@@ -114,7 +132,7 @@ class Chats(TelegramApi):
         self._weather, self._reach = weather, reach
 
     def handle(self, request: Request) -> Response:
-        form = read_form(request)
+        form = read_form(_whole(request))
         if self._reach(Point.ESCALATION if form["chat_id"] == OWNER else Point.PART):
             self.outage = Fault(arrives=self._weather.scenario.number % 3 > 0)
         else:
@@ -126,3 +144,10 @@ class Chats(TelegramApi):
             self.latest = Arrival(form["chat_id"], content, text.startswith(mark), not self.outage)
             self.arrivals.append(self.latest)
         return super().handle(request)
+
+
+def _whole(request: Request) -> Request:
+    """A process may be killed in the middle of sending."""
+    if len(request.body) < int(request.headers.get("Content-Length", 0)):
+        raise HangUp
+    return request

@@ -38,7 +38,7 @@ class Trial:
         # What was really met, as opposed to planned.
         self.met: Counter[str] = Counter()
         self._root = root
-        self._weather = Weather(scenario)
+        self._weather = Weather(scenario, root)
         self._kills = list(scenario.kills)
         self._visits = 0
         self._process: BaseProcess | None = None
@@ -104,7 +104,7 @@ class Trial:
         self._workspace.ledger.engine.dispose()
         with model, Chats(self._weather, self._reach) as chats:
             environment = model.environment | chats.environment
-            code = self._wait_for(list(command), self._root, environment, kill, self.scenario.hangs)
+            code = self._wait_for(list(command), self._root, environment, kill)
         trace = self._take_trace()
         self.met["processes"] += 1
         if code == -signal.SIGKILL and kill:
