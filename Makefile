@@ -2,13 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-live lint format reference pins peer
+.PHONY: demo test test-live lint format reference migration pins peer
 
 demo: $(VENV)/.installed
 	@$(BIN)/signoff demo
 
 test: $(VENV)/.installed
-	$(BIN)/pytest -n 2 -q
+	$(BIN)/pytest -q -n 2 --dist loadgroup
 
 # Spends a few cents with the keys in your environment.
 test-live: $(VENV)/.installed
@@ -26,6 +26,11 @@ format: $(VENV)/.installed
 
 reference: $(VENV)/.installed
 	$(BIN)/python -m docs.generate
+
+# Usage: make migration NAME="what changed"
+migration: $(VENV)/.installed
+	$(BIN)/python -m signoff.ledger.migrations "$(NAME)"
+	$(BIN)/ruff format signoff/ledger/migrations
 
 # The peer gets an environment of its own. Usage: make peer CORPUS=folder
 peer: $(BIN)/uv
