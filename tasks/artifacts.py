@@ -20,10 +20,10 @@ def publish(run: RunRecord) -> None:
     about = f"Run {run.id}, draft {attempt.number}. {literal(attempt.verdict.summary)}"
     rows = [
         {
-            "criterion": _inert(finding.id),
+            "criterion": inert(finding.id),
             "status": finding.status,
             "score": finding.score,
-            "reason": _inert(" ".join(finding.to_mend)),
+            "reason": inert(" ".join(finding.to_mend)),
         }
         for finding in attempt.verdict.findings
     ]
@@ -40,6 +40,6 @@ def code_block(text: str) -> str:
     return f"{fence}text\n{redact(text)}\n{fence}"
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Reads the same whether a cell is shown as text or as Markdown, and holds no tag or link."""
     return redact(text).replace("<", "‹").replace("](", "] (").replace("]:", "] :")

@@ -77,8 +77,8 @@ def _timeline(runs: Sequence[Run], value: Callable[[Run], float]) -> Axes:
     axes.vlines(changes, 0, 1, transform=whole_height, color=_SECOND, linestyles="dashed", lw=1)
     margin = max(0.03 * (times[-1] - times[0]), 0.02)
     axes.set_xlim(times[0] - margin, times[-1] + margin)
-    axes.xaxis.set_major_locator(days := AutoDateLocator(minticks=2, maxticks=6))
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(days, show_offset=False))
+    axes.xaxis.set_major_locator(days := AutoDateLocator(minticks=2, maxticks=6))  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(days, show_offset=False))  # type: ignore[no-untyped-call]
     return axes
 
 
