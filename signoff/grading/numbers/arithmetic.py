@@ -36,17 +36,23 @@ _CHANGE = _cue(
 )
 _TOTAL = _cue(r"total|sum\b|combin|together|both|all\b|overall|add|plus|bring|comes? to|=|\+")
 _AVERAGE = _cue(r"average|mean\b|midpoint")
-_EACH = _cue(r"per\b|each|apiece|average|/|a (?:seat|user|head|person|unit)")
+_EACH = _cue(r"per\b|each|apiece|average|/|an? (?:seat|user|head|person|unit|ounce|hour|day|gig)")
 _YEARLY = _cue(r"year|annu|yr\b|arr\b|12\b|twelve")
 _MONTHLY = _cue(r"month|mo\b|mrr\b|12\b")
 _BREAK_EVEN = _cue(r"pays? (?:for it|off|back)|breaks?.even|equ[ai]|worth|buys|same as")
 _SHARE = _cue(r"of\b|share|rate|\(")
 _SUPPOSED = re.compile(
-    r"(?:\b(?:for|an?|of|at|so|if|over|times|across|with|assuming|say)|[x×*:(]|[.;]|^) ?\Z", re.I
+    r"(?:\b(?:for|an?|of|at|so|if|over|times|across|with|assuming|say|(?:you|we) \w+)"
+    r"|[x×*:(.;]|^) ?\Z",
+    re.I,
 )
 _MULTIPLIER = re.compile(
-    r"[ -](?:seat|user|person|people|licen[cs]e|member|location|employee|device|unit)| ?[x×*=]"
+    r"[ -](?:seat|user|person|people|staff|licen[cs]e|member|location|employee|device|unit)"
+    r"| ?[x×*=]"
 )
+_WOULD_COST = re.compile(r"(?: \w+)? (?:would|will|costs?|comes? to|runs?|totals?)\b")
+_SAMPLE_AMOUNT = re.compile(r" (?:sale|invoice|order|payment|transaction|purchase|budget|bill)\b")
+_PART_OF = re.compile(r" (?:\w+ )?(?:out )?of (?:its |their |the |all )?")
 
 
 @dataclass(frozen=True)
@@ -106,7 +112,9 @@ class Sum:
                 yield 100 * (high - low) / low, used
             if down or not (up or share):
                 yield 100 * (high - low) / high, used
-            if not used[0].percent and (share or not (up or down)):
+            first, second = sorted(used, key=lambda figure: figure.start)
+            part_of = _PART_OF.fullmatch(self.text, first.end, second.start)
+            if not first.percent and (share or part_of or not (up or down)):
                 yield 100 * low / high, used
             # "Up $10 to $59" and "$40 off, now $80" give the change itself as an operand.
             if (up or down) and any(self._is_a_change(figure) for figure in used):
@@ -135,8 +143,8 @@ class Sum:
                 yield from ((result, used) for result in (part, value - part, value + part))
             elif not factor.money and factor.value > 1:
                 yield value * factor.value, used
-                if base.period and self.target.period:
-                    yield value * factor.value * _per(base.period, self.target.period), used
+                if wanted := self.target.period:
+                    yield value * factor.value * _per(base.period or "month", wanted), used
                 if factor.kinds == {"months"} and base.period != "year":
                     yield value * factor.value * factor.size, used
                 if self._says(_EACH, 20) or self._says(_cue(r"ratio|to one|:1|to 1\b"), 20):
@@ -190,7 +198,12 @@ class Sum:
 def is_supposed(figure: Figure, text: str) -> bool:
     """The 10 in "for 10 seats that is $490" sets an example, and reports nothing."""
     before = text[max(figure.start - 12, 0) : figure.start].rstrip()
-    if figure.money or figure.percent or not _SUPPOSED.search(before):
+    if figure.money:
+        return before.lower().endswith(("on a", "for a")) and bool(
+            _SAMPLE_AMOUNT.match(text, figure.end)
+        )
+    priced = before.endswith(",") and _WOULD_COST.match(text, figure.end)
+    if figure.percent or not (priced or _SUPPOSED.search(before)):
         return False
     return bool(
         figure.kinds

@@ -80,11 +80,16 @@ class Figure:
 
     def borne_out_by(self, other: "Figure") -> bool:
         factor = other.size / self.size if self.kinds and other.kinds else 1
-        # "5 offices" is not a rating of 4.8, rounded.
-        if self.counts_things and self.value < 10 and not self.hedge and not other.open_to:
+        if not self._may_round(other):
             return self.same_number(other) and not self.conflict(other)
         close = any(self.rounds(reading.value * factor) for reading in other.readings)
         return close and not self.conflict(other)
+
+    def _may_round(self, other: "Figure") -> bool:
+        """Neither is "5 offices" a rating of 4.8, nor "11 minutes" a bare 11.30."""
+        if self.kinds:
+            return bool(self.kinds & (other.kinds | other.open_to))
+        return not self.counts_things or self.value >= 10 or bool(self.hedge or other.open_to)
 
     def same_number(self, other: "Figure") -> bool:
         pairs = ((a.value, b.value) for a in self.readings for b in other.readings)
@@ -97,7 +102,7 @@ class Figure:
     @cached_property
     def spans(self) -> list[tuple[float, float]]:
         """The true values that each reading may stand for."""
-        leeways = ((value, *_leeway(value, step, self.hedge)) for value, step in self.readings)
+        leeways = ((v, *_leeway(v, step, self.hedge, self.money)) for v, step in self.readings)
         return [(v * (1 - 1e-12) - below, v * (1 + 1e-12) + above) for v, below, above in leeways]
 
 
@@ -105,7 +110,7 @@ def is_plural(word: str) -> bool:
     return word in PEOPLE or (len(word) > 2 and word[-1] == "s" and word[-2] not in "sui")
 
 
-def _leeway(value: float, step: float, hedge: str) -> tuple[float, float]:
+def _leeway(value: float, step: float, hedge: str, money: bool) -> tuple[float, float]:
     """How far below and above the written value the true one may lie."""
     if not value or not step:
         return 0, 0
@@ -116,6 +121,8 @@ def _leeway(value: float, step: float, hedge: str) -> tuple[float, float]:
     if not hedge:
         # 19,500 is a rounded number, but 50 and 500 claim to be exact.
         half = (coarse if zeros >= 2 and len(significant) >= 2 else step) / 2
+        if money and step == 1:  # $3 will do for $2.99, but $2 is another price than $2.49.
+            half = min(half, value * _MOST_ABOUT)
         return half, half
     if hedge == "about":
         half = max(step / 2, min(coarse / 2, value * _MOST_ABOUT))

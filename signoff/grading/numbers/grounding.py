@@ -11,7 +11,7 @@ from signoff.grading.evidence import Evidence
 from signoff.grading.numbers.arithmetic import Sum, is_supposed
 from signoff.grading.numbers.figure import Figure
 from signoff.grading.numbers.gaps import explain
-from signoff.grading.numbers.not_figures import figures_in, small_words_in
+from signoff.grading.numbers.not_figures import figures_in, is_time_frame, small_words_in
 from signoff.grading.numbers.own_counts import OwnCounts
 from signoff.grading.numbers.profile import Profile
 from signoff.grading.numbers.reader import fold
@@ -61,8 +61,8 @@ def _audit(
     # Last first, since a heading may repeat what a claim under it has worked out.
     for block, context in reversed(list(_in_context(blocks))):
         text = fold(block.text)
-        figures = _with_column_units(figures_in(text), block)
-        stated = of(block) if figures else []
+        stated = of(block)
+        figures = _to_check(block, text, stated)
         given = [f for f in figures if _is_stated(f, text, context, stated) or sources.in_task(f)]
         settled = {figure.start for figure in given}
         rest = [f for f in figures if f.start not in settled and not own.includes(f, block, text)]
@@ -77,6 +77,19 @@ def _audit(
         ]
     audit.gaps.reverse()
     return audit
+
+
+def _to_check(block: Claim, text: str, sources: list[Stated]) -> list[Figure]:
+    figures = [f for f in figures_in(text) if block.marks or not is_time_frame(text, f)]
+    # A writer who tallies a page's items puts that in words, so these need only not be at odds.
+    words = small_words_in(text) if block.marks else []
+    figures += [
+        word
+        for word in words
+        if (word.kinds or not is_supposed(word, text))
+        and any(source.counts_otherwise(word, text) for source in sources)
+    ]
+    return _with_column_units(sorted(figures, key=lambda figure: figure.start), block)
 
 
 def _in_context(blocks: Iterable[Claim]) -> Iterator[tuple[Claim, list[str]]]:
@@ -105,8 +118,9 @@ def _not_worked_out(
         return rest
     queries = [source for source in sources if isinstance(source, ToolResult)]
     rest = [figure for figure in rest if not any(query.filtered_by(figure) for query in queries)]
-    supposed = [figure for figure in rest if is_supposed(figure, text)]
-    known = {figure.start: figure for figure in (*given, *small_words_in(text))}
+    words = {word.start: word for word in small_words_in(text)}
+    supposed = [f for f in rest if words.pop(f.start, None) or is_supposed(f, text)]
+    known = words | {figure.start: figure for figure in given}
     for _ in range(2):
         operands = [known[start] for start in sorted(known)]
         for figure in (figure for figure in rest if figure.start not in known):

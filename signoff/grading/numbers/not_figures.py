@@ -17,6 +17,7 @@ _DAYS = rf"{_DAY}(?:(?:\ ?[-–]\ ?|\ to\ |\ and\ ){_DAY})?"
 _YEAR = r"(?:1[5-9]|20)\d\d"
 _WHOLE = r"(?![\d%]|[.,]\d|\ ?percent|\ [mb]illion|[kKMB]\b)"
 _START = r"(?<![\d$€£])(?<!\d[.,])"
+_FRAME = "(?:last|past|next|previous|coming|prior|trailing)"
 
 # These ground nothing on a page, and need no ground in a draft.
 _NEVER = re.compile(
@@ -39,11 +40,12 @@ _NEVER = re.compile(
     )""",
     re.X,
 )
-# A draft's own labels and frames of reference.
+# A draft's own labels and frames of reference: its usual windows, and the base of a rate.
 _LABELS = re.compile(
     rf"""\#\d+\b | \btop[ -]\d{{1,3}}\b{_WHOLE}
-    | \b(?:last|past|next|previous|coming|prior|trailing)\ \d{{1,3}}
-        [ -](?:hour|day|week|month|quarter|year)s?\b
+    | \b{_FRAME}\ (?:(?:24|48|72)[ -]hour|(?:7|14|28|30|60|90)[ -]day|[24][ -]week)s?\b
+    | (?:\bper[ -]|\bevery\ |(?<=[^\W\d])/)(?:100|10?0?(?:,?000){{1,2}}|10?0?[KM]|1\ million)
+        \b(?![.,]\d|%)
     | \b(?:on|by|since|until|due)\ (?:1[0-2]|0?[1-9])/{_DAY}\b
     | ^\d\d?(?:\.\d\d?)+{_WHOLE}(?=\ (?-i:[A-Z][a-z]))
     | (?:(?<=[:;,]\ )|(?<=and\ )|(?<=\.\ ))\(?\d\)(?=\ ) | ^\(?\d\d?(?:\.\d\d?)*[.):](?=\ )
@@ -67,11 +69,11 @@ _COUNTED = PEOPLE | words(
 )
 _BEFORE_YEARS = words("in since by the its their until during for")
 _BEFORE_COUNTS = words("has have had over about than serves employs with nearly around some")
+_PAST_TENSES = words("cut sold lost won paid took saw found rose fell grew hit built made bought")
 # Capitalised by their place in a sentence or a title, and followed by a quantity.
-_NOT_NAMES = FUNCTION_WORDS | words(
+_NOT_NAMES = (FUNCTION_WORDS | _COUNTED | _PAST_TENSES) | words(
     "headcount revenue total price cost score rating count average mean median minimum maximum min "
-    "max nps arr mrr staff hits reaches tops adds cuts hires exactly fully today save get add cut "
-    "sold lost won paid took saw found rose fell grew hit"
+    "max nps arr mrr hits reaches tops adds cuts hires exactly fully today save get add"
 )
 # These name a number even in lower case.
 _LABEL_WORDS = words(
@@ -105,13 +107,20 @@ def small_words_in(prose: str) -> list[Figure]:
     return [f for f in read_figures(fold(prose)) if _is_small_word(f) and f.value > 1]
 
 
+def is_time_frame(text: str, figure: Figure) -> bool:
+    """As in "the next 12 months": the writer's own horizon, unless it is put down to a source."""
+    framed = re.fullmatch(_FRAME, _word_before(text, figure), re.I)
+    return bool(framed and figure.kinds & {"time", "months"})
+
+
 def is_year(text: str, figure: Figure) -> bool:
     if not re.fullmatch(rf"{_YEAR}(?: (?:calendar )?year)?", text[figure.start : figure.end]):
         return False
     before = _word_before(text, figure).lower()
     if figure.counts_things and before in _BEFORE_COUNTS:
         return False
-    if figure.noun in _COUNTED or figure.period:
+    after_verb = before.endswith("ed") or before in _PAST_TENSES
+    if figure.noun in _COUNTED or figure.period or (figure.counts_things and after_verb):
         return 2010 < figure.value < 2040 or (before in _BEFORE_YEARS and figure.value % 50 > 0)
     return figure.value > 1900 or figure.value % 50 > 0
 

@@ -14,9 +14,18 @@ from signoff.grading.numbers.vocabulary import CODES, PERCENT
 _LISTING = re.compile(r"[\s,/&]*(?:(?:and|or)\s+)?")
 _SENTENCE_END = re.compile(r"[.!?]\s")
 _CLAUSE_END = re.compile(r"[.!?;,]\s|\s(?:and|but|while|whereas|versus|against)\s")
-# Only a column has these, so the table's own counts cannot vouch for them.
-_OF_A_COLUMN = re.compile(
-    r" (?:null|empty|missing value|outlier|distinct|unique|values? (?:are|is))"
+# What follows, or stands before, a number that can only be about the whole table.
+_TABLE_COUNT = (
+    r"(?:(?:exact|full|fully|broken|failed|failing) )?(?:columns|rules?"
+    r"|(?:duplicated?|repeated|identical|blank) (?:row|record)s?|rows are (?:\w+ )?duplicate[sd])"
+)
+_OF_THE_TABLE = re.compile(rf" {_TABLE_COUNT}\b")
+_ITS_SHARE = re.compile(rf"\d {_TABLE_COUNT},? (?:\(|or )\Z")
+_OUT_OF = re.compile(r"(?:\b(?:of|across|among)|/|(?:%\)?|\d \w+) in) ?(?:the |its |all )?\Z")
+_TABLE_WORDS = re.compile(
+    r"\b(?:table|file|data ?set|export|row count|number of rows|(?:duplicate|blank) rows?"
+    r"|rows (?:rose|fell|grew|dropped|went))\b",
+    re.I,
 )
 
 
@@ -35,9 +44,24 @@ class Profile(Stated):
         columns = self.columns_for(figure, text, context)
         if not columns:
             return self.states(figure)
-        whole = [] if _OF_A_COLUMN.match(text, figure.end) else self._whole
         own = (found for column in columns for found in self._by_column[column])
-        return any(map(figure.borne_out_by, (*own, *whole)))
+        return any(map(figure.borne_out_by, (*own, *self._whole_for(figure, text))))
+
+    def _whole_for(self, figure: Figure, text: str) -> list[Figure]:
+        """Beside a column, the table's own numbers count only where they are said of the table."""
+        before = text[max(figure.start - 200, 0) : figure.start]
+        if _OF_THE_TABLE.match(text, figure.end) or _ITS_SHARE.search(before):
+            return self._whole
+        opening = _CLAUSE_END.split(before)[-1]
+        clause = opening + _CLAUSE_END.split(text[figure.start : figure.end + 200])[0]
+        apart = not self._mentions(clause)
+        if apart and _TABLE_WORDS.search(clause):
+            return self._whole
+        rows = self.snapshot.facts.get("profile", {}).get("rows")
+        is_size = _OUT_OF.search(before) or (
+            apart and figure.noun in ("rows", "records") and not opening.endswith("in ")
+        )
+        return [found for found in self._whole if is_size and found.value == rows]
 
     def columns_for(self, figure: Figure, text: str, context: Sequence[str]) -> list[str]:
         """Those named in the figure's clause, or else nearest to it."""

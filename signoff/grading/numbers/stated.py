@@ -26,6 +26,11 @@ _PRICE_WORD = re.compile(r"pric|cost|\bfees?\b|preis|amount", re.I)
 _PERCENT_HEADING = re.compile(r"(?<![\d\s])\s?(?:\(%\)|%|\(percent\)|\bin percent)|^%", re.M)
 _CURRENCY_HEADING = re.compile(rf"(?:\(|\b[Ii]n )(?:US)?(?:{_CURRENCY.pattern})(?!\s?\d)")
 _IN_SCALE = re.compile(r"(?:\bin |\(\W?)(thousand|million|billion)s\b", re.I)
+_SMALL_COUNT = re.compile(rf"(?<![\w.,$])([1-9]|1[0-2]|{any_of(known.SMALL_WORDS)})[ -]\Z", re.I)
+_COUNT_OF = re.compile(r"\w+[ -](\w+(?:[ -]\w+)?)")
+_A_SPAN = re.compile(r"(?:in|for|takes?|took|than|after|of|to|just|only|under|about|[:|\n]) ?\Z")
+# Digits and commas that follow a word are no row of a CSV file.
+_RUN = re.compile(r"[^\W\d] \d[\d.,]*,\Z")
 _ONE_IN = re.compile(r" (?:in|out of) (?:every )?")
 
 
@@ -50,6 +55,17 @@ class Stated:
         return any(not found.period for found in alike) and not any(
             found.period and figure.same_number(found) for found in alike
         )
+
+    def counts_otherwise(self, figure: Figure, text: str) -> bool:
+        """Whether it has "three offices" where this text has "five offices"."""
+        if not (figure.noun and (said := _COUNT_OF.match(text, figure.start))):
+            return False
+        things = said[1] if figure.kinds else re.escape(figure.noun)
+        places = re.finditer(things.replace("-", "[ -]"), self._text)
+        before = (self._text[max(at.start() - 10, 0) : at.start()] for at in places)
+        counts = {found[1].lower() for found in map(_SMALL_COUNT.search, before) if found}
+        values = {known.NUMBER_WORDS.get(count) or int(count) for count in counts}
+        return bool(values) and figure.value not in values
 
     def closest(self, figure: Figure) -> list[Figure]:
         """Those of about its size, to show a writer what is there."""
@@ -98,7 +114,10 @@ class Stated:
     def _read(self, text: str, spelled: bool = False) -> Iterator[Figure]:
         text = without_dates(text)
         figures = read_figures(text, grouping=self._grouping, spelled=spelled)
-        for figure in (*figures, *read_pieces(text)):
+        cells = (f for f in read_pieces(text) if self._is_data or not _follows(_RUN, text, f))
+        for figure in (*figures, *cells):
+            if figure.text.lower() == "one day" and not _follows(_A_SPAN, text, figure):
+                continue  # Some day.
             if figure.kinds:
                 yield figure
             elif self._is_data or not _is_label(text, figure):
@@ -154,6 +173,10 @@ class Stated:
 def currencies_in(text: str) -> frozenset[str]:
     signs = set(_CURRENCY.findall(text))
     return frozenset(code for sign in signs for code in known.CURRENCY_SIGNS[sign.lower()])
+
+
+def _follows(pattern: re.Pattern[str], text: str, figure: Figure) -> bool:
+    return bool(pattern.search(text, max(figure.start - _CONTEXT, 0), figure.start))
 
 
 def _is_label(text: str, figure: Figure) -> bool:

@@ -93,6 +93,14 @@ UNITS: dict[str, tuple[frozenset[str], float]] = {
         "mb mib megabytes": (words("bytes"), 1e6),
         "gb gib gigabyte gigabytes": (words("bytes"), 1e9),
         "tb tib terabyte terabytes": (words("bytes"), 1e12),
+        "pb petabyte petabytes": (words("bytes"), 1e15),
+        "kw kilowatt kilowatts": (words("watts"), 1e3),
+        "mw megawatt megawatts": (words("watts"), 1e6),
+        "gw gigawatt gigawatts": (words("watts"), 1e9),
+        "kwh kilowatt-hours kilowatt_hours": (words("watt-hours"), 1e3),
+        "mwh megawatt-hours megawatt_hours": (words("watt-hours"), 1e6),
+        "gwh gigawatt-hours gigawatt_hours": (words("watt-hours"), 1e9),
+        "mah": (words("mah"), 1),
         "mbps": (words("bitrate"), 1e6),
         "gbps": (words("bitrate"), 1e9),
         "g gram grams": (words("grams"), 1),
@@ -151,11 +159,15 @@ NUMBER_WORDS = (
     | {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
     | {word: n for n, word in enumerate(_GERMAN.split(), 2)}
 )
+SMALL_WORDS = words("one two three four five six seven eight nine ten eleven twelve")
 
 # Words on a page that a writer may fairly put in digits.
 IDIOMS = _table(
     {
         "free kostenlos": [(0.0, CODES)],
+        "no_fee no_fees no_charge no_cost no_commission": [(0.0, CODES), (0.0, PERCENT)],
+        "single": [(1.0, words(""))],
+        "half_an_hour": [(30.0 * _MINUTE, words("time"))],
         "half halved": [(50.0, PERCENT)],
         "a_third one_third one-third": [(100 / 3, PERCENT)],
         "two_thirds two-thirds": [(200 / 3, PERCENT)],

@@ -82,6 +82,21 @@ It gets €23.9 billion || 770 mld euro, z tego 23,9 mld.
 Team is $49 || from$49
 It holds 20 oz || Bottle 20oz
 It has 2,000 customers || 2000 customers
+It costs $3, or about $2 on sale || $2.99, now $2.49
+Cost per 1,000 impressions is $5 || CPM $5
+Input is $3 per 1M tokens || $3 / MTok
+It shipped audit logs in the last 14 days || Audit logs are live
+Windows comes in the next 12 months || over the next 12 months
+Only five states top it || All 50 states
+It has three offices, and two plans are new || 3 offices. Two plans, then four plans
+At $49 a seat the bill for just five seats is $245 || $49, from 3 seats
+Support answers in 24 hours || within one day
+It allows 1 user and takes 0% || single user, no commission
+It cut 30 of its 120 staff, or 25% || 120 staff, 30 cut
+It is $26.99 for 32 oz, or 84 cents an ounce || $26.99 32oz
+On a $1,000 invoice the 2.9% fee is $29 || 2.9%
+At $85 an hour, 40 hours cost $3,400 || $85/hr
+At $49 a seat, 20 seats would run $11,760 a year || $49/mo
 """
 
 INVENTED = """
@@ -137,6 +152,17 @@ In March 450 staff left || none || 450
 It has a sub-100ms delay || none || 100ms
 It has a 45-person team || none || 45
 It has 3 offices || none || 3
+Team is $2 || $2.49 || $2
+It takes 11 minutes || at 11.30 || 11 minutes
+It grew over the past 18 months || over the past 6 months || 18 months
+It has five offices || 3 offices || five
+It has a five-year warranty || a two-year warranty || five-year
+It shipped 1999 units || none || 1999
+It lasts 24 hours || you may regret it one day || 24 hours
+It is 25 years old || notes of 1,2,5,10,25,50 || 25 years
+Customers 450 || none || 450
+It has 500MW of capacity || 50 MW || 500MW
+It is $5 per 1,250 views || $5 per 1,000 views || 1,250
 """
 
 WORKED_OUT = """
@@ -198,7 +224,7 @@ It supports Microsoft 365 users, SOC 2 audits, ISO 27001 and Fortune 500 compani
 It uses GPT-4, Llama 3.1, Claude 4, S3, H100 chips, 2FA, 5G, 4K video and 1Password
 Claude 4 adds tools, as does the iPhone 15 Pro
 It has a 401(k), ranks #1 and is in the top 10
-Nothing was announced in the last 90 days
+Nothing was announced in the last 90 days, so watch the next 6 months
 Do this: (1) call, (2) write, and (3) ship. See step 2 and Table 4
 Call (414) 555-0134 or 1-800-555-0199, or visit 231 East Buffalo Street
 See https://acme.example/plans/49?n=500 or write to team42@acme.example
@@ -241,6 +267,7 @@ def test_invented_operands_do_not_ground_each_other():
         "$77",
         "10%",
     ]
+    assert flagged("At $49, 500 users pay $24,500 [1].", PRICES) == ["500", "$24,500"]
     assert flagged("It sold 500 seats at $49, or $24,500 [1].", PRICES) == ["500", "$24,500"]
 
 

@@ -81,7 +81,10 @@ PROFILE = Snapshot(
     kind="table",
     text="It has 200 rows and 4 duplicate rows.\n"
     "email has 12 nulls (6%).\nunit_price has 30 nulls (15%).",
-    facts={"figures": {"table": [200, 4], "columns": {"email": [12, 6], "unit_price": [30, 15]}}},
+    facts={
+        "profile": {"rows": 200},
+        "figures": {"table": [200, 4], "columns": {"email": [12, 6], "unit_price": [30, 15]}},
+    },
 )
 
 
@@ -93,6 +96,13 @@ PROFILE = Snapshot(
         ("12 emails and 30 unit prices are missing", []),
         ("email and unit_price have 12 and 30 nulls", []),
         ("There are 4 duplicate rows", []),
+        ("email is empty in 12 of 200 rows, and there are 4 duplicate rows", []),
+        ("The table has 200 rows, and email is empty in 12", []),
+        ("200 rows were read; email is empty in 12", []),
+        ("unit_price is negative in 4 rows", ["4"]),
+        ("email has 4 duplicates", ["4"]),
+        ("email is empty in 200 rows", ["200"]),
+        ("### email\n4 rows are malformed", ["4"]),
         ("`email` has 30 nulls", ["30"]),
         ("email has 30 nulls and unit_price has 12", ["30", "12"]),
         ("There are 30 nulls in email, 12 in unit_price", ["30", "12"]),
