@@ -10,8 +10,9 @@ from signoff.core.snapshot import Snapshot
 
 MIN_WORDS = 2
 MAX_WORDS = 60
-# Fewer words in quote marks are a name or a turn of phrase.
+# Fewer words in quote marks are a name or a turn of phrase, unless someone is said to say them.
 _QUOTATION_WORDS = 5
+_ATTRIBUTED_WORDS = 3
 # This close to the page's words, a phrase in quote marks was meant as the page's.
 _MISQUOTE = 85
 _ECHO_WORDS = 4
@@ -20,8 +21,13 @@ _ELLIPSIS = re.compile(r"\.{3}|…")
 _OMISSION = re.compile(r"\.{3}|…|\[[^\[\]]{0,40}\]")
 _IN_QUOTE_MARKS = re.compile(r"(?<![\w\"])\"(?=\S)([^\"]{1,600})\"|“([^“”]{1,600})”")
 _ATTRIBUTED = re.compile(
-    r"\b(?:says?|said|writes?|wrote|states?|stated|told \w+|own words|describes itself as)\W{0,3}$",
+    r"\b(?:says|(?<=\w )(?<!ould )(?<! to )(?<! can )(?:say|write|state)|said|writes|wrote"
+    r"|state[sd]|told \w+|own words|describes \w+ as|calls \w+|called (?:it|them)"
+    r"|according to [^.,;]{1,30})\W{0,3}$",
     re.I,
+)
+_SPEAKER_FOLLOWS = re.compile(
+    r"(?:(?<=,.)|,) (?:[\w.'’-]+ ){0,4}(?:sa(?:ys|id)|wr(?:ote|ites)|told)\b"
 )
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
 
@@ -60,9 +66,14 @@ def why_not_found(quote: str, page: Snapshot, others: Sequence[Snapshot]) -> str
 def misquotes(claim: Claim, pages: Sequence[Snapshot]) -> Iterator[str]:
     """Words that the claim itself puts in a source's mouth must be that source's."""
     for match in _IN_QUOTE_MARKS.finditer(claim.text):
-        attributed = claim.quoted or _ATTRIBUTED.search(claim.text[: match.start()][-40:])
+        attributed = (
+            claim.quoted
+            or _ATTRIBUTED.search(claim.text, max(match.start() - 50, 0), match.start())
+            or _SPEAKER_FOLLOWS.match(claim.text, match.end())
+        )
+        fewest = _ATTRIBUTED_WORDS if attributed else _QUOTATION_WORDS
         for part in _OMISSION.split(match[1] or match[2]):
-            if count_words(part) < _QUOTATION_WORDS or any(on_page(part, p) for p in pages):
+            if count_words(part) < fewest or any(on_page(part, p) for p in pages):
                 continue
             near = next(filter(None, (nearest(part, p.text, _MISQUOTE) for p in pages)), None)
             if near or attributed:

@@ -55,7 +55,7 @@ _MISSING = _opening(
     r"|(?:is|seems to be|has gone) missing)",
     rf"{_THING} (?:does ?n[o']t exist|unavailable|not available|no longer (?:available|exists))",
     rf"(?:(?:it )?looks like )?we (?:could|can) ?(?:not|n?'t) (?:seem to )?find (?:th\w+ {_THING}"
-    r"|what you)",
+    r"|what you|it\W*$)",
     r"nothing (?:was )?found(?: at this location)?\W*$|there'?s nothing here",
     r"(?:die )?seite (?:wurde |konnte )?(?:leider )?nicht gefunden",
     r"page (?:introuvable|non trouvée)",
@@ -65,12 +65,16 @@ _MISSING = _opening(
 _BROKEN = _opening(
     r"(?:50\d )?(?:internal server error|service (?:temporarily )?unavailable|bad gateway)\W*$",
     r"something went wrong\W*$|(?:this )?account has been suspended|welcome to nginx",
+    r"an (?:unexpected )?error (?:has )?occurred\W*$",
+    r"we'll be (?:right )?back(?: soon| shortly)?\W*$",
+    r"(?:(?:this |the )?(?:web)?site (?:is )?)?(?:down for|under) maintenance\W*$",
 )
 _PARKED = _opening(
     r"(?:(?:this|the) (?:domain|web ?page|website)(?: name)?(?: \S+\.\w+)?|domain)"
-    r" (?:(?:is|may be|might be) (?:for sale|parked|available for (?:sale|purchase))"
+    r" (?:(?:is|may be|might be) (?:for sale|(?:registered and )?parked"
+    r"|available for (?:sale|purchase))"
     r"|has expired|was recently registered)",
-    r"\S+\.\w+ (?:is|may be) for sale\W*$",
+    r"\S+\.\w+ (?:is|may be) (?:for sale\W*$|parked\b)",
     r"buy this domain|(?:parked domain|domain (?:for sale|parked))\W*$|diese domain steht zum",
 )
 _BLOCKED = _opening(
@@ -81,8 +85,10 @@ _BLOCKED = _opening(
     r"(?:a )?(?:human|not a (?:ro)?bot)",
     r"you have been blocked|access to this page has been denied|press (?:&|and) hold",
     r"(?:our systems have|we(?:'ve| have)?) detected unusual|request unsuccessful",
-    r"enable javascript and cookies to continue|complete the (?:security check|captcha)",
-    r"making sure you're not a bot|enable js and disable any ad blocker",
+    r"enable javascript and cookies to continue",
+    r"(?:complete|solve) th\w+ (?:security check|captcha)",
+    r"(?:making|we (?:just )?need to make) sure you're not a (?:ro)?bot",
+    r"enable js and disable any ad blocker",
 )
 _JOIN = r"(?:subscribe|sign (?:in|up)|log ?in|register|upgrade|become a|create (?:a free|an) acc)"
 _PAYWALL = _opening(
@@ -94,10 +100,12 @@ _PAYWALL = _opening(
     r"you(?:'ve| have) (?:reached|read|used) .{0,30}(?:free (?:articles?|stories)|article limit)",
     r"(?:continue|keep) reading with a|subscribers?[ -]only (?:content|article|story)\W*$",
     r"already a subscriber\?|subscribe (?:now )?to (?:read|continue|unlock)(?: more| on)?\W*$",
+    r"(?:a )?subscription (?:is )?required(?: to (?:read|continue).*)?\W*$",
+    r"you need a subscription to (?:read|continue)|(?:log|sign) ?in to continue\W*$",
     r"jetzt abonnieren und weiterlesen|(?:cet )?article (?:est )?réservé aux abonnés",
 )
 _SIGN_IN = _opening(
-    r"(?:log ?in|sign ?in|anmelden)\b", r"you (?:must|need to) (?:be )?(?:log|sign)"
+    r"(?:log ?in|sign ?in|anmelden|welcome back)\b", r"you (?:must|need to) (?:be )?(?:log|sign)"
 )
 _NEEDS_SCRIPTS = re.compile(
     r"(?:enable|turn on|requires?|needs?|without|activate) javascript"
@@ -153,9 +161,7 @@ def why_not_live(address: str, landed: str, tree: LexborHTMLParser, title: str) 
         return "the domain is parked or for sale"
     if _paywalled(tree, content):
         return "the page is behind a paywall or a login"
-    if tree.css_first(
-        "input[type=password], input[type=email], input[name=email]"
-    ) and _asks_to_sign_in(content):
+    if _asks_to_sign_in(tree, content):
         return "the site shows a login page instead"
     return _SHELL if _is_shell(tree, content) else None
 
@@ -204,8 +210,12 @@ def _paywalled(tree: LexborHTMLParser, content: _Content) -> bool:
     return content.prose_words < _THIN and any(map(_NOT_FREE.search, metadata))
 
 
-def _asks_to_sign_in(content: _Content) -> bool:
-    named = any(map(_SIGN_IN.match, content.names + content.sentences[:1]))
+def _asks_to_sign_in(tree: LexborHTMLParser, content: _Content) -> bool:
+    if not tree.css_first("input[type=password], input[type=email], input[name=email]"):
+        return False
+    # Above a heading, "Log in" is only a link to elsewhere.
+    opening = [] if tree.css_first("h1") else content.sentences[:1]
+    named = any(map(_SIGN_IN.match, content.names + opening))
     return named and count_words(" ".join(content.sentences)) < _THIN
 
 

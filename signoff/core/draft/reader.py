@@ -81,11 +81,21 @@ class Reader:
                 if isinstance(part, Block):
                     self._place(_Placed(part, headings, lists))
                     continue
-                self._entries.append((part, lists))
+                self._enter(part, lists)
                 if part.remark:
                     mark = f" [{part.label}]" if isinstance(part.label, int) else ""
                     remark = Block("paragraph", part.line, part.remark + mark)
                     self._place(_Placed(remark, headings, lists))
+
+    def _enter(self, entry: Entry, in_list: int) -> None:
+        """A quote on a line of its own, as a block quote or a nested item, is the last entry's."""
+        last = self._entries[-1][0] if self._entries else None
+        if last and not entry.address and entry.label is None:
+            if last.quote is None:
+                last.quote = entry.quote
+                return
+            entry.label, entry.address = last.label, last.address
+        self._entries.append((entry, in_list))
 
     def _place(self, placed: _Placed) -> None:
         last = self._placed[-1] if self._placed else None
