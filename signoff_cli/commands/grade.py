@@ -17,7 +17,7 @@ from signoff_cli.grading import (
     root_folder,
     task_option,
 )
-from signoff_cli.output import json_option, print_json, print_verdict
+from signoff_cli.output import json_option, print_json, print_verdict, say
 from signoff_cli.summary import summarise_verdict
 
 EXIT_CODES = {"satisfied": 0, "needs_revision": 1, "failed": 3}
@@ -39,12 +39,17 @@ def grade(
 ) -> None:
     """Grade the Markdown file DRAFT. A rubric of code checks needs no key or workspace.
 
-    Exits 0 if it passes, 1 if it needs revision, and 3 if it could not be graded.
+    Exits 0 if it passes, 1 if it needs revision, and 3 if it could not be graded, as when
+    the rubric has judge criteria and there is no key.
     """
     root = root_folder()
     settings = Settings.load(root)
     text, rubric = read_argument(draft), read_rubric(rubric_path)
-    judge = hire_judge(settings, model) if rubric.needs_judge else None
+    judge = None
+    if rubric.needs_judge and settings.anthropic_api_key:
+        judge = hire_judge(settings, model)
+    elif rubric.needs_judge:
+        say("Only the code checks run: the judge needs ANTHROPIC_API_KEY.", "yellow", aside=True)
     with open_evidence(settings, root, task) as evidence:
         evidence = replace(evidence, as_of=as_of.date()) if as_of else evidence
         add_cited_files(text, evidence)

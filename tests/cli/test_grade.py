@@ -88,12 +88,21 @@ def test_what_cannot_be_graded_exits_3(site):
     assert grade().exit_code == 3
 
 
-def test_a_missing_file_or_key_is_a_plain_message():
+def test_a_missing_file_is_a_plain_message():
     ran = grade()
     assert (ran.exit_code, ran.stdout) == (2, "")
     assert "draft.md: cannot be read" in ran.stderr
-    cite("file:a.txt")
-    Path("rubric.yaml").write_text("criteria: [{id: price, judge: Gives a price in dollars.}]")
+
+
+@pytest.mark.parametrize(
+    ("quote", "code", "cites"), [("costs $49", 3, "pass"), ("is $4", 1, "fail")]
+)
+def test_with_no_key_the_code_checks_run_and_the_rest_is_ungraded(site, quote, code, cites):
+    Path("rubric.yaml").write_text(
+        "criteria: [{id: cites, check: citations}, {id: price, judge: Gives a price in dollars.}]"
+    )
+    cite(site.page("/plans", "<p>Pro costs $49</p>"), quote)
     ran = grade()
-    assert ran.exit_code == 2
+    statuses = [criterion["status"] for criterion in json.loads(ran.stdout)["criteria"]]
+    assert (ran.exit_code, statuses) == (code, [cites, "ungraded"])
     assert "ANTHROPIC_API_KEY" in ran.stderr
