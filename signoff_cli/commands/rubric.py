@@ -4,12 +4,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from io import StringIO
 from itertools import islice
 from pathlib import Path
 
 import click
-from ruamel.yaml import YAML
 
 from signoff.core.errors import Stop, UserError
 from signoff.core.meter import Tally
@@ -19,8 +17,9 @@ from signoff.grading import grader
 from signoff.grading.judge import Scratchpad
 from signoff.grading.tools import calibration, drafting
 from signoff.grading.tools import lint as linting
-from signoff.grading.tools.trial import REMEDIES, Planted, Trial
+from signoff.grading.tools.trial import Trial
 from signoff.workspace.rubric_file import RubricFile
+from signoff_cli import rubric_output
 from signoff_cli.cited_files import add_cited_files
 from signoff_cli.grading import (
     hire_judge,
@@ -31,7 +30,7 @@ from signoff_cli.grading import (
     root_folder,
     task_option,
 )
-from signoff_cli.output import json_option, print_json, print_table, print_verdict, say
+from signoff_cli.output import json_option, print_json, print_verdict, say
 
 COULD_NOT_GRADE = 3
 
@@ -50,38 +49,10 @@ def rubric() -> None:
 def show(path: Path, as_json: bool) -> None:
     """Print how the YAML or Markdown file RUBRIC is read."""
     read = read_rubric(path)
-    rows = [
-        {
-            "id": c.id,
-            "check": getattr(c, "check", "judge"),
-            "blocking": c.weight is None,
-            "weight": c.weight,
-            "process": c.process,
-            "description": c.describe(),
-        }
-        for c in read.all_criteria
-    ]
     if as_json:
-        scores = {"pass_score": read.needed_score, "max_score": read.max_score}
-        print_json({"criteria": rows, **scores, "guidance": read.guidance})
-        return
-    print_table(
-        ["criterion", "check", "counts", "to pass"],
-        (
-            (
-                f"{row['id']} (process)" if row["process"] else row["id"],
-                row["check"],
-                "blocking" if row["blocking"] else f"weight {row['weight']:g}",
-                row["description"],
-            )
-            for row in rows
-        ),
-    )
-    if read.max_score:
-        say(f"\nIt passes at {read.needed_score:g} of {read.max_score:g}.")
-    if read.guidance:
-        say("\nGuidance, which is not graded:", "dim")
-        say(read.guidance)
+        print_json(rubric_output.summarise(read))
+    else:
+        rubric_output.print_rubric(read)
 
 
 @rubric.command()
@@ -133,7 +104,7 @@ def draft(
     with open_evidence(settings, root_folder(), task) as evidence, _in_time():
         add_cited_files(text, evidence)
         drafted = drafting.draft_rubric(text, evidence, judge)
-        written = _as_yaml(drafted.criteria)
+        written = rubric_output.as_yaml(drafted.criteria)
         read = RubricFile.parse("the drafted rubric", written, root_folder()).rubric
         verdict = grader.grade(text, read, evidence, judge)
     if out:
@@ -174,7 +145,7 @@ def test(path: Path, good: Path, task: str, model: str, as_json: bool) -> None:
         faults = [asdict(each) for each in planted]
         print_json({"good_draft": result, "let_through": missed, "faults": faults})
     elif planted:
-        _print_trial(planted, missed)
+        rubric_output.print_trial(planted, missed)
     else:
         print_verdict(trial.baseline)
         say(f"No fault was planted, because {good} does not pass as it is.")
@@ -198,24 +169,7 @@ def calibrate(cases: Path, limit: int | None, model: str, as_json: bool) -> None
     if as_json:
         print_json({"model": model, **found.model_dump(), "cost_usd": tally.cost_usd})
     else:
-        print_table(
-            ["error", "count", "rate", "95% interval"],
-            (
-                (
-                    name,
-                    f"{errors.count} of {errors.of}",
-                    None if errors.rate is None else f"{errors.rate:.1%}",
-                    "{:.1%} to {:.1%}".format(*errors.interval),
-                )
-                for name, errors in (
-                    ("false passes", found.false_passes),
-                    ("false fails", found.false_fails),
-                )
-            ),
-        )
-        say(f"{model} on {plural(found.cases, 'case')}, for ${tally.cost_usd:.4f}.")
-        if found.ungraded:
-            say(f"{found.ungraded} ungraded, and in neither rate. {found.why_ungraded}", "yellow")
+        rubric_output.print_calibration(found, model, tally.cost_usd)
     sys.exit(COULD_NOT_GRADE if found.ungraded == found.cases else 0)
 
 
@@ -238,16 +192,6 @@ def _in_time() -> Iterator[None]:
         sys.exit(COULD_NOT_GRADE)
 
 
-def _as_yaml(criteria: list[drafting.Entry]) -> str:
-    yaml, text = YAML(), StringIO()
-    yaml.indent(sequence=4, offset=2)
-    yaml.width = 1000
-    yaml.dump({"criteria": criteria}, text)
-    return (
-        f"# Every criterion blocks. Give `weight: 1` to those that should not.\n{text.getvalue()}"
-    )
-
-
 def _save(path: Path, text: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -255,20 +199,3 @@ def _save(path: Path, text: str) -> None:
     except OSError as error:
         fix = "Choose another place for --out."
         raise UserError(f"cannot be written: {error.strerror}.", fix, file=path) from None
-
-
-def _print_trial(planted: list[Planted], missed: list[str]) -> None:
-    print_table(
-        ["fault", "status", "line", "noticed by", "change"],
-        (
-            (p.fault, p.status.replace("_", " "), p.line, ", ".join(p.noticed_by), p.change[:80])
-            for p in planted
-        ),
-    )
-    tried = [each for each in planted if each.status != "not_planted"]
-    say(f"\nCaught {sum(each.status == 'caught' for each in tried)} of {len(tried)}.")
-    for fault in missed:
-        through = (each for each in tried if each.fault == fault and each.status == "let_through")
-        noticed = sorted({name for each in through for name in each.noticed_by})
-        remedy = f"Remove the weight from {', '.join(noticed)}." if noticed else REMEDIES[fault]
-        say(f"Let through: {fault}. {remedy}", "red")
