@@ -179,9 +179,13 @@ def _unsent(workspace: Workspace) -> Iterator[Chore]:
     for name, part in newest.items():
         # The longer a channel has been down, the less often it is tried.
         pause = min(max((now() - part.at) / 4, _FIRST_RESEND), _SLOWEST_RESEND)
-        in_hand = part.run_id and RunRecord(workspace.ledger, part.run_id).row.owner
+        in_hand = part.run_id and _is_worked_on(workspace, part.run_id)
         if not in_hand and _pace(workspace.ledger.notes(name), "flush", pause):
             yield Chore(f"send for {name}", partial(_flush, workspace, name))
+
+
+def _is_worked_on(workspace: Workspace, run_id: str) -> bool:
+    return ownership.is_alive(RunRecord(workspace.ledger, run_id).row, workspace.state)
 
 
 def _flush(workspace: Workspace, name: str) -> None:

@@ -83,7 +83,9 @@ class Shift:
         self._save(heartbeat_at=now())
 
     def end(self, status: Status) -> None:
-        self._save(status=status, ended_at=now())
+        # Upkeep's patience may have gone on earlier deaths, and sending this later will need it.
+        fresh_start = {"rescues": 0} if status is Status.UNDELIVERED else {}
+        self._save(status=status, ended_at=now(), **fresh_start)
 
     def _save(self, **values: Any) -> None:
         if not self._owner.update(self.run, **values):
@@ -121,19 +123,21 @@ class Shift:
             # Prefect's log of the flow run keeps the traceback.
             get_run_logger().error("%s", self.error, exc_info=error)
         if row.status is not Status.RUNNING:
-            headline, advice = f"ended as {row.status}, and then failed", f"signoff show {row.id}"
-        else:
+            self._tell(row, f"ended as {row.status}, and then failed", "show")
+        elif self._owner.update(self.run, heartbeat_at=now()):
             status, result = _after_error(row, expected)
+            # The alert comes first: nothing would look again at a run that died as a finished one.
+            self._tell(row, "was not sent", "retry" if status is Status.ESCALATED else "resume")
+            if status is Status.INTERRUPTED:
+                self.run.notes.set("told-interrupted", True)
             values = {"status": status, "result": result, "reason": self.error, "ended_at": now()}
-            if not self._owner.update(self.run, **values):
-                return
-            headline = "was not sent"
-            advice = f"signoff {'retry' if status is Status.ESCALATED else 'resume'} {row.id}"
+            self._owner.update(self.run, **values)
+
+    def _tell(self, row: Run, headline: str, command: str) -> None:
         if row.mode is Mode.LIVE:
             key = f"{row.id}:error:{row.round}:{digest(self.error)}"
-            if self.run.row.status is Status.INTERRUPTED:
-                self.run.notes.set("told-interrupted", True)
-            lines = [f"{row.deployment} {headline}.", self.error, f"Next: {advice}"]
+            advice = f"Next: signoff {command} {row.id}"
+            lines = [f"{row.deployment} {headline}.", self.error, advice]
             alert(self._workspace, row.deployment, key, *lines, run_id=row.id)
 
 

@@ -1,0 +1,98 @@
+"""Moments at which a process's death once cost money or left the owner untold."""
+
+from contextlib import suppress
+
+import pytest
+
+from flows import chores
+from flows.produce import produce
+from signoff.core.outcome import Status
+from signoff.ledger.notes import Notes
+from signoff.ledger.outbox import waiting
+from signoff.ledger.tables import Run
+from signoff.testing.judge import questions_in
+from signoff.testing.telegram import refusal
+from signoff.workspace.folder import Workspace
+from tests.flows.test_upkeep import DEAD
+from tests.studio import MADE_UP, OWNER, READERS
+
+KICKED = refusal(403, "Forbidden: bot was kicked")
+
+
+class Death(BaseException):
+    """Nothing in the product handles it, so nothing more is saved."""
+
+
+def die(*args, **kwargs):
+    raise Death
+
+
+@pytest.fixture
+def upkeep(monkeypatch):
+    def launch(workspace, name, run_id):
+        produce(name, run_id, return_state=True)
+
+    monkeypatch.setattr(chores, "launch", launch)
+    return lambda: [chore.do() for chore in chores.due_chores(Workspace(), [])]
+
+
+def test_a_grading_that_died_half_remembered_asks_no_question_again(studio, claude, monkeypatch):
+    studio.rubric({"id": "support", "check": "support"})
+    claims = "Acme sells a Team plan [1].\n\nThe plan is paid monthly [1].\n\nIt is sold by seat"
+    claude.writer.replies = [studio.draft(claim=claims)]
+    save = Notes.set
+
+    def save_one_answer(notes, key, value):
+        save(notes, key, value)
+        if key.startswith("judged:"):
+            die()
+
+    with monkeypatch.context() as patch, suppress(Death):
+        patch.setattr(Notes, "set", save_one_answer)
+        produce("brief")
+    [run] = studio.ledger.runs(Run.status == Status.RUNNING)
+    produce("brief", run.id)
+
+    assert studio.ledger.find(run.id).row.status == "delivered"
+    assert [len(questions_in(request)) for request in claude.judge.requests] == [3]
+
+
+def test_a_run_that_dies_before_its_alert_is_not_yet_finished(
+    studio, telegram, upkeep, monkeypatch
+):
+    studio.rubric({"id": "citations", "check": "citatoins"})
+    with monkeypatch.context() as patch, suppress(Death):
+        patch.setattr("tasks.shift.alert", die)
+        produce("brief")
+    run = studio.ledger.find(studio.ledger.runs()[0].id)
+    assert run.row.status == "running"
+    run.update(**DEAD)
+
+    upkeep()
+
+    [told] = telegram.sent_to(OWNER)
+    assert "brief was not sent" in told.text and "citatoins" in told.text
+    assert run.row.status == "escalated"
+
+
+def test_a_dead_owner_does_not_hold_up_the_outbox(studio, claude, telegram, upkeep):
+    claude.writer.replies = [studio.draft(MADE_UP)]
+    telegram.refusing[OWNER] = KICKED
+    studio.run().update(rescues=chores.MAX_RESCUES, **DEAD)
+    telegram.refusing.clear()
+
+    upkeep()
+
+    assert "brief was not sent" in telegram.text_to(OWNER)
+    assert waiting(studio.ledger) == []
+
+
+def test_earlier_deaths_do_not_keep_a_sent_report_undelivered(studio, telegram, upkeep):
+    run = studio.ledger.start(Run(deployment="brief", rescues=chores.MAX_RESCUES))
+    telegram.refusing[READERS] = KICKED
+    produce("brief", run.id)
+    telegram.refusing.clear()
+
+    upkeep()
+
+    assert (run.row.status, len(telegram.sent_to(READERS))) == ("delivered", 1)
