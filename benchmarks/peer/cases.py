@@ -38,8 +38,8 @@ CASES = {
     "lean": Case("Reference job, peer without its unused file tools", lean_peer=True),
     "passes": Case("Reference job, first draft passes", revisions=0),
     "searches": Case("Reference job, eight searches and thinking", searches=8, thinks=True),
-    "reference-busy": Case("Reference job, 25% changed", changed=0.25),
-    "reference-rewritten": Case("Reference job, all changed", changed=1),
+    "reference-busy": replace(_REFERENCE, title="Reference job, 25% changed", changed=0.25),
+    "reference-rewritten": replace(_REFERENCE, title="Reference job, all changed", changed=1),
     "watch-first": _WATCH_LIST,
     "watch-file": replace(
         _LATER, title="Watch list, 10% changed, peer edits a file", peer="edits a file"
