@@ -66,12 +66,11 @@ class Signoff(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         from signoff.core.errors import UserError
-        from signoff.core.secrets import redact
 
         try:
             return super().invoke(ctx)
         except UserError as mistake:
-            click.echo(redact(str(mistake)), err=True)
+            click.echo(str(mistake), err=True)
             ctx.exit(2)
 
 

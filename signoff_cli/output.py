@@ -1,6 +1,5 @@
 """How commands speak: results on standard output, progress on standard error."""
 
-import json
 import logging
 from collections.abc import Iterable, Sequence
 
@@ -9,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from signoff.core.secrets import redact
+from signoff.core.secrets import redact, redacted_json
 from signoff.core.text import clean
 from signoff.core.verdict import Verdict
 
@@ -24,7 +23,7 @@ _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
 
 
 def print_json(value: object) -> None:
-    click.echo(redact(json.dumps(value, indent=2, default=str)))
+    click.echo(redacted_json(value, indent=2, default=str))
 
 
 def say(text: object = "", style: str = "", *, aside: bool = False) -> None:

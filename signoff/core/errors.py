@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from signoff.core.outcome import Result
+from signoff.core.secrets import redact
 
 
 class UserError(Exception):
@@ -14,14 +15,14 @@ class UserError(Exception):
         self, cause: str, fix: str = "", *, file: Path | str | None = None, line: int | None = None
     ) -> None:
         place = ":".join(str(part) for part in (file, line) if part)
-        super().__init__(f"{place}{': ' if place else ''}{cause}\n{fix}".strip())
+        super().__init__(redact(f"{place}{': ' if place else ''}{cause}\n{fix}".strip()))
 
 
 class Stop(Exception):
     """The loop cannot go on. The run escalates with its best draft so far."""
 
     def __init__(self, result: Result, reason: str) -> None:
-        super().__init__(reason)
+        super().__init__(redact(reason))
         self.result = result
         # Work that was paid for and never graded. It is kept, and a Retry starts from it.
         self.unfinished_draft: str | None = None

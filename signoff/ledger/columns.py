@@ -1,6 +1,5 @@
 """Column types that keep secrets and unstorable characters out of every row."""
 
-import json
 from enum import StrEnum
 from typing import Any
 
@@ -19,17 +18,13 @@ class Prose(TypeDecorator[str]):
         return value and redact(clean(value))
 
 
-def to_json(value: object) -> str:
-    return redact(json.dumps(value))
-
-
 def prose(**options: Any) -> Any:
     """A column for text from users, pages or models."""
     return _typed(Prose, options)
 
 
 def document(**options: Any) -> Any:
-    """A JSON column. The engine writes it through `to_json`."""
+    """A JSON column. The engine writes it through `redacted_json`."""
     return _typed(JSON(none_as_null=True), options)
 
 

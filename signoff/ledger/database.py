@@ -12,17 +12,40 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlmodel import Session, create_engine
 
 from signoff.core.errors import UserError
-from signoff.core.secrets import without_password
+from signoff.core.secrets import redacted_json
 from signoff.ledger import schema
-from signoff.ledger.columns import to_json
 
 _BUSY_SECONDS = 60
+_CONNECT_SECONDS = 15
+_POSTGRES = "postgresql+psycopg"
+_DRIVERS = {"sqlite": "sqlite", "postgresql": _POSTGRES, "postgres": _POSTGRES}
+
+
+def ledger_url(setting: str, root: Path) -> URL:
+    """SIGNOFF_DATABASE_URL, with our own driver. A file's path starts from the workspace."""
+    # It is not shown, because the password in a URL that cannot be parsed cannot be found.
+    unusable = UserError(
+        "SIGNOFF_DATABASE_URL names neither a SQLite file nor a PostgreSQL database.",
+        "Write sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME, with any @ in the password "
+        "as %40.",
+    )
+    try:
+        url = make_url(setting.strip())
+        url = url.set(drivername=_DRIVERS[url.get_backend_name()])
+    except (ArgumentError, KeyError, ValueError):
+        raise unusable from None
+    if url.drivername == _POSTGRES and "@" not in (url.host or ""):
+        return url
+    if url.host or not url.database or url.database == ":memory:":
+        raise unusable
+    return url.set(database=str(root / Path(url.database).expanduser()))
 
 
 class Database:
     def __init__(self, url: str | URL) -> None:
+        url = make_url(url)
         try:
-            self.engine = _engine(make_url(url))
+            self.engine = _engine(url)
             self._sqlite = self.engine.dialect.name == "sqlite"
             # Threads queue here, which is faster than SQLite's sleeping and polling.
             self._turn = RLock() if self._sqlite else nullcontext()
@@ -32,10 +55,10 @@ class Database:
                 f"The ledger's driver, {error.name}, is not installed.",
                 "Install Signoff with its `postgres` extra.",
             ) from None
-        except (ArgumentError, DBAPIError) as error:
+        except (DBAPIError, OSError) as error:
             cause = str(getattr(error, "orig", error)).splitlines()[0]
             raise UserError(
-                without_password(f"The ledger at {url} cannot be opened: {cause}"),
+                f"The ledger at {url.set(query={})} cannot be opened: {cause}",
                 "Check SIGNOFF_DATABASE_URL, and that the database is up.",
             ) from None
 
@@ -69,8 +92,9 @@ class Database:
 
 def _engine(url: URL) -> Engine:
     # Parameters stay out of error messages, because they hold whole drafts and pages.
-    options = {"json_serializer": to_json, "hide_parameters": True}
+    options = {"json_serializer": redacted_json, "hide_parameters": True}
     if url.get_backend_name() != "sqlite":
+        url = url.update_query_dict({"connect_timeout": str(_CONNECT_SECONDS), **url.query})
         return create_engine(url, pool_pre_ping=True, pool_size=2, max_overflow=8, **options)
     Path(url.database or "").parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     return create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1, **options)
