@@ -1,6 +1,7 @@
 """What comes from the environment rather than from a workspace's YAML."""
 
 import os
+import re
 from io import StringIO
 from pathlib import Path
 
@@ -19,7 +20,9 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_ignore_empty=True, str_strip_whitespace=True)
 
     anthropic_api_key: SecretStr | None = Field(None, description="The Anthropic key.")
-    anthropic_base_url: str | None = Field(None, description="Another Messages API server.")
+    anthropic_base_url: str = Field(
+        "https://api.anthropic.com", description="The Messages API server."
+    )
     anthropic_webhook_signing_key: SecretStr | None = Field(
         None, description="For `signoff webhook`: the endpoint's `whsec_` key."
     )
@@ -42,7 +45,13 @@ class Settings(BaseSettings):
             load_dotenv(stream=StringIO(read_text(env_file)))
         secrets.protect_environment(os.environ)
         secrets.redact_logs()
-        return cls()
+        settings = cls()
+        for name in ("anthropic_base_url", "telegram_api_url"):
+            if not re.fullmatch(r"(?i)https?://\S+", getattr(settings, name)):
+                raise UserError(
+                    f"{name.upper()} is not a URL.", "Start it with http:// or https://."
+                )
+        return settings
 
     @property
     def allowed_hosts(self) -> set[str]:
@@ -51,6 +60,10 @@ class Settings(BaseSettings):
     def require(self, name: str) -> str:
         """The value of a secret that the work cannot do without."""
         secret: SecretStr | None = getattr(self, name.lower())
-        if secret is None:
+        if not (value := secret.get_secret_value().strip() if secret else ""):
             raise UserError(f"{name} is not set.", "Put it in the workspace's .env, or export it.")
-        return secret.get_secret_value().strip()
+        if not re.fullmatch(r"[!-~]+", value):
+            raise UserError(
+                f"{name} holds a space, a line break or another stray character.", "Copy it again."
+            )
+        return value

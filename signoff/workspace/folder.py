@@ -8,12 +8,17 @@ from sqlalchemy import URL
 
 from signoff.core.errors import UserError, suggest
 from signoff.core.settings import Settings
+from signoff.ledger.database import ledger_url
 from signoff.ledger.store import Ledger
+
+
+def default_root() -> Path:
+    return Path(os.environ.get("SIGNOFF_WORKSPACE") or ".").expanduser()
 
 
 class Workspace:
     def __init__(self, root: Path | None = None) -> None:
-        self.root = (root or Path(os.environ.get("SIGNOFF_WORKSPACE") or ".")).resolve()
+        self.root = (root or default_root()).resolve()
         if not (self.root / "deployments").is_dir():
             raise UserError(
                 f"{self.root} is not a workspace: it has no deployments/ folder.",
@@ -31,7 +36,7 @@ class Workspace:
     @cached_property
     def ledger(self) -> Ledger:
         if url := self.settings.signoff_database_url:
-            return _open(url.get_secret_value())
+            return _open(ledger_url(url.get_secret_value(), self.root))
         return _open(URL.create("sqlite", database=str(self.state / "ledger.db")))
 
     def deployment_files(self) -> dict[str, Path]:
@@ -49,10 +54,13 @@ class Workspace:
         if name not in files:
             fix = suggest(name, files) or "`signoff init` writes examples."
             raise UserError(f'No deployment is called "{name}".', fix, file="deployments/")
-        return files[name]
+        file = files[name]
+        if file.suffix == ".yml" and (self.root / file.with_suffix(".yaml")).exists():
+            raise UserError(f"{name}.yaml has the same name.", "Rename or remove one.", file=file)
+        return file
 
 
 @cache
-def _open(url: str | URL) -> Ledger:
+def _open(url: URL) -> Ledger:
     """One pool of connections for each process, however many runs it makes."""
     return Ledger(url)

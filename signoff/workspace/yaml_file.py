@@ -13,7 +13,6 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from signoff.core.errors import UserError
-from signoff.core.secrets import redact
 
 T = TypeVar("T")
 Location = Sequence[str | int]
@@ -21,6 +20,11 @@ Location = Sequence[str | int]
 # Aliases can make a few lines stand for billions of values.
 MAX_VALUES = 100_000
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_HOW_TO_TYPE = (
+    'Indent with spaces, give each key once, and quote text that holds ": ", "#" or "${", '
+    'or starts with "*" or "@".'
+)
+_PASTED_SPACES = "It holds no-break spaces, as text copied from the web does. Use plain ones."
 
 
 def parse(
@@ -49,7 +53,7 @@ def parse(
     except ValidationError as invalid:
         error = invalid.errors()[0]
         cause, fix = _explain(error)
-        raise UserError(redact(cause), fix, file=file, line=_line(tree, error["loc"])) from None
+        raise UserError(cause, fix, file=file, line=_line(tree, error["loc"])) from None
 
 
 def error_at(text: str, file: Path | str, at: Location, cause: str, fix: str) -> UserError:
@@ -63,12 +67,10 @@ def load(text: str, file: Path | str) -> Any:
     except (YAMLError, ValueError, RecursionError) as error:
         mark = error.problem_mark if isinstance(error, MarkedYAMLError) else None
         problem = error.problem if isinstance(error, MarkedYAMLError) else error
-        raise UserError(
-            redact(f"this is not valid YAML: {problem}."),
-            'Indent with spaces, give each key once, and quote text that holds ": " or "#".',
-            file=file,
-            line=mark.line + 1 if mark else 1,
-        ) from None
+        # A repeated key is reported with its values, which may be secrets.
+        cause = f"this is not valid YAML: {str(problem).partition(' with value ')[0]}."
+        fix = _PASTED_SPACES if "\N{NO-BREAK SPACE}" in text else _HOW_TO_TYPE
+        raise UserError(cause, fix, file=file, line=mark.line + 1 if mark else 1) from None
     if tree is None:
         raise UserError("is empty.", "`signoff init` writes examples.", file=file, line=1)
     return tree

@@ -1,10 +1,10 @@
-import os
 import shutil
 from pathlib import Path
 
 import click
 
 from signoff.core.errors import UserError
+from signoff.workspace.folder import default_root
 from signoff_cli.output import json_option, print_json, say
 
 NEXT_STEPS = """\
@@ -20,7 +20,7 @@ _IGNORED = (".env", ".signoff/", "out/")
 @json_option
 def init(folder: Path | None, as_json: bool) -> None:
     """Make FOLDER (default: this one) a workspace, from the examples. No file is overwritten."""
-    root = folder or Path(os.environ.get("SIGNOFF_WORKSPACE") or ".")
+    root = folder or default_root()
     examples = _examples()
     files = [path.relative_to(examples) for path in _files_in(examples)]
     new = [file for file in files if not (root / file).exists()]

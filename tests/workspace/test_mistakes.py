@@ -1,5 +1,9 @@
+import os
+
 import pytest
 
+from signoff.core.errors import UserError
+from signoff.ledger.database import ledger_url
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from tests.studio import signoff
@@ -23,6 +27,7 @@ START = "task: Write.\nrubric: rubrics/brief.yaml\n"
         (START + "after: breif", 3, 'Did you mean "brief"?'),
         (START + "task: Again.", 3, "not valid YAML"),
         (START + "writer:\n\tmodel: x", 4, "not valid YAML"),
+        ("task:\xa0Write.\nrubric: rubrics/brief.yaml", 2, "no-break spaces"),
         ("task: Write.\nrubric: rubrics/nope.yaml", 2, "there is no file"),
         ("rubric: rubrics/brief.yaml", 1, '"task" is missing'),
         ("", 1, "is empty"),
@@ -46,6 +51,59 @@ def test_a_missing_key_is_caught_before_any_money_is_spent(studio, claude, monke
 
     assert (result.exit_code, claude.replies) == (2, [])
     assert name in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("ANTHROPIC_API_KEY=“sk-ant-pasted-from-a-note”", "stray character"),
+        ("ANTHROPIC_API_KEY='  '", "is not set"),
+        ("ANTHROPIC_BASE_URL=localhost:8080", "http://"),
+        ("SIGNOFF_DATABASE_URL=ledger.db", "sqlite:///PATH"),
+        ("SIGNOFF_DATABASE_URL=sqlite://", "sqlite:///PATH"),
+        ("SIGNOFF_DATABASE_URL=sqlite:///.env/ledger.db", "cannot be opened"),
+        ("SIGNOFF_DATABASE_URL=mysql://me:hunter2@db/signoff", "postgresql://"),
+        ("SIGNOFF_DATABASE_URL=postgresql://me:hunter2/signoff", "postgresql://"),
+        ("SIGNOFF_DATABASE_URL=postgresql://me:a@hunter2@db/signoff", "%40"),
+    ],
+)
+def test_a_mistake_in_dot_env_is_named_and_shows_no_password(studio, claude, line, words):
+    os.environ.pop(line.partition("=")[0], None)
+    studio.write(".env", line)
+
+    result = signoff("run", "brief")
+
+    assert (result.exit_code, claude.replies) == (2, [])
+    assert words in result.stderr
+    assert "hunter2" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "url"),
+    [
+        ("sqlite:///state/a.db", "sqlite:///{root}/state/a.db"),
+        ("sqlite+aiosqlite:////var/a.db", "sqlite:////var/a.db"),
+        ("postgres://me@db/a?sslmode=require", "postgresql+psycopg://me@db/a?sslmode=require"),
+        ("postgresql+asyncpg:///a", "postgresql+psycopg:///a"),
+    ],
+)
+def test_the_ledger_is_the_same_from_any_folder_and_in_any_spelling(tmp_path, setting, url):
+    assert str(ledger_url(setting, tmp_path)) == url.format(root=tmp_path)
+
+
+def test_a_repeated_key_is_named_without_its_values(studio):
+    channel = "deliver:\n  - apprise: slack://hunter2\n    apprise: slack://hunter2"
+    studio.write("deployments/brief.yaml", START + channel)
+
+    with pytest.raises(UserError, match=r'5: .*duplicate key "apprise"\.\n'):
+        Plan.load(Workspace(), "brief")
+
+
+def test_two_files_of_one_name_are_refused(studio):
+    studio.write("deployments/brief.yml", START)
+
+    with pytest.raises(UserError, match="same name"):
+        Plan.load(Workspace(), "brief")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
