@@ -2,11 +2,13 @@
 
 import json
 import time
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import anthropic
+import httpx2
 
 from signoff.claude import prices
 from signoff.claude.reply import Block, Reply
@@ -14,12 +16,16 @@ from signoff.claude.retries import BrokenStream, explain, with_retries
 from signoff.claude.spec import ModelSpec
 from signoff.core.clock import Deadline
 from signoff.core.meter import Meter
-from signoff.core.secrets import redact
+from signoff.core.secrets import redacted_json
 from signoff.core.settings import Settings
 from signoff.core.text import clean, digest, estimate_tokens
 
 # The API sends pings while it works, so a stream this quiet has hung.
 SILENCE_SECONDS = 120
+# Thinking may show as nothing but pings, though not for this long.
+ONLY_PINGS_SECONDS = 600
+# `estimate_tokens` suits prose. Figures, tables and newer tokenizers take up to twice as many.
+_DENSEST = 2
 
 
 def connect(settings: Settings) -> anthropic.Anthropic:
@@ -27,7 +33,7 @@ def connect(settings: Settings) -> anthropic.Anthropic:
 
 
 @cache
-def _sdk(api_key: str, base_url: str | None) -> anthropic.Anthropic:
+def _sdk(api_key: str, base_url: str) -> anthropic.Anthropic:
     return anthropic.Anthropic(api_key=api_key, base_url=base_url, max_retries=0)
 
 
@@ -55,18 +61,19 @@ class Claude:
         if schema:
             output["format"] = {"type": "json_schema", "schema": schema}
         request |= {"model": spec.model, "max_tokens": spec.max_tokens}
-        body = clean(redact(json.dumps(request, ensure_ascii=False)))
+        body = clean(redacted_json(request, ensure_ascii=False))
         request = json.loads(body) | ({"output_config": output} if output else {})
         # A first ask is shared across steps, so an unchanged draft cannot re-roll its verdict.
         key = digest([request, [step, again] if again else 0])
         if saved := self.meter.recall(key):
             return Reply(saved)
         searches = sum(tool.get("max_uses", 0) for tool in request.get("tools", ()))
-        most = prices.ceiling(spec, estimate_tokens(body), searches)
+        input_tokens = estimate_tokens(body)
+        most = prices.ceiling(spec, _DENSEST * input_tokens, searches)
 
         def attempt() -> Reply:
             ticket = self.meter.reserve(key, step, spec.model, most)
-            return self._metered(spec, ticket, request, estimate_tokens(body))
+            return self._metered(spec, ticket, request, input_tokens)
 
         return with_retries(attempt, self.deadline)
 
@@ -97,19 +104,46 @@ class Claude:
     def _stream(self, request: Block, into: Block) -> None:
         """Fill `into` with as much of the message as arrives."""
         timeout = min(SILENCE_SECONDS, self.deadline.left + 0.1)
-        snapshot = None
+        snapshot, last_event = None, time.monotonic()
+
+        def check_time() -> None:
+            self.deadline.check()
+            if time.monotonic() - last_event > ONLY_PINGS_SECONDS:
+                raise BrokenStream("the stream brought nothing but pings")
+
         with self.sdk.messages.stream(**request, timeout=timeout) as stream:
+            stream.response.stream = _Watched(stream.response.stream, check_time)
             try:
-                for _ in stream:
-                    snapshot = stream.current_message_snapshot
-                    self.deadline.check()
-            except (ValueError, IndexError, RuntimeError) as fault:
+                for event in stream:
+                    last_event = time.monotonic()
+                    if snapshot or event.type == "message_start":
+                        snapshot = stream.current_message_snapshot
+            except (ValueError, LookupError, TypeError, AttributeError, RuntimeError) as fault:
                 raise BrokenStream(f"the stream was malformed: {fault}") from None
             finally:
                 if snapshot:
-                    into.update(snapshot.to_dict(exclude_none=True, warnings=False))
+                    into.update(snapshot.to_dict(warnings=False))
         if not into.get("stop_reason"):
             raise BrokenStream("the stream ended before the reply did")
+        if redacted_json(into["content"]) != json.dumps(into["content"]):
+            # Once a secret is struck from it, the reply no longer fits its thinking's signature.
+            into["content"] = [b for b in into["content"] if "thinking" not in b["type"]]
+
+
+@dataclass
+class _Watched(httpx2.SyncByteStream):
+    """A response's body with a check at each chunk, since the SDK keeps pings to itself."""
+
+    body: Any
+    check: Callable[[], None]
+
+    def __iter__(self) -> Iterator[bytes]:
+        for chunk in self.body:
+            self.check()
+            yield chunk
+
+    def close(self) -> None:
+        self.body.close()
 
 
 def _usage(message: Block, input_tokens: int) -> dict[str, Any]:
@@ -119,6 +153,11 @@ def _usage(message: Block, input_tokens: int) -> dict[str, Any]:
     usage = dict(message.get("usage") or {})
     if not any(count for name, count in usage.items() if name.endswith("input_tokens")):
         usage["input_tokens"] = input_tokens
-    if not message.get("stop_reason") or "output_tokens" not in usage:
-        usage["output_tokens"] = estimate_tokens(json.dumps(message.get("content")))
+    # The final counts come last, so a stream that broke off has none.
+    if not message.get("stop_reason") or not usage.get("output_tokens"):
+        content = message.get("content") or []
+        results = [block for block in content if block["type"] == "web_search_tool_result"]
+        written = [block for block in content if block not in results]
+        usage["output_tokens"] = estimate_tokens(json.dumps(written))
+        usage["server_tool_use"] = {"web_search_requests": len(results)}
     return usage

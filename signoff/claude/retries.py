@@ -20,7 +20,7 @@ FIRST_WAIT_SECONDS = 0.5
 # The longest that one request may spend waiting between its tries.
 MAX_WAIT_SECONDS = 180
 
-_PASSING_FAULTS = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error")
+_PASSING_FAULTS = ("overloaded_error", "api_error", "rate_limit_error", "timeout_error", None)
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +29,8 @@ class BrokenStream(Exception):
     """The stream closed, or made no sense, before the reply was whole."""
 
 
-# Once a stream is open, the SDK lets its HTTP library's errors through unwrapped.
-FAULTS = (anthropic.APIError, httpx2.TransportError, BrokenStream)
+# Once a stream is open, the SDK lets some of its HTTP library's errors through unwrapped.
+FAULTS = (anthropic.APIError, httpx2.RequestError, BrokenStream)
 
 
 def with_retries(request: Callable[[], T], deadline: Deadline) -> T:
@@ -61,7 +61,9 @@ def explain(fault: Exception) -> str:
     if isinstance(fault, anthropic.APIStatusError):
         status = "mid-stream" if fault.status_code == 200 else f"HTTP {fault.status_code}"
         return redact(f"{fault.api_message or fault.message} ({status})")[:500]
-    return redact(str(fault).rstrip(".") or type(fault).__name__)
+    # The SDK's "Connection error" leaves out whether it was the name, the port or the certificate.
+    causes = (str(error).rstrip(".") for error in (fault, fault.__cause__) if error)
+    return redact(": ".join(filter(None, causes)) or type(fault).__name__)
 
 
 def _may_pass(fault: Exception) -> bool:

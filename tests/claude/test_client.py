@@ -1,3 +1,6 @@
+import json
+import os
+
 import pytest
 
 from signoff.claude.client import Claude
@@ -5,15 +8,33 @@ from signoff.claude.prices import charge
 from signoff.claude.retries import MAX_TRIES
 from signoff.claude.spec import ModelSpec
 from signoff.core.clock import Deadline
-from signoff.core.errors import Outage, UserError
+from signoff.core.errors import Outage, Stop, UserError
 from signoff.core.meter import Tally
+from signoff.core.secrets import protect
 from signoff.core.settings import Settings
-from signoff.testing.replies import Says, error, text
+from signoff.testing.messages import API_KEY
+from signoff.testing.replies import Says, error, search, text, thinking
+from signoff.testing.server import Response
 
 
-def ask(tally=None):
-    claude = Claude(Settings(), tally or Tally(), Deadline(60))
+def ask(tally=None, deadline=None):
+    claude = Claude(Settings(), tally or Tally(), deadline or Deadline(60))
     return claude.ask(ModelSpec(), "test", messages=[{"role": "user", "content": "Hello"}])
+
+
+def frame(kind, **fields):
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode()
+
+
+def streamed(frames):
+    return Response(frames, headers={"Content-Type": "text/event-stream"})
+
+
+def pings(claude, on_each=lambda: None):
+    for _ in range(1000):
+        yield frame("ping")
+        on_each()
+        claude.sleep(0.01)
 
 
 @pytest.mark.parametrize(
@@ -24,6 +45,10 @@ def ask(tally=None):
         error(500, "api_error", "Oops"),
         Says([text("Half a")], breaks="overloaded_error"),
         Says([text("Half a")], breaks="close"),
+        streamed([frame("content_block_stop", index=0)]),
+        streamed([frame("message_start", message={}), frame("message_delta", delta={})]),
+        streamed([b"event: error\ndata: upstream reset\n\n"]),
+        Response(b"<html>A proxy's page</html>"),
     ],
 )
 def test_a_passing_fault_is_retried_and_its_partial_text_dropped(claude, fault):
@@ -64,6 +89,47 @@ def test_retry_after_is_honoured(claude, monkeypatch):
     ask()
 
     assert waits == [7]
+
+
+def test_pings_do_not_hold_off_the_time_limit(claude):
+    deadline, sent = Deadline(60), []
+    claude.judge.replies = [streamed(pings(claude, lambda: sent.append(deadline.end())))]
+
+    with pytest.raises(Stop, match="time limit"):
+        ask(deadline=deadline)
+    assert len(sent) < 1000
+
+
+def test_a_stream_of_nothing_but_pings_is_given_up(claude, monkeypatch):
+    monkeypatch.setattr("signoff.claude.client.ONLY_PINGS_SECONDS", 0.05)
+    claude.judge.replies = [lambda request: streamed(pings(claude))]
+
+    with pytest.raises(Outage, match="nothing but pings"):
+        ask()
+
+
+def test_blocks_come_back_exactly_as_they_were_sent(claude):
+    citation = {"type": "web_search_result_location", "title": None, "encrypted_index": "x"}
+    cited = {"type": "text", "text": "", "citations": [citation]}
+    blocks = [thinking(""), {"type": "redacted_thinking", "data": "x"}, *search("a", "b"), cited]
+    start = {"content": blocks, "stop_reason": "end_turn", "usage": {"output_tokens": 1}}
+    claude.judge.replies = [streamed([frame("message_start", message=start)]), Says(blocks[:-1])]
+
+    assert ask().content == blocks
+    assert ask().content == blocks[:-1]
+
+
+def test_thinking_that_would_be_altered_by_redaction_is_not_kept(claude):
+    protect(API_KEY)
+    claude.judge.replies = [Says([thinking(f"I guess {API_KEY}"), text("Hi")])]
+
+    assert ask().content == [text("Hi")]
+
+
+def test_an_empty_base_url_is_no_base_url(claude):
+    os.environ["ANTHROPIC_BASE_URL"] = ""
+
+    assert Claude(Settings(), Tally(), Deadline(1)).sdk.base_url.host == "api.anthropic.com"
 
 
 def test_a_stream_that_broke_off_is_still_paid_for(claude):
