@@ -13,7 +13,7 @@ from signoff.claude.reply import Block, Reply
 from signoff.core.errors import Stop
 from signoff.core.outcome import Result
 from signoff.core.snapshot import ToolUse
-from signoff.core.text import digest
+from signoff.core.text import digest, plural
 from signoff.writing import prompts
 from signoff.writing.toolbox import OUT_OF_CALLS, ToolError
 from signoff.writing.writer import Desk
@@ -34,10 +34,14 @@ class Conversation:
         self.messages = list(history)
 
     @staticmethod
-    def setup(desk: Desk, system: str, closing_tools: Sequence[Block] = ()) -> Block:
+    def setup(
+        desk: Desk, system: str, closing_tools: Sequence[Block] = (), *, may_search: bool = True
+    ) -> Block:
         """The system prompt and tools, which must not change once a model has thought."""
         tools = [*closing_tools, *desk.toolbox.definitions]
-        if desk.spec.web_search and desk.guard.may_search():
+        if may_search and desk.spec.web_search and desk.guard.may_search():
+            # `max_uses` starts afresh with each request, so the writer is told the total too.
+            system += f"\n\nYou may search the web {plural(desk.spec.web_search, 'time')} in all."
             search = {"type": "web_search_20260318", "name": "web_search"}
             # Called directly, its results come back as blocks, from which we learn the URLs.
             tools.append(search | {"max_uses": desk.spec.web_search, "allowed_callers": ["direct"]})
@@ -62,14 +66,18 @@ class Conversation:
         misses = pauses = calls = 0
         paused: list[Block] = []
         while misses < MAX_MISSES and pauses <= MAX_PAUSES:
+            if not paused:
+                start = len(self.messages)
             reply = self._ask()
+            self._learn_from_searches(reply.content)
             if reply.stop_reason not in ("end_turn", "stop_sequence", "tool_use", "pause_turn"):
-                misses += 1
+                # A paused reply goes too, since its last search would be left with no result.
+                del self.messages[start:]
+                misses, paused = misses + 1, []
                 self._discard(reply)
                 continue
-            if reply.content:
-                self.messages.append({"role": "assistant", "content": reply.content})
-            self._learn_from_searches(paused + reply.content)
+            if said := _fit_to_send(reply):
+                self.messages.append({"role": "assistant", "content": said})
             if reply.stop_reason == "pause_turn":
                 pauses += 1
                 paused += reply.content
@@ -84,7 +92,12 @@ class Conversation:
             if answer:
                 return answer
             misses += missed
-        raise Stop(Result.FAILED, f"The writer gave nothing usable in {misses + pauses} replies.")
+        reason = f"The writer gave nothing usable in {misses + pauses} replies."
+        if reply.stop_reason == "max_tokens":
+            reason += (
+                f" The last was cut off: raise its max_tokens, now {self._desk.spec.max_tokens}."
+            )
+        raise Stop(Result.FAILED, reason)
 
     def _ask(self) -> Reply:
         return self._desk.claude.ask(
@@ -141,7 +154,9 @@ class Conversation:
         return None, over or bool(closing)
 
     def _learn_from_searches(self, content: list[Block]) -> None:
-        queries = {b["id"]: b["input"] for b in content if b["type"] == "server_tool_use"}
+        # A search that was begun in one reply may end in the next.
+        blocks = _blocks(self.messages) + content
+        queries = {b["id"]: b["input"] for b in blocks if b["type"] == "server_tool_use"}
         for block in content:
             if block["type"] == "web_search_tool_result":
                 found, key = block["content"], block["tool_use_id"]
@@ -152,3 +167,26 @@ class Conversation:
                     name="web_search", input=queries.get(key, {}), output=output, failed=failed
                 )
                 self._desk.toolbox.record(self._step, f"{self._step}:{key}", use)
+
+
+def searches_in(messages: Sequence[Message]) -> int:
+    """Those that were carried out. A refused one has an error in place of its list."""
+    results = (b["content"] for b in _blocks(messages) if b["type"] == "web_search_tool_result")
+    return sum(isinstance(found, list) for found in results)
+
+
+def _blocks(messages: Sequence[Message]) -> list[Block]:
+    return [block for message in messages for block in message["content"]]
+
+
+def _fit_to_send(reply: Reply) -> list[Block]:
+    """A model may give what the API refuses back: blank text, or a turn that ends in thinking."""
+    kept: list[Block] = []
+    for block in reply.content:
+        if block["type"] != "text" or block["text"].strip():
+            kept.append(block)
+        elif kept and kept[-1]["type"] == "text":
+            kept[-1] = kept[-1] | {"text": kept[-1]["text"] + block["text"]}
+    while kept and "thinking" in kept[-1]["type"] and reply.stop_reason != "pause_turn":
+        kept.pop()
+    return kept

@@ -2,7 +2,7 @@
 
 from signoff.claude.reply import Block
 from signoff.writing import prompts
-from signoff.writing.conversation import Conversation
+from signoff.writing.conversation import Conversation, searches_in
 from signoff.writing.edits import EDIT_DRAFT, apply_edits, draft_in
 from signoff.writing.toolbox import ToolError
 from signoff.writing.writer import Desk, Revision
@@ -16,8 +16,14 @@ class MessagesWriter:
         notes = self._desk.run.notes
         # There is none for a first draft, nor after `prune` or a change of backend.
         history = notes.get(f"writer:after-draft-{number - 1}") or []
-        if not history:
-            notes.set("writer:setup", Conversation.setup(self._desk, prompts.SYSTEM, [EDIT_DRAFT]))
+        may_search = searches_in(history) <= self._desk.spec.web_search
+        if not history or not may_search:
+            # Tools cannot change under a model's thinking, so taking search away starts afresh.
+            setup = Conversation.setup(
+                self._desk, prompts.SYSTEM, [EDIT_DRAFT], may_search=may_search
+            )
+            notes.set("writer:setup", setup)
+            history = []
         talk = Conversation(self._desk, f"write-{number}", notes.get("writer:setup"), history)
         if not history:
             talk.say(prompts.opening(self._desk.assignment))

@@ -48,6 +48,36 @@ def test_a_cut_off_or_refused_reply_is_never_a_draft(studio, claude, stop_reason
 
     assert (run.result, run.iterations) == ("failed", 0)
     assert len(claude.writer.requests) <= 3
+    assert ("max_tokens" in run.reason) == (stop_reason == "max_tokens")
+
+
+def test_what_the_api_would_refuse_is_not_sent_back(studio, claude):
+    begun, _ = search("acme")
+    title, _, body = studio.draft(MADE_UP).partition("\n\n")
+    claude.writer.replies = [
+        Says([thinking("Hm."), text("")]),
+        Says([begun], "pause_turn"),
+        Says([text("# Cut")], "max_tokens"),
+        Says([text(""), text(title), text("\n\n"), text(body)]),
+        edits((MADE_UP, QUOTE)),
+    ]
+
+    assert studio.run().best().text == studio.draft()
+    said = [m["content"] for m in claude.writer.requests[-1]["messages"] if m["role"] != "user"]
+    assert said == [[text(f"{title}\n\n"), text(body)]]
+
+
+def test_a_writer_that_searches_past_its_allowance_loses_the_tool(studio, claude):
+    studio.deployment(writer={"web_search": 1})
+    claude.writer.replies = [
+        Says([thinking("Hm."), *search("one"), text(studio.draft(MADE_UP))]),
+        Says([*search("two"), text(studio.draft("Another thing never said"))]),
+        edits(("Another thing never said", QUOTE)),
+    ]
+
+    assert studio.run().row.status == "delivered"
+    tools = ([tool["name"] for tool in request["tools"]] for request in claude.writer.requests)
+    assert ["web_search" in names for names in tools] == [True, True, False]
 
 
 def test_a_writer_that_only_calls_tools_is_stopped(studio, claude):
