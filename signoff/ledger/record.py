@@ -96,8 +96,9 @@ class RunRecord:
                 )
                 for position, finding in enumerate(verdict.findings)
             )
-        attempts = self.attempts(regraded=True)
-        top = best(attempts).verdict
+        attempts = self.attempts()
+        # Scores by two rubrics do not compete: a regrade's stands alone until the next draft's.
+        top = verdict if regrade else best(attempts).verdict
         self.update(iterations=len(attempts), score=top.score, max_score=top.max_score)
 
     def verdicts(self) -> list[tuple[StoredVerdict, Verdict]]:

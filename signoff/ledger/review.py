@@ -1,8 +1,11 @@
 """What a person looking at one run wants to know: where the money went, and what to do now."""
 
+import shlex
+from collections import defaultdict
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Literal
+
+from sqlmodel import col
 
 from signoff.core.outcome import Mode, Result, Status
 from signoff.ledger import questions
@@ -25,11 +28,30 @@ class StepCost:
     seconds: float
 
 
+@dataclass(frozen=True)
+class Evaluation:
+    """What Managed Agents' own grader said while a draft was being written."""
+
+    draft: int
+    result: str
+    explanation: str
+
+
+def platform_evaluations(run: RunRecord) -> list[Evaluation]:
+    """Oldest first. `prune` drops them with the transcript."""
+    found = []
+    for call in run.rows(ModelCall, col(ModelCall.step).startswith("outcome-")):
+        if call.reply:
+            result, _, explanation = call.reply["content"][0]["text"].partition(": ")
+            found.append(Evaluation(int(call.step.removeprefix("outcome-")), result, explanation))
+    return found
+
+
 def step_costs(run: RunRecord) -> list[StepCost]:
-    calls = run.rows(ModelCall)
-    order = list(dict.fromkeys(call.step for call in calls))
-    calls.sort(key=lambda call: order.index(call.step))
-    return [_total(list(group)) for _, group in groupby(calls, key=lambda call: call.step)]
+    by_step = defaultdict(list)
+    for call in run.rows(ModelCall):
+        by_step[call.step].append(call)
+    return [_total(calls) for calls in by_step.values()]
 
 
 def _total(calls: list[ModelCall]) -> StepCost:
@@ -52,6 +74,7 @@ def _total(calls: list[ModelCall]) -> StepCost:
 def next_step(run: RunRecord) -> tuple[Move, str]:
     """The next move, and a sentence on how to make it."""
     row = run.row
+    afresh = f"`signoff run {shlex.quote(row.deployment)}`"
     decide = f"`signoff approve {row.id}` or `signoff reject {row.id}`"
     if question := questions.pending(run):
         return "escalate", f"{question} Answer with {decide}."
@@ -64,11 +87,11 @@ def next_step(run: RunRecord) -> tuple[Move, str]:
     if row.status is Status.DELIVERED:
         return "ship", "It was delivered. There is nothing to do."
     if row.status is Status.SKIPPED and row.result in (None, Result.SATISFIED):
-        rehearsal = f"It passed. `signoff run {row.deployment}` sends one."
+        rehearsal = f"It passed. {afresh} sends one."
         return "ship", rehearsal if row.result else "No report was due. There is nothing to do."
     again = f"`signoff retry {row.id}`"
-    if row.mode is not Mode.LIVE or row.status is Status.REJECTED:
-        again = f"`signoff run {row.deployment}`"
+    if row.mode is not Mode.LIVE or row.status is Status.REJECTED or run.notes.get("pruned"):
+        again = afresh
     if row.result in (Result.STALLED, Result.MAX_ITERATIONS_REACHED) and (best := run.best()):
         missed = ", ".join(finding.id for finding in best.verdict.shortfalls)
         return "sharpen", (

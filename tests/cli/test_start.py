@@ -1,5 +1,6 @@
 import os
 
+from signoff.ledger.tables import ModelCall, Run
 from signoff.testing.replies import edits
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
@@ -54,7 +55,23 @@ def test_show_gives_each_verdict_the_cost_by_step_and_the_next_move(studio, clau
     assert signoff("show", run.id, "--draft", 1).stdout.strip() == studio.draft(MADE_UP)
 
 
-def test_show_says_to_sharpen_after_a_stall(studio, claude):
+def test_show_says_to_sharpen_after_a_stall_in_a_command_that_can_be_pasted(studio, claude):
+    studio.deployment("Acme scan v1.2")
     claude.writer.replies = [studio.draft(MADE_UP)]
 
-    assert signoff_json("show", studio.run().id)["next_move"] == "sharpen"
+    shown = signoff_json("show", studio.run("Acme scan v1.2", "--dry-run").id)
+
+    assert shown["next_move"] == "sharpen"
+    assert "`signoff run 'Acme scan v1.2'`" in shown["next_step"]
+
+
+def test_show_gives_a_managed_runs_platform_evaluations(studio):
+    run = studio.ledger.start(Run(deployment="brief"))
+    said = {"content": [{"type": "text", "text": "needs_revision: Missing: a price."}]}
+    for step, reply in [("write-1", said), ("outcome-1", said), ("outcome-2", None)]:
+        run.add(ModelCall(run_id=run.id, round=1, step=step, key="", model="", reply=reply))
+
+    assert signoff_json("show", run.id)["platform_evaluations"] == [
+        {"draft": 1, "result": "needs_revision", "explanation": "Missing: a price."}
+    ]
+    assert "Missing: a price." in signoff("show", run.id).stdout

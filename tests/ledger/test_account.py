@@ -12,8 +12,9 @@ from signoff.ledger.tables import Run
 
 
 @pytest.fixture
-def ledger(tmp_path):
-    return Ledger(f"sqlite:///{tmp_path}/ledger.db")
+def ledger(ledger_url):
+    yield (opened := Ledger(ledger_url))
+    opened.engine.dispose()
 
 
 def account(ledger, month_usd, **fields):
