@@ -13,7 +13,7 @@ from signoff.claude.reply import Block, Reply
 from signoff.core.errors import Stop
 from signoff.core.outcome import Result
 from signoff.core.snapshot import ToolUse
-from signoff.core.text import digest, plural
+from signoff.core.text import digest
 from signoff.writing import prompts
 from signoff.writing.toolbox import OUT_OF_CALLS, ToolError
 from signoff.writing.writer import Desk
@@ -40,8 +40,6 @@ class Conversation:
         """The system prompt and tools, which must not change once a model has thought."""
         tools = [*closing_tools, *desk.toolbox.definitions]
         if may_search and desk.spec.web_search and desk.guard.may_search():
-            # `max_uses` starts afresh with each request, so the writer is told the total too.
-            system += f"\n\nYou may search the web {plural(desk.spec.web_search, 'time')} in all."
             search = {"type": "web_search_20260318", "name": "web_search"}
             # Called directly, its results come back as blocks, from which we learn the URLs.
             tools.append(search | {"max_uses": desk.spec.web_search, "allowed_callers": ["direct"]})

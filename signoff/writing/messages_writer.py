@@ -16,6 +16,7 @@ class MessagesWriter:
         notes = self._desk.run.notes
         # There is none for a first draft, nor after `prune` or a change of backend.
         history = notes.get(f"writer:after-draft-{number - 1}") or []
+        # The API's `max_uses` holds for one request only.
         may_search = searches_in(history) <= self._desk.spec.web_search
         if not history or not may_search:
             # Tools cannot change under a model's thinking, so taking search away starts afresh.
