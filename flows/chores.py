@@ -31,6 +31,8 @@ LOOK_AGAIN = timedelta(minutes=3)
 # Long enough for a run that is being started to begin.
 SETTLE = timedelta(minutes=1)
 _FIRST_RESEND, _SLOWEST_RESEND = timedelta(seconds=15), timedelta(minutes=15)
+# A frequent schedule that keeps losing its ticks must not flood its owner.
+_MAKE_UP_PAUSE = timedelta(hours=1)
 _RECENT = timedelta(days=2)
 
 
@@ -51,12 +53,12 @@ def due_chores(workspace: Workspace, plans: Iterable[Plan]) -> list[Chore]:
     ]
 
 
-def overdue_tick(plan: Plan) -> datetime | None:
+def overdue_tick(plan: Plan, after: datetime | None = None) -> datetime | None:
     """The first tick since the last run that is well past its time and has no run."""
     since, schedule = expected_since(plan), plan.deployment.schedule
     if not since or not schedule:
         return None
-    since = max(since, last_tick(plan.workspace.ledger, plan.name) or since)
+    since = max(filter(None, [since, after, last_tick(plan.workspace.ledger, plan.name)]))
     tick = next(ticks_after(schedule, since), None)
     return tick if tick and now() - tick > GRACE else None
 
@@ -146,32 +148,35 @@ def _interrupted_ticks(workspace: Workspace) -> Iterator[Chore]:
     for run in workspace.ledger.runs(*ticks, col(Run.ended_at) > now() - _RECENT):
         notes = Notes(workspace.ledger, run.id)
         if _older(run.ended_at, SETTLE) and not notes.get("told-interrupted"):
-            advice = f"To go on from its last saved step: signoff resume {run.id}"
-            lines = (f"{run.deployment} was interrupted, and was not sent.", run.reason, advice)
-            yield _telling(workspace, run.deployment, notes, "told-interrupted", run.id, lines)
+            yield Chore(f"alert on {run.id}", partial(_tell_interrupted, workspace, notes, run))
+
+
+def _tell_interrupted(workspace: Workspace, notes: Notes, run: Run) -> None:
+    advice = f"To go on from its last saved step: signoff resume {run.id}"
+    lines = (f"{run.deployment} was interrupted, and was not sent.", run.reason, advice)
+    alert(workspace, run.deployment, f"{run.id}:interrupted", *lines)
+    notes.set("told-interrupted", True)
 
 
 def _overdue(plan: Plan) -> Iterator[Chore]:
-    if not (tick := overdue_tick(plan)):
+    notes = plan.workspace.ledger.notes(plan.name)
+    made_up = _instant(notes, "made-up")
+    if not (tick := overdue_tick(plan, after=made_up)):
         return
-    notes, key = plan.workspace.ledger.notes(plan.name), f"never-came:{tick.isoformat()}"
     # When a machine comes back, upkeep may look a moment before the late tick begins.
-    if not (noticed := notes.get(f"noticed:{key}")):
-        notes.set(f"noticed:{key}", now().isoformat())
-    elif _older(datetime.fromisoformat(noticed), SETTLE) and not notes.get(key):
-        due = local(plan.deployment.schedule, tick)
-        lines = (f"{plan.name} was due on {due}, and no run came.", "To see why: signoff doctor")
-        yield _telling(plan.workspace, plan.name, notes, key, plan.name, lines)
+    if not (noticed := _instant(notes, "noticed")) or noticed < tick:
+        notes.set("noticed", now().isoformat())
+    elif _older(noticed, SETTLE) and _older(made_up, _MAKE_UP_PAUSE):
+        yield Chore(f"make up for {plan.name}", partial(_make_up, plan, notes, tick))
 
 
-def _telling(
-    workspace: Workspace, name: str, notes: Notes, key: str, about: str, lines: Iterable[str]
-) -> Chore:
-    def tell() -> None:
-        alert(workspace, name, f"{about}:{key}", *lines)
-        notes.set(key, True)
-
-    return Chore(f"alert on {about}", tell)
+def _make_up(plan: Plan, notes: Notes, tick: datetime) -> None:
+    """Its process may have died before claiming it. If it is only slow, one of the two claims."""
+    headline = f"{plan.name} was due on {local(plan.deployment.schedule, tick)}, and no run came."
+    advice = "It is being started again. If no report follows, see why with: signoff doctor"
+    alert(plan.workspace, plan.name, f"never-came:{tick.isoformat()}", headline, advice)
+    notes.set("made-up", now().isoformat())
+    launch(plan.workspace, plan.name, tick=tick)
 
 
 def _unsent(workspace: Workspace) -> Iterator[Chore]:
@@ -201,11 +206,14 @@ def _flush(workspace: Workspace, name: str) -> None:
 
 def _pace(notes: Notes, chore: str, pause: timedelta) -> bool:
     """True at most once in each pause."""
-    last = notes.get(f"last:{chore}")
-    if last and not _older(datetime.fromisoformat(last), pause):
+    if not _older(_instant(notes, f"last:{chore}"), pause):
         return False
     notes.set(f"last:{chore}", now().isoformat())
     return True
+
+
+def _instant(notes: Notes, key: str) -> datetime | None:
+    return datetime.fromisoformat(saved) if (saved := notes.get(key)) else None
 
 
 def _older(instant: datetime | None, age: timedelta) -> bool:

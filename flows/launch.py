@@ -1,9 +1,11 @@
 """Starting a run without waiting for it."""
 
+import json
 import logging
 import os
 import subprocess
 import sys
+from datetime import datetime
 from threading import Thread
 
 from flows.api import NoAnswer
@@ -13,18 +15,21 @@ from signoff.workspace.folder import Workspace
 log = logging.getLogger("signoff.launch")
 
 
-def launch(workspace: Workspace, name: str, run_id: str | None = None) -> None:
+def launch(
+    workspace: Workspace, name: str, run_id: str | None = None, tick: datetime | None = None
+) -> None:
     """Through the deployment if something serves it, else in a process of its own."""
+    parameters = {"name": name, "run_id": run_id, "tick": tick.isoformat() if tick else None}
     environment = os.environ | {"SIGNOFF_WORKSPACE": str(workspace.root)}
     try:
-        if _through_deployment(workspace, name, run_id):
+        if _through_deployment(workspace, name, parameters):
             return
     except NoAnswer as problem:
         log.warning("%s starts on an embedded server. %s", name, problem)
         environment["PREFECT_API_URL"] = ""
     with (workspace.state / "launch.log").open("ab") as output:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, name, *filter(None, [run_id])],
+            [sys.executable, "-P", "-m", __name__, json.dumps(parameters)],
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=output,
@@ -34,12 +39,11 @@ def launch(workspace: Workspace, name: str, run_id: str | None = None) -> None:
     Thread(target=process.wait, daemon=True).start()
 
 
-def _through_deployment(workspace: Workspace, name: str, run_id: str | None) -> bool:
+def _through_deployment(workspace: Workspace, name: str, parameters: object) -> bool:
     api = find_server(workspace)
     deployment = api.deployment(name) if api else None
     if not api or not deployment or not (deployment["work_pool_name"] or is_serving(workspace)):
         return False
-    parameters = {"name": name, "run_id": run_id}
     path = f"/deployments/{deployment['id']}/create_flow_run"
     return bool(api.call("POST", path, {"parameters": parameters}))
 
@@ -48,4 +52,4 @@ if __name__ == "__main__":
     use_prefect(Workspace())
     from flows.produce import produce
 
-    produce(sys.argv[1], next(iter(sys.argv[2:]), None), return_state=True)
+    produce(**json.loads(sys.argv[1]), return_state=True)

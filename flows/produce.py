@@ -4,6 +4,7 @@ from typing import Any
 
 from prefect import State, flow
 from prefect.states import Completed
+from pydantic import AwareDatetime
 
 from flows.loop import revise_until_done
 from flows.states import due_tick, end_state, run_name
@@ -25,10 +26,15 @@ from tasks.wrap_up import wrap_up
 # Each deployment supplies `name`. Were it required, Quick run would open a form.
 @flow(name="produce", flow_run_name=run_name, persist_result=False)
 @discreet
-def produce(name: str = "", run_id: str | None = None, dry_run: bool = False) -> State[Any]:
+def produce(
+    name: str = "",
+    run_id: str | None = None,
+    dry_run: bool = False,
+    tick: AwareDatetime | None = None,
+) -> State[Any]:
     """Deliver a report that passed its rubric, or hand it to a person.
 
-    With `run_id`, go on from that run's last saved step.
+    With `run_id`, go on from that run's last saved step. With `tick`, make up for a lost one.
     """
     workspace, following = Workspace(), []
     with Owner(workspace.ledger, workspace.state) as owner:
@@ -36,7 +42,7 @@ def produce(name: str = "", run_id: str | None = None, dry_run: bool = False) ->
             run = workspace.ledger.find(run_id)
             if not take_over(workspace, owner, run):
                 return end_state(run.row)
-        elif begun := begin(workspace, owner, name, due_tick(), dry_run):
+        elif begun := begin(workspace, owner, name, tick or due_tick(), dry_run):
             run = begun
         else:
             return Completed(name="Skipped", message="Another run has this tick.")

@@ -25,7 +25,8 @@ def run_name() -> str:
     given = flow_run.parameters
     if given.get("run_id"):
         return f"{given['name']} run {given['run_id']}"
-    cause = "dry run" if given.get("dry_run") else "tick" if due_tick() else "run now"
+    ticked = given.get("tick") or due_tick()
+    cause = "dry run" if given.get("dry_run") else "tick" if ticked else "run now"
     return f"{given['name']} {cause} {flow_run.scheduled_start_time:%Y-%m-%d %H:%M} UTC"
 
 

@@ -12,7 +12,7 @@ from signoff.core.markup import literal
 from signoff.core.secrets import describe
 from signoff.core.text import digest, read_text
 from signoff.delivery.kinds import AnyChannel
-from signoff.delivery.message import Message
+from signoff.delivery.message import Attachment, Message
 from signoff.delivery.outbox import Outbox
 from signoff.workspace import yaml_file
 from signoff.workspace.folder import Workspace
@@ -26,10 +26,15 @@ class _Contacts(BaseModel, extra="ignore"):
 
 
 def alert(
-    workspace: Workspace, name: str, key: str, *paragraphs: str, run_id: str | None = None
+    workspace: Workspace,
+    name: str,
+    key: str,
+    *paragraphs: str,
+    run_id: str | None = None,
+    files: tuple[Attachment, ...] = (),
 ) -> None:
     """Send plain text to the deployment's owner, once for each key. It never raises."""
-    message = Message("\n\n".join(map(literal, filter(None, paragraphs))))
+    message = Message("\n\n".join(map(literal, filter(None, paragraphs))), files)
     try:
         outbox = Outbox(workspace.ledger, workspace.settings, name)
         problems = outbox.post(key, message, owner_channels(workspace, name), run_id)

@@ -1,7 +1,10 @@
 """One process's time with a run: however it ends, the ledger says so and the owner hears."""
 
 import logging
+import signal
 import time
+from contextlib import ExitStack
+from threading import current_thread, main_thread
 from types import TracebackType
 from typing import Any, Self
 
@@ -15,6 +18,7 @@ from signoff.core.errors import UserError
 from signoff.core.outcome import Mode, Result, Status
 from signoff.core.secrets import describe, redact
 from signoff.core.text import digest
+from signoff.delivery import wording
 from signoff.ledger.claims import MISSED
 from signoff.ledger.ownership import Owner
 from signoff.ledger.record import RunRecord
@@ -43,6 +47,8 @@ class Shift:
         self._workspace = workspace
         self._owner = owner
         self._heartbeat_url: str | None = None
+        # Entered before the run is kept, so that it ends after the owner has let go.
+        self._deafness = owner.enter_context(ExitStack())
 
     def __enter__(self) -> Self:
         self._owner.keep(self.run)
@@ -52,6 +58,7 @@ class Shift:
         self, kind: object, error: BaseException | None, traceback: TracebackType | None
     ) -> bool:
         if isinstance(error, KeyboardInterrupt | TerminationSignal):
+            self._ignore_more_signals()
             self._interrupted()
             return True
         if error and not isinstance(error, Exception):
@@ -110,6 +117,12 @@ class Shift:
         later = (Run.deployment == row.deployment, col(Run.tick) > row.tick)
         return bool(self._workspace.ledger.runs(*later, limit=1))
 
+    def _ignore_more_signals(self) -> None:
+        """The terminal, `serve` and Prefect's runner each send one. None may cut the save short."""
+        for number in (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ():
+            before = signal.signal(number, lambda *_: None)
+            self._deafness.callback(signal.signal, number, before)
+
     def _interrupted(self) -> None:
         if (row := self.run.row).status is Status.RUNNING:
             stopped = {"result": Result.INTERRUPTED, "reason": "It was stopped from outside."}
@@ -138,7 +151,8 @@ class Shift:
             key = f"{row.id}:error:{row.round}:{digest(self.error)}"
             advice = f"Next: signoff {command} {row.id}"
             lines = [f"{row.deployment} {headline}.", self.error, advice]
-            alert(self._workspace, row.deployment, key, *lines, run_id=row.id)
+            draft = wording.as_file(row, self.run.best()) if row.status is Status.RUNNING else ()
+            alert(self._workspace, row.deployment, key, *lines, run_id=row.id, files=draft)
 
 
 def _after_error(run: Run, expected: bool) -> tuple[Status, Result | None]:

@@ -36,7 +36,7 @@ def report(run: RunRecord) -> Message:
     marks = (("👍 Useful", Action.USEFUL), ("👎 Wrong", Action.WRONG))
     return Message(
         attempt.text,
-        preface=overruled(row, attempt.verdict),
+        preface=_overruled(attempt.verdict),
         footer=_paragraphs(*remarks(run, attempt.text), _last_line(row, attempt.verdict)),
         buttons=tuple(Button(label, Press(action, row.id)) for label, action in marks),
         subject=f"{row.deployment}, {row.as_of}",
@@ -44,13 +44,13 @@ def report(run: RunRecord) -> Message:
     )
 
 
-def overruled(row: Run, verdict: Verdict) -> str:
+def _overruled(verdict: Verdict) -> str:
     """Markdown that tells readers that the draft did not pass. Empty if it did."""
     if verdict.result == "satisfied":
         return ""
     unmet = ", ".join(finding.id for finding in _unmet(verdict))
-    text = f"this report did not pass its rubric. {row.decided_by} chose to send it anyway."
-    return f"**Overruled:** {literal(text)} Not met: {literal(unmet)}."
+    text = "this report did not pass its rubric. Its owner chose to send it anyway."
+    return f"**Overruled:** {text} Not met: {literal(unmet)}."
 
 
 def held(run: RunRecord) -> Message:
@@ -86,12 +86,17 @@ def escalation(run: RunRecord) -> Message:
     labels = {"approve": "Send anyway"} if attempt else {}
     return Message(
         "\n\n".join(filter(None, blocks)),
-        (Attachment(f"{row.deployment}-draft-{attempt.number}.md", attempt.text),)
-        if attempt
-        else (),
+        as_file(row, attempt),
         buttons=_buttons(row, str(row.round), **labels, retry="Retry", reject="Reject"),
         subject=title,
     )
+
+
+def as_file(row: Run, attempt: Attempt | None) -> tuple[Attachment, ...]:
+    """A draft to attach, if there is one."""
+    if not attempt:
+        return ()
+    return (Attachment(f"{row.deployment}-draft-{attempt.number}.md", attempt.text),)
 
 
 def question(run: RunRecord) -> Message:

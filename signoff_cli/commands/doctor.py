@@ -29,6 +29,8 @@ def doctor(name: str | None, as_json: bool) -> None:
         print_table(["", "check", "of", "finding"], rows)
         if failed:
             say(f"\n{plural(len(failed), 'check')} failed. Start with: {failed[0].detail}", "red")
+        elif doubts := [answer for answer in answers if answer.status == "warn"]:
+            say(f"\nNo check failed, but see {plural(len(doubts), 'warning')} above.", "yellow")
         else:
             say("\nNo check failed.", "green")
     sys.exit(1 if failed else 0)

@@ -1,6 +1,7 @@
 """Ticks, turns, errors and resuming, with the flow called in this process."""
 
 import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -100,6 +101,17 @@ def test_an_unexpected_error_is_told_without_its_secret(studio, telegram, monkey
     assert telegram.sent_to(READERS) == []
 
 
+def test_the_alert_for_an_unexpected_error_carries_the_best_draft(studio, telegram, monkeypatch):
+    monkeypatch.setattr("flows.produce.escalate", lambda job: 1 / 0)
+    studio.claude.writer.replies = [studio.draft(MADE_UP)]
+
+    studio.run()
+
+    told, draft = telegram.sent_to(OWNER)
+    assert "ZeroDivisionError" in told.text
+    assert draft.document.decode() == studio.draft(MADE_UP)
+
+
 def test_an_error_while_sending_loses_no_report(studio, claude, telegram):
     blocker = studio.write("out", "A file where the folder should be.")
     run = studio.run()
@@ -123,6 +135,25 @@ def test_an_interrupted_dry_run_resumes_dry_and_pays_once(studio, claude, telegr
     assert (run.row.result, len(claude.writer.requests)) == ("satisfied", 2)
     assert QUOTE in result.stdout
     assert telegram.sent == []
+
+
+@pytest.mark.parametrize("second", [signal.SIGINT, signal.SIGTERM])
+def test_more_signals_do_not_stop_an_interruption_being_saved(studio, monkeypatch, second):
+    def signalled(owner, run, **values):
+        signal.raise_signal(second)
+        return update(owner, run, **values)
+
+    def ctrl_c(job):
+        monkeypatch.setattr(Owner, "update", signalled)
+        raise KeyboardInterrupt
+
+    update, handler = Owner.update, signal.getsignal(second)
+    monkeypatch.setattr("flows.loop.gather", ctrl_c)
+
+    run = studio.run()
+
+    assert (run.row.status, run.row.owner) == ("interrupted", None)
+    assert signal.getsignal(second) is handler
 
 
 def test_resuming_a_finished_run_reports_it_and_sends_nothing(studio, telegram):

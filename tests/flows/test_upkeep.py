@@ -113,15 +113,41 @@ def test_a_scheduled_run_that_was_interrupted_is_told_once(studio, telegram):
     assert tick.id in told.text
 
 
-@pytest.mark.parametrize(("pause", "alerts"), [(False, 1), (True, 0)])
-def test_a_due_run_that_never_came_is_told_once(studio, telegram, monkeypatch, pause, alerts):
-    studio.deployment(schedule={"cron": "0 7 * * *"})
+@pytest.fixture
+def daily(studio, monkeypatch):
+    """A schedule that is due in 12 hours. Returns that tick, and upkeep at hours after it."""
+    tick = now().replace(minute=0, second=0, microsecond=0) + timedelta(hours=12)
+    studio.deployment(schedule={"cron": f"0 {tick.hour} * * *"})
     assert tidy() == []
-    if pause:
-        set_paused(Workspace(), "brief", True)
 
-    for days in (2, 3, 4):
-        monkeypatch.setattr(chores, "now", lambda days=days: now() + timedelta(days))
-        tidy()
+    def tidy_at(*hours):
+        for later in hours:
+            monkeypatch.setattr(chores, "now", lambda h=later: tick + timedelta(hours=h))
+            tidy()
 
-    assert telegram.text_to(OWNER).count("no run came") == alerts
+    return tick, tidy_at
+
+
+def test_a_tick_that_never_came_is_told_and_made_up_once(studio, telegram, daily, monkeypatch):
+    def launch(workspace, name, tick):
+        produce(name, tick=tick.isoformat())
+
+    tick, tidy_at = daily
+    monkeypatch.setattr(chores, "launch", launch)
+
+    tidy_at(1, 2, 4)
+
+    assert [(run.tick, run.status) for run in studio.ledger.runs()] == [(tick, "delivered")]
+    assert telegram.text_to(OWNER).count("no run came") == len(telegram.sent_to(READERS)) == 1
+    assert produce("brief", tick=tick, return_state=True).name == "Skipped"
+
+
+@pytest.mark.parametrize(("pause", "lost"), [(False, 2), (True, 0)])
+def test_each_lost_tick_is_told_unless_paused(studio, telegram, daily, monkeypatch, pause, lost):
+    (_, tidy_at), started = daily, []
+    monkeypatch.setattr(chores, "launch", lambda *_, tick: started.append(tick))
+    set_paused(Workspace(), "brief", pause)
+
+    tidy_at(1, 2, 4, 25, 26, 28)
+
+    assert telegram.text_to(OWNER).count("no run came") == len(started) == lost
