@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 # A passage takes in short lines until it has this many characters.
 _ENOUGH = 300
@@ -40,21 +41,31 @@ def pieces(line: str) -> Iterator[str]:
 
 def best_matches(query: str, text: str, limit: int) -> list[str]:
     """Best first. A passage that shares no word with the query is never a match."""
-    candidates = passages(text)
-    return [candidates[index] for index, _ in ranked(query, candidates)[:limit]]
+    candidates, counts = _indexed(text)
+    return [candidates[index] for index, _ in _ranked(query, counts)[:limit]]
 
 
 def ranked(query: str, candidates: Sequence[str]) -> list[tuple[int, float]]:
     """The position and Okapi BM25 score of each candidate that matches, best first."""
+    return _ranked(query, [Counter(_terms(candidate)) for candidate in candidates])
+
+
+@lru_cache(maxsize=32)
+def _indexed(text: str) -> tuple[list[str], list[Counter[str]]]:
+    """A page is searched once for each claim that cites it, in every draft."""
+    found = passages(text)
+    return found, [Counter(_terms(passage)) for passage in found]
+
+
+def _ranked(query: str, counts: Sequence[Counter[str]]) -> list[tuple[int, float]]:
     wanted = set(_terms(query))
-    terms = [_terms(candidate) for candidate in candidates]
-    hits = [Counter(term for term in own if term in wanted) for own in terms]
+    hits = [{term: n for term, n in own.items() if term in wanted} for own in counts]
     holders = Counter(term for own in hits for term in own)
     rarity = {t: math.log(1 + (len(hits) - n + 0.5) / (n + 0.5)) for t, n in holders.items()}
-    mean_length = sum(map(len, terms)) / max(len(terms), 1)
+    mean_length = sum(own.total() for own in counts) / max(len(counts), 1)
 
     def score(index: int) -> float:
-        damping = 0.3 + 0.9 * len(terms[index]) / mean_length
+        damping = 0.3 + 0.9 * counts[index].total() / mean_length
         return sum(rarity[term] * n / (n + damping) for term, n in hits[index].items())
 
     scored = ((index, score(index)) for index, own in enumerate(hits) if own)

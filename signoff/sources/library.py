@@ -82,9 +82,11 @@ class Library:
             return snapshot
 
     def open_all(self, addresses: Iterable[str]) -> dict[str, Snapshot]:
-        wanted = list(dict.fromkeys(addresses))
+        held = {address: self.get(address) for address in dict.fromkeys(addresses)}
+        missing = [address for address, snapshot in held.items() if not snapshot]
         with ThreadPoolExecutor(MAX_OPENERS) as pool:
-            return dict(zip(wanted, pool.map(self.open, wanted), strict=True))
+            opened = dict(zip(missing, pool.map(self.open, missing), strict=True))
+        return {address: snapshot or opened[address] for address, snapshot in held.items()}
 
     def _shelve(self, snapshot: Snapshot) -> None:
         self._snapshots[key(snapshot.address)] = snapshot
