@@ -89,6 +89,9 @@ def connect(workspace: Workspace, api: PrefectApi, server: OwnServer | None = No
         api.check()
     _load_flows(workspace)
     if server:
+        if server.embedded:
+            # Most runs will need the SDK, and until the server is up there is time to spare.
+            import_module("signoff.claude.client")
         try:
             api.check(_START_SECONDS)
         except NoAnswer:
@@ -107,15 +110,11 @@ def flush_prefect() -> None:
 def _load_flows(workspace: Workspace) -> None:
     if "flows.produce" in sys.modules:
         return
-    # Imports make many objects that all live on, so looking for garbage only wastes time.
-    gc.disable()
-    try:
-        # Prefect would read the .env in the current folder again, and only as UTF-8.
-        with chdir(workspace.state):
-            import_module("flows.produce")
-    finally:
-        gc.freeze()
-        gc.enable()
+    # Python's last search for garbage would take half a second, in a process that is ending.
+    atexit.register(gc.freeze)
+    # Prefect would read the .env in the current folder again, and only as UTF-8.
+    with chdir(workspace.state):
+        import_module("flows.produce")
 
 
 def _answering(api: PrefectApi | None) -> PrefectApi | None:

@@ -1,6 +1,7 @@
 """A Prefect server on loopback that cannot outlive the process that started it."""
 
 import asyncio
+import gc
 import os
 import socket
 import subprocess
@@ -19,6 +20,7 @@ _STOP_SECONDS = 3
 class OwnServer:
     def __init__(self, state: Path, password: str, port: int = 0, *, embedded: bool) -> None:
         """Returns at once. Requests wait in the socket's queue until the server is up."""
+        self.embedded = embedded
         self.log = state / "prefect.log"
         with _listen(port) as listener, self.log.open("ab") as log:
             self.origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -85,6 +87,7 @@ def _serve(descriptor: int, embedded: bool) -> None:
     running: list[Any] = []
     Thread(target=leave_with_parent, daemon=True).start()
 
+    gc.disable()  # Nearly all that start-up makes lives on.
     import uvicorn
     from filelock import FileLock
     from prefect.server.api.server import create_app
@@ -96,6 +99,8 @@ def _serve(descriptor: int, embedded: bool) -> None:
         asyncio.run(provide_database_interface().create_db())
     app = create_app(ephemeral=embedded, final=True)
     config = uvicorn.Config(Patient(app), log_level="warning", timeout_graceful_shutdown=1)
+    gc.freeze()
+    gc.enable()
     running.append(uvicorn.Server(config))
     running[0].run([socket.socket(fileno=descriptor)])
     os._exit(0)

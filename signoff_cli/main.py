@@ -1,8 +1,13 @@
 """The `signoff` command. A command's module is imported only when it runs, to start fast."""
 
+import gc
 from importlib import import_module
 
 import click
+
+# Imports make many objects that all live on, and the usual 700 has them searched again and again.
+# It is set on import, since the process of each run under `serve` imports this but calls nothing.
+gc.set_threshold(50_000)
 
 # Name: module in `commands/`, and summary. The module holds a command of the same name.
 SECTIONS: dict[str, dict[str, tuple[str, str]]] = {

@@ -2,9 +2,8 @@
 
 from contextlib import ExitStack, closing
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from signoff.claude.client import Claude
 from signoff.core.clock import Deadline
 from signoff.core.outcome import Mode
 from signoff.delivery.outbox import Outbox
@@ -18,6 +17,9 @@ from signoff.sources.library import Library
 from signoff.workspace.plan import Plan
 from signoff.workspace.rubric_file import RubricFile
 from signoff.writing.guardrails import Guard
+
+if TYPE_CHECKING:
+    from signoff.claude.client import Claude
 
 
 class Job(ExitStack):
@@ -87,7 +89,10 @@ class Job(ExitStack):
         return Account(self.run, caps, self.deadline)
 
     @cached_property
-    def claude(self) -> Claude:
+    def claude(self) -> "Claude":
+        # The SDK is the slowest import of all, and a run that only skips or sends needs none.
+        from signoff.claude.client import Claude
+
         return Claude(self.workspace.settings, self.account, self.deadline)
 
     @cached_property

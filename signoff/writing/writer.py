@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from signoff.claude.client import Claude
 from signoff.core.loop import Attempt
 from signoff.ledger.account import Account
 from signoff.ledger.record import RunRecord
@@ -12,6 +11,9 @@ from signoff.sources.library import Library
 from signoff.writing.guardrails import Guard
 from signoff.writing.spec import Worker
 from signoff.writing.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from signoff.claude.client import Claude
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Revision:
 class Desk:
     spec: Worker
     assignment: Assignment
-    claude: Claude
+    claude: "Claude"
     account: Account
     toolbox: Toolbox
     guard: Guard
