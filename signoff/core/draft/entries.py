@@ -16,6 +16,8 @@ _LABEL = re.compile(
 _TYPED_NUMBER = re.compile(r"\s*\(?(\d{1,3})\\?[.)]\s+")
 _CLOSERS = {'"': '"”', "“": '”"', "„": '“”"', "«": "»", "「": "」", "'": "'", "‘": "’'"}
 _OPENER = re.compile(r"(?:^|\s[-–—|]\s|:\s)[*_]{0,2}\\?([\"“„«「'‘])")
+_ADDRESS_NEXT = r"[*_]{0,2}[,.]?\s+(?:[<(]?(?:https?://|file:|tool:)|\[[^\[\]]*\]\(http)"
+_AFTER_COMMA = re.compile(rf"[,.]\s[*_]{{0,2}}[\"“]([^\"“”]+)[\"”](?={_ADDRESS_NEXT})")
 _AFTER_QUOTE = re.compile(r"[*_]{0,2}(?:\s*\\?[-–—|]+\s|\s*[–—]|\.?\s*$)")
 _LOCAL = re.compile(r"(?:^|(?<=[-–—|:,] )|(?<=[`<(]))(?:file:(?=\S)[^`>]+|tool:[\w.:/#-]*\w)")
 _AS_OF = re.compile(r"\(as of [^()]{1,40}\)", re.I)
@@ -121,7 +123,7 @@ def _take_quote(text: str) -> tuple[str | None, str]:
     """The quote, read from the raw line since its `*` and `<` are the page's, and what is left."""
     opener = _OPENER.search(text)
     if not opener:
-        return None, text
+        return _quote_after_comma(text)
     closers = _CLOSERS[opener[1]]
     ends = [i for i in range(opener.end(), len(text)) if text[i] in closers]
     parted = [(k, i) for k, i in enumerate(ends) if _AFTER_QUOTE.match(text, i + 1)]
@@ -136,6 +138,15 @@ def _take_quote(text: str) -> tuple[str | None, str]:
         return None, text
     quote = unescapeAll(text[opener.end() : choices[0]].removesuffix("\\")).strip()
     return quote, f"{text[: opener.start()]} {text[choices[0] + 1 :].lstrip('*_')}".strip()
+
+
+def _quote_after_comma(text: str) -> tuple[str | None, str]:
+    """`Title, "quote", URL`. In `Author, "The Title", URL` the capitals give a title away."""
+    found = _AFTER_COMMA.search(text)
+    if not found or not any(len(word) > 3 and word.islower() for word in found[1].split()):
+        return None, text
+    rest = f"{text[: found.start()]} - {text[found.end() :].lstrip('*_,. ')}"
+    return unescapeAll(found[1]).strip().removesuffix(","), rest
 
 
 def _curly_end(text: str, start: int, choices: list[int]) -> int:

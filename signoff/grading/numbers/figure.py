@@ -5,7 +5,7 @@ from functools import cached_property
 from math import isclose
 from typing import NamedTuple
 
-from signoff.grading.numbers.vocabulary import CODES, COUNTED, PEOPLE, PERCENT
+from signoff.grading.numbers.vocabulary import CODES, COUNTED, PEOPLE, PERCENT, TIMES
 
 # However round "about 100" or "over 100" looks, it does not stand for 149.
 _MOST_ABOUT = 0.1
@@ -69,7 +69,7 @@ class Figure:
             return "currency" if self.money and other.money else "unit"
         if bool(self.kinds) != bool(other.kinds):
             typed, plain = (self, other) if self.kinds else (other, self)
-            strict = typed.money or typed.percent
+            strict = typed.money or typed.percent or typed.kinds == TIMES
             if not typed.kinds & plain.open_to and (strict or plain.counts_things):
                 return "unit"
         if not self.kinds and len({COUNTED.get(f.noun) for f in (self, other)} - {None}) > 1:
@@ -79,6 +79,8 @@ class Figure:
         return None
 
     def borne_out_by(self, other: "Figure") -> bool:
+        if other.text.lower() == "one" and not (other.noun and other.noun == self.noun):
+            return False  # Mostly a pronoun.
         factor = other.size / self.size if self.kinds and other.kinds else 1
         if not self._may_round(other):
             return self.same_number(other) and not self.conflict(other)

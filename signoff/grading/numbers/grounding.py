@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from signoff.core.draft import Claim, Draft
 from signoff.core.snapshot import Snapshot
 from signoff.grading.evidence import Evidence
-from signoff.grading.numbers.arithmetic import Sum, is_supposed
+from signoff.grading.numbers.arithmetic import Sum
 from signoff.grading.numbers.figure import Figure
 from signoff.grading.numbers.gaps import explain
 from signoff.grading.numbers.not_figures import figures_in, is_time_frame, small_words_in
@@ -17,8 +17,9 @@ from signoff.grading.numbers.profile import Profile
 from signoff.grading.numbers.reader import fold
 from signoff.grading.numbers.sources import Sources
 from signoff.grading.numbers.stated import Stated, currencies_in
+from signoff.grading.numbers.supposed import is_supposed
 from signoff.grading.numbers.tool_results import ToolResult
-from signoff.grading.numbers.vocabulary import CODES, PERCENT
+from signoff.grading.numbers.vocabulary import CODES, PERCENT, TIMES
 from signoff.grading.outline import outside
 
 # Only this many figures on each side of one are looked at as its operands.
@@ -66,7 +67,7 @@ def _audit(
         given = [f for f in figures if _is_stated(f, text, context, stated) or sources.in_task(f)]
         settled = {figure.start for figure in given}
         rest = [f for f in figures if f.start not in settled and not own.includes(f, block, text)]
-        missing = _not_worked_out(rest, given, text, stated) if stated else rest
+        missing = _not_worked_out(rest, given, block, stated) if stated else rest
         shown = [f for b in beneath.get(block.line, ()) for f in sound.get(b.line, ())]
         sound[block.line] = [*given, *rest] if stated and not missing else []
         audit.checked += len(given) + len(rest)
@@ -111,29 +112,49 @@ def _is_stated(figure: Figure, text: str, context: Sequence[str], sources: list[
 
 
 def _not_worked_out(
-    rest: list[Figure], given: list[Figure], text: str, sources: list[Stated]
+    rest: list[Figure], given: list[Figure], block: Claim, sources: list[Stated]
 ) -> list[Figure]:
     """A result may be the operand of another, so this goes round twice."""
     if not rest or not given:
         return rest
     queries = [source for source in sources if isinstance(source, ToolResult)]
     rest = [figure for figure in rest if not any(query.filtered_by(figure) for query in queries)]
+    text = fold(block.text)
     words = {word.start: word for word in small_words_in(text)}
     supposed = [f for f in rest if words.pop(f.start, None) or is_supposed(f, text)]
     known = words | {figure.start: figure for figure in given}
+    # A result that is also on the page by chance still has to vouch for its example.
+    targets = [*rest, *given] if supposed else rest
     for _ in range(2):
         operands = [known[start] for start in sorted(known)]
-        for figure in (figure for figure in rest if figure.start not in known):
-            # An example's size may scale a price, and nothing else.
-            near = _around(figure, operands) + (_around(figure, supposed) if figure.money else [])
-            if used := Sum(figure, text, near).operands():
+        for figure in targets:
+            examples = [e for e in _around(figure, supposed) if _may_yield(e, figure)]
+            examples = [e for e in examples if not any(e is each for each in operands)]
+            if figure.start in known and all(e.start in known for e in examples):
+                continue
+            near = [each for each in _around(figure, operands) if each.start != figure.start]
+            used = Sum(figure, text, near + examples, _column(figure, text, block)).operands()
+            if used and any(each.start in known for each in used):
                 known |= {each.start: each for each in (figure, *used)}
+        if len(known) == len(operands):
+            break
     return [figure for figure in rest if figure.start not in known]
+
+
+def _may_yield(example: Figure, result: Figure) -> bool:
+    """An example scales a price or a measure, or is a budget that buys so many."""
+    scales = result.money or example.money or result.kinds - example.kinds - TIMES
+    return bool(scales) and example is not result and not result.percent
 
 
 def _around(figure: Figure, in_order: list[Figure]) -> list[Figure]:
     at = bisect(in_order, figure.start, key=lambda other: other.start)
     return in_order[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]
+
+
+def _column(figure: Figure, text: str, block: Claim) -> str:
+    index = text.count(" | ", 0, figure.start)
+    return " ".join(block.columns[index : index + 1]) if block.cells else ""
 
 
 def _with_column_units(figures: list[Figure], block: Claim) -> list[Figure]:
@@ -143,7 +164,7 @@ def _with_column_units(figures: list[Figure], block: Claim) -> list[Figure]:
     text, typed = fold(block.text), []
     for figure in figures:
         index = text.count(" | ", 0, figure.start)
-        label = f"{' '.join(block.columns[index : index + 1])} {block.cells[0] if index else ''}"
+        label = f"{_column(figure, text, block)} {block.cells[0] if index else ''}"
         money = currencies_in(label) or (CODES if _MONEY_COLUMN.search(label) else frozenset())
         units = money | (PERCENT if _PERCENT_COLUMN.search(label) else frozenset())
         typed.append(replace(figure, open_to=figure.open_to | units))

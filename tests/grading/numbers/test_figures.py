@@ -97,6 +97,25 @@ It is $26.99 for 32 oz, or 84 cents an ounce || $26.99 32oz
 On a $1,000 invoice the 2.9% fee is $29 || 2.9%
 At $85 an hour, 40 hours cost $3,400 || $85/hr
 At $49 a seat, 20 seats would run $11,760 a year || $49/mo
+For 100 gifts, YETI at $35 comes to $3,500 and Drinco at $26.99 to $2,699 || $35, $26.99
+Equipping 30 desks at $79.99 rather than $119.99 saves $1,200 || $79.99, was $119.99
+Ordering 14 tumblers at $35 costs $490 || $35. Gift set $490
+One year is ¥2,900 and two years ¥5,000. That saves ¥800, or 14% || 2900円, 5000円
+It fell 0.3 MB, from 7.6 to 7.3 || 7.6 MB, 7.3 MB
+It fell 56%, from 19.1 MB to 8.4 || 19.1 MB, 8.4 MB
+At 2.9% plus 30 cents, the fee on a $100 sale is $3.20 || 2.9% + 30¢
+A $100 sale costs $3.20 at 2.9% + $0.30 || 2.9% + 30¢
+At 2.9% plus 30 cents, you keep $96.80 of a $100 sale || 2.9% + 30¢
+On a $50 order, 2.9% plus 30 cents takes $1.75, or 3.5% of it || 2.9% + 30¢
+It is $89-$249 against $349-$749, or $260-$500 more || $89-$249, $349-$749
+It is $10 to $40 off: $149 becomes $139, and $419 becomes $379 || $149 $139 $419 $379
+Net of the $22.99 mat, the $79.99 mouse is $57 || $22.99, $79.99
+Over two years, $1.99 a month against $3.39 saves $33.60 || $1.99/mo, $3.39/mo
+A 90-minute meeting at $60 an hour is $90 || $60/hour
+If $50 is 8% of the bill, the bill is $625 || $50, 8%
+85% of the 4% affected pay less, or 3.4% of all users || 85%, 4%
+A patch that is 65% smaller is 35% of the full size || 65%
+It allows 1 user || for one user
 """
 
 INVENTED = """
@@ -163,6 +182,8 @@ It is 25 years old || notes of 1,2,5,10,25,50 || 25 years
 Customers 450 || none || 450
 It has 500MW of capacity || 50 MW || 500MW
 It is $5 per 1,250 views || $5 per 1,000 views || 1,250
+It is 7x faster || Chapter 7 || 7x
+It ranks 1 of 10 || one of the best, of 10 || 1
 """
 
 WORKED_OUT = """
@@ -211,6 +232,9 @@ Team is $49 a month, or $588 a month || $588 a month
 Max at $147 is 4x Team's $49 || 4x
 The price rose 20% || 20%
 Team is $588 a year || $588 a year
+It rose from $49 to $59, a 20.4% drop || 20.4%
+It rose from $49 to $59, a 16.9% rise || 16.9%
+Over two years, $49 a month against $59 saves $250 || $250
 """
 PRICES = "Team $49/mo. Pro $59/mo. Max $147/mo. $480 a year. 800 customers, 200 left. 15%, 22%."
 
@@ -279,6 +303,31 @@ def test_a_random_wrong_result_rarely_coincides_with_a_right_one():
         claim = f"Plans cost {prices}, which is {chance.randrange(1, 100)}% more [1]."
         passed += not figure_gaps(claim, prices)
     assert passed <= 8
+
+
+@pytest.mark.parametrize("digits", [3, 4])
+def test_a_wrong_price_rarely_coincides_with_any_working(digits):
+    chance = random.Random(digits)
+    passed = 0
+    for _ in range(100):
+        a, b, c, wrong = chance.sample(range(10 ** (digits - 1), 10**digits), 4)
+        facts = f"It is ${a} a month, ${b} or ${c} for 3 seats over 2 years, at 15% tax"
+        passed += not figure_gaps(f"{facts}, so ${wrong} [1].", facts)
+    assert passed <= 5
+
+
+def test_an_invented_price_cannot_pose_as_an_example():
+    assert flagged("A $70 plan with 15% off is $59.50 [1].", PRICES) == ["$70", "$59.50"]
+    assert flagged("For 30 desks, $70 each is $2,100 [1].", PRICES) == ["30", "$70", "$2,100"]
+
+
+@pytest.mark.parametrize(
+    ("header", "right", "wrong"), [("Discount", "17%", "20%"), ("Markup", "20%", "17%")]
+)
+def test_a_percentage_in_a_table_takes_its_direction_from_its_header(header, right, wrong):
+    body = f"| Plan | A | B | {header} |\n|-|-|-|-|\n| Extra Saver | $49 | $59 | {{}} [1] |"
+    assert flagged(body.format(right), PRICES) == []
+    assert flagged(body.format(wrong), PRICES) == [wrong]
 
 
 def test_only_the_pages_that_a_claim_cites_count():
