@@ -1,6 +1,8 @@
 """One process's time with a run: however it ends, the ledger says so and the owner hears."""
 
 import logging
+import multiprocessing
+import os
 import signal
 import time
 from contextlib import ExitStack
@@ -59,6 +61,7 @@ class Shift:
     ) -> bool:
         if isinstance(error, KeyboardInterrupt | TerminationSignal):
             self._ignore_more_signals()
+            _die_with_parent()
             self._interrupted()
             return True
         if error and not isinstance(error, Exception):
@@ -153,6 +156,12 @@ class Shift:
             lines = [f"{row.deployment} {headline}.", self.error, advice]
             draft = wording.as_file(row, self.run.best()) if row.status is Status.RUNNING else ()
             alert(self._workspace, row.deployment, key, *lines, run_id=row.id, files=draft)
+
+
+def _die_with_parent() -> None:
+    """Prefect stops a run whose `serve` was killed. Nobody chose that, so upkeep must rescue it."""
+    if (parent := multiprocessing.parent_process()) and not parent.is_alive():
+        os._exit(1)
 
 
 def _after_error(run: Run, expected: bool) -> tuple[Status, Result | None]:

@@ -1,6 +1,7 @@
 """Moments at which a process's death once cost money or left the owner untold."""
 
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 
@@ -73,6 +74,21 @@ def test_a_run_that_dies_before_its_alert_is_not_yet_finished(
     [told] = telegram.sent_to(OWNER)
     assert "brief was not sent" in told.text and "citatoins" in told.text
     assert run.row.status == "escalated"
+
+
+def test_a_run_that_is_stopped_because_serve_was_killed_is_left_for_upkeep(studio, monkeypatch):
+    def stopped(job):
+        raise KeyboardInterrupt
+
+    killed = SimpleNamespace(is_alive=lambda: False)
+    monkeypatch.setattr("flows.loop.gather", stopped)
+    monkeypatch.setattr("multiprocessing.parent_process", lambda: killed)
+    monkeypatch.setattr("tasks.shift.os", SimpleNamespace(_exit=die))
+
+    with pytest.raises(Death):
+        produce("brief")
+
+    assert [run.status for run in studio.ledger.runs()] == ["running"]
 
 
 def test_a_dead_owner_does_not_hold_up_the_outbox(studio, claude, telegram, upkeep):
