@@ -6,13 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from prefect.exceptions import InvalidNameError, PrefectHTTPStatusError
+from prefect.exceptions import PrefectHTTPStatusError
 from prefect.runner import Runner
 from prefect.schedules import Cron
 
 from flows.api import PrefectApi
 from flows.produce import produce
-from flows.schedules import Served, expected_since, keep_in_step, paused, show_on_server
+from flows.schedules import Served, check_name, expected_since, keep_in_step, paused, show_on_server
 from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.core.markup import literal
@@ -50,7 +50,7 @@ class Catalogue:
                 continue
             try:
                 await self._list(name, listing, plan, served.get(name))
-            except (ValueError, InvalidNameError, PrefectHTTPStatusError) as refusal:
+            except (ValueError, PrefectHTTPStatusError) as refusal:
                 self._report(name, refusal)
 
     def _read(self) -> dict[str, Served]:
@@ -71,7 +71,8 @@ class Catalogue:
             return
         try:
             version = self._version(file, known)
-            self.plans[name] = plan = Plan.load(self._workspace, name)
+            check_name(plan := Plan.load(self._workspace, name))
+            self.plans[name] = plan
             self._versions[name] = version
             remember_owner(plan)
             if name in self._listed:

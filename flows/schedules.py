@@ -55,6 +55,13 @@ def upcoming(plan: Plan) -> datetime | None:
     return next(ticks_after(schedule, now()), None) if schedule and not paused(plan) else None
 
 
+def check_name(plan: Plan) -> None:
+    """A file may have a name that Prefect refuses for a deployment."""
+    if banned := next((mark for mark in "%&<>" if mark in plan.name), None):
+        cause = f'Prefect cannot serve a deployment with "{banned}" in its name.'
+        raise UserError(cause, "Rename the file.", file=plan.file)
+
+
 def expected_since(plan: Plan) -> datetime | None:
     """Since when this very schedule has been active, and so has owed us runs."""
     notes, schedule = plan.workspace.ledger.notes(plan.name), plan.deployment.schedule
@@ -140,6 +147,7 @@ def _choose(workspace: Workspace, name: str, paused: bool) -> None:
 
 
 def _check_can_start(plan: Plan) -> None:
+    check_name(plan)
     if not plan.deployment.schedule:
         raise plan.error_at([], "it has no schedule.", 'Add `schedule: {cron: "0 7 * * MON"}`.')
     if not plan.deployment.escalate:

@@ -5,6 +5,7 @@ from typing import Any
 import click
 from ruamel.yaml import YAML
 
+from flows.schedules import check_name
 from signoff.core.errors import UserError
 from signoff.core.text import plural, read_text
 from signoff.workspace import yaml_file
@@ -62,6 +63,7 @@ def prefect_yaml(plans: list[Plan], pool: str) -> str:
 
 
 def _entry(plan: Plan) -> dict[str, Any]:
+    check_name(plan)
     schedule = plan.deployment.schedule
     return {
         "name": plan.name,

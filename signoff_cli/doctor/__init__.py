@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from flows.schedules import check_name
 from signoff.core.errors import UserError
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
@@ -17,6 +18,7 @@ def examine(workspace: Workspace, names: Sequence[str]) -> Iterator[Answer]:
     for name in names:
         try:
             plans.append(plan := Plan.load(workspace, name))
+            check_name(plan)
             yield ok("files", name, f"{plan.file} and {plan.rubric_file.path} are valid.")
         except UserError as mistake:
             yield fail("files", name, mistake)

@@ -48,6 +48,14 @@ def test_unpausing_with_nobody_to_tell_is_refused(studio, no_server):
     assert is_paused(Workspace(), "brief")
 
 
+def test_a_name_that_prefect_refuses_is_named_before_its_tick_is_lost(studio, no_server):
+    studio.deployment("R&D", schedule=WEEKLY | {"active": False})
+
+    for command in (["unpause", "R&D"], ["deploy"], ["doctor"]):
+        result = signoff(*command)
+        assert result.exit_code and 'with "&" in its name' in result.output
+
+
 def test_the_committed_prefect_yaml_is_in_step():
     os.environ["SIGNOFF_WORKSPACE"] = str(Path(__file__).parents[2])
 
