@@ -9,15 +9,16 @@ has its own copy of the workspace. Anthropic, Telegram and the source are the st
 import argparse
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 from pathlib import Path
+
+import psutil
 
 from flows.environment import start_server
 from signoff.core.clock import now
@@ -85,11 +86,17 @@ def start_worker(studio: Studio, root: Path, stack: ExitStack) -> None:
         cwd=root,
         env=os.environ | own | {"PREFECT_WORKER_QUERY_SECONDS": "1"},
         stdout=subprocess.DEVNULL,
-        start_new_session=True,
     )
-    stack.callback(worker.wait)
-    # A worker turns SIGTERM into SIGINT, which a job in the background ignores.
-    stack.callback(os.killpg, worker.pid, signal.SIGKILL)
+    stack.callback(end_worker, worker)
+
+
+def end_worker(worker: subprocess.Popen[bytes]) -> None:
+    """Outright, since a background job ignores the SIGINT that a worker turns SIGTERM into."""
+    parent = psutil.Process(worker.pid)
+    for process in [parent, *parent.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    worker.wait()
 
 
 def report(studio: Studio, chats: list[str]) -> bool:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import click
+import psutil
 from filelock import FileLock, Timeout
 
 from flows import environment
@@ -40,6 +41,7 @@ def serve(port: int, as_json: bool) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as cleanup:
         _be_the_only_one(workspace, cleanup)
+        cleanup.callback(_leave_no_process)
         server = None
         if not (api := environment.named_server()):
             say("Starting Prefect's server.", "dim", aside=True)
@@ -64,6 +66,14 @@ def _be_the_only_one(workspace: Workspace, cleanup: ExitStack) -> None:
             "It follows changes to deployments/ by itself. Stop it before you start another.",
         ) from None
     (workspace.state / environment.SERVED_AT).unlink(missing_ok=True)
+
+
+def _leave_no_process() -> None:
+    """Such as the tracker that `multiprocessing` starts, which would outlive us by a moment."""
+    for child in (children := psutil.Process().children()):
+        with suppress(psutil.Error):
+            child.kill()
+    psutil.wait_procs(children, timeout=1)
 
 
 async def _bot(workspace: Workspace, stop: asyncio.Event) -> None:

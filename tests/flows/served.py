@@ -14,7 +14,7 @@ from flows.api import PrefectApi
 SIGNOFF = str(Path(sys.executable).with_name("signoff"))
 
 
-def eventually(happened, seconds=180):
+def eventually(happened, seconds=120):
     give_up = time.monotonic() + seconds
     while not (result := happened()):
         assert time.monotonic() < give_up, "What was waited for did not happen."
@@ -69,10 +69,6 @@ class Served:
         self.process.terminate()
         self.process.communicate(timeout=30)
         return family
-
-    def add(self, name, **keys):
-        self.studio.deployment(name, **keys)
-        return eventually(lambda: self.api.deployment(name))
 
     def run_now(self, name):
         return self.api.call(

@@ -21,6 +21,9 @@ from tests.studio import Studio
 pytestmark = pytest.mark.xdist_group("serve")
 
 YEARLY = {"cron": "0 7 29 2 *"}
+PAUSED = YEARLY | {"active": False}
+# Half a day ago, so that the next tick does not fall due during the tests.
+LAST_DUE = now().replace(minute=0, second=0, microsecond=0) - timedelta(hours=12)
 HOSTILE = "![x](http://127.0.0.1:9/x.png) <script>document.title=1</script> [y](javascript:f())"
 
 
@@ -29,6 +32,13 @@ def served(tmp_path_factory):
     with Site() as site, MessagesApi() as claude, TelegramApi() as telegram:
         studio = Studio(tmp_path_factory.mktemp("served"), site, claude, telegram)
         studio.deployment("ticking", schedule={"cron": "* * * * *"})
+        studio.deployment("late", schedule={"cron": f"0 {LAST_DUE.hour} * * *"})
+        studio.deployment("switched", schedule=YEARLY)
+        studio.deployment("offline", schedule=PAUSED)
+        studio.rubric({"id": "priced", "judge": "Gives a price."}, name="q")
+        studio.deployment("clicked", task="Task q.", rubric="rubrics/q.yaml", schedule=PAUSED)
+        for name in ("killed", "cancelled", "stopped"):
+            studio.deployment(name, task=f"Task {name}.")
         studio.write("deployments/broken.yaml", "task: [")
         studio.write("tasks.py", "raise SystemExit('a stranger')")
         studio.write("flows/__init__.py", "raise SystemExit('a stranger')")
@@ -39,7 +49,7 @@ def served(tmp_path_factory):
 
 
 def stall(served, name):
-    """Add a deployment whose first request to the writer hangs. Returns the event of its coming."""
+    """Start a run, and return its flow run once its first request to the writer hangs."""
     asked, studio = Event(), served.studio
 
     def reply(request):
@@ -49,8 +59,9 @@ def stall(served, name):
         return studio.draft()
 
     studio.claude.writer.replies = [reply]
-    served.add(name, task=f"Task {name}.")
-    return asked
+    flow_run = served.run_now(name)
+    eventually(asked.is_set)
+    return flow_run
 
 
 def test_a_broken_file_is_reported_and_the_rest_are_served(served):
@@ -73,9 +84,7 @@ def test_quick_run_in_the_browser_works_while_paused_and_model_text_stays_text(s
     studio = served.studio
     draft = studio.draft().replace("\n\n## Sources", f"\n\n```\n\n{HOSTILE}\n\n```\n\n## Sources")
     studio.claude.writer.replies = [lambda r: draft if "Task q." in str(r) else studio.draft()]
-    studio.rubric({"id": "priced", "judge": "Gives a price."}, name="q")
-    keys = {"task": "Task q.", "rubric": "rubrics/q.yaml", "schedule": YEARLY | {"active": False}}
-    deployment = served.add("clicked", **keys)
+    deployment = served.api.deployment("clicked")
     asked = []
     page.on("request", lambda request: asked.append(request.url))
 
@@ -95,24 +104,21 @@ def test_quick_run_in_the_browser_works_while_paused_and_model_text_stays_text(s
     assert all(url.startswith((served.announced["ui"], "data:", "blob:")) for url in asked)
 
 
-def test_an_edit_takes_effect_and_a_file_that_is_gone_is_withdrawn(served):
+def test_a_file_that_is_added_edited_or_removed_takes_effect(served):
     def crons():
-        return [s["schedule"]["cron"] for s in served.api.deployment("edited")["schedules"]]
+        found = served.api.deployment("edited")
+        return found and [s["schedule"]["cron"] for s in found["schedules"]]
 
-    served.add("edited")
     served.studio.deployment("edited", schedule=YEARLY)
     eventually(lambda: crons() == [YEARLY["cron"]])
     served.studio.deployment("edited")
     eventually(lambda: crons() == [])
-
     (served.studio.root / "deployments/edited.yaml").unlink()
-    eventually(lambda: not served.api.deployment("edited"))
+    eventually(lambda: crons() is None)
 
 
 def test_upkeep_rescues_a_run_after_kill_9(served):
-    asked = stall(served, "killed")
-    served.run_now("killed")
-    assert asked.wait(180)
+    stall(served, "killed")
 
     os.kill(int(served.wait_for_run("killed", "running").owner.split(":")[-2]), signal.SIGKILL)
 
@@ -120,9 +126,7 @@ def test_upkeep_rescues_a_run_after_kill_9(served):
 
 
 def test_cancel_in_prefect_leaves_the_run_interrupted(served):
-    asked = stall(served, "cancelled")
-    flow_run = served.run_now("cancelled")
-    assert asked.wait(180)
+    flow_run = stall(served, "cancelled")
 
     cancelling = {"state": {"type": "CANCELLING"}}
     served.api.call("POST", f"/flow_runs/{flow_run['id']}/set_state", cancelling)
@@ -132,18 +136,14 @@ def test_cancel_in_prefect_leaves_the_run_interrupted(served):
 
 
 def test_of_late_ticks_only_the_newest_runs(served):
-    hour = now().replace(minute=0, second=0, microsecond=0)
-    # Half a day from now, so that no tick falls due during the test.
-    newest = hour - timedelta(hours=12)
-    deployment = served.add("late", schedule={"cron": f"0 {newest.hour} * * *"})
-    first = newest - timedelta(days=2)
+    deployment, first = served.api.deployment("late"), LAST_DUE - timedelta(days=2)
     outage = {"start_time": first.isoformat(), "end_time": first.isoformat(), "min_runs": 1}
 
     served.api.call("POST", f"/deployments/{deployment['id']}/schedule", outage)
 
     served.wait_for_run("late", "delivered")
     runs = served.studio.ledger.runs(Run.deployment == "late")
-    assert [(newest - run.tick, run.status) for run in runs] == [
+    assert [(LAST_DUE - run.tick, run.status) for run in runs] == [
         (timedelta(0), "delivered"),
         (timedelta(days=1), "skipped"),
         (timedelta(days=2), "skipped"),
@@ -164,22 +164,20 @@ def test_a_cron_tick_and_run_now_take_the_same_steps(served):
 def test_a_restart_leaves_no_process_keeps_the_switches_and_finishes_what_it_stopped(served):
     workspace = Workspace(served.studio.root)
     os.environ.pop("PREFECT_API_URL")
-    switched = served.add("switched", schedule=YEARLY)
-    served.add("offline", schedule=YEARLY | {"active": False})
-    eventually(lambda: workspace.ledger.notes("switched").get("switches"))
+    set_paused(workspace, "ticking", True)
+    switched = served.api.deployment("switched")
     schedule = f"/deployments/{switched['id']}/schedules/{switched['schedules'][0]['id']}"
     served.api.call("PATCH", schedule, {"active": False})
     eventually(lambda: is_paused(workspace, "switched"))
-    asked = stall(served, "stopped")
-    served.run_now("stopped")
-    assert asked.wait(180)
+    stall(served, "stopped")
 
     family = served.stop()
 
     assert served.process.returncode == 0
     assert "Traceback" not in served.log.read_text()
-    eventually(lambda: not survivors(family), seconds=5)
-    served.wait_for_run("stopped", "interrupted")
+    assert not survivors(family)
+    [stopped] = workspace.ledger.runs(Run.deployment == "stopped")
+    assert (stopped.status, stopped.owner) == ("interrupted", None)
     set_paused(workspace, "offline", False)
     served.start()
     listed = served.api.deployments()
