@@ -71,6 +71,9 @@ def _approve(run: RunRecord, row: Run, by: str) -> Decided:
 def _retry(run: RunRecord, row: Run, by: str, note: str) -> Decided:
     if len(note) > MAX_NOTE:
         raise UserError(f"The note is over {MAX_NOTE:,} characters.", "Shorten it.")
+    if run.notes.get("pruned"):
+        fix = f"`signoff run {row.deployment}` starts a new one."
+        raise UserError(f"What run {row.id} read has been pruned.", fix)
     fresh = {"result": None, "reason": "", "outage": False, "decided_by": None}
     _move(run, row, _OPEN, **_REOPENED, **fresh, round=row.round + 1, guidance=note)
     if _lacked_sources(run):

@@ -6,7 +6,6 @@ from typing import Self
 
 from pydantic import Field, PositiveInt, field_validator
 
-from signoff.core.errors import UserError
 from signoff.core.settings import Settings
 from signoff.delivery.channel import REPEAT_NOTICE, Channel, Part
 from signoff.delivery.message import Attachment, Message
@@ -48,11 +47,7 @@ class TelegramChat(Channel):
         return int(self.telegram) if self.telegram.isdigit() else None
 
     def check(self, settings: Settings) -> None:
-        if not re.fullmatch(r"[!-~]+", settings.require("TELEGRAM_BOT_TOKEN")):
-            raise UserError(
-                "TELEGRAM_BOT_TOKEN holds a space, a line break or another stray character.",
-                "Copy it again from @BotFather.",
-            )
+        settings.require("TELEGRAM_BOT_TOKEN")
 
     def split(self, message: Message) -> list[Part]:
         pieces = message.render().split(MAX_TEXT_UNITS - len(REPEAT_NOTICE))

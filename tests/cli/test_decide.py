@@ -38,6 +38,15 @@ def test_retry_guides_the_writer_and_not_the_grader(claude, telegram, escalated)
     assert "Overruled" not in telegram.text_to(READERS)
 
 
+def test_a_pruned_run_cannot_be_retried(escalated):
+    signoff("prune", "--days", 0)
+
+    result = signoff("retry", escalated.id)
+
+    assert result.exit_code == 2 and "pruned" in result.stderr
+    assert escalated.row.status == "escalated"
+
+
 def test_of_many_decisions_at_once_one_counts(escalated):
     def attempt(action):
         with suppress(UserError):
