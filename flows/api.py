@@ -43,6 +43,13 @@ class PrefectApi:
             found += page
         return {deployment["name"]: deployment for deployment in found}
 
+    def mark_crashed(self, flow_run_id: str) -> None:
+        """Unless it has already ended."""
+        path = f"/flow_runs/{flow_run_id}"
+        if (found := self.call("GET", path)) and found["state_type"] == "RUNNING":
+            crashed = {"type": "CRASHED", "message": "Its process died."}
+            self.call("POST", f"{path}/set_state", {"state": crashed})
+
     def call(self, method: str, path: str, body: object = None, timeout: float = 30) -> Any:
         """The JSON that comes back, or None if there is no such thing."""
         try:

@@ -1,12 +1,15 @@
 """What upkeep has to do now. Finding out takes a few indexed queries, and no Prefect."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
 from sqlmodel import col
 
+from flows.api import NoAnswer
+from flows.environment import find_server
 from flows.launch import launch
 from flows.schedules import expected_since
 from signoff.core.clock import now
@@ -94,6 +97,10 @@ def _rescue(workspace: Workspace, record: RunRecord, run: Run) -> None:
     elif record.update(*unchanged, owner=None, heartbeat_at=now(), rescues=run.rescues + 1):
         ownership.forget(run.owner, workspace.state)
         launch(workspace, run.deployment, run.id)
+    # Prefect shows a flow run as running for ever if its runner died with it.
+    with suppress(NoAnswer):
+        if run.owner and run.flow_run_id and (api := find_server(workspace)):
+            api.mark_crashed(run.flow_run_id)
 
 
 def _give_up(workspace: Workspace, record: RunRecord, run: Run) -> None:

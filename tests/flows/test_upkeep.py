@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from flows import chores
+from flows.api import PrefectApi
 from flows.produce import produce
 from flows.schedules import set_paused
 from flows.upkeep import upkeep
@@ -48,6 +49,17 @@ def test_a_dead_run_is_rescued_a_few_times_and_then_its_owner_is_told(studio, te
     assert run.row.status == "interrupted"
     [told] = telegram.sent_to(OWNER)
     assert f"signoff resume {run.id}" in told.text
+
+
+def test_a_dead_runs_flow_run_is_not_left_running(studio, launched, prefect_api):
+    api = PrefectApi(prefect_api)
+    flow = api.call("POST", "/flows/", {"name": "produce"})
+    left = api.call("POST", "/flow_runs/", {"flow_id": flow["id"], "state": {"type": "RUNNING"}})
+    studio.ledger.start(Run(deployment="brief", flow_run_id=left["id"], **DEAD))
+
+    tidy()
+
+    assert api.call("GET", f"/flow_runs/{left['id']}")["state_type"] == "CRASHED"
 
 
 def test_live_runs_and_fresh_decisions_are_left_alone(studio, launched):
