@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from benchmarks.history import seed
 from benchmarks.overhead.stage import Stage
-from benchmarks.overhead.stopwatch import Timing, in_turns
+from benchmarks.overhead.stopwatch import Command, Timing, in_turns
 from flows.api import PrefectApi
 from signoff.core.outcome import Status
 from signoff.ledger.tables import Run
@@ -30,7 +30,7 @@ def quick(stage: Stage) -> Rows:
         3, stage.importing(_FOR_GRADING), _grade(stage, "small"), _grade(stage, "draft-1")
     )
     yield "`grade`, one citation, over its imports", _ratio(small, libraries), "1.5x"
-    yield "`grade`, a brief citing 20 pages, over its imports", _ratio(full, libraries), "1.5x"
+    yield "`grade`, a 2,400-token brief, over its imports", _ratio(full, libraries), "1.5x"
     run = _a_run(stage)
     libraries, runs, show = in_turns(
         3, stage.importing(_FOR_THE_LEDGER), stage.signoff("runs"), stage.signoff("show", run)
@@ -54,10 +54,12 @@ def served(stage: Stage, api: PrefectApi) -> Rows:
 
 
 def tenfold(stage: Stage) -> Rows:
-    one, ten = (stage.signoff("run", f"sources-{size}").time() for size in (1, 10))
+    # The larger goes first, so that anything still cold counts against it.
+    ten, one = (stage.signoff("run", f"sources-{size}").time() for size in (10, 1))
     yield "`run`, 150,000 tokens of sources over 15,000", _ratio(ten, one), "12x"
     one, ten = in_turns(1, _grade(stage, "draft-1"), _grade(stage, "draft-10"))
     yield "`grade`, a draft of 24,000 tokens over 2,400", _ratio(ten, one), "12x"
+    stage.signoff("scorecard").time()  # A warm-up for pandas.
     timings = []
     commands = {"run brief": "1x", "runs": "12x", "scorecard": "12x", "export": "12x"}
     for more in (_HISTORY, 9 * _HISTORY):
@@ -73,6 +75,7 @@ def others(stage: Stage) -> Rows:
     run, held, failing = _a_run(stage), stage.run("held"), stage.run("failing")
     case = {"claim": "It is free.", "evidence": "It costs $49 a seat.", "label": "supported"}
     stage.studio.write("labelled.jsonl", json.dumps(case))
+    stage.signoff("report").time()  # A warm-up for pandas and matplotlib.
     for line in (
         *("init ../new", "doctor", "sources reference", "unpause held", "pause held", "deploy"),
         *(f"approve {held}", f"retry {failing}", f"reject {failing}", f"resume {run}"),
@@ -88,7 +91,7 @@ def others(stage: Stage) -> Rows:
         yield f"`{line}`", str(timing), ""
 
 
-def _grade(stage: Stage, draft: str):
+def _grade(stage: Stage, draft: str) -> Command:
     rubric = "rubrics/quotes.yaml" if draft == "small" else "rubrics/code.yaml"
     return stage.signoff("grade", f"{draft}.md", "--rubric", rubric)
 
