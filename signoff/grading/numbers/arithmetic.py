@@ -98,7 +98,8 @@ class Sum:
             prices = [Term.of(f) for f in self._nearest([f for f in self.known if f.money], 2)]
             terms = prices + scaled(prices, [f for f in factors if not f.percent], "")
             yield self._relative(
-                (*sorted((a.value, b.value)), a.used + b.used) for a, b in comparable(terms)
+                (min(a.value, b.value), max(a.value, b.value), a.used + b.used)
+                for a, b in comparable(terms)
             )
             return
         yield self._results([*totals(amounts), *wholes(amounts, factors)])

@@ -38,7 +38,7 @@ def scaled(terms: Sequence[Term], factors: Sequence[Figure], period: str) -> lis
     results = []
     for term in terms:
         for factor in factors:
-            if not any(factor is used for used in term.used):
+            if not any(factor.start == used.start for used in term.used):
                 results += [
                     Term(term.value * by, left, (*term.used, factor))
                     for by, left in _multipliers(factor, term.period)

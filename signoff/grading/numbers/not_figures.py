@@ -128,7 +128,9 @@ def is_year(text: str, figure: Figure) -> bool:
 def is_glued(text: str, figure: Figure) -> bool:
     """Part of a word, as in Q3, GPT-4 and H100."""
     before = text[max(figure.start - 24, 0) : figure.start]
-    if not figure.text[0].isdigit() or figure.percent or _PREFIXES.search(before):
+    if not figure.text[0].isdigit() or figure.percent or before[-1:].isspace():
+        return False
+    if _PREFIXES.search(before):
         return False
     return bool(_GLUED_BEFORE.search(before)) and not re.search(r"\d\w*-\Z", before)
 

@@ -1,6 +1,7 @@
 """Digits and number words into values."""
 
 import re
+from functools import lru_cache
 
 from signoff.grading.numbers.figure import Reading
 from signoff.grading.numbers.vocabulary import NUMBER_WORDS, any_of
@@ -29,6 +30,7 @@ _COMMA_GROUPS = re.compile(r"[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+")
 _POINT_GROUPS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+")
 
 
+@lru_cache(maxsize=4096)
 def read_digits(numeral: str, point_may_group: bool) -> tuple[Reading, ...]:
     """Half the world reads 1.200 as 1,200, so a numeral may have two readings."""
     digits = numeral.replace(" ", "").replace("'", "")

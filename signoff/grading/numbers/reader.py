@@ -14,17 +14,20 @@ _FOLDS = str.maketrans(
     "    ---'$0123456789",
     "\u00ad\u200b\u2060",
 )
+_TO_FOLD = re.compile(f"[{''.join(map(chr, _FOLDS))}]")
 # No Latin or Cyrillic letter follows. Chinese and Japanese put no space after a unit.
 _END = r"(?:(?<![a-zß-ӿ])|(?![a-zß-ӿ]))"
 # A price card puts "$", "49", ".99" and "/mo" on lines of their own.
 _GAP = r"\s{0,3}"
 
+_SIGNS = tuple(known.CURRENCY_SIGNS)
 _SIGN_BEFORE = re.compile(
     rf"(?:(?<![a-z])|(?![a-z]))(?:(?P<code>{any_of(known.CODES)}) ?(?=[$€£¥]))?"
     rf"(?P<sign>{any_of(known.CURRENCY_SIGNS)})(?P<gap>{_GAP})-?\Z",
     re.I | re.A,
 )
 _HEDGE_BEFORE = re.compile(rf"(?<![a-z])({any_of(known.HEDGES)}) ?\Z")
+_PLUS_OR_MINUS = re.compile(r"(?:^|[ (])(?<![\d%] )([+-])\Z")
 _CENTS = re.compile(r"\s{1,3}[.,]\s{0,3}(\d\d)(?!\d)|[.,]\n(\d\d)(?!\d)")
 _RAISED_CENTS = re.compile(r"\s(\d\d)(?=\s{0,3}(?:/|per\b)|\n|\Z)")
 _SCALE = re.compile(
@@ -55,7 +58,7 @@ _COMMA_THOUSANDS = re.compile(r",(?<=\d,)\d{3}(?!\d)")
 
 def fold(text: str) -> str:
     """One spelling for spaces, minus signs and digits. The other functions take folded text."""
-    return text if text.isascii() else text.translate(_FOLDS)
+    return _TO_FOLD.sub(lambda found: found[0].translate(_FOLDS), text)
 
 
 def point_may_group(text: str) -> bool:
@@ -79,6 +82,8 @@ def read_figures(text: str, *, grouping: bool = True, spelled: bool = True) -> l
 def read_pieces(text: str) -> Iterator[Figure]:
     """The other reading of "12 345" and "Team,49,5": cells that stand side by side."""
     for numeral in DIGITS.finditer(text):
+        if " " not in numeral[0] and "," not in numeral[0]:
+            continue
         start, end = numeral.span()
         in_csv = re.search(r"\S,\Z", text[max(start - 2, 0) : start]) or re.match(
             r",\S", text[end : end + 2]
@@ -102,7 +107,7 @@ def _in_context(text: str, start: int, end: int, readings: tuple[Reading, ...]) 
     noun = _NOUN.match(text, end, end + 40)
     before = text[max(start - 16, 0) : start].lower()
     hedge = _HEDGE_BEFORE.search(before)
-    sign = re.search(r"(?:^|[ (])(?<![\d%] )([+-])\Z", before)
+    sign = before.endswith(("+", "-")) and _PLUS_OR_MINUS.search(before)
     return Figure(
         " ".join(text[start : period.end() if period else end].split()),
         start,
@@ -120,8 +125,10 @@ def _in_context(text: str, start: int, end: int, readings: tuple[Reading, ...]) 
 
 
 def _currency_before(text: str, start: int) -> tuple[int, frozenset[str]]:
-    found = _SIGN_BEFORE.search(text, max(start - 10, 0), start)
-    if not found:
+    reach = max(start - 10, 0)
+    # Most numbers have no sign, and this tells so far sooner than the search does.
+    may_have = text[reach:start].removesuffix("-").rstrip().lower().endswith(_SIGNS)
+    if not (found := may_have and _SIGN_BEFORE.search(text, reach, start)):
         return start, frozenset()
     # In "49 € 20 seats" the sign belongs to the number before.
     lead = text[max(found.start() - 2, 0) : found.start()].rstrip(" ")

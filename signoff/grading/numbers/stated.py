@@ -140,7 +140,12 @@ class Stated:
         priced = self._is_data or labelled or like_money
         open_to = self._headings | (self._currencies if priced else frozenset())
         scaled = tuple(reading.times(factor) for factor in self._scales)
-        yield replace(figure, open_to=open_to, readings=figure.readings + scaled)
+        changed = open_to or scaled
+        yield (
+            replace(figure, open_to=open_to, readings=figure.readings + scaled)
+            if changed
+            else figure
+        )
         if self._is_data and reading.step < 1 and reading.value < 10:
             yield replace(figure, kinds=known.PERCENT, readings=(reading.times(100),))
 
@@ -159,7 +164,7 @@ class Stated:
     @cached_property
     def _headings(self) -> frozenset[str]:
         text = self._text
-        percent = self._is_data or ("%" in text and _PERCENT_HEADING.search(text))
+        percent = self._is_data or ("%" in text and _has_percent_heading(text))
         money = currencies_in(" ".join(_CURRENCY_HEADING.findall(text)).replace("US$", "$"))
         return money | (known.PERCENT if percent else frozenset())
 
@@ -173,6 +178,11 @@ class Stated:
 def currencies_in(text: str) -> frozenset[str]:
     signs = set(_CURRENCY.findall(text))
     return frozenset(code for sign in signs for code in known.CURRENCY_SIGNS[sign.lower()])
+
+
+def _has_percent_heading(text: str) -> bool:
+    places = (found.start() for found in re.finditer("%|percent", text))
+    return any(_PERCENT_HEADING.search(text, max(at - 4, 0), at + 8) for at in places)
 
 
 def _follows(pattern: re.Pattern[str], text: str, figure: Figure) -> bool:

@@ -1,6 +1,8 @@
 """The words and symbols that give a number its meaning. Keys are lower case."""
 
 from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
 from re import escape
 from typing import TypeVar
 
@@ -12,8 +14,15 @@ def words(text: str) -> frozenset[str]:
 
 
 def any_of(spellings: Iterable[str]) -> str:
-    """A regular expression that tries the longest spelling first."""
-    return "|".join(escape(word) for word in sorted(spellings, key=lambda word: (-len(word), word)))
+    """A regular expression that tries the longest spelling first.
+
+    Grouped by first letter, most spellings are ruled out without being tried.
+    """
+    ordered = sorted(spellings, key=lambda word: (word[0], -len(word), word))
+    return "|".join(
+        f"{escape(first)}(?:{'|'.join(escape(word[1:]) for word in group)})"
+        for first, group in groupby(ordered, key=itemgetter(0))
+    )
 
 
 def _table(rows: dict[str, T]) -> dict[str, T]:

@@ -183,6 +183,7 @@ Customers 450 || none || 450
 It has 500MW of capacity || 50 MW || 500MW
 It is $5 per 1,250 views || $5 per 1,000 views || 1,250
 It is 7x faster || Chapter 7 || 7x
+With retries: 5, it waits 25 seconds || 5 || 25 seconds
 It ranks 1 of 10 || one of the best, of 10 || 1
 """
 
