@@ -38,8 +38,9 @@ class Cap:
     @classmethod
     def on_month(cls, deployment: str, usd: float) -> "Cap":
         first = now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-        calls = (Run.deployment == deployment, Run.mode != Mode.EVAL, ModelCall.at >= first)
-        return cls("budget.month_usd", usd, calls)
+        # No index fits an expression, so SQLite starts from the month's calls, not from every run.
+        ours = col(Run.deployment).concat("") == deployment
+        return cls("budget.month_usd", usd, (ours, Run.mode != Mode.EVAL, ModelCall.at >= first))
 
     def spent(self, database: Database) -> float:
         with database.read() as session:

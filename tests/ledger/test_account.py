@@ -1,14 +1,15 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 
-from signoff.core.clock import Deadline
+from signoff.core.clock import Deadline, now
 from signoff.core.errors import Stop
 from signoff.core.meter import Charge
 from signoff.core.outcome import Mode
 from signoff.ledger.account import Account, Cap
 from signoff.ledger.store import Ledger
-from signoff.ledger.tables import Run
+from signoff.ledger.tables import ModelCall, Run
 
 
 @pytest.fixture
@@ -50,3 +51,25 @@ def test_evals_do_not_use_up_the_month(ledger):
     spend(account(ledger, 1, mode=Mode.EVAL), 1)
 
     assert Cap.on_month("brief", 1).spent(ledger) == 0
+
+
+def test_earlier_months_add_no_work_to_the_budget_check(tmp_path):
+    ledger, long_ago = Ledger(f"sqlite:///{tmp_path}/ledger.db"), now() - timedelta(days=40)
+    spend(account(ledger, 5), 1)
+
+    def steps_of_a_check():
+        steps = []
+        with ledger.read() as session:
+            session.connection().connection.set_progress_handler(lambda: steps.append(1), 1)
+            assert Cap.on_month("brief", 5).totals(session) == (1, 0)
+        return len(steps)
+
+    before = steps_of_a_check()
+    with ledger.write() as session:
+        for n in range(100):
+            session.add(run := Run(deployment="brief", started_at=long_ago))
+            session.flush()
+            call = {"round": 1, "step": "write-1", "key": str(n), "model": "model", "cost_usd": 1}
+            session.add(ModelCall(run_id=run.id, at=long_ago, **call))
+
+    assert steps_of_a_check() < 2 * before
