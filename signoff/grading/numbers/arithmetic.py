@@ -189,7 +189,9 @@ class Sum:
             base, factor = term.used[0], term.used[-1]
             plain = factor.percent or factor is base or each or term.value > base.value * base.size
             if plain and (factor is base or self._with(factor)):
-                yield from self._results([term])
+                # Seats times a monthly price are often given for a year.
+                restated = scaled([term], [], self.target.period) if term.period else []
+                yield from self._results([term, *restated])
         if self._says(cues.CHANGE):
             gaps = combined(amounts[:2])[1:]
             yield from self._results(scaled(gaps, self._factors()[:1], self._period))

@@ -208,6 +208,7 @@ Team is $49 a month or $480 a year, which saves $108 a year, or 18%
 Team is $49 a month, so a 10-person team pays $490 a month
 Team is $49 a month, so five seats cost $245
 Team is $49 a month; for 25 users that is $14,700 a year
+At $49 per user per month, a 100-person team would pay $58,800 a year
 Of 800 customers, 200 left (25%)
 200 of 800 customers, or 25%, left
 Of 800 customers 200 left, leaving 600
