@@ -62,7 +62,9 @@ def _commands(group: click.Group, path: str) -> Iterator[str]:
         if isinstance(command, click.Group):
             yield from _commands(command, f"{path} {name}")
         elif command:
-            own = click.Context(command, info_name=f"{path} {name}", terminal_width=96)
+            own = click.Context(
+                command, info_name=f"{path} {name}", terminal_width=96, **main.context_settings
+            )
             yield f"## {path} {name}\n\n```text\n{command.get_help(own)}\n```"
 
 
@@ -141,6 +143,13 @@ class _Schema(GenerateJsonSchema):
     def str_schema(self, schema: Any) -> dict[str, Any]:
         """A chat id or a phrase may be typed as a bare number."""
         return super().str_schema(schema) | {"type": ["string", "number"]}
+
+    def function_before_schema(self, schema: Any) -> dict[str, Any]:
+        """A list, or an item with options, that is read by our own code has a short form."""
+        full, inner = super().function_before_schema(schema), schema["schema"]
+        if inner["type"] in ("model-fields", "function-before") or inner.get("cls") in KINDS:
+            return full
+        return {"anyOf": [full, {"type": ["string", "number"]}]}
 
     def model_schema(self, schema: Any) -> dict[str, Any]:
         if kinds := KINDS.get(schema["cls"]):

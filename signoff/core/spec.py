@@ -33,6 +33,11 @@ class Spec(BaseModel):
         return data
 
 
+def one_or_many(given: Any) -> Any:
+    """For a `BeforeValidator`, so that a list of one needs no brackets."""
+    return given if isinstance(given, list | tuple) else [] if given is None else [given]
+
+
 def mistake(cause: str, at: tuple[str | int, ...]) -> ValidationError:
     """For a validator to raise when it knows the key at fault, so that the line is exact."""
     error = InitErrorDetails(type="value_error", loc=at, input=None, ctx={"error": cause})

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from signoff.core.spec import Spec, mistake
+from signoff.core.spec import Spec, mistake, one_or_many
 from signoff.sources.kinds import AnySource
 
 MAX_CASES = 1000
@@ -23,11 +23,7 @@ _Text = Annotated[
 ]
 
 
-def _one_or_more(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [] if given is None else [given]
-
-
-_Texts = Annotated[tuple[_Text, ...], BeforeValidator(_one_or_more)]
+_Texts = Annotated[tuple[_Text, ...], BeforeValidator(one_or_many)]
 
 
 class Expect(Spec):

@@ -5,19 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from textwrap import shorten
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from signoff.core.draft import Claim, Draft, Section
+from signoff.core.spec import one_or_many
 from signoff.grading.criterion import Check
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-
-
-def one_or_many(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
-
 
 Names = Annotated[tuple[Name, ...], BeforeValidator(one_or_many)]
 

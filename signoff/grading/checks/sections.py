@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from signoff.core.draft import Draft, Section
-from signoff.core.spec import Spec
+from signoff.core.spec import Spec, one_or_many
 from signoff.core.text import plural
 from signoff.core.verdict import Finding
 from signoff.grading import outline
@@ -47,7 +47,7 @@ class Sections(Check):
     check: Literal["sections"] = "sections"
     sections: Annotated[
         tuple[Annotated[Wanted, BeforeValidator(_titled)], ...],
-        BeforeValidator(outline.one_or_many),
+        BeforeValidator(one_or_many),
     ] = Field(min_length=1, description="Titles, or `{title, min_items, max_items}`.")
     ordered: bool = Field(True, description="They must come in this order.")
     allow_quiet: bool = Field(

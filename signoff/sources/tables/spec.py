@@ -3,13 +3,20 @@
 import re
 from abc import abstractmethod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeInt, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from signoff.core.errors import UserError
 from signoff.core.snapshot import Snapshot
-from signoff.core.spec import Spec
+from signoff.core.spec import Spec, one_or_many
 from signoff.core.user_code import load_function
 from signoff.sources.source import Source, Surroundings
 
@@ -53,7 +60,9 @@ class TableSource(Source):
     """A source that may be a table, which the writer gets as a profile."""
 
     share_rows: bool = Field(False, description="Let the models see and query a table's rows.")
-    key: tuple[str, ...] = Field((), description="The column or columns that identify a row.")
+    key: Annotated[tuple[str, ...], BeforeValidator(one_or_many)] = Field(
+        (), description="The column or columns that identify a row."
+    )
     rules: tuple[Rule, ...] = Field((), description="What must hold for a table's columns.")
     pandera: str | None = Field(
         None, description="A pandera schema or model with further rules, as `path.py:name`."
@@ -68,11 +77,6 @@ class TableSource(Source):
         ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan"),
         description="Text that counts as an empty cell.",
     )
-
-    @field_validator("key", mode="before")
-    @classmethod
-    def _one_or_many(cls, key: Any) -> Any:
-        return [key] if isinstance(key, str) else key
 
     @field_validator("pandera")
     @classmethod

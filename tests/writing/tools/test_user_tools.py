@@ -154,12 +154,13 @@ def test_a_server_is_reached_by_url_with_its_headers(offer):
 
     server = uvicorn.Server(uvicorn.Config(shop.streamable_http_app(), log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listening:
-        Thread(target=server.run, args=([listening],), daemon=True).start()
+        (serving := Thread(target=server.run, args=([listening],), daemon=True)).start()
         url = f"http://127.0.0.1:{listening.getsockname()[1]}/mcp"
         try:
             assert offer(mcp=url, headers={"X-Team": "growth"})["who"].run({}) == "growth"
         finally:
             server.should_exit = True
+            serving.join(10)
 
 
 @pytest.mark.parametrize(
