@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from signoff.core.text import dollars
 from signoff.evals.compare import Comparison, Move
 from signoff.evals.estimators import Estimate
 from signoff.evals.report import CaseResult, EvalReport
@@ -38,8 +39,8 @@ def print_eval(report: EvalReport, comparison: Comparison | None) -> None:
         for setback in distinct[:MAX_SETBACKS_SHOWN]:
             say(f"{case.id}, run {setback.run_id} ({setback.outcome}): {setback.why}", "dim")
     _print_curves(report)
-    per_pass = f", ${report.cost_per_pass:.3f} per pass" if report.cost_per_pass else ""
-    say(f"\nEval {report.eval.id} cost ${report.cost_usd:.2f}{per_pass}.")
+    per_pass = f", {dollars(report.cost_per_pass)} per pass" if report.cost_per_pass else ""
+    say(f"\nEval {report.eval.id} cost {dollars(report.cost_usd)}{per_pass}.")
     if comparison:
         _print_comparison(comparison)
     for warning in _warnings(report, comparison):

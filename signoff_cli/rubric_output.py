@@ -5,7 +5,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from signoff.core.text import plural
+from signoff.core.text import dollars, plural
 from signoff.grading.rubric import Rubric
 from signoff.grading.tools.calibration import Calibration
 from signoff.grading.tools.drafting import Entry
@@ -86,6 +86,6 @@ def print_calibration(found: Calibration, model: str, cost_usd: float) -> None:
         for name, errors in kinds.items()
     )
     print_table(["error", "count", "rate", "95% interval"], rows)
-    say(f"{model} on {plural(found.cases, 'case')}, for ${cost_usd:.4f}.")
+    say(f"{model} on {plural(found.cases, 'case')}, for {dollars(cost_usd)}.")
     if found.ungraded:
         say(f"{found.ungraded} ungraded, and in neither rate. {found.why_ungraded}", "yellow")

@@ -57,3 +57,8 @@ def estimate_tokens(text: str) -> int:
 
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def dollars(usd: float) -> str:
+    """Less than a cent is still money, so it is never shown as $0.00."""
+    return f"${usd:.4f}" if 0 < usd < 0.01 else f"${usd:,.2f}"

@@ -3,7 +3,7 @@
 from signoff.core.loop import Attempt
 from signoff.core.markup import literal
 from signoff.core.outcome import Mode, Result, Status
-from signoff.core.text import digest, plural
+from signoff.core.text import digest, dollars, plural
 from signoff.core.verdict import Finding, Verdict
 from signoff.delivery.message import Action, Attachment, Button, Message, Press
 from signoff.delivery.remarks import remarks
@@ -133,7 +133,7 @@ def undelivered(row: Run, problems: list[str]) -> Message:
 
 def spending(name: str, spent: float, cap: float) -> Message:
     text = (
-        f"{name} has used {_dollars(spent)} of its ${cap:g} budget for this month, which is past "
+        f"{name} has used {dollars(spent)} of its ${cap:g} budget for this month, which is past "
         "80%. At the limit, runs escalate instead of writing. To go on, raise budget.month_usd."
     )
     return Message(literal(text), subject=f"{name} has used 80% of its monthly budget")
@@ -211,16 +211,12 @@ def _shortfall(finding: Finding) -> str:
 
 def _last_line(row: Run, verdict: Verdict | None) -> str:
     parts = [verdict.summary] if verdict else []
-    parts.append(f"{plural(row.iterations, 'draft')}, {_dollars(row.cost_usd)}.")
+    parts.append(f"{plural(row.iterations, 'draft')}, {dollars(row.cost_usd)}.")
     for label, mark in (("Missed", "fail"), ("Not graded", "ungraded")):
         findings = (f for f in verdict.findings if f.status == mark) if verdict else ()
         if weighted := [finding.id for finding in findings if not finding.blocking]:
             parts.append(f"{label}: {', '.join(weighted)}.")
     return " ".join([*parts, f"Run {row.id}."])
-
-
-def _dollars(usd: float) -> str:
-    return f"${usd:.4f}" if 0 < usd < 0.01 else f"${usd:.2f}"
 
 
 def _buttons(row: Run, turn: str, **labels: str) -> tuple[Button, ...]:

@@ -14,6 +14,7 @@ from signoff.core.clock import Deadline, now
 from signoff.core.errors import Stop
 from signoff.core.meter import Charge
 from signoff.core.outcome import Mode, Result, Status
+from signoff.core.text import dollars
 from signoff.ledger.database import Database
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import ModelCall, Run
@@ -124,7 +125,7 @@ def _has_room(session: Session, cap: Cap, usd: float) -> bool:
     if spent + usd > cap.usd:
         raise Stop(
             Result.BUDGET_REACHED,
-            f"{cap.name} is ${cap.usd:g}. ${spent:.2f} is spent, "
-            f"and the next model call could cost up to ${usd:.2f}.",
+            f"{cap.name} is ${cap.usd:g}. {dollars(spent)} is spent, "
+            f"and the next model call could cost up to {dollars(usd)}.",
         )
     return spent + reserved + usd <= cap.usd

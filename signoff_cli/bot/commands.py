@@ -11,7 +11,7 @@ from flows.launch import launch
 from signoff.core.errors import UserError, suggest
 from signoff.core.markup import literal
 from signoff.core.outcome import Mode
-from signoff.core.text import plural
+from signoff.core.text import dollars, plural
 from signoff.delivery import wording
 from signoff.delivery.decisions import UNSETTLED
 from signoff.delivery.message import Message
@@ -123,7 +123,7 @@ def _state(plan: Plan) -> list[str]:
     ledger, live = plan.workspace.ledger, (Run.deployment == plan.name, Run.mode == Mode.LIVE)
     lines = [
         f"Last run: {row.status}, {row.as_of}, {plural(row.iterations, 'draft')}, "
-        f"${row.cost_usd:.2f} (run {row.id}). {row.reason}"
+        f"{dollars(row.cost_usd)} (run {row.id}). {row.reason}"
         for row in ledger.runs(*live, limit=1)
     ] or ["It has not run yet."]
     if undecided := ledger.runs(*live, col(Run.status).in_(UNSETTLED), limit=_MAX_OPEN_SHOWN):

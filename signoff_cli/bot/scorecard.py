@@ -1,7 +1,7 @@
 """The scorecard at the size of a phone."""
 
 from signoff.core.markup import literal
-from signoff.core.text import plural
+from signoff.core.text import dollars, plural
 from signoff.delivery.message import Message
 from signoff.evals.card import DeploymentCard
 from signoff.evals.scorecard import scorecard
@@ -23,10 +23,10 @@ def show_scorecard(workspace: Workspace, names: list[str]) -> list[Message | byt
 def _block(card: DeploymentCard) -> str:
     totals = card.totals
     lines = [
-        f"{plural(totals.runs, 'run')}, {totals.deliveries} delivered, ${totals.spend_usd:.2f}"
+        f"{plural(totals.runs, 'run')}, {totals.deliveries} delivered, {dollars(totals.spend_usd)}"
     ]
     if totals.hit_rate is not None:
         lines.append(f"Hit rate: {totals.hit_rate:.0%} ({totals.successes} of {totals.graded})")
     if totals.value_usd is not None:
-        lines.append(f"Value: ${totals.value_usd:,.2f}")
+        lines.append(f"Value: {dollars(totals.value_usd)}")
     return "\n".join([f"# {literal(card.name)}", *map(literal, lines + remarks_on(card))])

@@ -8,7 +8,7 @@ from flows.environment import use_prefect
 from signoff.core.errors import UserError
 from signoff.core.outcome import Mode, Status
 from signoff.core.secrets import describe
-from signoff.core.text import plural
+from signoff.core.text import dollars, plural
 from signoff.delivery import wording
 from signoff.ledger.record import RunRecord
 from signoff.ledger.review import next_step
@@ -95,7 +95,7 @@ def _report(record: RunRecord, as_json: bool) -> None:
     if as_json:
         print_json(summarise(row))
     result = f" ({row.result})" if row.result else ""
-    totals = f"{plural(row.iterations, 'draft')}, ${row.cost_usd:.2f}"
+    totals = f"{plural(row.iterations, 'draft')}, {dollars(row.cost_usd)}"
     say(f"Run {row.id}: {row.status}{result}. {totals}. {row.reason}".strip(), aside=as_json)
     say(f"Next: {next_step(record)[1]}", aside=as_json)
 

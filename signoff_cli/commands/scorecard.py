@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 import click
 
-from signoff.core.text import plural
+from signoff.core.text import dollars, plural
 from signoff.evals.card import DeploymentCard, Totals
 from signoff.evals.scorecard import scorecard as compute_scorecard
 from signoff.workspace.folder import Workspace
@@ -62,15 +62,17 @@ def _row(name: str, totals: Totals) -> list[str]:
 
 def remarks_on(card: DeploymentCard) -> list[str]:
     totals = card.totals
-    limit = "" if card.month_usd is None else f" of ${card.month_usd:,.2f}"
+    limit = "" if card.month_usd is None else f" of {dollars(card.month_usd)}"
     apart = {"eval trial": card.evals, "dry run": card.dry_runs}
     failing = card.failing[:MAX_FAILING_SHOWN]
     remarks = {
-        "This month": f"${card.month_spent_usd:,.2f}{limit}",
+        "This month": f"{dollars(card.month_spent_usd)}{limit}",
         "Problem": " ".join((card.problem or "").splitlines()),
         "Nothing graded": card.why_ungraded,
         "Counted apart": ", ".join(
-            f"{plural(a.runs, noun)} (${a.spend_usd:,.2f})" for noun, a in apart.items() if a.runs
+            f"{plural(a.runs, noun)} ({dollars(a.spend_usd)})"
+            for noun, a in apart.items()
+            if a.runs
         ),
         **{f"Tags of {kind}": ", ".join(tags) for kind, tags in card.tags.items()},
         "Outages": totals.outages,

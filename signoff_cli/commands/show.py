@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from signoff.core.text import dollars
 from signoff.core.verdict import Verdict
 from signoff.ledger.evals import look_into
 from signoff.ledger.record import RunRecord
@@ -80,7 +81,7 @@ def _print(run: RunRecord) -> None:
         say("\nThe platform's evaluations, which decide nothing here", "bold")
         print_table(["draft", "result", "explanation"], map(astuple, evaluations))
     if costs := step_costs(run):
-        say(f"\nCost: ${row.cost_usd:.4f}", "bold")
+        say(f"\nCost: {dollars(row.cost_usd)}", "bold")
         headers = ["step", "model", "calls", "tokens in", "cached", "out", "USD", "seconds"]
         print_table(headers, map(astuple, costs))
     move, advice = next_step(run)
