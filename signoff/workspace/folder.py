@@ -1,6 +1,7 @@
 """The workspace: where things are, its settings and its ledger."""
 
 import os
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -31,6 +32,9 @@ class Workspace:
         """A folder that only its owner can enter, since it holds everything that was read."""
         folder = self.root / ".signoff"
         folder.mkdir(mode=0o700, exist_ok=True)
+        # One that was restored or mounted may be open to others, and may not be ours to change.
+        with suppress(PermissionError):
+            folder.chmod(0o700)
         return folder
 
     @cached_property

@@ -122,3 +122,10 @@ def test_aliases_that_explode_are_refused(studio):
     studio.write("deployments/brief.yaml", "\n".join(["k0: &k0 x", *levels]))
 
     assert "more than 100,000 values" in signoff("run", "brief").stderr
+
+
+def test_a_state_folder_that_is_open_to_others_is_closed(tmp_path):
+    (tmp_path / "deployments").mkdir()
+    (tmp_path / ".signoff").mkdir(mode=0o755)
+
+    assert Workspace(tmp_path).state.stat().st_mode & 0o777 == 0o700
