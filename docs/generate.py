@@ -62,9 +62,8 @@ def _commands(group: click.Group, path: str) -> Iterator[str]:
         if isinstance(command, click.Group):
             yield from _commands(command, f"{path} {name}")
         elif command:
-            own = click.Context(
-                command, info_name=f"{path} {name}", terminal_width=96, **main.context_settings
-            )
+            settings = main.context_settings | command.context_settings
+            own = click.Context(command, info_name=f"{path} {name}", terminal_width=96, **settings)
             yield f"## {path} {name}\n\n```text\n{command.get_help(own)}\n```"
 
 
