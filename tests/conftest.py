@@ -1,7 +1,6 @@
 """Real parts on loopback: one Prefect server for the suite, and new stand-ins for each test."""
 
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from flows.environment import NO_PHONING_HOME
 from signoff.testing.messages import MessagesApi
 from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi
-from tests.studio import Studio
+from tests.studio import Studio, free_port
 
 pytest_plugins = ["tests.services"]
 
@@ -47,8 +46,7 @@ def pytest_configure(config):
 
 
 def start_prefect(config):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     command = [sys.executable, "-P", "-m", "prefect", "server", "start", "--port", str(port)]
     server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     config.add_cleanup(lambda: (server.kill(), server.wait()))

@@ -1,6 +1,7 @@
 """A small workspace for tests to change and run."""
 
 import json
+import socket
 from io import StringIO
 
 from click.testing import CliRunner
@@ -18,6 +19,11 @@ MADE_UP = "The Team plan is free for everyone"
 
 CITATIONS = {"id": "citations", "check": "citations"}
 PRICED = {"id": "priced", "judge": "Gives a price in dollars."}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 def signoff(*arguments):
