@@ -21,6 +21,7 @@ lint: $(VENV)/.installed
 	$(BIN)/lint-imports
 
 format: $(VENV)/.installed
+	$(BIN)/ruff format -q .
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 

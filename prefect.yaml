@@ -2,7 +2,7 @@
 pull: []
 deployments:
 - name: competitor-brief
-  entrypoint: flows.produce.produce
+  entrypoint: signoff.flows.produce.produce
   parameters:
     name: competitor-brief
   schedules:
@@ -12,7 +12,7 @@ deployments:
   work_pool:
     name: signoff
 - name: competitor-scan
-  entrypoint: flows.produce.produce
+  entrypoint: signoff.flows.produce.produce
   parameters:
     name: competitor-scan
   schedules:
@@ -22,7 +22,7 @@ deployments:
   work_pool:
     name: signoff
 - name: data-quality
-  entrypoint: flows.produce.produce
+  entrypoint: signoff.flows.produce.produce
   parameters:
     name: data-quality
   schedules:
@@ -32,14 +32,14 @@ deployments:
   work_pool:
     name: signoff
 - name: refund-answer
-  entrypoint: flows.produce.produce
+  entrypoint: signoff.flows.produce.produce
   parameters:
     name: refund-answer
   schedules: []
   work_pool:
     name: signoff
 - name: upkeep
-  entrypoint: flows.upkeep.upkeep
+  entrypoint: signoff.flows.upkeep.upkeep
   schedules:
   - cron: '*/2 * * * *'
     timezone: UTC

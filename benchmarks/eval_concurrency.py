@@ -11,8 +11,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from flows.environment import use_prefect
 from signoff.evals.report import report_on
+from signoff.serving.environment import use_prefect
 from signoff.testing.judge import judge
 from signoff.testing.messages import MessagesApi
 from signoff.testing.replies import Block, Says, text
@@ -46,7 +46,7 @@ def slowly(reply: Callable[[Block], str], seconds: float) -> Callable[[Block], S
 
 
 def time_eval(workspace: Workspace, trials: int) -> float:
-    from flows.evaluate import evaluate
+    from signoff.flows.evaluate import evaluate
 
     wall, cpu = time.perf_counter(), time.process_time()
     eval_id = evaluate("brief", trials=trials, concurrency=trials)

@@ -16,7 +16,7 @@ from signoff.testing.server import Request, Response
 from signoff.testing.site import Site
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
-from tasks.survey import sum_up, survey
+from signoff.workspace.survey import sum_up, survey
 
 HOSTS, PAGES_EACH, DELAY, TARGET_SECONDS = 20, 5, 0.2, 4
 PAGE = "".join(

@@ -78,7 +78,7 @@ def main(folder: Path) -> int:
     true, false = ([c for c in cases if (c["expect"] == "match") is kind] for kind in (True, False))
     with Site() as site, closing(Fetcher({"127.0.0.1"})) as fetcher:
         urls = serve_pages(site, folder, cases)
-        evidence = Evidence(Library(fetcher, any_url=True))
+        evidence = Evidence(Library(fetcher, any_url=True).view())
         start = time.process_time()
         evidence.library.open_all(url for _, url in pick(true, urls, CITATIONS))
         reading = time.process_time() - start

@@ -40,7 +40,7 @@ def main(corpus: Path, folder: Path, task: str, exempt: list[str]) -> int:
     if not (briefs := sorted(folder.glob("*.md"))):
         sys.exit(f"{folder} holds no Markdown files.")
     rubric = Rubric.model_validate({"criteria": [CRITERIA[0], CRITERIA[1] | {"exempt": exempt}]})
-    evidence = Evidence(Library(None, corpus_snapshots(corpus)), task=task)
+    evidence = Evidence(Library(None, corpus_snapshots(corpus)).view(), task=task)
     failed = 0
     for brief in briefs:
         verdict = grade(read_text(brief), rubric, evidence)

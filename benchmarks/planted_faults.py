@@ -165,7 +165,7 @@ def main(folder: Path, seed: int, drafts: int) -> int:
         os.environ.update(api.environment)
         approver = Judge(Claude(Settings.load(folder), Tally(), Deadline(3600)), ModelSpec())
         urls = serve_pages(site, folder, read_cases(folder))
-        evidence = Evidence(Library(fetcher, any_url=True))
+        evidence = Evidence(Library(fetcher, any_url=True).view())
         return measure(evidence, approver, list(urls.values()), seed, drafts)
 
 

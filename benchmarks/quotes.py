@@ -47,7 +47,7 @@ def main(folder: Path) -> int:
     cases = read_cases(folder)
     with Site() as site, closing(Fetcher({"127.0.0.1"})) as fetcher:
         urls = serve_pages(site, folder, cases)
-        evidence = Evidence(Library(fetcher, any_url=True))
+        evidence = Evidence(Library(fetcher, any_url=True).view())
         dead = [page for page in evidence.library.open_all(urls.values()).values() if not page.live]
         wrong = [
             case

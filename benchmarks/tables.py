@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from signoff.sources.files import FileSource
-from signoff.sources.source import Surroundings
+from signoff.sources.source import SourceContext
 
 REPEATS = 3
 
@@ -32,7 +32,7 @@ print(time.process_time() - cpu, time.perf_counter() - start, peak - before, pea
 
 
 def profile(path):
-    around = Surroundings(Path(), None, date(2027, 1, 1), lambda _: None, lambda _: None)
+    around = SourceContext(Path(), None, date(2027, 1, 1), lambda _: None, lambda _: None)
     return FileSource(file=str(path)).read(around)[0].facts["profile"]
 
 

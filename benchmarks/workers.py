@@ -20,17 +20,17 @@ from pathlib import Path
 
 import psutil
 
-from flows.environment import start_server
 from signoff.core.clock import now
+from signoff.serving.environment import start_server
 from signoff.testing.messages import MessagesApi
 from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi
 from signoff.workspace.folder import Workspace
+from tests.sandbox import OWNER, Sandbox
 from tests.services import postgres_binaries, postgres_cluster
-from tests.studio import OWNER, Studio
 
 PREFECT = [sys.executable, "-P", "-m", "prefect", "--no-prompt"]
-SIGNOFF = [sys.executable, "-P", "-m", "signoff_cli"]
+SIGNOFF = [sys.executable, "-P", "-m", "signoff.cli"]
 
 
 def main() -> None:
@@ -43,26 +43,26 @@ def main() -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         stand_ins = [stack.enter_context(kind()) for kind in (Site, MessagesApi, TelegramApi)]
-        studio = Studio(folder / "origin", *stand_ins)
+        sandbox = Sandbox(folder / "origin", *stand_ins)
         for name in [name for name in os.environ if name.startswith(("PREFECT_", "SIGNOFF_"))]:
             del os.environ[name]
-        os.environ.update(studio.claude.environment | studio.telegram.environment)
+        os.environ.update(sandbox.claude.environment | sandbox.telegram.environment)
         os.environ["SIGNOFF_DATABASE_URL"] = stack.enter_context(postgres_cluster(binaries))()
-        chats = register(studio, options.deployments, stack)
+        chats = register(sandbox, options.deployments, stack)
         for number in range(options.workers):
-            start_worker(studio, folder / f"worker-{number}", stack)
-        sys.exit(0 if report(studio, chats) else 1)
+            start_worker(sandbox, folder / f"worker-{number}", stack)
+        sys.exit(0 if report(sandbox, chats) else 1)
 
 
-def register(studio: Studio, count: int, stack: ExitStack) -> list[str]:
+def register(sandbox: Sandbox, count: int, stack: ExitStack) -> list[str]:
     """Deploy daily schedules that all fell due a minute ago. Returns each one's chat."""
     due = (now() - timedelta(minutes=1)).replace(second=0, microsecond=0)
-    (studio.root / "deployments/brief.yaml").unlink()
+    (sandbox.root / "deployments/brief.yaml").unlink()
     chats = [f"-100{number}" for number in range(count)]
     for chat in chats:
         schedule = {"cron": f"{due.minute} {due.hour} * * *"}
-        studio.deployment(f"due{chat}", schedule=schedule, deliver=[{"telegram": chat}])
-    server, api = start_server(Workspace(studio.root), embedded=False)
+        sandbox.deployment(f"due{chat}", schedule=schedule, deliver=[{"telegram": chat}])
+    server, api = start_server(Workspace(sandbox.root), embedded=False)
     stack.callback(server.stop)
     os.environ.update(PREFECT_API_URL=api.url, PREFECT_API_AUTH_STRING=api.password)
     api.check(timeout=300)
@@ -71,15 +71,15 @@ def register(studio: Studio, count: int, stack: ExitStack) -> list[str]:
         [*PREFECT, "work-pool", "create", "signoff", "--type", "process"],
         [*PREFECT, "deploy", "--all"],
     ):
-        subprocess.run(command, cwd=studio.root, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, cwd=sandbox.root, check=True, stdout=subprocess.DEVNULL)
     window = {"start_time": due.isoformat(), "end_time": due.isoformat(), "min_runs": 1}
     for deployment in api.deployments().values():
         api.call("POST", f"/deployments/{deployment['id']}/schedule", window)
     return chats
 
 
-def start_worker(studio: Studio, root: Path, stack: ExitStack) -> None:
-    shutil.copytree(studio.root, root, ignore=shutil.ignore_patterns(".signoff"))
+def start_worker(sandbox: Sandbox, root: Path, stack: ExitStack) -> None:
+    shutil.copytree(sandbox.root, root, ignore=shutil.ignore_patterns(".signoff"))
     own = {"SIGNOFF_WORKSPACE": str(root), "PREFECT_HOME": str(root / "prefect-home")}
     worker = subprocess.Popen(
         [*PREFECT, "worker", "start", "--pool", "signoff", "--limit", "2"],
@@ -99,15 +99,15 @@ def end_worker(worker: subprocess.Popen[bytes]) -> None:
     worker.wait()
 
 
-def report(studio: Studio, chats: list[str]) -> bool:
+def report(sandbox: Sandbox, chats: list[str]) -> bool:
     give_up = time.monotonic() + 300 + 30 * len(chats)
     while time.monotonic() < give_up:
-        if sum(bool(run.ended_at and not run.owner) for run in studio.ledger.runs()) >= len(chats):
+        if sum(bool(run.ended_at and not run.owner) for run in sandbox.ledger.runs()) >= len(chats):
             break
         time.sleep(1)
-    runs, sent = studio.ledger.runs(), Counter(message.chat for message in studio.telegram.sent)
+    runs, sent = sandbox.ledger.runs(), Counter(message.chat for message in sandbox.telegram.sent)
     times = Counter(min(sent[chat], 2) for chat in chats)
-    shares = [len(list(w.glob("out/*/latest.md"))) for w in studio.root.parent.glob("worker-*")]
+    shares = [len(list(w.glob("out/*/latest.md"))) for w in sandbox.root.parent.glob("worker-*")]
     print(f"deployments due     {len(chats)}")
     print(f"delivered once      {times[1]}")
     print(f"delivered again     {times[2]}")

@@ -11,6 +11,7 @@ from pydantic import BaseModel, TypeAdapter
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 
+from signoff.cli.main import main
 from signoff.core.settings import Settings
 from signoff.core.spec import Spec
 from signoff.delivery import kinds as channels
@@ -25,7 +26,6 @@ from signoff.sources.source import Source
 from signoff.workspace.deployment import Deployment
 from signoff.writing.tools import kinds as tools
 from signoff.writing.tools.spec import ToolSpec
-from signoff_cli.main import main
 
 DOCS = Path(__file__).parent
 NOTICE = "<!-- Generated from the code by `make reference`. -->"

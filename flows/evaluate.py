@@ -10,19 +10,19 @@ from prefect import flow
 from prefect.exceptions import TerminationSignal
 from pydantic import Field
 
-from flows.loop import revise_until_done
 from signoff.core.errors import UserError, Waiting
 from signoff.core.outcome import Result
 from signoff.core.secrets import describe
 from signoff.evals import defaults
 from signoff.evals.report import report_on
+from signoff.flows.loop import revise_until_done
 from signoff.ledger.evals import Eval
+from signoff.tasks.step import redacting_errors
+from signoff.tasks.trial import Trials
 from signoff.workspace.cases_file import CasesFile, ReadyCase
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from signoff.workspace.setup import setup_of
-from tasks.step import discreet
-from tasks.trial import Trials
 
 # A run's log names its gaps, which a held-back case must not show, at a terminal or in Prefect.
 _in_trial = ContextVar("in_trial", default=False)
@@ -30,7 +30,7 @@ logging.getLogger("signoff.run").addFilter(lambda record: not _in_trial.get())
 
 
 @flow(name="evaluate", flow_run_name="eval-{name}", persist_result=False)
-@discreet
+@redacting_errors
 def evaluate(
     name: str,
     trials: Annotated[int, Field(ge=1, le=defaults.MAX_TRIALS)] = defaults.TRIALS,

@@ -6,26 +6,26 @@ from prefect import State, flow
 from prefect.states import Completed
 from pydantic import AwareDatetime
 
-from flows.loop import revise_until_done
-from flows.states import due_tick, end_state, run_name
+from signoff.control.begin import begin, take_over
 from signoff.core.errors import Waiting
 from signoff.core.outcome import Result, Status
+from signoff.flows.loop import revise_until_done
 from signoff.ledger import questions
-from signoff.ledger.ownership import Owner
+from signoff.ledger.leases import Lease
+from signoff.tasks.artifacts import publish
+from signoff.tasks.chain import followers
+from signoff.tasks.context import RunContext
+from signoff.tasks.deliver import ask, deliver, escalate, hold, skip
+from signoff.tasks.flow_run import due_tick, end_state, run_name
+from signoff.tasks.session import RunSession
+from signoff.tasks.step import redacting_errors
+from signoff.tasks.wrap_up import wrap_up
 from signoff.workspace.folder import Workspace
-from tasks.artifacts import publish
-from tasks.begin import begin, take_over
-from tasks.chain import followers
-from tasks.deliver import ask, deliver, escalate, hold, skip
-from tasks.job import Job
-from tasks.shift import Shift
-from tasks.step import discreet
-from tasks.wrap_up import wrap_up
 
 
 # Each deployment supplies `name`. Were it required, Quick run would open a form.
 @flow(name="produce", flow_run_name=run_name, persist_result=False)
-@discreet
+@redacting_errors
 def produce(
     name: str = "",
     run_id: str | None = None,
@@ -37,7 +37,7 @@ def produce(
     With `run_id`, go on from that run's last saved step. With `tick`, make up for a lost one.
     """
     workspace, following = Workspace(), []
-    with Owner(workspace.ledger, workspace.state) as owner:
+    with Lease(workspace.ledger, workspace.state) as owner:
         if run_id:
             run = workspace.ledger.find(run_id)
             if not take_over(workspace, owner, run):
@@ -46,32 +46,32 @@ def produce(
             run = begun
         else:
             return Completed(name="Skipped", message="Another run has this tick.")
-        with Shift(workspace, owner, run) as shift, shift.job() as job:
+        with RunSession(workspace, owner, run) as session, session.context() as context:
             if run.row.status is Status.RUNNING:
-                shift.end(_carry_out(job, shift))
+                session.end(_carry_out(context, session))
                 publish(run)
             else:
-                owners = job.deployment.escalate
-                job.outbox.flush(job.deployment.deliver + owners, owners=owners)
-            wrap_up(job)
-            following = followers(job)
+                owners = context.deployment.escalate
+                context.outbox.flush(context.deployment.deliver + owners, owners=owners)
+            wrap_up(context)
+            following = followers(context)
     for follower, its_run in following:
         if produce(follower, its_run, return_state=True).is_cancelled():
             break
-    return end_state(run.row, shift.error)
+    return end_state(run.row, session.error)
 
 
-def _carry_out(job: Job, shift: Shift) -> Status:
+def _carry_out(context: RunContext, session: RunSession) -> Status:
     try:
-        result = revise_until_done(job)
+        result = revise_until_done(context)
     except Waiting as waiting:
-        job.run.update(reason=str(waiting))
-        return ask(job) if questions.pending(job.run) else Status.WAITING
-    shift.confirm()
+        context.run.update(reason=str(waiting))
+        return ask(context) if questions.pending(context.run) else Status.WAITING
+    session.confirm()
     if result is None:
-        return skip(job)
-    if job.run.row.decided_by:
-        return deliver(job)
+        return skip(context)
+    if context.run.row.decided_by:
+        return deliver(context)
     if result is not Result.SATISFIED:
-        return escalate(job)
-    return hold(job) if job.deployment.approval == "required" else deliver(job)
+        return escalate(context)
+    return hold(context) if context.deployment.approval == "required" else deliver(context)

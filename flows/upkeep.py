@@ -8,20 +8,20 @@ from typing import Any
 from prefect import State, flow
 from prefect.states import Completed, Failed
 
-from flows.chores import Chore, due_chores
-from flows.environment import named_server
-from flows.schedules import keep_in_step
+from signoff.control.discovery import named_server
+from signoff.control.recovery import Repair, due_repairs
+from signoff.control.schedules import keep_in_step
 from signoff.core.errors import UserError
 from signoff.core.secrets import describe
+from signoff.tasks.step import redacting_errors, step
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
-from tasks.step import discreet, step
 
 log = logging.getLogger("signoff.run")
 
 
 @flow(name="upkeep", flow_run_name="upkeep", persist_result=False)
-@discreet
+@redacting_errors
 def upkeep() -> State[Any]:
     """Rescue dead runs, send what waits in the outbox, and report due runs that never came."""
     workspace = Workspace()
@@ -31,31 +31,31 @@ def upkeep() -> State[Any]:
         for plan in plans:
             if plan.name in served:
                 keep_in_step(plan, api, served[plan.name])
-    return _work_through(due_chores(workspace, plans))
+    return _work_through(due_repairs(workspace, plans))
 
 
-def upkeep_with(chores: Sequence[Chore]) -> None:
-    """For `serve`, which looks for chores itself so that an idle minute costs no flow run."""
+def upkeep_with(repairs: Sequence[Repair]) -> None:
+    """For `serve`, which looks for repairs itself so that an idle minute costs no flow run."""
 
     @flow(name="upkeep", flow_run_name="upkeep", persist_result=False)
     def found() -> State[Any]:
-        return _work_through(chores)
+        return _work_through(repairs)
 
     found(return_state=True)
 
 
-def _work_through(chores: Sequence[Chore]) -> State[Any]:
+def _work_through(repairs: Sequence[Repair]) -> State[Any]:
     failures = []
-    for chore in chores:
-        log.info("Upkeep: %s.", chore.name)
+    for repair in repairs:
+        log.info("Upkeep: %s.", repair.name)
         try:
-            _do(chore.name, chore.do)
+            _do(repair.name, repair.do)
         except Exception as error:
-            failures.append(f"Could not {chore.name}: {describe(error)}")
+            failures.append(f"Could not {repair.name}: {describe(error)}")
             log.warning("%s", failures[-1])
     if failures:
         return Failed(message=" ".join(failures))
-    return Completed(name="Completed" if chores else "Idle")
+    return Completed(name="Completed" if repairs else "Idle")
 
 
 @step("{name}")

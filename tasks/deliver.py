@@ -11,8 +11,8 @@ from signoff.delivery.message import Attachment, Message
 from signoff.ledger import outbox, questions
 from signoff.ledger.outbox import OutboxPart
 from signoff.ledger.tables import Run
-from tasks.job import Job
-from tasks.step import step
+from signoff.tasks.context import RunContext
+from signoff.tasks.step import step
 
 log = logging.getLogger("signoff.run")
 
@@ -20,90 +20,104 @@ WARN_AT = 0.8
 
 
 @step("deliver")
-def deliver(job: Job) -> Status:
-    if not job.live:
-        return _end(job, Status.SKIPPED, "It passed, and nothing was sent: this was a trial.")
-    row, message = job.run.row, wording.report(job.run)
-    if job.deployment.attach_proof and job.deployment.deliver:
-        message = _with_page(job, message)
+def deliver(context: RunContext) -> Status:
+    if not context.live:
+        return _end(context, Status.SKIPPED, "It passed, and nothing was sent: this was a trial.")
+    row, message = context.run.row, wording.report(context.run)
+    if context.deployment.attach_proof and context.deployment.deliver:
+        message = _with_page(context, message)
     alert = f"{row.id}:undelivered"
-    problems = job.outbox.post(f"{row.id}:report", message, job.deployment.deliver, row.id)
-    superseded = job.ledger.delivered(row.deployment, 1, Run.started_at > row.started_at)
-    archive.save_report(job.workspace.root, row, message, latest=not problems and not superseded)
+    problems = context.outbox.post(f"{row.id}:report", message, context.deployment.deliver, row.id)
+    superseded = context.ledger.delivered(row.deployment, 1, Run.started_at > row.started_at)
+    archive.save_report(
+        context.workspace.root, row, message, latest=not problems and not superseded
+    )
     if problems:
-        job.outbox.post(alert, wording.undelivered(row, problems), job.deployment.escalate, row.id)
-        return _end(job, Status.UNDELIVERED, f"It could not be sent to {'; '.join(problems)}.")
-    outbox.drop(job.ledger, OutboxPart.run_id == row.id, OutboxPart.key == alert)
+        context.outbox.post(
+            alert, wording.undelivered(row, problems), context.deployment.escalate, row.id
+        )
+        return _end(context, Status.UNDELIVERED, f"It could not be sent to {'; '.join(problems)}.")
+    outbox.drop(context.ledger, OutboxPart.run_id == row.id, OutboxPart.key == alert)
     if message.preface:
-        return _end(job, Status.DELIVERED, f"It did not pass, and {row.decided_by} overruled that.")
+        return _end(
+            context, Status.DELIVERED, f"It did not pass, and {row.decided_by} overruled that."
+        )
     approved = f", and {row.decided_by} approved it" if row.decided_by else ""
-    return _end(job, Status.DELIVERED, f"It passed its rubric{approved}.")
+    return _end(context, Status.DELIVERED, f"It passed its rubric{approved}.")
 
 
 @step("escalate")
-def escalate(job: Job) -> Status:
-    _request_decision(job, "escalation", wording.escalation(job.run))
-    return _end(job, Status.ESCALATED, job.run.row.reason or wording.why_it_ended(job.run))
+def escalate(context: RunContext) -> Status:
+    _request_decision(context, "escalation", wording.escalation(context.run))
+    return _end(
+        context, Status.ESCALATED, context.run.row.reason or wording.why_it_ended(context.run)
+    )
 
 
 @step("hold")
-def hold(job: Job) -> Status:
+def hold(context: RunContext) -> Status:
     """Show the owner a report that passed, for Approve or Reject."""
-    if not job.live:
-        return _end(job, Status.SKIPPED, "It passed, and was not held: this was a trial.")
-    _request_decision(job, "held", wording.held(job.run))
-    return _end(job, Status.HELD, "It passed its rubric, and is held for approval.")
+    if not context.live:
+        return _end(context, Status.SKIPPED, "It passed, and was not held: this was a trial.")
+    _request_decision(context, "held", wording.held(context.run))
+    return _end(context, Status.HELD, "It passed its rubric, and is held for approval.")
 
 
 @step("ask")
-def ask(job: Job) -> Status:
+def ask(context: RunContext) -> Status:
     """Put a guardrail's question to the owner."""
-    if job.live and questions.pending(job.run):
-        key = f"{job.run.id}:question:{wording.question_turn(job.run)}"
-        job.outbox.post(key, wording.question(job.run), job.deployment.escalate, job.run.id)
+    if context.live and questions.pending(context.run):
+        key = f"{context.run.id}:question:{wording.question_turn(context.run)}"
+        context.outbox.post(
+            key, wording.question(context.run), context.deployment.escalate, context.run.id
+        )
     return Status.WAITING
 
 
 @step("skip")
-def skip(job: Job) -> Status:
+def skip(context: RunContext) -> Status:
     """Tell the readers that there is nothing new."""
-    if job.live:
-        key = f"{job.run.id}:quiet"
-        job.outbox.post(key, wording.quiet(job.run), job.deployment.deliver, job.run.id)
-    return _end(job, Status.SKIPPED, "No source has changed since the last report.")
+    if context.live:
+        key = f"{context.run.id}:quiet"
+        context.outbox.post(
+            key, wording.quiet(context.run), context.deployment.deliver, context.run.id
+        )
+    return _end(context, Status.SKIPPED, "No source has changed since the last report.")
 
 
-def warn_of_spending(job: Job) -> None:
+def warn_of_spending(context: RunContext) -> None:
     """Once a month, and again if the cap is changed."""
-    cap = job.month_cap.usd
-    if job.live and cap and (spent := job.month_cap.spent(job.ledger)) >= WARN_AT * cap:
-        message = wording.spending(job.plan.name, spent, cap)
-        job.outbox.post(f"spending:{now():%Y-%m}:{cap:g}", message, job.deployment.escalate)
+    cap = context.month_cap.usd
+    if context.live and cap and (spent := context.month_cap.spent(context.ledger)) >= WARN_AT * cap:
+        message = wording.spending(context.plan.name, spent, cap)
+        context.outbox.post(f"spending:{now():%Y-%m}:{cap:g}", message, context.deployment.escalate)
 
 
-def _request_decision(job: Job, kind: str, message: Message) -> None:
-    if job.live:
-        row = job.run.row
-        archive.save_unsent(job.workspace.root, row, kind, message)
-        if job.deployment.escalate:
-            message = _with_page(job, message)
+def _request_decision(context: RunContext, kind: str, message: Message) -> None:
+    if context.live:
+        row = context.run.row
+        archive.save_unsent(context.workspace.root, row, kind, message)
+        if context.deployment.escalate:
+            message = _with_page(context, message)
         # The bot reads the round from this key when the owner replies.
-        job.outbox.post(f"{row.id}:{kind}:{row.round}", message, job.deployment.escalate, row.id)
+        context.outbox.post(
+            f"{row.id}:{kind}:{row.round}", message, context.deployment.escalate, row.id
+        )
 
 
-def _with_page(job: Job, message: Message) -> Message:
+def _with_page(context: RunContext, message: Message) -> Message:
     """Readers get the proof alone, and the owner the whole run."""
     from signoff.pages.run_page import full_page, readers_page
 
-    name, build = ("proof", readers_page) if message.for_readers else (job.run.id, full_page)
+    name, build = ("proof", readers_page) if message.for_readers else (context.run.id, full_page)
     try:
-        page = Attachment(f"{job.plan.name}-{name}.html", build(job.run))
+        page = Attachment(f"{context.plan.name}-{name}.html", build(context.run))
     except Exception as error:
         log.warning("The message goes without its page: %s", describe(error))
         return message
     return replace(message, attachments=(*message.attachments, page))
 
 
-def _end(job: Job, status: Status, reason: str) -> Status:
-    job.run.update(reason=reason)
+def _end(context: RunContext, status: Status, reason: str) -> Status:
+    context.run.update(reason=reason)
     return status

@@ -9,37 +9,37 @@ from signoff.grading.evidence import Evidence
 from signoff.grading.judge import Judge
 from signoff.ledger.notes import Notes
 from signoff.ledger.tables import StoredDraft
-from tasks.job import Job
-from tasks.step import step
+from signoff.tasks.context import RunContext
+from signoff.tasks.step import step
 
 log = logging.getLogger("signoff.run")
 
 
 @step("grade-draft-{number}")
-def grade(job: Job, number: int) -> Verdict:
-    [draft] = job.run.rows(StoredDraft, StoredDraft.number == number)
-    memory = _EarlierAnswers(job.run.notes, number)
-    judge = Judge(job.claude, job.deployment.grader, f"grade-{number}", memory)
+def grade(context: RunContext, number: int) -> Verdict:
+    [draft] = context.run.rows(StoredDraft, StoredDraft.number == number)
+    memory = _EarlierAnswers(context.run.notes, number)
+    judge = Judge(context.claude, context.deployment.grader, f"grade-{number}", memory)
     try:
-        verdict = grader.grade(draft.text, job.rubric, evidence(job), judge)
+        verdict = grader.grade(draft.text, context.rubric, evidence(context), judge)
     except grader.Unfinished as stop:
         # The escalation still carries this draft, and what was found before the stop.
-        _record(job, number, stop.verdict)
+        _record(context, number, stop.verdict)
         raise
-    job.run.update(outage=judge.outage and verdict.result == "failed")
-    _record(job, number, verdict)
+    context.run.update(outage=judge.outage and verdict.result == "failed")
+    _record(context, number, verdict)
     return verdict
 
 
-def evidence(job: Job) -> Evidence:
-    row = job.run.row
+def evidence(context: RunContext) -> Evidence:
+    row = context.run.row
     return Evidence(
-        job.library,
+        context.library.view(),
         task=row.task,
         as_of=row.as_of,
-        earlier_reports=job.earlier_reports,
-        root=job.workspace.root,
-        tool_uses=job.run.tool_uses(),
+        earlier_reports=context.earlier_reports,
+        root=context.workspace.root,
+        tool_uses=context.run.tool_uses(),
         cost_usd=row.cost_usd,
     )
 
@@ -63,8 +63,8 @@ class _EarlierAnswers:
         self.notes.set(key, {"draft": self.draft, "answer": value})
 
 
-def _record(job: Job, number: int, verdict: Verdict) -> None:
-    job.run.add_verdict(number, verdict, job.rubric_hash)
+def _record(context: RunContext, number: int, verdict: Verdict) -> None:
+    context.run.add_verdict(number, verdict, context.rubric_hash)
     log.info("Draft %d: %s %s", number, verdict.summary, verdict.result.replace("_", " "))
     for finding in verdict.shortfalls + verdict.marked("ungraded"):
         for gap in finding.to_mend[:3]:

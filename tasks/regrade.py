@@ -10,7 +10,7 @@ from signoff.core.errors import UserError
 from signoff.core.loop import Attempt
 from signoff.core.snapshot import Gathered, ToolUse
 from signoff.core.verdict import Verdict
-from signoff.evals.standing import FINISHED
+from signoff.evals.counting import FINISHED
 from signoff.grading import grader
 from signoff.grading.evidence import Evidence
 from signoff.grading.judge import Judge
@@ -18,9 +18,9 @@ from signoff.grading.rubric import Rubric
 from signoff.ledger.account import Account, Cap
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import ModelCall, Run, StoredDraft, ToolCall
+from signoff.tasks.context import RunContext
+from signoff.tasks.route import keep_category_rubric
 from signoff.workspace.plan import Plan
-from tasks.job import Job
-from tasks.route import keep_category_rubric
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,10 @@ def regrade(plan: Plan, run: RunRecord) -> Regraded:
     attempt = _finished_draft(plan, run)
     before = {a.number: a.verdict for a in run.attempts(regraded=True)}[attempt.number]
     rubric, rubric_hash = _todays_rubric(plan, run.row.category)
-    with Job(plan, run, offline=True) as job:
-        judge = _judge(job) if rubric.needs_judge else None
+    with RunContext(plan, run, offline=True) as context:
+        judge = _judge(context) if rubric.needs_judge else None
         try:
-            verdict = grader.grade(attempt.text, rubric, _evidence(job, attempt), judge)
+            verdict = grader.grade(attempt.text, rubric, _evidence(context, attempt), judge)
         except grader.Unfinished as stop:
             return Regraded(attempt.number, before, stop.verdict, stands=False)
     stands = verdict.result != "failed" or bool(verdict.contradiction)
@@ -78,17 +78,17 @@ def _todays_rubric(plan: Plan, category: str | None) -> tuple[Rubric, str]:
     return file.rubric, ledger.keep_rubric(file.path, file.text)
 
 
-def _evidence(job: Job, attempt: Attempt) -> Evidence:
+def _evidence(context: RunContext, attempt: Attempt) -> Evidence:
     """The tool calls and the cost are those that had led to this draft."""
-    run, row = job.run, job.run.row
+    run, row = context.run, context.run.row
     [draft] = run.rows(StoredDraft, StoredDraft.number == attempt.number)
     calls = run.rows(ToolCall, ToolCall.at <= draft.at)
     return Evidence(
-        job.library,
+        context.library.view(),
         task=row.task,
         as_of=row.as_of,
-        earlier_reports=job.earlier_reports,
-        root=job.workspace.root,
+        earlier_reports=context.earlier_reports,
+        root=context.workspace.root,
         tool_uses=[ToolUse.model_validate(call, from_attributes=True) for call in calls],
         cost_usd=sum(call.cost_usd for call in run.rows(ModelCall, ModelCall.at <= draft.at)),
     )
@@ -100,9 +100,9 @@ class _FreshAccount(Account):
         return None
 
 
-def _judge(job: Job) -> Judge:
+def _judge(context: RunContext) -> Judge:
     """Each regrade has a run's budget to itself, within the month's."""
-    from_now = (Run.id == job.run.id, col(ModelCall.at) >= now())
-    own = Cap("budget.run_usd", job.deployment.budget.run_usd, from_now)
-    job.account = _FreshAccount(job.run, [own, job.month_cap], job.deadline)
-    return Judge(job.claude, job.deployment.grader, "regrade")
+    from_now = (Run.id == context.run.id, col(ModelCall.at) >= now())
+    own = Cap("budget.run_usd", context.deployment.budget.run_usd, from_now)
+    context.account = _FreshAccount(context.run, [own, context.month_cap], context.deadline)
+    return Judge(context.claude, context.deployment.grader, "regrade")

@@ -7,23 +7,23 @@ from signoff.core.snapshot import Gathered
 from signoff.grading.rubric import Rubric
 from signoff.ledger.memory import Memory
 from signoff.sources.memory import recall
+from signoff.tasks.context import RunContext
 from signoff.workspace.category import choose
 from signoff.workspace.plan import Plan
-from tasks.job import Job
 
 log = logging.getLogger("signoff.run")
 
 
-def route(job: Job, gathered: Gathered) -> None:
+def route(context: RunContext, gathered: Gathered) -> None:
     """Record the category, and hold the run to a rubric that has the category's criteria."""
-    categories, row = job.deployment.categories, job.run.row
+    categories, row = context.deployment.categories, context.run.row
     if not categories or row.category or row.iterations:
         return
-    name, matches = choose(categories, row.task, "" if gathered.quiet else _news(job))
+    name, matches = choose(categories, row.task, "" if gathered.quiet else _news(context))
     why = f"matched {', '.join(dict.fromkeys(matches))}" if matches else "nothing matched"
-    job.run.notes.set("routing", why)
-    rubric_hash = keep_category_rubric(job.plan, name, job.rubric) or row.rubric_hash
-    job.run.update(category=name, rubric_hash=rubric_hash)
+    context.run.notes.set("routing", why)
+    rubric_hash = keep_category_rubric(context.plan, name, context.rubric) or row.rubric_hash
+    context.run.update(category=name, rubric_hash=rubric_hash)
     log.info("Category %s: %s.", name, why)
 
 
@@ -35,11 +35,15 @@ def keep_category_rubric(plan: Plan, name: str | None, rubric: Rubric) -> str | 
     return plan.workspace.ledger.keep_rubric(plan.file.as_posix(), category.rubric_text(rubric))
 
 
-def _news(job: Job) -> str:
+def _news(context: RunContext) -> str:
     """The lines that changed since the last report, and all of a source that it did not have."""
-    today = [snapshot for snapshot in job.library.snapshots if " (as of " not in snapshot.address]
-    remembered = [] if job.run.row.mode is Mode.EVAL else [s.address for s in today if s.watched]
-    readings = recall(today, Memory(job.ledger, job.plan.name).baselines(remembered))
+    today = [
+        snapshot for snapshot in context.library.snapshots if " (as of " not in snapshot.address
+    ]
+    remembered = (
+        [] if context.run.row.mode is Mode.EVAL else [s.address for s in today if s.watched]
+    )
+    readings = recall(today, Memory(context.ledger, context.plan.name).baselines(remembered))
     return "\n".join(
         line.text
         for reading in readings

@@ -18,12 +18,12 @@ def step(run_name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
 
     def decorate(function: Callable[P, R]) -> Task[P, R]:
         as_task = task(task_run_name=run_name, cache_policy=NO_CACHE, persist_result=False)
-        return as_task(discreet(function))
+        return as_task(redacting_errors(function))
 
     return decorate
 
 
-def discreet(function: Callable[P, R]) -> Callable[P, R]:
+def redacting_errors(function: Callable[P, R]) -> Callable[P, R]:
     """Prefect stores the text of an exception, so that text must hold no secret."""
 
     @wraps(function)

@@ -11,13 +11,13 @@ from signoff.evals.case import Case
 from signoff.evals.held_back import held_back_warnings
 from signoff.ledger.account import Cap
 from signoff.ledger.evals import Eval, Outcome, Trial, close_abandoned
-from signoff.ledger.ownership import Owner
+from signoff.ledger.leases import Lease
 from signoff.ledger.tables import Run
+from signoff.tasks.context import RunContext, new_run
+from signoff.tasks.route import keep_category_rubric
 from signoff.workspace.cases_file import ReadyCase
+from signoff.workspace.expectations import unmet
 from signoff.workspace.plan import Plan
-from tasks.expectations import unmet
-from tasks.job import Job, new_run
-from tasks.route import keep_category_rubric
 
 log = logging.getLogger("signoff.eval")
 
@@ -34,7 +34,7 @@ class Trials:
         self._state = plan.workspace.state
         close_abandoned(self._ledger, self._state)
         self._cap = Cap("The eval's --max-usd", row.max_usd, (Run.eval_id == row.id,))
-        self._working: dict[str, Job] = {}
+        self._working: dict[str, RunContext] = {}
         self._stopped = False
         self._ended = count(1)
         held = {ready.case.id: ready.hash for ready in cases if ready.case.held_back}
@@ -51,21 +51,21 @@ class Trials:
         self._save(self._row)
 
     @contextmanager
-    def trial(self, ready: ReadyCase) -> Iterator[Job]:
+    def trial(self, ready: ReadyCase) -> Iterator[RunContext]:
         """It has an owner as any run does, so that it can be told from one whose eval died."""
-        with Owner(self._ledger, self._state) as owner:
-            job = self._begin(ready, owner)
-            yield job
-            self._end(job, ready.case)
+        with Lease(self._ledger, self._state) as owner:
+            context = self._begin(ready, owner)
+            yield context
+            self._end(context, ready.case)
 
     def stop(self) -> None:
         """Start no more trials, and end those at work at their next step."""
         log.info("Stopping, once the model calls in flight have ended.")
         self.closed = self._stopped = True
-        for job in list(self._working.values()):
-            job.deadline.end()
+        for context in list(self._working.values()):
+            context.deadline.end()
 
-    def _begin(self, ready: ReadyCase, owner: Owner) -> Job:
+    def _begin(self, ready: ReadyCase, owner: Lease) -> RunContext:
         case, frozen = ready.case, ready.frozen
         run = self._ledger.start(_new_trial_run(ready, self.id, owner))
         owner.keep(run)
@@ -78,32 +78,34 @@ class Trials:
                 held_back=case.held_back,
             )
         )
-        job = self._working[run.id] = Job(ready.plan, run, [self._cap], offline=bool(frozen))
+        context = self._working[run.id] = RunContext(
+            ready.plan, run, [self._cap], offline=bool(frozen)
+        )
         if frozen:
             frozen.restore_into(run)
-            job.earlier_reports = list(frozen.earlier_reports)
+            context.earlier_reports = list(frozen.earlier_reports)
         if self._stopped:
-            job.deadline.end()
-        return job
+            context.deadline.end()
+        return context
 
-    def _end(self, job: Job, case: Case) -> None:
-        del self._working[job.run.id]
-        outcome, why = self._assess(job, case)
+    def _end(self, context: RunContext, case: Case) -> None:
+        del self._working[context.run.id]
+        outcome, why = self._assess(context, case)
         # As in a dry run, a report that passed and is not sent counts as skipped.
-        status = Status.SKIPPED if job.run.row.result is Result.SATISFIED else Status.ESCALATED
+        status = Status.SKIPPED if context.run.row.result is Result.SATISFIED else Status.ESCALATED
         if outcome is Outcome.UNFINISHED:
             self.closed, status = True, Status.INTERRUPTED
-            job.run.update(result=Result.INTERRUPTED, reason=why)
-        job.run.update(status=status, ended_at=now())
-        criteria = _criteria(job) if outcome in (Outcome.PASS, Outcome.FAIL) else {}
+            context.run.update(result=Result.INTERRUPTED, reason=why)
+        context.run.update(status=status, ended_at=now())
+        criteria = _criteria(context) if outcome in (Outcome.PASS, Outcome.FAIL) else {}
         with self._ledger.write() as session:
-            trial = session.get_one(Trial, job.run.id)
+            trial = session.get_one(Trial, context.run.id)
             trial.outcome, trial.why, trial.criteria = outcome, why, criteria
         planned = self.per_case * len(self._row.cases)
         log.info("Trial %d of %d, %s: %s", next(self._ended), planned, case.id, outcome)
 
-    def _assess(self, job: Job, case: Case) -> tuple[Outcome, str]:
-        row = job.run.row
+    def _assess(self, context: RunContext, case: Case) -> tuple[Outcome, str]:
+        row = context.run.row
         if self._stopped and row.result in (None, Result.TIMED_OUT):
             return Outcome.UNFINISHED, "The eval was stopped."
         if row.result is Result.BUDGET_REACHED and self._cap.name in row.reason:
@@ -112,7 +114,7 @@ class Trials:
             return Outcome.OUTAGE, row.reason or "The judge could not be reached."
         if not row.result:
             return Outcome.FAIL, f"It stopped to ask, and nobody answers in an eval. {row.reason}"
-        gaps = unmet(case.expect, row, job.run.best())
+        gaps = unmet(case.expect, row, context.run.best())
         return Outcome.FAIL if gaps else Outcome.PASS, " ".join(gaps)
 
     def _save(self, row: Eval | Trial) -> None:
@@ -120,7 +122,7 @@ class Trials:
             session.merge(row)
 
 
-def _new_trial_run(ready: ReadyCase, eval_id: str, owner: Owner) -> Run:
+def _new_trial_run(ready: ReadyCase, eval_id: str, owner: Lease) -> Run:
     plan, frozen = ready.plan, ready.frozen
     run = new_run(plan, mode=Mode.EVAL, eval_id=eval_id, case_id=ready.case.id, **owner.claim)
     if frozen:
@@ -132,9 +134,9 @@ def _new_trial_run(ready: ReadyCase, eval_id: str, owner: Owner) -> Run:
     return run
 
 
-def _criteria(job: Job) -> dict[str, bool]:
+def _criteria(context: RunContext) -> dict[str, bool]:
     passed: dict[str, bool] = {}
-    for attempt in job.run.attempts():
+    for attempt in context.run.attempts():
         for finding in attempt.verdict.findings:
             if finding.status != "ungraded":
                 passed[finding.id] = passed.get(finding.id, True) and finding.status == "pass"

@@ -1,13 +1,13 @@
 """What follows a run's ending. It may happen again after a crash, so each part is idempotent."""
 
 from signoff.ledger.memory import Memory
-from tasks.alert_below import alert_on_drop
-from tasks.deliver import warn_of_spending
-from tasks.job import Job
+from signoff.tasks.alert_below import alert_on_drop
+from signoff.tasks.context import RunContext
+from signoff.tasks.deliver import warn_of_spending
 
 
-def wrap_up(job: Job) -> None:
+def wrap_up(context: RunContext) -> None:
     """Called once the run's status is saved."""
-    Memory(job.ledger, job.plan.name).catch_up()
-    warn_of_spending(job)
-    alert_on_drop(job)
+    Memory(context.ledger, context.plan.name).catch_up()
+    warn_of_spending(context)
+    alert_on_drop(context)

@@ -11,11 +11,11 @@ import httpx2
 import pytest
 from hypothesis import HealthCheck, settings
 
-from flows.environment import NO_PHONING_HOME
+from signoff.serving.environment import NO_PHONING_HOME
 from signoff.testing.messages import MessagesApi
 from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi
-from tests.studio import Studio, free_port
+from tests.sandbox import Sandbox, free_port
 
 pytest_plugins = ["tests.services"]
 
@@ -97,11 +97,11 @@ def telegram():
 
 
 @pytest.fixture
-def studio(tmp_path: Path, monkeypatch, prefect_api, site, claude, telegram):
+def sandbox(tmp_path: Path, monkeypatch, prefect_api, site, claude, telegram):
     """A workspace with one deployment, `brief`, wired to the stand-ins."""
     monkeypatch.chdir(tmp_path)
     os.environ["SIGNOFF_WORKSPACE"] = str(tmp_path)
-    return Studio(tmp_path, site, claude, telegram)
+    return Sandbox(tmp_path, site, claude, telegram)
 
 
 @pytest.hookimpl(wrapper=True)

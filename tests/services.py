@@ -10,7 +10,7 @@ from secrets import token_hex
 
 import pytest
 
-from tests.studio import free_port
+from tests.sandbox import free_port
 
 
 def postgres_binaries():

@@ -11,13 +11,13 @@ import pytest
 from ruamel.yaml import YAML
 
 from docs.generate import generated
+from signoff.cli.main import main
 from signoff.evals.case import Cases
 from signoff.workspace import yaml_file
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from signoff.workspace.rubric_file import RubricFile
-from signoff_cli.main import main
-from tests.studio import signoff
+from tests.sandbox import signoff
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

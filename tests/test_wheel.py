@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_wheel_inits_and_runs_beside_a_strangers_tasks_py(studio, tmp_path_factory):
+def test_the_wheel_inits_and_runs_beside_a_strangers_tasks_py(sandbox, tmp_path_factory):
     built = tmp_path_factory.mktemp("wheel")
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", built]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
@@ -19,10 +19,10 @@ def test_the_wheel_inits_and_runs_beside_a_strangers_tasks_py(studio, tmp_path_f
     launcher = built / "launch.py"
     launcher.write_text(
         f"import sys; sys.path = [p for p in sys.path if p != {str(ROOT)!r}]\n"
-        "from signoff_cli.main import main; main()"
+        "from signoff.cli.main import main; main()"
     )
     for stranger in ("tasks.py", "flows/__init__.py"):
-        studio.write(stranger, "raise SystemExit('not ours')")
+        sandbox.write(stranger, "raise SystemExit('not ours')")
 
     def installed(*arguments):
         command = [sys.executable, launcher, *arguments, "--json"]
@@ -30,6 +30,9 @@ def test_the_wheel_inits_and_runs_beside_a_strangers_tasks_py(studio, tmp_path_f
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
+    assert [
+        folder.name for folder in built.glob("*/") if "-info" not in folder.name and folder.is_dir()
+    ] == ["signoff"]
     assert "deployments/refund-answer/tools.py" in installed("init")["written"]
     run = installed("run", "brief")
     assert run["status"] == "delivered"

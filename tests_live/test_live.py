@@ -39,7 +39,7 @@ def run(folder, **keys):
     (folder / "rubric.yaml").write_text(RUBRIC)
     (folder / "facts.txt").write_text(FACTS)
     environment = os.environ | {"SIGNOFF_WORKSPACE": str(folder), "SIGNOFF_DATABASE_URL": ""}
-    command = [sys.executable, "-m", "signoff_cli", "run", "live", "--json"]
+    command = [sys.executable, "-m", "signoff.cli", "run", "live", "--json"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)

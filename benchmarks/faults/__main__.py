@@ -9,7 +9,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import benchmarks.faults
-from flows.environment import connect, named_server, start_server
+from signoff.control.discovery import named_server
+from signoff.serving.environment import connect, start_server
 from signoff.workspace.folder import Workspace
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from benchmarks.faults.brief import FLAWS
-from tests.studio import OWNER, READERS
+from tests.sandbox import OWNER, READERS
 
 FAILED_SENT = "failed drafts sent"
 LOST = "passed reports lost"

@@ -3,7 +3,7 @@
 from benchmarks.faults.scenario import Drafts, Scenario
 from signoff.testing.judge import judge
 from signoff.testing.replies import Block, Scripted, edits
-from tests.studio import CITATIONS, MADE_UP, PRICED, QUOTE, Studio
+from tests.sandbox import CITATIONS, MADE_UP, PRICED, QUOTE, Sandbox
 
 VAGUE = "at a price that we could not find"
 # A draft that holds one of these fails its rubric, and any other passes.
@@ -13,12 +13,12 @@ _TEAMS = ("design", "sales", "support", "finance", "legal", "research", "marketi
 _FILLER = "Buyers compare the plans with care before they sign for another year. "
 
 
-def set_up(studio: Studio, scenario: Scenario) -> None:
-    news = studio.site.page("/news", "<h1>News</h1><p>Acme has opened an office in Lisbon.</p>")
-    studio.deployment(sources=[{"url": studio.pricing}, {"url": news}], max_iterations=2)
-    studio.rubric(CITATIONS, PRICED, *[{"id": "support", "check": "support"}] * scenario.support)
+def set_up(sandbox: Sandbox, scenario: Scenario) -> None:
+    news = sandbox.site.page("/news", "<h1>News</h1><p>Acme has opened an office in Lisbon.</p>")
+    sandbox.deployment(sources=[{"url": sandbox.pricing}, {"url": news}], max_iterations=2)
+    sandbox.rubric(CITATIONS, PRICED, *[{"id": "support", "check": "support"}] * scenario.support)
     if scenario.drafts is Drafts.NONE:
-        studio.rubric({"id": "citations", "check": "citatoins"})
+        sandbox.rubric({"id": "citations", "check": "citatoins"})
 
 
 def passages(scenario: Scenario) -> list[str]:

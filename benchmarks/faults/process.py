@@ -15,16 +15,16 @@ from typing import Any
 
 from benchmarks.faults.scenario import Kill, Point
 from benchmarks.faults.stand_ins import hang_warning
-from flows import chores
-from flows.produce import produce
-from flows.upkeep import upkeep_with
 from signoff.claude import client, retries
-from signoff.delivery import channel, courier
+from signoff.cli.main import main
+from signoff.control import recovery
+from signoff.delivery import channel, sender
 from signoff.delivery.telegram import TelegramChat
-from signoff.ledger import ownership
+from signoff.flows.produce import produce
+from signoff.flows.upkeep import upkeep_with
+from signoff.ledger import leases
 from signoff.ledger.store import Ledger
 from signoff.workspace.folder import Workspace
-from signoff_cli.main import main
 
 # Lines of `KIND VALUE` that a process leaves for the benchmark.
 TRACE = "trace.txt"
@@ -59,17 +59,17 @@ def live(command: list[str], root: Path, environment: dict[str, str], kill: Kill
 
 def _upkeep() -> None:
     """One look, as `serve` takes every few seconds."""
-    chores.launch = lambda workspace, name, run_id: _trace("launch", run_id)
-    if due := chores.due_chores(Workspace(), []):
-        _trace("chores", len(due))
+    recovery.launch = lambda workspace, name, run_id: _trace("launch", run_id)
+    if due := recovery.due_repairs(Workspace(), []):
+        _trace("repairs", len(due))
         upkeep_with(due)
 
 
 def _shorten_waits() -> None:
     retries.FIRST_WAIT_SECONDS = 0.01
-    courier.RETRY_WAITS = (0.01, 0.02)
-    chores.LOOK_AGAIN = chores._FIRST_RESEND = chores._SLOWEST_RESEND = timedelta(0)
-    ownership.SILENCE = timedelta(0)
+    sender.RETRY_WAITS = (0.01, 0.02)
+    recovery.LOOK_AGAIN = recovery._FIRST_RESEND = recovery._SLOWEST_RESEND = timedelta(0)
+    leases.SILENCE = timedelta(0)
     _shorten_timeout(client.Claude, "_stream", client, "SILENCE_SECONDS", "model")
     _shorten_timeout(TelegramChat, "send", channel, "SEND_SECONDS", "Telegram")
 

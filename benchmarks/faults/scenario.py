@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from random import Random
 
-from flows.chores import MAX_RESCUES
 from signoff.claude.retries import MAX_TRIES
+from signoff.control.recovery import MAX_RESCUES
 
 
 class Point(StrEnum):

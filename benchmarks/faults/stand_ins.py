@@ -16,7 +16,7 @@ from signoff.testing.replies import Block, error
 from signoff.testing.server import HangUp, Request, Response
 from signoff.testing.telegram import Fault, TelegramApi, flood, refusal
 from signoff.testing.telegram_rules import read_form
-from tests.studio import OWNER
+from tests.sandbox import OWNER
 
 # Says that the process is at a point, and returns True if it was killed there.
 Reach = Callable[[Point], bool]

@@ -13,14 +13,14 @@ from benchmarks.faults import brief, process
 from benchmarks.faults.audit import Record
 from benchmarks.faults.scenario import Drafts, Point, Scenario
 from benchmarks.faults.stand_ins import Chats, Model, Weather
+from signoff.control.begin import can_resume
 from signoff.core.outcome import Status
 from signoff.ledger import outbox
 from signoff.ledger.tables import ModelCall, Run
 from signoff.testing.server import Request, Response
 from signoff.testing.site import Site
 from signoff.workspace.folder import Workspace
-from tasks.begin import can_resume
-from tests.studio import OWNER, Studio
+from tests.sandbox import OWNER, Sandbox
 
 MAX_PROCESSES = 30
 _PROCESS_SECONDS = 300
@@ -59,9 +59,9 @@ class Trial:
 
     def _set_up(self) -> None:
         with Model(self._weather, self._reach, "") as unused:
-            studio = Studio(self._root, self._site, unused, None)
-        brief.set_up(studio, self.scenario)
-        self._source, self._workspace = studio.pricing, Workspace(self._root)
+            sandbox = Sandbox(self._root, self._site, unused, None)
+        brief.set_up(sandbox, self.scenario)
+        self._source, self._workspace = sandbox.pricing, Workspace(self._root)
         for path, page in list(self._site.routes.items()):
             self._site.route(path, partial(self._serve, page))
 

@@ -30,7 +30,7 @@ _LATE_IMPORTS = (
     "prefect.task_engine",
     "prefect.utilities.visualization",
     "signoff.pages.run_page",
-    "signoff_cli.commands.run",
+    "signoff.cli.commands.run",
 )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from benchmarks.history import seed
 from benchmarks.overhead.stage import Stage
 from benchmarks.overhead.stopwatch import Command, Timing, in_turns
-from flows.api import PrefectApi
+from signoff.control.prefect_api import PrefectApi
 from signoff.core.outcome import Status
 from signoff.ledger.tables import Run
 
@@ -63,7 +63,7 @@ def tenfold(stage: Stage) -> Rows:
     timings = []
     commands = {"run brief": "1x", "runs": "12x", "scorecard": "12x", "export": "12x"}
     for more in (_HISTORY, 9 * _HISTORY):
-        seed(stage.studio.ledger, more, ("brief",), days=365)
+        seed(stage.sandbox.ledger, more, ("brief",), days=365)
         timings.append([stage.signoff(*words.split()).time() for words in commands])
     for (words, target), one, ten in zip(commands.items(), *timings, strict=True):
         title = f"`{words.split()[0]}`, {10 * _HISTORY:,} past runs over {_HISTORY:,}"
@@ -74,7 +74,7 @@ def others(stage: Stage) -> Rows:
     """One timing each. `bot` and `webhook` have no end to time."""
     run, held, failing = _a_run(stage), stage.run("held"), stage.run("failing")
     case = {"claim": "It is free.", "evidence": "It costs $49 a seat.", "label": "supported"}
-    stage.studio.write("labelled.jsonl", json.dumps(case))
+    stage.sandbox.write("labelled.jsonl", json.dumps(case))
     stage.signoff("report").time()  # A warm-up for pandas and matplotlib.
     for line in (
         *("init ../new", "doctor", "sources reference", "unpause held", "pause held", "deploy"),
@@ -97,7 +97,7 @@ def _grade(stage: Stage, draft: str) -> Command:
 
 
 def _a_run(stage: Stage) -> str:
-    found = stage.studio.ledger.runs(Run.deployment == "brief", limit=1)
+    found = stage.sandbox.ledger.runs(Run.deployment == "brief", limit=1)
     return found[0].id if found else stage.run("brief")
 
 
@@ -106,7 +106,9 @@ def _run_now(stage: Stage, api: PrefectApi) -> float:
     stage.asked_at.clear()
     began = time.perf_counter()
     flow_run = api.call("POST", path, {})["id"]
-    while not stage.studio.ledger.runs(Run.flow_run_id == flow_run, Run.status == Status.DELIVERED):
+    while not stage.sandbox.ledger.runs(
+        Run.flow_run_id == flow_run, Run.status == Status.DELIVERED
+    ):
         assert time.perf_counter() - began < _PATIENCE_SECONDS, "The run was not delivered."
         time.sleep(0.5)
     # Its process must be gone before the next timing starts.

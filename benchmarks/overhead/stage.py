@@ -14,13 +14,14 @@ from benchmarks.faults.brief import turn_of
 from benchmarks.overhead.stopwatch import SIGNOFF, Command
 from benchmarks.peer.brief import CRITERIA, TASK, Brief, first_brief
 from benchmarks.peer.pages import Corpus, Page, serve
-from flows.api import PrefectApi
-from flows.environment import NO_PHONING_HOME, PASSWORD, SERVED_AT
+from signoff.control.discovery import PASSWORD, SERVED_AT
+from signoff.control.prefect_api import PrefectApi
+from signoff.serving.environment import NO_PHONING_HOME
 from signoff.testing.messages import MessagesApi
 from signoff.testing.replies import Block, Scripted, edits, prompt_of
 from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi
-from tests.studio import CITATIONS, MADE_UP, Studio
+from tests.sandbox import CITATIONS, MADE_UP, Sandbox
 
 _SETTINGS = ("PREFECT_", "SIGNOFF_", "ANTHROPIC_", "TELEGRAM_", "PYTHONDONTWRITEBYTECODE")
 _FAILING_TASK = "Write a brief that flatters Acme."
@@ -41,7 +42,7 @@ class Stage:
         self, scratch: Path, corpus: Corpus, site: Site, claude: MessagesApi, telegram: TelegramApi
     ) -> None:
         self.scratch, self.root = scratch, scratch / "workspace"
-        self.studio = Studio(self.root, site, claude, telegram)
+        self.sandbox = Sandbox(self.root, site, claude, telegram)
         self.environment = {
             "PYTHONPYCACHEPREFIX": str(scratch / "bytecode"),
             **{name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)},
@@ -91,31 +92,31 @@ class Stage:
         served.seconds_to_stop = time.perf_counter() - began
 
     def _add_jobs(self, corpus: Corpus) -> None:
-        studio, criteria = self.studio, list(CRITERIA.values())
-        studio.write("empty.py", _EMPTY_FLOW)
-        studio.deployment("held", approval="required", schedule={"cron": "0 0 1 1 *"})
-        studio.deployment("failing", task=_FAILING_TASK, max_iterations=1)
-        studio.rubric(*criteria, name="reference")
+        sandbox, criteria = self.sandbox, list(CRITERIA.values())
+        sandbox.write("empty.py", _EMPTY_FLOW)
+        sandbox.deployment("held", approval="required", schedule={"cron": "0 0 1 1 *"})
+        sandbox.deployment("failing", task=_FAILING_TASK, max_iterations=1)
+        sandbox.rubric(*criteria, name="reference")
         by_code = [c for c in criteria if c.get("check") not in (None, "support")]
-        studio.rubric(*by_code, name="code")
-        studio.rubric(CITATIONS, name="quotes")
-        pages = corpus.pages(studio.site, 20, 150_000)
+        sandbox.rubric(*by_code, name="code")
+        sandbox.rubric(CITATIONS, name="quotes")
+        pages = corpus.pages(sandbox.site, 20, 150_000)
         reference = [
             replace(page, url=f"{page.url}-reference")
-            for page in corpus.pages(studio.site, 6, 22_000)
+            for page in corpus.pages(sandbox.site, 6, 22_000)
         ]
-        serve(studio.site, pages + reference)
+        serve(sandbox.site, pages + reference)
         self._add_job("reference", reference, first_brief(reference, 0))
         self._add_job("sources-1", pages[:2], brief := first_brief(pages[:2], 0))
         self._add_job("sources-10", pages, brief)
         briefs = [first_brief(pages, seed) for seed in range(10)]
-        studio.write("draft-1.md", briefs[0].text)
-        studio.write("draft-10.md", Brief([fact for one in briefs for fact in one.facts]).text)
-        studio.write("small.md", studio.draft())
+        sandbox.write("draft-1.md", briefs[0].text)
+        sandbox.write("draft-10.md", Brief([fact for one in briefs for fact in one.facts]).text)
+        sandbox.write("small.md", sandbox.draft())
 
     def _add_job(self, name: str, pages: list[Page], brief: Brief) -> None:
         task, sources = f"{TASK} ({name})", [{"url": page.url} for page in pages]
-        self.studio.deployment(name, task=task, rubric="rubrics/reference.yaml", sources=sources)
+        self.sandbox.deployment(name, task=task, rubric="rubrics/reference.yaml", sources=sources)
         self._briefs[task] = brief
 
     def _write(self, request: Block) -> Scripted:
@@ -127,4 +128,4 @@ class Stage:
                 return edits((brief.faults[turn - 1].wrong, brief.faults[turn - 1].right))
             if task in prompt:
                 return brief.with_faults(brief.faults)
-        return self.studio.draft(MADE_UP) if _FAILING_TASK in prompt else self.studio.draft()
+        return self.sandbox.draft(MADE_UP) if _FAILING_TASK in prompt else self.sandbox.draft()

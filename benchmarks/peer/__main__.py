@@ -16,7 +16,7 @@ from benchmarks.peer import ours, table, theirs
 from benchmarks.peer.brief import first_brief, later_brief
 from benchmarks.peer.cases import CASES, Case
 from benchmarks.peer.pages import Corpus, serve
-from flows.environment import use_prefect
+from signoff.serving.environment import use_prefect
 from signoff.testing.site import Site
 from signoff.workspace.folder import Workspace
 

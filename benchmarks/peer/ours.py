@@ -31,7 +31,7 @@ def set_up(root: Path, case: Case, pages: list[Page]) -> None:
 
 
 def run(root: Path, case: Case, brief: Brief, settle: float) -> Bill:
-    from flows.produce import produce  # Prefect must be told of its server first.
+    from signoff.flows.produce import produce  # Prefect must be told of its server first.
 
     models = Models(case, brief, "edits")
     with Meter(settle) as meter:

@@ -7,7 +7,7 @@ from signoff.core.outcome import Result
 from signoff.core.verdict import Verdict
 
 # Revisions running without progress before the loop gives up.
-PATIENCE = 2
+MAX_IDLE_REVISIONS = 2
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,10 @@ def next_move(attempts: Sequence[Attempt], max_iterations: int, round: int = 1) 
         return Result.STALLED
     if len(current) >= max_iterations:
         return Result.MAX_ITERATIONS_REACHED
-    recent = range(len(attempts) - PATIENCE, len(attempts))
-    if len(current) >= PATIENCE and not any(_made_progress(attempts, at) for at in recent):
+    recent = range(len(attempts) - MAX_IDLE_REVISIONS, len(attempts))
+    if len(current) >= MAX_IDLE_REVISIONS and not any(
+        _made_progress(attempts, at) for at in recent
+    ):
         return Result.STALLED
     return None
 

@@ -3,9 +3,10 @@
 from datetime import date, datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, field_serializer, field_validator, model_validator
 
 from signoff.core.clock import now
+from signoff.core.document import Document
 from signoff.core.secrets import redact
 from signoff.core.text import clean
 
@@ -19,8 +20,7 @@ class Snapshot(BaseModel, frozen=True):
     address: str
     kind: Kind = "page"
     title: str = ""
-    # The whole visible text, one block to a line.
-    text: str = ""
+    document: Document = Document()
     # Why it cannot be cited. None means that it is live.
     problem: str | None = None
     published: date | None = None
@@ -33,10 +33,31 @@ class Snapshot(BaseModel, frozen=True):
     # What only one kind has, such as a table's profile or a tool's input.
     facts: dict[str, Any] = Field(default_factory=dict)
 
-    @field_validator("address", "title", "text", "problem")
+    @model_validator(mode="before")
+    @classmethod
+    def _from_plain_text(cls, given: Any) -> Any:
+        """`text` stands in for a document that has no structure, as in ledger format 0001."""
+        if isinstance(given, dict) and "text" in given:
+            return {"document": Document.from_text(_safe(given["text"])), **given}
+        return given
+
+    @field_validator("address", "title", "problem")
     @classmethod
     def _safe_to_show(cls, value: str | None) -> str | None:
-        return value and redact(clean(value))
+        return value and _safe(value)
+
+    @field_validator("document")
+    @classmethod
+    def _safe_document(cls, document: Document) -> Document:
+        return document.rewritten(_safe)
+
+    @field_serializer("document")
+    def _without_defaults(self, document: Document) -> dict[str, Any]:
+        return document.model_dump(mode="json", exclude_defaults=True)
+
+    @property
+    def text(self) -> str:
+        return self.document.text
 
     @property
     def live(self) -> bool:
@@ -65,3 +86,7 @@ class ToolUse(BaseModel, frozen=True):
     input: dict[str, Any]
     output: str
     failed: bool = False
+
+
+def _safe(text: str) -> str:
+    return redact(clean(text))

@@ -6,11 +6,15 @@ from pydantic import BaseModel
 
 TOP_SCORE = 5
 
-Mark = Literal["pass", "fail", "ungraded"]
+Grade = Literal["pass", "fail", "ungraded"]
 Ruling = Literal["satisfied", "needs_revision", "failed"]
 
-_AS_MARK: dict[Ruling, Mark] = {"satisfied": "pass", "needs_revision": "fail", "failed": "ungraded"}
-_DISAGREEMENTS: dict[tuple[Mark | None, Mark | None], str] = {
+_AS_GRADE: dict[Ruling, Grade] = {
+    "satisfied": "pass",
+    "needs_revision": "fail",
+    "failed": "ungraded",
+}
+_DISAGREEMENTS: dict[tuple[Grade | None, Grade | None], str] = {
     ("pass", "fail"): "The report passed but the process failed: it may be a lucky guess.",
     ("fail", "pass"): "The process passed but the report failed: the slip is in the result.",
 }
@@ -20,7 +24,7 @@ class Finding(BaseModel, frozen=True):
     """How one draft did on one criterion."""
 
     id: str
-    status: Mark
+    status: Grade
     reason: str
     # Each names a place, what is wrong there and how to mend it.
     gaps: tuple[str, ...] = ()
@@ -101,12 +105,12 @@ class Verdict(BaseModel, frozen=True):
         return sum(len(finding.to_mend) for finding in self.shortfalls)
 
     @property
-    def outcome(self) -> Mark | None:
+    def outcome(self) -> Grade | None:
         """How the report did, leaving out how it was made."""
         return self._side(process=False)
 
     @property
-    def process(self) -> Mark | None:
+    def process(self) -> Grade | None:
         """How the tool calls did. None if the rubric does not ask."""
         return self._side(process=True)
 
@@ -126,12 +130,12 @@ class Verdict(BaseModel, frozen=True):
             parts.append(f"Outcome: {self.outcome}. Process: {self.process}.")
         return " ".join(filter(None, [*parts, self.disagreement]))
 
-    def marked(self, status: Mark) -> list[Finding]:
+    def marked(self, status: Grade) -> list[Finding]:
         return [finding for finding in self.findings if finding.status == status]
 
-    def _side(self, *, process: bool) -> Mark | None:
+    def _side(self, *, process: bool) -> Grade | None:
         """One side is held to its share of the pass score."""
         if not (own := tuple(f for f in self.findings if f.process == process)):
             return None
         share = TOP_SCORE * sum(f.weight or 0 for f in own) / (self.max_score or 1)
-        return _AS_MARK[Verdict(findings=own, pass_score=round(self.pass_score * share, 6)).result]
+        return _AS_GRADE[Verdict(findings=own, pass_score=round(self.pass_score * share, 6)).result]

@@ -12,7 +12,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 
 from signoff.core.secrets import redact
 from signoff.core.text import clean
-from signoff.delivery.styled import Mark, Styled
+from signoff.delivery.styled import Span, Styled
 
 # The parser drops whatever is nested deeper than this.
 _MAX_NESTING = 40
@@ -63,7 +63,7 @@ def render(*documents: str) -> Styled:
 class _Page:
     def __init__(self) -> None:
         self._pieces: list[str] = []
-        self._marks: list[Mark] = []
+        self._marks: list[Span] = []
         self._length = 0
         self._newlines = 0
         self._open: set[str] = set()
@@ -93,7 +93,7 @@ class _Page:
         yield
         self._open.remove(name)
         if self._length > start:
-            self._marks.append(Mark(name, start, self._length, **details))
+            self._marks.append(Span(name, start, self._length, **details))
 
     def document(self, markdown: str) -> None:
         tokens = _BLOCKS.parse(markdown)

@@ -11,8 +11,8 @@ from sqlmodel import Session, col, select, update
 
 from signoff.core.settings import Settings
 from signoff.delivery.channel import Channel, NotSent, Unreachable
-from signoff.delivery.courier import Courier, moves
 from signoff.delivery.message import Message
+from signoff.delivery.sender import Sender, moves
 from signoff.ledger.database import Database
 from signoff.ledger.outbox import OutboxPart, PartState, drop, waiting
 
@@ -143,11 +143,11 @@ class Outbox:
         return problems
 
     def _carry(self, channel: Channel, messages: list[tuple[str, str]]) -> NotSent | None:
-        courier = Courier(self._database, self._settings, channel, self._give_up)
+        sender = Sender(self._database, self._settings, channel, self._give_up)
         refusal = None
         for key, name in messages:
             try:
-                courier.carry(self._mine, OutboxPart.key == key, OutboxPart.channel == name)
+                sender.carry(self._mine, OutboxPart.key == key, OutboxPart.channel == name)
             except Unreachable as outage:
                 return outage
             except NotSent as problem:

@@ -15,7 +15,7 @@ _BARE_URL = re.compile("://")
 
 
 @dataclass(frozen=True)
-class Mark:
+class Span:
     """A style over `text[start:end]`, under the name that Telegram gives it."""
 
     type: str
@@ -29,7 +29,7 @@ class Mark:
 class Styled:
     text: str
     # In order of `start`.
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[Span, ...] = ()
 
     @property
     def plain(self) -> str:
@@ -45,10 +45,10 @@ class Styled:
         """Pieces of at most `limit` UTF-16 units, cut between paragraphs, lines or words."""
         text, units = self.text, utf16_offsets(self.text)
         # Telegram makes its own entity of each bare URL, which takes a place too.
-        found = (Mark("url", url.start(), url.end()) for url in _BARE_URL.finditer(text))
+        found = (Span("url", url.start(), url.end()) for url in _BARE_URL.finditer(text))
         marks = sorted([*self.marks, *found], key=lambda mark: mark.start)
         starts = [mark.start for mark in marks]
-        start, carried = 0, list[Mark]()
+        start, carried = 0, list[Span]()
         while start < len(text):
             first = bisect_left(starts, start)
             end = bisect_right(units, units[start] + limit) - 1
@@ -65,7 +65,7 @@ def utf16_offsets(text: str) -> list[int]:
     return list(accumulate((1 if character <= "\uffff" else 2 for character in text), initial=0))
 
 
-def _room_for(marks: list[Mark], start: int, end: int) -> int:
+def _room_for(marks: list[Span], start: int, end: int) -> int:
     """Bring the end forward to the first mark that would be one too many."""
     size = 0
     for count, mark in enumerate(marks, 1):
@@ -85,7 +85,7 @@ def _last_break(text: str, start: int, end: int) -> int:
     return end
 
 
-def _cut(text: str, start: int, end: int, marks: list[Mark]) -> Styled:
+def _cut(text: str, start: int, end: int, marks: list[Span]) -> Styled:
     piece = text[start:end].rstrip()
     end = start + len(piece)
     start = end - len(piece.lstrip("\n"))

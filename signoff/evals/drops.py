@@ -6,8 +6,8 @@ from sqlmodel import col, select
 
 from signoff.core.outcome import Mode
 from signoff.core.text import plural
+from signoff.evals.counting import GRADED, SUCCEEDED
 from signoff.evals.spec import AlertBelow
-from signoff.evals.standing import GRADED, SUCCEEDED
 from signoff.ledger.database import Database
 from signoff.ledger.tables import Run
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import aliased
 from sqlmodel import col
 
 from signoff.core.outcome import Mode
-from signoff.evals.standing import FINISHED, GRADED, SATISFIED, SUCCEEDED, of_verdicts
+from signoff.evals.counting import FINISHED, GRADED, SATISFIED, SUCCEEDED, of_verdicts
 from signoff.ledger.database import Database
 from signoff.ledger.feedback import Feedback
 from signoff.ledger.tables import ModelCall, Run, StoredFinding, StoredVerdict, ToolCall

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat
 
 from signoff.core.draft import Draft
 from signoff.core.spec import Spec
-from signoff.core.verdict import TOP_SCORE, Finding, Mark
+from signoff.core.verdict import TOP_SCORE, Finding, Grade
 from signoff.grading.evidence import Evidence
 
 NOT_FROM_A_RUN = "It grades a run's tool calls, and this draft came from no run."
@@ -31,7 +31,7 @@ class Criterion(Spec):
     def describe(self) -> str:
         """What it takes to pass, in words for the writer."""
 
-    def finding(self, status: Mark, reason: str, **details: Any) -> Finding:
+    def finding(self, status: Grade, reason: str, **details: Any) -> Finding:
         if self.weight is None or status == "ungraded":
             details["score"] = None
         else:

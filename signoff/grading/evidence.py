@@ -1,20 +1,20 @@
 """All that a grading may see besides the draft and the rubric."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
 from signoff.core.clock import now
-from signoff.core.snapshot import ToolUse
-from signoff.sources.library import Library
+from signoff.core.snapshot import Snapshot, ToolUse
+from signoff.sources.library import LibraryView
 
 
 @dataclass(frozen=True)
 class Evidence:
     """Nothing here comes from the writer's instructions, reasoning, asides or earlier drafts."""
 
-    library: Library
+    library: LibraryView
     task: str = ""
     # The run's date, not today's, so a regrade gives the same answer.
     as_of: date = field(default_factory=lambda: now().date())
@@ -25,3 +25,6 @@ class Evidence:
     # For process criteria alone. None where the draft did not come from a run.
     tool_uses: Sequence[ToolUse] | None = None
     cost_usd: float = 0
+
+    def beside(self, *snapshots: Snapshot) -> "Evidence":
+        return replace(self, library=self.library.beside(*snapshots))

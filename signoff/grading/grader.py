@@ -11,8 +11,8 @@ from signoff.core.verdict import Finding, Verdict
 from signoff.grading.checks.citations import proofs
 from signoff.grading.criterion import Check, Criterion
 from signoff.grading.evidence import Evidence
-from signoff.grading.judge import Hearing, Judge
-from signoff.grading.judged import Questioning
+from signoff.grading.judge import Judge, JudgeResult
+from signoff.grading.judged import AsksJudge
 from signoff.grading.rubric import Rubric
 
 # What each criterion may see.
@@ -41,16 +41,16 @@ def grade(text: str, rubric: Rubric, evidence: Evidence, judge: Judge | None = N
     pool.shutdown(wait=False)
     checked = [_run(c, draft, sight(c)) for c in rubric.all_criteria if isinstance(c, Check)]
     citations = proofs(draft, without_process, rubric.criteria)
-    judged, hearing = opinion.result()
+    judged, result = opinion.result()
     by_id = {finding.id: finding for finding in checked + judged}
     verdict = Verdict(
         findings=tuple(by_id[criterion.id] for criterion in rubric.all_criteria),
         pass_score=rubric.needed_score,
         citations=citations,
-        contradiction=hearing.contradiction,
+        contradiction=result.contradiction,
     )
-    if hearing.stop:
-        raise Unfinished(hearing.stop, verdict)
+    if result.stop:
+        raise Unfinished(result.stop, verdict)
     return verdict
 
 
@@ -65,14 +65,14 @@ def _run(check: Check, draft: Draft, evidence: Evidence) -> Finding:
 
 def _judge(
     draft: Draft, rubric: Rubric, sight: _Sight, judge: Judge | None
-) -> tuple[list[Finding], Hearing]:
-    criteria = [c for c in rubric.all_criteria if isinstance(c, Questioning)]
+) -> tuple[list[Finding], JudgeResult]:
+    criteria = [c for c in rubric.all_criteria if isinstance(c, AsksJudge)]
     if not judge:
-        return [c.finding("ungraded", "No judge was available.") for c in criteria], Hearing()
+        return [c.finding("ungraded", "No judge was available.") for c in criteria], JudgeResult()
     asked = [(c, c.questions(draft, sight(c), rubric.guidance)) for c in criteria]
-    hearing = judge.hear([question for _, questions in asked for question in questions])
+    result = judge.ask([question for _, questions in asked for question in questions])
     findings = [
-        c.rule(draft, sight(c), {question: hearing.answers[question] for question in questions})
+        c.rule(draft, sight(c), {question: result.answers[question] for question in questions})
         for c, questions in asked
     ]
-    return findings, hearing
+    return findings, result

@@ -46,7 +46,7 @@ class Scratchpad:
 
 
 @dataclass
-class Hearing:
+class JudgeResult:
     """All that came of one list of questions. Each has an answer, if only `ungraded`."""
 
     answers: dict[Question, Answer] = field(default_factory=dict)
@@ -64,19 +64,19 @@ class Judge:
     # Set once a call has failed because the service was down.
     outage: bool = False
 
-    def hear(self, questions: Sequence[Question]) -> Hearing:
-        hearing = Hearing({q: answer for q in questions if (answer := self._recall(q))})
+    def ask(self, questions: Sequence[Question]) -> JudgeResult:
+        result = JudgeResult({q: answer for q in questions if (answer := self._recall(q))})
         known = {question.id for question in questions}
-        calls = _calls([question for question in questions if question not in hearing.answers])
+        calls = _calls([question for question in questions if question not in result.answers])
         with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
-            list(pool.map(lambda asked: self._settle(asked, known, hearing), calls))
-        return hearing
+            list(pool.map(lambda asked: self._settle(asked, known, result), calls))
+        return result
 
-    def _settle(self, asked: list[Question], known: set[str], hearing: Hearing) -> None:
+    def _settle(self, asked: list[Question], known: set[str], result: JudgeResult) -> None:
         faults: dict[Question, str] = {}
         try:
             for again in range(MAX_ASKS):
-                faults = self._ask(asked, faults, again, known, hearing)
+                faults = self._ask(asked, faults, again, known, result)
                 if not (asked := list(faults)):
                     return
             reasons = {
@@ -87,10 +87,10 @@ class Judge:
             if isinstance(stop, Outage):
                 self.outage = True
             else:
-                hearing.stop = stop
+                result.stop = stop
             reasons = dict.fromkeys(asked, str(stop))
         for question, reason in reasons.items():
-            hearing.answers[question] = Answer(status="ungraded", reason=reason)
+            result.answers[question] = Answer(status="ungraded", reason=reason)
 
     def _ask(
         self,
@@ -98,7 +98,7 @@ class Judge:
         faults: dict[Question, str],
         again: int,
         known: set[str],
-        hearing: Hearing,
+        result: JudgeResult,
     ) -> dict[Question, str]:
         """Keep the sound answers, and return what was wrong with the rest."""
         request = request_for(asked, dict.fromkeys(faults.values()))
@@ -108,11 +108,11 @@ class Judge:
         except Unusable as fault:
             return dict.fromkeys(asked, str(fault))
         if read.conflict and asked[0].compares_task:
-            hearing.contradiction = read.conflict
+            result.contradiction = read.conflict
         claimed, faults = {finding.id: finding for finding in read.findings}, {}
         for question in asked:
             try:
-                hearing.answers[question] = answer = claimed[question.id].confirmed(question)
+                result.answers[question] = answer = claimed[question.id].confirmed(question)
             except Unusable as fault:
                 faults[question] = str(fault)
             else:
@@ -125,7 +125,7 @@ class Judge:
         return Answer.model_validate(kept) if kept else None
 
     def _key(self, question: Question) -> str:
-        return f"judged:{digest([self.spec.model, question.text, question.exhibits])}"
+        return f"judged:{digest([self.spec.model, question.text, question.material])}"
 
 
 def _calls(questions: Sequence[Question]) -> Iterator[list[Question]]:
@@ -133,7 +133,7 @@ def _calls(questions: Sequence[Question]) -> Iterator[list[Question]]:
     for question in questions:
         alike[question.instructions].append(question)
     for group in alike.values():
-        shared = set(group[0].exhibits).intersection(*(question.exhibits for question in group))
+        shared = set(group[0].material).intersection(*(question.material for question in group))
         cheap = sum(map(estimate_tokens, shared)) <= CHEAP_TO_REPEAT_TOKENS
         wanted = min(CALLS_PER_KIND, ceil(len(group) / FEWEST_PER_CALL)) if cheap else 1
         size = min(MOST_PER_CALL, ceil(len(group) / wanted))

@@ -10,7 +10,7 @@ from pydantic import Field, StringConstraints
 from signoff.core.draft import Draft
 from signoff.core.markup import fenced
 from signoff.core.verdict import Finding
-from signoff.grading import exhibits
+from signoff.grading import excerpts
 from signoff.grading.criterion import NOT_FROM_A_RUN, Criterion
 from signoff.grading.evidence import Evidence
 from signoff.grading.questions import Answer, Question
@@ -30,7 +30,7 @@ what it wrote. Pass a criterion only if the calls show that all of it was met. Q
 from the calls. For "never does X", quote the call nearest to breaking the rule."""
 
 
-class Questioning(Criterion):
+class AsksJudge(Criterion):
     """A criterion that puts questions to the judge, and rules on the answers in code."""
 
     needs_judge: ClassVar[bool] = True
@@ -44,7 +44,7 @@ class Questioning(Criterion):
     ) -> Finding: ...
 
 
-class Judged(Questioning):
+class Judged(AsksJudge):
     """A sentence that the judge holds the report to. A pass must quote the report."""
 
     judge: Sentence = Field(description="What must be true of the report.")
@@ -55,8 +55,8 @@ class Judged(Questioning):
 
     def questions(self, draft: Draft, evidence: Evidence, guidance: str) -> list[Question]:
         shown = (
-            *exhibits.present(task=evidence.task, guidance=guidance),
-            *exhibits.sources_of(draft, evidence),
+            *excerpts.present(task=evidence.task, guidance=guidance),
+            *excerpts.sources_of(draft, evidence),
             fenced("draft", draft.text),
         )
         return [
@@ -65,7 +65,7 @@ class Judged(Questioning):
                 self.describe(),
                 _OF_THE_REPORT,
                 shown,
-                exhibits.quoting_markdown(draft.text),
+                excerpts.quoting_markdown(draft.text),
                 scored=bool(self.weight),
                 compares_task=True,
             )
@@ -94,8 +94,8 @@ class ProcessJudged(Judged):
             for number, use in enumerate(evidence.tool_uses, 1)
         ] or ["No tool was called."]
         # One tag for each, so that a result cannot pose as a further call.
-        shown = (*exhibits.present(task=evidence.task), *(fenced("call", call) for call in calls))
-        holds = exhibits.quoting("\n".join(calls))
+        shown = (*excerpts.present(task=evidence.task), *(fenced("call", call) for call in calls))
+        holds = excerpts.quoting("\n".join(calls))
         return [
             Question(self.id, self.describe(), _OF_THE_PROCESS, shown, holds, bool(self.weight))
         ]

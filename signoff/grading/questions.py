@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, StrictBool, ValidationError
 from signoff.claude.reply import Reply
 from signoff.core.markup import fenced
 from signoff.core.quotes import count_words
-from signoff.core.verdict import TOP_SCORE, Mark
+from signoff.core.verdict import TOP_SCORE, Grade
 
 TOP_FAILING_SCORE = 3
 # In letters and digits. Less than this is found in any text, so it proves nothing.
@@ -37,20 +37,20 @@ class Question:
     # How to judge. Only questions with equal instructions share a call.
     instructions: str
     # Fenced data. What several questions of a call share is shown once.
-    exhibits: tuple[str, ...]
+    material: tuple[str, ...]
     # Is this quote in the text that a pass must quote?
     holds: Callable[[str], bool]
     scored: bool = False
     # Where in the draft it is about, for a gap.
     place: str = ""
-    # Its answer stands for the rest of the run, while text and exhibits stay the same.
+    # Its answer stands for the rest of the run, while text and material stay the same.
     lasting: bool = False
     # It shows the task and the rubric, so the reply may say that they contradict each other.
     compares_task: bool = False
 
 
 class Answer(BaseModel, frozen=True):
-    status: Mark
+    status: Grade
     reason: str
     evidence: tuple[str, ...] = ()
     score: int | None = None
@@ -103,7 +103,7 @@ def request_for(questions: Sequence[Question], complaints: Collection[str] = ())
     ids = [question.id for question in questions]
     lines = (f"- {q.id}: {' '.join(q.text.split())}{' (scored)' * q.scored}" for q in questions)
     parts = [
-        *dict.fromkeys(exhibit for question in questions for exhibit in question.exhibits),
+        *dict.fromkeys(part for question in questions for part in question.material),
         fenced("criteria", "\n".join(lines)),
         f"Give exactly one finding for each of: {', '.join(ids)}",
     ]

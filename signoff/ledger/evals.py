@@ -10,7 +10,7 @@ from sqlmodel import Field, SQLModel, col
 
 from signoff.core.clock import now
 from signoff.core.outcome import Mode, Result, Status
-from signoff.ledger import ownership
+from signoff.ledger import leases
 from signoff.ledger.columns import document, prose, word
 from signoff.ledger.record import RunRecord
 from signoff.ledger.store import Ledger
@@ -78,9 +78,9 @@ def close_abandoned(ledger: Ledger, state: Path) -> None:
     """End the trials of evals that were killed. Nothing resumes a trial."""
     running = Run.status == Status.RUNNING
     for run in ledger.runs(running, Run.mode == Mode.EVAL):
-        if not ownership.is_alive(run, state):
+        if not leases.is_alive(run, state):
             ending = {"status": Status.INTERRUPTED, "result": Result.INTERRUPTED, "owner": None}
             RunRecord(ledger, run.id).update(
                 running, **ending, reason="Its eval's process died.", ended_at=now()
             )
-            ownership.forget(run.owner, state)
+            leases.forget(run.owner, state)

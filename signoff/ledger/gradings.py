@@ -21,15 +21,15 @@ class Gradings:
 
     def attempts(self, *, regraded: bool = False) -> list[Attempt]:
         """The graded drafts, as the run itself graded them unless regrades are asked for."""
-        standing = {
+        latest = {
             row.draft_number: verdict
             for row, verdict in self.verdicts
             if regraded or not row.regrade
         }
         return [
-            Attempt(draft.number, draft.text, standing[draft.number], draft.round)
+            Attempt(draft.number, draft.text, latest[draft.number], draft.round)
             for draft in self.drafts
-            if draft.number in standing
+            if draft.number in latest
         ]
 
 

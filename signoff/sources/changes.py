@@ -23,12 +23,12 @@ _MAX_EXACT_PAIRS = 400_000_000
 _MAX_EXACT_EDITS = 4000
 
 # `old` stood in the earlier reading only, and `new` stands in the later one only.
-Mark = Literal["", "new", "old"]
+LineState = Literal["", "new", "old"]
 
 
 class Line(NamedTuple):
     text: str
-    mark: Mark = ""
+    mark: LineState = ""
     # What stood before it in the text: a line break, unless it is a later part of a long line.
     glue: str = "\n"
 
@@ -75,7 +75,7 @@ def _compare(old_text: str, new_text: str, kind: Kind) -> Iterator[Line]:
     yield from _marked(old[old_at:], "old") + _marked(new[new_at:], "new")
 
 
-def _marked(lines: list[Line], mark: Mark) -> list[Line]:
+def _marked(lines: list[Line], mark: LineState) -> list[Line]:
     return [Line(line.text, mark) for line in lines]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from w3lib.encoding import html_to_unicode
 
+from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
 from signoff.sources import feeds, json_text
 from signoff.sources.fetcher import Download, Unreadable
@@ -48,7 +49,7 @@ def read_download(
                 raise Unreadable(f"the reply is not valid JSON ({error})") from None
     if "html" in declared or (not declared and text.lstrip().startswith("<")):
         return read_page(address, download, select, ignore)
-    return Snapshot(address=address, kind="text", text=text.strip())
+    return Snapshot(address=address, kind="text", document=Document.from_text(text.strip()))
 
 
 def _read_json(address: str, text: str, base: str) -> Snapshot:
@@ -61,4 +62,6 @@ def _read_json(address: str, text: str, base: str) -> Snapshot:
         said = {key: part for key, part in value.items() if part is not None}
         if said.keys() <= _ERROR_KEYS:
             raise Unreadable(f"the API answered with an error: {json_text.json_text(said)[:200]}")
-    return Snapshot(address=address, kind="json", text=json_text.json_text(value))
+    return Snapshot(
+        address=address, kind="json", document=Document.from_text(json_text.json_text(value))
+    )

@@ -15,6 +15,7 @@ from urllib.parse import urljoin
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import http_content_type_encoding, read_bom
 
+from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import clean, digest
 from signoff.sources.addresses import is_url
@@ -148,7 +149,9 @@ def _snapshot(address: str, title: str, entries: list[Entry]) -> Snapshot:
         address=address,
         kind="feed",
         title=title,
-        text=_BETWEEN_ENTRIES.join(map(_entry_text, entries)) or "The feed has no entries.",
+        document=Document.from_text(
+            _BETWEEN_ENTRIES.join(map(_entry_text, entries)) or "The feed has no entries."
+        ),
         published=max((entry.at.date() for entry in entries if entry.at), default=None),
         links=tuple(entry.link for entry in entries if entry.link),
         facts={"entries": listed, "seen": [entry["id"] for entry in listed]},

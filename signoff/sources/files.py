@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
 
+from signoff.core.document import Document
 from signoff.core.errors import UserError
 from signoff.core.snapshot import Snapshot
 from signoff.core.spec import mistake
 from signoff.core.text import read_text
 from signoff.sources.fetcher import Unreadable
-from signoff.sources.source import Source, Surroundings
+from signoff.sources.source import Source, SourceContext
 from signoff.sources.tables.spec import TableSource
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class FileSource(TableSource):
     def address(self) -> str:
         return f"file:{self.file}#{self.sheet}" if self.sheet else f"file:{self.file}"
 
-    def read(self, around: Surroundings) -> list[Snapshot]:
+    def read(self, around: SourceContext) -> list[Snapshot]:
         name = PureWindowsPath(self.file).name  # Either kind of slash.
         try:
             if self._suffix in _TABLES:
@@ -77,7 +78,15 @@ class FileSource(TableSource):
             raise Unreadable(f"it cannot be read: {error.strerror}") from None
         if not text.strip():
             raise Unreadable("it is empty")
-        return [Snapshot(address=self.address, kind="text", title=name, text=text, private=True)]
+        return [
+            Snapshot(
+                address=self.address,
+                kind="text",
+                title=name,
+                document=Document.from_text(text),
+                private=True,
+            )
+        ]
 
     def cells(self, root: Path) -> "Cells":
         path = self._path(root, MAX_MEGABYTES)

@@ -7,16 +7,17 @@ from itertools import chain
 
 import httpx2
 
+from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
 from signoff.sources.addresses import key
 from signoff.sources.guard import host_and_port
-from signoff.sources.source import Source, Surroundings
+from signoff.sources.source import Source, SourceContext
 from signoff.sources.web import UrlSource, unavailable
 
 MAX_READERS = 64
 
 
-def read_sources(sources: Sequence[Source], around: Surroundings) -> list[Snapshot]:
+def read_sources(sources: Sequence[Source], around: SourceContext) -> list[Snapshot]:
     """One snapshot for each address: the sources' own, then the pages that they lead to.
 
     One that failed carries its problem.
@@ -55,7 +56,7 @@ def _as_one(parts: list[Snapshot]) -> Snapshot:
     first, texts = parts[0], list(dict.fromkeys(part.text for part in parts))
     changes: dict[str, object] = {"watched": True, "private": any(p.private for p in parts)}
     if len(texts) > 1:
-        changes["text"] = "\n".join(texts)
+        changes["document"] = Document.from_text("\n".join(texts))
         changes["links"] = tuple(link for part in parts for link in part.links)
         # The joined copy is no answer to any one request, nor any one feed.
         changes["facts"] = first.facts | {"options": None} | _findings(parts)

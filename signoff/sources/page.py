@@ -7,6 +7,7 @@ from urllib.parse import urljoin
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
 
+from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
 from signoff.sources.fetcher import Download, Unreadable
 from signoff.sources.liveness import why_not_live
@@ -40,7 +41,7 @@ def read_page(
     return Snapshot(
         address=address,
         title=title,
-        text=text,
+        document=Document.from_text(text),
         published=published,
         links=tuple(dict.fromkeys(links)),
     )

@@ -7,6 +7,7 @@ from io import BytesIO
 from typing import TYPE_CHECKING
 
 from signoff.core.clock import Deadline
+from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
 from signoff.sources.fetcher import Unreadable
 
@@ -37,7 +38,13 @@ def read_pdf(address: str, data: bytes) -> Snapshot:
         raise Unreadable(f"the PDF is damaged ({error})") from None
     if not text:
         raise Unreadable("the PDF holds no text; if it is a scan, run it through OCR first")
-    return Snapshot(address=address, kind="pdf", title=title, text=text, published=_created(reader))
+    return Snapshot(
+        address=address,
+        kind="pdf",
+        title=title,
+        document=Document.from_text(text),
+        published=_created(reader),
+    )
 
 
 def _text(reader: "PdfReader") -> str:

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from signoff.core.snapshot import Snapshot
 from signoff.sources.fetcher import Unreadable
-from signoff.sources.source import Source, Surroundings
+from signoff.sources.source import Source, SourceContext
 
 
 class ReportSource(Source):
@@ -16,7 +16,7 @@ class ReportSource(Source):
     def address(self) -> str:
         return report_address(self.report)
 
-    def read(self, around: Surroundings) -> list[Snapshot]:
+    def read(self, around: SourceContext) -> list[Snapshot]:
         if snapshot := around.last_report(self.report):
             return [snapshot]
         raise Unreadable(f"{self.report} has not delivered a report yet")

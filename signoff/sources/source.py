@@ -12,7 +12,7 @@ from signoff.sources.fetcher import Fetcher
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class SourceContext:
     """What a source may use while it is read."""
 
     root: Path
@@ -31,5 +31,5 @@ class Source(Spec):
         """How the writer cites it."""
 
     @abstractmethod
-    def read(self, around: Surroundings) -> list[Snapshot]:
+    def read(self, around: SourceContext) -> list[Snapshot]:
         """Its own snapshot, then any that it leads to. Raises `Unreadable`."""

@@ -8,7 +8,7 @@ from pydantic import Field, SecretStr, field_validator
 from signoff.core.secrets import protect
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import digest
-from signoff.sources.source import Surroundings
+from signoff.sources.source import SourceContext
 from signoff.sources.tables.spec import TableSource
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class SqlSource(TableSource):
     def address(self) -> str:
         return f"tool:{self.title}"
 
-    def read(self, around: Surroundings) -> list[Snapshot]:
+    def read(self, around: SourceContext) -> list[Snapshot]:
         return [self.profiled(self.title, around)]
 
     def cells(self, root: Path) -> "Cells":

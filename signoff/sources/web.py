@@ -20,7 +20,7 @@ from signoff.sources import feeds
 from signoff.sources.addresses import citable, is_url, key
 from signoff.sources.content import NotText, read_download
 from signoff.sources.fetcher import MAX_PER_HOST, Ask, Download, Fetcher, Unreadable
-from signoff.sources.source import Source, Surroundings
+from signoff.sources.source import Source, SourceContext
 
 _CREDENTIAL = re.compile(r"auth|key|token|secret|cookie|passw|session", re.I)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
@@ -99,7 +99,7 @@ class UrlSource(Source):
     def address(self) -> str:
         return citable(self.url)
 
-    def read(self, around: Surroundings) -> list[Snapshot]:
+    def read(self, around: SourceContext) -> list[Snapshot]:
         baseline = around.baseline(self.address)
         own = self._read_own(around.fetcher, baseline)
         if own.kind != "feed":

@@ -2,12 +2,12 @@
 
 from signoff.writing.messages_writer import MessagesWriter
 from signoff.writing.spec import WriterSpec
-from signoff.writing.writer import Desk, Writer
+from signoff.writing.writer import Writer, WriterContext
 
 
-def writer_for(desk: Desk) -> Writer:
-    if isinstance(desk.spec, WriterSpec) and desk.spec.backend == "managed":
+def writer_for(context: WriterContext) -> Writer:
+    if isinstance(context.spec, WriterSpec) and context.spec.backend == "managed":
         from signoff.writing.managed.writer import ManagedWriter
 
-        return ManagedWriter(desk, desk.spec)
-    return MessagesWriter(desk)
+        return ManagedWriter(context, context.spec)
+    return MessagesWriter(context)

@@ -16,33 +16,41 @@ from signoff.core.snapshot import ToolUse
 from signoff.core.text import digest
 from signoff.writing import prompts
 from signoff.writing.toolbox import OUT_OF_CALLS, ToolError
-from signoff.writing.writer import Desk
+from signoff.writing.writer import WriterContext
 
 # Replies in one turn that were empty, cut off, or whose closing tool call did not apply.
 MAX_MISSES = 3
 MAX_PAUSES = 10
 _CACHED = {"type": "ephemeral"}
 
-Message = dict[str, Any]
+Turn = dict[str, Any]
 
 
 class Conversation:
-    def __init__(self, desk: Desk, step: str, setup: Block, history: Sequence[Message]) -> None:
-        self._desk = desk
+    def __init__(
+        self, context: WriterContext, step: str, setup: Block, history: Sequence[Turn]
+    ) -> None:
+        self._context = context
         self._step = step
         self._setup = setup
         self.messages = list(history)
 
     @staticmethod
     def setup(
-        desk: Desk, system: str, closing_tools: Sequence[Block] = (), *, may_search: bool = True
+        context: WriterContext,
+        system: str,
+        closing_tools: Sequence[Block] = (),
+        *,
+        may_search: bool = True,
     ) -> Block:
         """The system prompt and tools, which must not change once a model has thought."""
-        tools = [*closing_tools, *desk.toolbox.definitions]
-        if may_search and desk.spec.web_search and desk.guard.may_search():
+        tools = [*closing_tools, *context.toolbox.definitions]
+        if may_search and context.spec.web_search and context.guard.may_search():
             search = {"type": "web_search_20260318", "name": "web_search"}
             # Called directly, its results come back as blocks, from which we learn the URLs.
-            tools.append(search | {"max_uses": desk.spec.web_search, "allowed_callers": ["direct"]})
+            tools.append(
+                search | {"max_uses": context.spec.web_search, "allowed_callers": ["direct"]}
+            )
         return {"system": system, "tools": tools}
 
     def say(self, text: str) -> None:
@@ -93,13 +101,13 @@ class Conversation:
         reason = f"The writer gave nothing usable in {misses + pauses} replies."
         if reply.stop_reason == "max_tokens":
             reason += (
-                f" The last was cut off: raise its max_tokens, now {self._desk.spec.max_tokens}."
+                f" The last was cut off: raise its max_tokens, now {self._context.spec.max_tokens}."
             )
         raise Stop(Result.FAILED, reason)
 
     def _ask(self) -> Reply:
-        return self._desk.claude.ask(
-            self._desk.spec,
+        return self._context.claude.ask(
+            self._context.spec,
             self._step,
             **self._setup,
             messages=self.messages,
@@ -123,7 +131,7 @@ class Conversation:
     ) -> tuple[str | None, bool]:
         """Reply to each tool call. Returns the answer if one closed the turn, and any miss."""
         answers: list[str] = []
-        over = calls > self._desk.spec.max_tool_calls
+        over = calls > self._context.spec.max_tool_calls
 
         def run(use: Block) -> tuple[str, bool]:
             try:
@@ -135,7 +143,7 @@ class Conversation:
             except ToolError as error:
                 return str(error), True
             key = digest([self._step, len(self.messages), use])
-            done = self._desk.toolbox.call(self._step, key, use["name"], use["input"])
+            done = self._context.toolbox.call(self._step, key, use["name"], use["input"])
             return done.output or "(empty)", done.failed
 
         # Only reading is safe to do at once: a user's tools may depend on their order.
@@ -160,20 +168,20 @@ class Conversation:
                 found, key = block["content"], block["tool_use_id"]
                 failed = not isinstance(found, list)
                 output = json.dumps(found) if failed else "\n".join(hit["url"] for hit in found)
-                self._desk.library.allow_urls_in(output)
+                self._context.library.seen.add_from_text(output)
                 use = ToolUse(
                     name="web_search", input=queries.get(key, {}), output=output, failed=failed
                 )
-                self._desk.toolbox.record(self._step, f"{self._step}:{key}", use)
+                self._context.toolbox.record(self._step, f"{self._step}:{key}", use)
 
 
-def searches_in(messages: Sequence[Message]) -> int:
+def searches_in(messages: Sequence[Turn]) -> int:
     """Those that were carried out. A refused one has an error in place of its list."""
     results = (b["content"] for b in _blocks(messages) if b["type"] == "web_search_tool_result")
     return sum(isinstance(found, list) for found in results)
 
 
-def _blocks(messages: Sequence[Message]) -> list[Block]:
+def _blocks(messages: Sequence[Turn]) -> list[Block]:
     return [block for message in messages for block in message["content"]]
 
 

@@ -3,10 +3,12 @@
 from signoff.writing import prompts
 from signoff.writing.conversation import Conversation
 from signoff.writing.edits import closing_text
-from signoff.writing.writer import Desk
+from signoff.writing.writer import WriterContext
 
 
-def take_notes(desk: Desk, name: str) -> str:
-    talk = Conversation(desk, f"consult-{name}", Conversation.setup(desk, prompts.SPECIALIST), [])
-    talk.say(prompts.opening(desk.assignment))
+def take_notes(context: WriterContext, name: str) -> str:
+    talk = Conversation(
+        context, f"consult-{name}", Conversation.setup(context, prompts.SPECIALIST), []
+    )
+    talk.say(prompts.opening(context.assignment))
     return talk.converse(closing_text, nudge=prompts.NO_NOTES)

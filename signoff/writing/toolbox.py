@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from signoff.core.document import Document
 from signoff.core.errors import Stop, Waiting
 from signoff.core.secrets import describe, redact
 from signoff.core.snapshot import Snapshot, ToolUse
@@ -106,7 +107,7 @@ class Toolbox:
                 address=address,
                 kind="tool",
                 title=name,
-                text=output,
+                document=Document.from_text(output),
                 private=True,
                 facts={"input": tool_input},
             )

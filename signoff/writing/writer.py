@@ -43,7 +43,7 @@ class Revision:
 
 
 @dataclass(frozen=True)
-class Desk:
+class WriterContext:
     spec: Worker
     assignment: Assignment
     claude: "Claude"

@@ -5,7 +5,7 @@ import pytest
 from benchmarks.faults import audit as counts
 from benchmarks.faults.audit import Answer, Arrival, Record, audit
 from benchmarks.faults.scenario import Drafts, Point, draw
-from tests.studio import MADE_UP, OWNER, READERS
+from tests.sandbox import MADE_UP, OWNER, READERS
 
 REPORT = ["One.", "Two."]
 ONE, TWO = (Arrival(READERS, passage) for passage in REPORT)

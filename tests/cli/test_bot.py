@@ -8,20 +8,20 @@ from threading import Thread
 import pytest
 from sqlmodel import select
 
-from flows.schedules import is_paused
+from signoff.cli.bot import poll
+from signoff.control.schedules import is_paused
 from signoff.core.errors import Waiting
 from signoff.core.outcome import Status
 from signoff.delivery import wording
 from signoff.ledger import questions
 from signoff.ledger.feedback import Feedback
 from signoff.ledger.tables import Run
+from signoff.tasks.context import RunContext
 from signoff.testing.replies import edits, prompt_of
 from signoff.testing.server import HangUp
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
-from signoff_cli.bot import poll
-from tasks.job import Job
-from tests.studio import MADE_UP, OWNER, QUOTE, READERS, signoff, signoff_json
+from tests.sandbox import MADE_UP, OWNER, QUOTE, READERS, signoff, signoff_json
 
 STRANGER = "666"
 
@@ -64,10 +64,10 @@ class Phone:
 
 
 @pytest.fixture
-def idle_phone(studio, telegram, monkeypatch):
+def idle_phone(sandbox, telegram, monkeypatch):
     phone = Phone(telegram)
     for module in ("review", "commands"):
-        launch = f"signoff_cli.bot.{module}.launch"
+        launch = f"signoff.cli.bot.{module}.launch"
         monkeypatch.setattr(launch, lambda workspace, *run: phone.launched.append(run))
     return phone
 
@@ -79,13 +79,13 @@ def phone(idle_phone):
 
 
 @pytest.fixture
-def escalated(studio, claude):
-    studio.deployment(max_iterations=1)
-    claude.writer.replies = [studio.draft(MADE_UP), edits((MADE_UP, QUOTE))]
-    return studio.run()
+def escalated(sandbox, claude):
+    sandbox.deployment(max_iterations=1)
+    claude.writer.replies = [sandbox.draft(MADE_UP), edits((MADE_UP, QUOTE))]
+    return sandbox.run()
 
 
-def test_send_anyway_tapped_twice_while_the_bot_was_down_sends_once(studio, telegram, escalated):
+def test_send_anyway_tapped_twice_while_the_bot_was_down_sends_once(sandbox, telegram, escalated):
     alert = telegram.sent_to(OWNER)[0]
     assert list(alert.buttons) == ["Send anyway", "Retry", "Reject"]
     first, second = (telegram.tap(OWNER, alert, "Send anyway") for _ in range(2))
@@ -129,10 +129,10 @@ def test_a_reply_to_the_draft_is_the_note_of_a_new_round(claude, telegram, escal
     assert "Quote the pricing page." in prompt_of(claude.writer.requests[-1])
 
 
-def test_a_button_of_an_earlier_round_does_nothing(studio, claude, telegram, phone):
-    studio.deployment(max_iterations=1, escalate=[{"telegram": OWNER}, {"telegram": "77"}])
-    claude.writer.replies = [studio.draft(MADE_UP)]
-    run = studio.run()
+def test_a_button_of_an_earlier_round_does_nothing(sandbox, claude, telegram, phone):
+    sandbox.deployment(max_iterations=1, escalate=[{"telegram": OWNER}, {"telegram": "77"}])
+    claude.writer.replies = [sandbox.draft(MADE_UP)]
+    run = sandbox.run()
     assert "round 2" in phone.tap(telegram.sent_to(OWNER)[0], "Retry")
     assert signoff_json("resume", run.id)["status"] == "escalated"
 
@@ -140,9 +140,9 @@ def test_a_button_of_an_earlier_round_does_nothing(studio, claude, telegram, pho
     assert run.row.status == "escalated"
 
 
-def test_a_held_report_is_approved_and_then_marked_by_its_readers(studio, telegram, phone):
-    studio.deployment(approval="required")
-    run = studio.run()
+def test_a_held_report_is_approved_and_then_marked_by_its_readers(sandbox, telegram, phone):
+    sandbox.deployment(approval="required")
+    run = sandbox.run()
     held = telegram.sent_to(OWNER)[0]
     assert (run.row.status, list(held.buttons)) == ("held", ["Approve", "Reject"])
     assert "not delivered a report" in phone.say("/last")
@@ -154,7 +154,7 @@ def test_a_held_report_is_approved_and_then_marked_by_its_readers(studio, telegr
     assert "Overruled" not in report.text
     for user, label in [("8", "👍 Useful"), ("9", "👍 Useful"), ("9", "👎 Wrong")]:
         assert "Thank you" in phone.tap(report, label, user)
-    with studio.ledger.read() as session:
+    with sandbox.ledger.read() as session:
         marks = {mark.user: mark.useful for mark in session.exec(select(Feedback))}
     assert marks == {"telegram:8": True, "telegram:9": False}
     assert phone.say("I agree", reply_to=report) == ""
@@ -167,15 +167,15 @@ def test_a_held_report_is_approved_and_then_marked_by_its_readers(studio, telegr
     assert telegram.sent_to(OWNER)[-1].photo.startswith(b"\x89PNG")
 
 
-def test_a_button_answers_its_own_question_and_no_later_one(studio, telegram, phone):
-    run = studio.ledger.start(Run(deployment="brief"))
-    job = Job(Plan.load(Workspace(), "brief"), run)
+def test_a_button_answers_its_own_question_and_no_later_one(sandbox, telegram, phone):
+    run = sandbox.ledger.start(Run(deployment="brief"))
+    context = RunContext(Plan.load(Workspace(), "brief"), run)
 
     def ask(key):
         with pytest.raises(Waiting):
             questions.ask(run, key, "May it fetch a.example?")
         run.update(status=Status.WAITING)
-        job.outbox.post(key, wording.question(run), job.deployment.escalate, run.id)
+        context.outbox.post(key, wording.question(run), context.deployment.escalate, run.id)
         return telegram.sent_to(OWNER)[-1]
 
     first = ask("one")
@@ -189,10 +189,10 @@ def test_a_button_answers_its_own_question_and_no_later_one(studio, telegram, ph
     assert phone.launched == [("brief", run.id)] * 2
 
 
-def test_commands_reach_only_their_owners_deployments(studio, phone):
-    studio.deployment(schedule={"cron": "0 7 * * MON", "timezone": "Asia/Tokyo"})
-    studio.deployment("theirs", owners=[77])
-    studio.deployment("broken", max_iterations=0)
+def test_commands_reach_only_their_owners_deployments(sandbox, phone):
+    sandbox.deployment(schedule={"cron": "0 7 * * MON", "timezone": "Asia/Tokyo"})
+    sandbox.deployment("theirs", owners=[77])
+    sandbox.deployment("broken", max_iterations=0)
 
     assert "paused" in phone.say("/pause brief") and is_paused(Workspace(), "brief")
     assert "07:00 JST" in phone.say("/unpause@signoff_test_bot brief")
@@ -205,9 +205,9 @@ def test_commands_reach_only_their_owners_deployments(studio, phone):
     assert phone.launched == [("brief",), ("theirs",)]
 
 
-def test_no_command_shows_an_evals_trial(studio, phone):
+def test_no_command_shows_an_evals_trial(sandbox, phone):
     trial = Run(deployment="brief", mode="eval", status="escalated", reason="MARK-HELD-BACK")
-    studio.ledger.start(trial)
+    sandbox.ledger.start(trial)
 
     said = "".join(phone.say(command) for command in ("/status", "/last", "/scorecard"))
 
@@ -216,7 +216,7 @@ def test_no_command_shows_an_evals_trial(studio, phone):
 
 
 def test_the_bot_waits_for_telegram_to_come_up(idle_phone, telegram, monkeypatch):
-    monkeypatch.setattr("signoff_cli.bot.polling.RECONNECT_SECONDS", 0.01)
+    monkeypatch.setattr("signoff.cli.bot.polling.RECONNECT_SECONDS", 0.01)
     handle, dropped = telegram.handle, []
 
     def flaky(request):
@@ -230,7 +230,7 @@ def test_the_bot_waits_for_telegram_to_come_up(idle_phone, telegram, monkeypatch
         assert "your user id is 666" in idle_phone.say("/start", STRANGER)
 
 
-def test_a_rejected_token_is_reported_without_being_shown(studio):
+def test_a_rejected_token_is_reported_without_being_shown(sandbox):
     os.environ["TELEGRAM_BOT_TOKEN"] = "42:a-token-that-is-wrong"
 
     result = signoff("bot")

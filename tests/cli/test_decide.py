@@ -8,24 +8,24 @@ from signoff.delivery.decisions import decide
 from signoff.delivery.message import Action
 from signoff.testing.replies import edits, prompt_of
 from signoff.testing.telegram import refusal
-from tests.studio import MADE_UP, OWNER, PRICING, QUOTE, READERS, signoff, signoff_json
+from tests.sandbox import MADE_UP, OWNER, PRICING, QUOTE, READERS, signoff, signoff_json
 
 
 @pytest.fixture
-def escalated(studio, claude):
-    studio.deployment(max_iterations=1)
-    claude.writer.replies = [studio.draft(MADE_UP), edits((MADE_UP, QUOTE))]
-    return studio.run()
+def escalated(sandbox, claude):
+    sandbox.deployment(max_iterations=1)
+    claude.writer.replies = [sandbox.draft(MADE_UP), edits((MADE_UP, QUOTE))]
+    return sandbox.run()
 
 
-def test_approve_sends_once_and_tells_readers_of_the_overruling(studio, telegram, escalated):
+def test_approve_sends_once_and_tells_readers_of_the_overruling(sandbox, telegram, escalated):
     assert signoff_json("approve", escalated.id)["status"] == "delivered"
     again = signoff("approve", escalated.id)
 
     [report] = telegram.sent_to(READERS)
     assert report.text.startswith("Overruled: this report did not pass")
     assert "Not met: citations." in report.text
-    assert "Overruled" in (studio.root / "out/brief/latest.md").read_text()
+    assert "Overruled" in (sandbox.root / "out/brief/latest.md").read_text()
     assert again.exit_code == 2 and "is delivered" in again.stderr
 
 
@@ -58,22 +58,22 @@ def test_of_many_decisions_at_once_one_counts(escalated):
     assert len(list(filter(None, decided))) == 1
 
 
-def test_a_run_whose_sources_all_failed_reads_them_again_on_retry(studio, site):
-    studio.deployment(sources=[{"url": f"{site.url}/late"}])
-    run = studio.run()
+def test_a_run_whose_sources_all_failed_reads_them_again_on_retry(sandbox, site):
+    sandbox.deployment(sources=[{"url": f"{site.url}/late"}])
+    run = sandbox.run()
     assert "no draft to send" in signoff("approve", run.id).stderr
 
-    studio.claude.writer.replies = [studio.draft(url=site.page("/late", PRICING, "Acme pricing"))]
+    sandbox.claude.writer.replies = [sandbox.draft(url=site.page("/late", PRICING, "Acme pricing"))]
 
     assert signoff_json("retry", run.id)["status"] == "delivered"
-    assert "Could not read" not in studio.telegram.text_to(READERS)
+    assert "Could not read" not in sandbox.telegram.text_to(READERS)
 
 
-def test_a_held_report_follows_a_corrected_owner_and_can_be_rejected(studio, telegram):
-    studio.deployment(approval="required", escalate=[{"telegram": "404"}])
+def test_a_held_report_follows_a_corrected_owner_and_can_be_rejected(sandbox, telegram):
+    sandbox.deployment(approval="required", escalate=[{"telegram": "404"}])
     telegram.refusing["404"] = refusal(400, "Bad Request: chat not found")
-    run = studio.run()
-    studio.deployment(approval="required")
+    run = sandbox.run()
+    sandbox.deployment(approval="required")
 
     assert signoff_json("resume", run.id)["status"] == "held"
     assert signoff_json("reject", run.id)["status"] == "rejected"

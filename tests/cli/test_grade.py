@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from signoff_cli.main import main
+from signoff.cli.main import main
 
 ARGUMENTS = ["grade", "draft.md", "--rubric", "rubric.yaml", "--json"]
 
@@ -48,7 +48,7 @@ def test_the_exit_code_and_json_give_the_verdict(site, quote, code, result, proo
 
 def test_it_runs_with_no_prefect_ledger_or_model_client(site):
     cite(site.page("/plans", "<p>Pro costs $49</p>"))
-    command = [sys.executable, "-X", "importtime", "-m", "signoff_cli", *ARGUMENTS]
+    command = [sys.executable, "-X", "importtime", "-m", "signoff.cli", *ARGUMENTS]
     ran = subprocess.run(command, capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert ran.returncode == 0

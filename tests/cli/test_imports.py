@@ -11,9 +11,9 @@ SLOW = {"anthropic", "matplotlib", "mcp", "pandas", "prefect", "sqlalchemy", "te
 @pytest.mark.parametrize(
     ("modules", "needed"),
     [
-        ("signoff_cli.main, signoff_cli.commands.grade", set()),
-        ("signoff_cli.commands.runs, signoff_cli.commands.show", {"sqlalchemy"}),
-        ("signoff_cli.commands.run, flows.produce", {"prefect", "sqlalchemy"}),
+        ("signoff.cli.main, signoff.cli.commands.grade", set()),
+        ("signoff.cli.commands.runs, signoff.cli.commands.show", {"sqlalchemy"}),
+        ("signoff.cli.commands.run, signoff.flows.produce", {"prefect", "sqlalchemy"}),
     ],
 )
 def test_a_slow_library_is_loaded_only_where_it_is_used(modules, needed):

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from flows.schedules import is_paused
+from signoff.control.schedules import is_paused
 from signoff.core.clock import now
 from signoff.ledger.memory import Memory
 from signoff.ledger.tables import ModelCall
 from signoff.testing.telegram import refusal
 from signoff.workspace.folder import Workspace
-from tests.studio import OWNER, READERS, signoff, signoff_json
+from tests.sandbox import OWNER, READERS, signoff, signoff_json
 
 WEEKLY = {"cron": "0 7 * * MON", "timezone": "Europe/Berlin"}
 
@@ -24,23 +24,23 @@ def findings(status):
 
 
 @pytest.fixture
-def no_server(studio):
+def no_server(sandbox):
     del os.environ["PREFECT_API_URL"]
 
 
-def test_pausing_needs_no_server_and_outlasts_the_files_first_state(studio, no_server):
-    studio.deployment(schedule=WEEKLY | {"active": False})
+def test_pausing_needs_no_server_and_outlasts_the_files_first_state(sandbox, no_server):
+    sandbox.deployment(schedule=WEEKLY | {"active": False})
 
     assert signoff_json("unpause", "brief")["next_run"]
     assert not is_paused(Workspace(), "brief")
-    studio.write("deployments/brief.yaml", "task: [")
+    sandbox.write("deployments/brief.yaml", "task: [")
     assert signoff("pause", "brief").exit_code == 0
-    studio.deployment(schedule=WEEKLY)
+    sandbox.deployment(schedule=WEEKLY)
     assert is_paused(Workspace(), "brief")
 
 
-def test_unpausing_with_nobody_to_tell_is_refused(studio, no_server):
-    studio.deployment(schedule=WEEKLY | {"active": False}, escalate=[])
+def test_unpausing_with_nobody_to_tell_is_refused(sandbox, no_server):
+    sandbox.deployment(schedule=WEEKLY | {"active": False}, escalate=[])
 
     result = signoff("unpause", "brief")
 
@@ -48,8 +48,8 @@ def test_unpausing_with_nobody_to_tell_is_refused(studio, no_server):
     assert is_paused(Workspace(), "brief")
 
 
-def test_a_name_that_prefect_refuses_is_named_before_its_tick_is_lost(studio, no_server):
-    studio.deployment("R&D", schedule=WEEKLY | {"active": False})
+def test_a_name_that_prefect_refuses_is_named_before_its_tick_is_lost(sandbox, no_server):
+    sandbox.deployment("R&D", schedule=WEEKLY | {"active": False})
 
     for command in (["unpause", "R&D"], ["deploy"], ["doctor"]):
         result = signoff(*command)
@@ -64,10 +64,10 @@ def test_the_committed_prefect_yaml_is_in_step():
     assert result.exit_code == 0, result.output
 
 
-def test_deploy_keeps_the_pool_notices_an_edit_and_spares_a_strangers_file(studio):
-    file = studio.root / "prefect.yaml"
+def test_deploy_keeps_the_pool_notices_an_edit_and_spares_a_strangers_file(sandbox):
+    file = sandbox.root / "prefect.yaml"
     signoff("deploy", "--pool", "reports")
-    studio.deployment(schedule=WEEKLY)
+    sandbox.deployment(schedule=WEEKLY)
     assert signoff("deploy", "--check").exit_code == 1
 
     signoff("deploy")
@@ -81,7 +81,7 @@ def test_deploy_keeps_the_pool_notices_an_edit_and_spares_a_strangers_file(studi
 
 
 def test_doctor_passes_a_sound_workspace_and_lists_the_chats_it_has_seen(
-    studio, claude, telegram, no_server
+    sandbox, claude, telegram, no_server
 ):
     telegram.say("777", "hello")
 
@@ -92,14 +92,14 @@ def test_doctor_passes_a_sound_workspace_and_lists_the_chats_it_has_seen(
     assert (claude.replies, telegram.sent) == ([], [])
 
 
-def test_doctor_names_each_fault_in_order(studio, telegram):
+def test_doctor_names_each_fault_in_order(sandbox, telegram):
     telegram.refusing[READERS] = refusal(403, "Forbidden: bot was kicked")
-    studio.run()
+    sandbox.run()
     del os.environ["PREFECT_API_URL"]
-    studio.write("deployments/broken.yaml", "task: [")
-    studio.deployment("unproved", schedule=WEEKLY, writer={"model": "claude-3-haiku-20240307"})
+    sandbox.write("deployments/broken.yaml", "task: [")
+    sandbox.deployment("unproved", schedule=WEEKLY, writer={"model": "claude-3-haiku-20240307"})
     since = (now() - timedelta(days=8)).isoformat()
-    studio.ledger.notes("unproved").set("expected", {"rule": [*WEEKLY.values()], "since": since})
+    sandbox.ledger.notes("unproved").set("expected", {"rule": [*WEEKLY.values()], "since": since})
 
     failed = findings("fail")
 
@@ -109,7 +109,7 @@ def test_doctor_names_each_fault_in_order(studio, telegram):
 
 
 @pytest.mark.parametrize("name", ["ANTHROPIC_API_KEY", "TELEGRAM_BOT_TOKEN"])
-def test_doctor_finds_a_refused_or_missing_key_and_does_not_show_it(studio, no_server, name):
+def test_doctor_finds_a_refused_or_missing_key_and_does_not_show_it(sandbox, no_server, name):
     os.environ[name] = "123:not-the-right-one"
     refused = signoff("doctor")
     del os.environ[name]
@@ -119,11 +119,11 @@ def test_doctor_finds_a_refused_or_missing_key_and_does_not_show_it(studio, no_s
     assert f"{name} is not set" in findings("fail")["keys"]
 
 
-def test_prune_keeps_verdicts_reports_baselines_and_unfinished_runs(studio, ledger_url):
+def test_prune_keeps_verdicts_reports_baselines_and_unfinished_runs(sandbox, ledger_url):
     os.environ["SIGNOFF_DATABASE_URL"] = ledger_url
-    delivered = studio.run()
-    studio.deployment(approval="required", escalate=[{"telegram": OWNER}])
-    held = studio.run()
+    delivered = sandbox.run()
+    sandbox.deployment(approval="required", escalate=[{"telegram": OWNER}])
+    held = sandbox.run()
     attempts, cost = delivered.attempts(), delivered.row.cost_usd
     assert signoff_json("prune")["runs"] == 0
     assert signoff_json("prune", "--days", 0, "--dry-run")["snapshots"] == 1
@@ -134,6 +134,6 @@ def test_prune_keeps_verdicts_reports_baselines_and_unfinished_runs(studio, ledg
     assert delivered.snapshots() == [] and not any(call.reply for call in calls)
     assert delivered.notes.get("writer:after-draft-1") is None
     assert (delivered.attempts(), sum(c.cost_usd for c in calls)) == (attempts, pytest.approx(cost))
-    assert Memory(studio.ledger, "brief").baselines([studio.pricing])
+    assert Memory(sandbox.ledger, "brief").baselines([sandbox.pricing])
     assert held.snapshots() and held.notes.get("writer:after-draft-1")
     assert signoff("show", delivered.id).exit_code == 0

@@ -8,7 +8,7 @@ import pytest
 
 from signoff.testing.judge import PROPOSED, judge
 from signoff.testing.replies import prompt_of
-from tests.studio import signoff, signoff_json
+from tests.sandbox import signoff, signoff_json
 
 CITATIONS = "{id: citations, check: citations}"
 

@@ -4,7 +4,7 @@ from signoff.ledger.tables import ModelCall, Run
 from signoff.testing.replies import edits
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
-from tests.studio import MADE_UP, QUOTE, signoff, signoff_json
+from tests.sandbox import MADE_UP, QUOTE, signoff, signoff_json
 
 
 def test_init_writes_examples_that_load_and_spend_nothing_unasked(tmp_path):
@@ -42,9 +42,9 @@ def test_the_demo_catches_both_faults_and_delivers(prefect_api, tmp_path, monkey
     assert not (tmp_path / "mine.db").exists()
 
 
-def test_show_gives_each_verdict_the_cost_by_step_and_the_next_move(studio, claude):
-    claude.writer.replies = [studio.draft(MADE_UP), edits((MADE_UP, QUOTE))]
-    run = studio.run()
+def test_show_gives_each_verdict_the_cost_by_step_and_the_next_move(sandbox, claude):
+    claude.writer.replies = [sandbox.draft(MADE_UP), edits((MADE_UP, QUOTE))]
+    run = sandbox.run()
 
     shown = signoff_json("show", run.id[:6])
 
@@ -52,21 +52,21 @@ def test_show_gives_each_verdict_the_cost_by_step_and_the_next_move(studio, clau
     assert [step["step"] for step in shown["steps"]] == ["write-1", "grade-1", "write-2", "grade-2"]
     assert shown["next_move"] == "ship"
     assert "Next move: ship" in signoff("show", run.id).stdout
-    assert signoff("show", run.id, "--draft", 1).stdout.strip() == studio.draft(MADE_UP)
+    assert signoff("show", run.id, "--draft", 1).stdout.strip() == sandbox.draft(MADE_UP)
 
 
-def test_show_says_to_sharpen_after_a_stall_in_a_command_that_can_be_pasted(studio, claude):
-    studio.deployment("Acme scan v1.2")
-    claude.writer.replies = [studio.draft(MADE_UP)]
+def test_show_says_to_sharpen_after_a_stall_in_a_command_that_can_be_pasted(sandbox, claude):
+    sandbox.deployment("Acme scan v1.2")
+    claude.writer.replies = [sandbox.draft(MADE_UP)]
 
-    shown = signoff_json("show", studio.run("Acme scan v1.2", "--dry-run").id)
+    shown = signoff_json("show", sandbox.run("Acme scan v1.2", "--dry-run").id)
 
     assert shown["next_move"] == "sharpen"
     assert "`signoff run 'Acme scan v1.2'`" in shown["next_step"]
 
 
-def test_show_gives_a_managed_runs_platform_evaluations(studio):
-    run = studio.ledger.start(Run(deployment="brief"))
+def test_show_gives_a_managed_runs_platform_evaluations(sandbox):
+    run = sandbox.ledger.start(Run(deployment="brief"))
     said = {"content": [{"type": "text", "text": "needs_revision: Missing: a price."}]}
     for step, reply in [("write-1", said), ("outcome-1", said), ("outcome-2", None)]:
         run.add(ModelCall(run_id=run.id, round=1, step=step, key="", model="", reply=reply))

@@ -3,16 +3,16 @@ import pytest
 from signoff.core.outcome import Result
 from signoff.core.snapshot import Gathered
 from signoff.core.verdict import Finding, Verdict
-from signoff.delivery import courier, wording
+from signoff.delivery import sender, wording
 from signoff.ledger.outbox import waiting
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run, StoredDraft
+from signoff.tasks.context import RunContext
+from signoff.tasks.deliver import warn_of_spending
 from signoff.testing.telegram import Fault, refusal
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
-from tasks.deliver import warn_of_spending
-from tasks.job import Job
-from tests.studio import MADE_UP, OWNER, READERS, signoff, signoff_json
+from tests.sandbox import MADE_UP, OWNER, READERS, signoff, signoff_json
 
 NOT_FOUND = refusal(400, "Bad Request: chat not found")
 PASSED = Finding(id="citations", status="pass", reason="Fine.")
@@ -36,8 +36,8 @@ def ended(tmp_path):
     return make
 
 
-def saved(studio):
-    folder = studio.root / "out/brief"
+def saved(sandbox):
+    folder = sandbox.root / "out/brief"
     return {str(f.relative_to(folder)): f.read_text() for f in folder.rglob("*") if f.is_file()}
 
 
@@ -97,85 +97,85 @@ def test_with_no_draft_there_is_nothing_to_send_anyway(ended):
     assert not message.attachments and "approve" not in message.markdown
 
 
-def test_with_no_channel_a_report_is_saved_and_printed(studio):
-    studio.deployment(deliver=[], escalate=[])
+def test_with_no_channel_a_report_is_saved_and_printed(sandbox):
+    sandbox.deployment(deliver=[], escalate=[])
 
     result = signoff("run", "brief")
 
-    [run] = studio.ledger.runs()
+    [run] = sandbox.ledger.runs()
     assert (run.status, run.reason) == ("delivered", "It passed its rubric.")
-    assert studio.draft() in result.stdout
-    assert saved(studio) == dict.fromkeys(
-        ["latest.md", f"{run.as_of}-{run.id}.md"], studio.draft() + "\n"
+    assert sandbox.draft() in result.stdout
+    assert saved(sandbox) == dict.fromkeys(
+        ["latest.md", f"{run.as_of}-{run.id}.md"], sandbox.draft() + "\n"
     )
 
 
-def test_a_saved_escalation_cannot_be_taken_for_a_report(studio, claude):
-    studio.deployment(escalate=[], max_iterations=1)
-    claude.writer.replies = [studio.draft(MADE_UP)]
+def test_a_saved_escalation_cannot_be_taken_for_a_report(sandbox, claude):
+    sandbox.deployment(escalate=[], max_iterations=1)
+    claude.writer.replies = [sandbox.draft(MADE_UP)]
 
     result = signoff("run", "brief")
 
-    [(name, text)] = saved(studio).items()
+    [(name, text)] = saved(sandbox).items()
     assert name.startswith("not-sent/") and text.startswith("brief was not sent")
-    assert studio.draft(MADE_UP) in text and text in result.stdout
-    assert studio.telegram.sent == []
+    assert sandbox.draft(MADE_UP) in text and text in result.stdout
+    assert sandbox.telegram.sent == []
 
 
 @pytest.mark.parametrize("quote", [{}, {"quote": MADE_UP}], ids=["passing", "failing"])
-def test_a_dry_run_sends_and_saves_nothing_and_cannot_be_approved(studio, claude, quote):
-    studio.deployment(max_iterations=1, approval="required")
-    claude.writer.replies = [studio.draft(**quote)]
+def test_a_dry_run_sends_and_saves_nothing_and_cannot_be_approved(sandbox, claude, quote):
+    sandbox.deployment(max_iterations=1, approval="required")
+    claude.writer.replies = [sandbox.draft(**quote)]
 
-    run = studio.run("brief", "--dry-run")
+    run = sandbox.run("brief", "--dry-run")
 
     assert signoff("approve", run.id).exit_code == 2
-    assert (studio.telegram.calls, saved(studio)) == ([], {})
+    assert (sandbox.telegram.calls, saved(sandbox)) == ([], {})
 
 
-def test_unreached_readers_are_reported_once_and_reached_after_a_correction(studio, telegram):
-    studio.deployment(deliver=[{"telegram": "-404"}, {"telegram": READERS}])
+def test_unreached_readers_are_reported_once_and_reached_after_a_correction(sandbox, telegram):
+    sandbox.deployment(deliver=[{"telegram": "-404"}, {"telegram": READERS}])
     telegram.refusing["-404"] = NOT_FOUND
 
-    run = studio.run()
+    run = sandbox.run()
     assert signoff_json("resume", run.id)["status"] == "undelivered"
 
     [alert] = telegram.sent_to(OWNER)
     assert "telegram:-404: Chat not found" in alert.text
-    assert "latest.md" not in saved(studio)
+    assert "latest.md" not in saved(sandbox)
 
-    studio.deployment(deliver=[{"telegram": "-200"}, {"telegram": READERS}])
+    sandbox.deployment(deliver=[{"telegram": "-200"}, {"telegram": READERS}])
     assert signoff_json("resume", run.id)["status"] == "delivered"
 
     assert len(telegram.sent_to("-200")) == len(telegram.sent_to(READERS)) == 1
-    assert "latest.md" in saved(studio) and waiting(studio.ledger) == []
-    assert len(studio.claude.writer.requests) == 1
+    assert "latest.md" in saved(sandbox) and waiting(sandbox.ledger) == []
+    assert len(sandbox.claude.writer.requests) == 1
 
 
-def test_an_alert_that_was_overtaken_by_the_delivery_is_not_sent(studio, telegram, monkeypatch):
-    monkeypatch.setattr(courier, "RETRY_WAITS", ())
+def test_an_alert_that_was_overtaken_by_the_delivery_is_not_sent(sandbox, telegram, monkeypatch):
+    monkeypatch.setattr(sender, "RETRY_WAITS", ())
     telegram.outage = Fault(refusal(502, "Bad Gateway"))
-    run = studio.run()
+    run = sandbox.run()
     telegram.outage = None
 
     assert signoff_json("resume", run.id)["status"] == "delivered"
-    assert telegram.sent_to(OWNER) == waiting(studio.ledger) == []
+    assert telegram.sent_to(OWNER) == waiting(sandbox.ledger) == []
 
 
-def test_the_owner_is_warned_once_at_four_fifths_of_the_month(studio, telegram):
-    run = studio.run()
+def test_the_owner_is_warned_once_at_four_fifths_of_the_month(sandbox, telegram):
+    run = sandbox.run()
 
     for share, warnings in [(0.79, 0), (0.81, 1), (0.81, 1)]:
-        studio.deployment(budget={"month_usd": run.row.cost_usd / share})
-        warn_of_spending(Job(Plan.load(Workspace(), "brief"), run))
+        sandbox.deployment(budget={"month_usd": run.row.cost_usd / share})
+        warn_of_spending(RunContext(Plan.load(Workspace(), "brief"), run))
         assert telegram.text_to(OWNER).count("80%") == warnings
 
 
-def test_the_owner_gets_the_runs_page_and_readers_only_the_proof(studio, claude, telegram):
+def test_the_owner_gets_the_runs_page_and_readers_only_the_proof(sandbox, claude, telegram):
     writer = {"instructions": "Keep this from readers."}
-    studio.deployment(max_iterations=1, attach_proof=True, writer=writer)
-    claude.writer.replies = [studio.draft(MADE_UP)]
-    run = studio.run()
+    sandbox.deployment(max_iterations=1, attach_proof=True, writer=writer)
+    claude.writer.replies = [sandbox.draft(MADE_UP)]
+    run = sandbox.run()
 
     signoff("approve", run.id)
 
@@ -186,9 +186,9 @@ def test_the_owner_gets_the_runs_page_and_readers_only_the_proof(studio, claude,
     assert b"Acme brief" in proof.document and b"Keep this" not in proof.document
 
 
-def test_a_page_that_cannot_be_built_does_not_hold_up_the_report(studio, telegram, monkeypatch):
+def test_a_page_that_cannot_be_built_does_not_hold_up_the_report(sandbox, telegram, monkeypatch):
     monkeypatch.setattr("signoff.pages.run_page.readers_page", lambda run: 1 / 0)
-    studio.deployment(attach_proof=True)
+    sandbox.deployment(attach_proof=True)
 
-    assert studio.run().row.status == "delivered"
+    assert sandbox.run().row.status == "delivered"
     assert [message.filename for message in telegram.sent_to(READERS)] == [None]

@@ -11,7 +11,7 @@ import pytest
 from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.core.settings import Settings
-from signoff.delivery import channel, courier
+from signoff.delivery import channel, sender
 from signoff.delivery.apprise_url import AppriseUrl
 from signoff.delivery.channel import REPEAT_NOTICE
 from signoff.delivery.message import Attachment, Message
@@ -39,7 +39,7 @@ def ledger(ledger_url):
 @pytest.fixture
 def outbox(ledger, telegram, tmp_path, monkeypatch):
     """Makes an outbox, as each new process would."""
-    monkeypatch.setattr(courier, "RETRY_WAITS", (0.01, 0.01))
+    monkeypatch.setattr(sender, "RETRY_WAITS", (0.01, 0.01))
     return lambda: Outbox(ledger, Settings.load(tmp_path), "brief")
 
 
@@ -187,15 +187,15 @@ Outbox(Ledger(sys.argv[1]), Settings(), "brief").flush([TelegramChat(telegram="-
 def test_a_live_sender_is_waited_for_and_a_killed_one_is_not(
     outbox, telegram, ledger_url, monkeypatch
 ):
-    monkeypatch.setattr(courier, "WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(sender, "WAIT_SECONDS", 0.2)
     telegram.faults = [Fault(NOT_FOUND), None, Fault(arrives=True, hang_seconds=60)]
     outbox().post("k", LONG, [A])
-    with subprocess.Popen([sys.executable, "-c", SENDER, ledger_url]) as sender:
+    with subprocess.Popen([sys.executable, "-c", SENDER, ledger_url]) as sending:
         try:
             telegram.wait_for(lambda: len(telegram.sent) == 2, 90)
             assert outbox().flush([A]) == ["telegram:-1: another process is sending it"]
         finally:
-            sender.kill()
+            sending.kill()
 
     assert outbox().flush([A]) == []
     assert arrivals(telegram) == "a b ?b c"

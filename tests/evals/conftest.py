@@ -8,11 +8,11 @@ from signoff.ledger.tables import Run, StoredDraft
 
 
 @pytest.fixture
-def past(studio):
+def past(sandbox):
     """Adds a finished run. Each argument is one draft: its status on the criterion `priced`."""
 
     def add(*drafts, score=5, text="# Brief", days_ago=0, minutes=0, **fields):
-        ledger, passed = studio.ledger, drafts[-1:] == ("pass",)
+        ledger, passed = sandbox.ledger, drafts[-1:] == ("pass",)
         rubric = ledger.keep_rubric("rubrics/brief.yaml", "criteria: []")
         defaults = {
             "deployment": "brief",

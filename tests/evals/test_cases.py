@@ -3,11 +3,11 @@ import pytest
 from signoff.core.snapshot import Gathered
 from signoff.evals.case import Expect
 from signoff.workspace.cases_file import CasesFile
+from signoff.workspace.expectations import of_report
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from signoff.workspace.setup import setup_of
-from tasks.expectations import of_report
-from tests.studio import CITATIONS, signoff
+from tests.sandbox import CITATIONS, signoff
 
 
 @pytest.mark.parametrize(
@@ -63,8 +63,8 @@ def test_what_must_not_appear_is_sought_in_the_quotes_too():
         ("- {id: a, held_back: true}", ": every case is held back"),
     ],
 )
-def test_a_mistake_in_the_cases_names_its_line_and_costs_nothing(studio, claude, text, message):
-    studio.write("deployments/brief.cases.yaml", text)
+def test_a_mistake_in_the_cases_names_its_line_and_costs_nothing(sandbox, claude, text, message):
+    sandbox.write("deployments/brief.cases.yaml", text)
 
     result = signoff("eval", "brief")
 
@@ -73,9 +73,9 @@ def test_a_mistake_in_the_cases_names_its_line_and_costs_nothing(studio, claude,
     assert claude.replies == []
 
 
-def test_dates_and_spaces_in_a_case_are_read_as_typed(studio):
+def test_dates_and_spaces_in_a_case_are_read_as_typed(sandbox):
     cases = "- {id: 2026-03-01, expect: {contains: 2026-03-20}}\n- id: unknown customer"
-    studio.write("deployments/brief.cases.yaml", cases)
+    sandbox.write("deployments/brief.cases.yaml", cases)
 
     dated, spaced = (ready.case for ready in CasesFile(Plan.load(Workspace(), "brief")).load())
 
@@ -83,25 +83,25 @@ def test_dates_and_spaces_in_a_case_are_read_as_typed(studio):
     assert spaced.id == "unknown customer"
 
 
-def test_each_kind_of_change_moves_only_its_own_part_of_the_setup(studio):
+def test_each_kind_of_change_moves_only_its_own_part_of_the_setup(sandbox):
     tools = {"tools": [{"python": "shop.py:price"}]}
     code = 'def price() -> str:\n    """The price."""\n    return "{}"\n'
-    studio.write("shop.py", code.format(1))
+    sandbox.write("shop.py", code.format(1))
 
     def changed_by(change):
-        studio.deployment(writer=tools)
+        sandbox.deployment(writer=tools)
         before = setup_of(Plan.load(Workspace(), "brief"))
         change()
         after = setup_of(Plan.load(Workspace(), "brief"))
         return [part for part in after if after[part] != before[part]]
 
     def writer(**keys):
-        return lambda: studio.deployment(writer=tools | keys)
+        return lambda: sandbox.deployment(writer=tools | keys)
 
-    assert changed_by(lambda: studio.rubric(CITATIONS)) == ["rubric"]
+    assert changed_by(lambda: sandbox.rubric(CITATIONS)) == ["rubric"]
     assert changed_by(writer(instructions="Be brief.")) == ["instructions"]
     assert changed_by(writer(model="claude-opus-5-6")) == ["model"]
-    assert changed_by(lambda: studio.write("shop.py", code.format(22))) == ["tools"]
+    assert changed_by(lambda: sandbox.write("shop.py", code.format(22))) == ["tools"]
 
 
 @pytest.mark.parametrize(
@@ -115,10 +115,10 @@ def test_each_kind_of_change_moves_only_its_own_part_of_the_setup(studio):
         "# Mine.\r\n- id: a\r\n  task: |\r\n    Caf\u00e9\r\n".encode("utf-16"),
     ],
 )
-def test_a_case_is_added_to_a_file_however_it_was_saved(studio, past, mine):
+def test_a_case_is_added_to_a_file_however_it_was_saved(sandbox, past, mine):
     run = past("pass", task="Say: #1\n- twice")
     run.set_gathered(Gathered())
-    file = studio.root / "deployments/brief.cases.yaml"
+    file = sandbox.root / "deployments/brief.cases.yaml"
     file.write_bytes(mine)
 
     result = signoff("cases", "add", run.id, "--id", "007", "--should-fail")

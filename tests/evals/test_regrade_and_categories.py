@@ -9,20 +9,20 @@ from signoff.ledger.pruning import prune
 from signoff.testing.replies import error, prompt_of
 from signoff.workspace.category import Category, choose
 from signoff.workspace.rubric_file import RubricFile
-from tests.studio import CITATIONS, MADE_UP, PRICED, PRICING, signoff, signoff_json
+from tests.sandbox import CITATIONS, MADE_UP, PRICED, PRICING, signoff, signoff_json
 
 NO_TEAM = {"id": "no-team", "check": "banned_phrases", "phrases": ["Team plan"]}
 REPOSITORY = Path(__file__).parents[2]
 
 
-def test_a_regrade_supersedes_on_stored_evidence_and_keeps_both(studio, site, claude, telegram):
+def test_a_regrade_supersedes_on_stored_evidence_and_keeps_both(sandbox, site, claude, telegram):
     def card():
         return signoff_json("scorecard")["deployments"][0]
 
-    run = studio.run()
+    run = sandbox.run()
     sent = len(telegram.sent)
     site.requests.clear()
-    studio.rubric(CITATIONS, PRICED, NO_TEAM)
+    sandbox.rubric(CITATIONS, PRICED, NO_TEAM)
     assert card()["totals"]["successes"] == 1
 
     result = signoff("regrade", run.id, "--json")
@@ -35,30 +35,30 @@ def test_a_regrade_supersedes_on_stored_evidence_and_keeps_both(studio, site, cl
 
     assert signoff_json("export")[0]["verdict"] == "needs_revision"
 
-    studio.rubric(PRICED)
+    sandbox.rubric(PRICED)
     claude.judge.replies = [error(529, "overloaded_error", "Overloaded")]
     assert signoff("regrade", run.id).exit_code == 3
     assert len(run.verdicts()) == 2
 
-    prune(studio.ledger, now())
+    prune(sandbox.ledger, now())
     assert "has been pruned" in signoff("regrade", run.id).stderr
 
 
-def test_a_regrade_says_nothing_of_the_draft_that_a_retry_writes_later(studio, claude):
-    studio.deployment(max_iterations=1)
-    claude.writer.replies = [studio.draft(MADE_UP), studio.draft()]
-    run = studio.run()
+def test_a_regrade_says_nothing_of_the_draft_that_a_retry_writes_later(sandbox, claude):
+    sandbox.deployment(max_iterations=1)
+    claude.writer.replies = [sandbox.draft(MADE_UP), sandbox.draft()]
+    run = sandbox.run()
     assert signoff("regrade", run.id).exit_code == 1
 
     signoff("retry", run.id)
 
     assert signoff_json("scorecard")["deployments"][0]["totals"]["successes"] == 1
-    assert [row["report"] for row in signoff_json("export", "--best")] == [studio.draft()]
+    assert [row["report"] for row in signoff_json("export", "--best")] == [sandbox.draft()]
 
 
-def test_what_is_new_in_the_sources_routes_a_run_to_its_own_criteria(studio, site, claude):
+def test_what_is_new_in_the_sources_routes_a_run_to_its_own_criteria(sandbox, site, claude):
     jobs = {"id": "jobs", "judge": "Says who is being hired."}
-    studio.deployment(
+    sandbox.deployment(
         task="Write a brief on Acme.",
         categories={
             "general": {},
@@ -67,13 +67,13 @@ def test_what_is_new_in_the_sources_routes_a_run_to_its_own_criteria(studio, sit
         },
     )
 
-    first = studio.run()
+    first = sandbox.run()
     site.page("/pricing", f"{PRICING}<p>We are hiring engineers.</p>", "Acme pricing")
-    second = studio.run()
+    second = sandbox.run()
 
     assert (first.row.category, second.row.category) == ("pricing", "hiring")
     assert jobs["judge"] in prompt_of(claude.writer.requests[-1])
-    assert jobs["judge"] in studio.ledger.rubric(second.row.rubric_hash).text
+    assert jobs["judge"] in sandbox.ledger.rubric(second.row.rubric_hash).text
     assert [f.id for f in second.best().verdict.findings] == ["citations", "priced", "jobs"]
     assert signoff_json("regrade", second.id)["criteria"][-1]["id"] == "jobs"
     assert signoff_json("export", "--category", "hiring")[0]["tags"] == ["people"]
@@ -112,8 +112,8 @@ def test_a_category_leaves_every_shipped_rubric_as_it_was():
         assert stored.model_dump() == rubric.extended(category.criteria).model_dump()
 
 
-def test_a_criterion_in_both_a_category_and_the_rubric_is_a_mistake(studio):
-    studio.deployment(categories={"pricing": {"criteria": [PRICED]}})
+def test_a_criterion_in_both_a_category_and_the_rubric_is_a_mistake(sandbox):
+    sandbox.deployment(categories={"pricing": {"criteria": [PRICED]}})
 
     result = signoff("run", "brief")
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.studio import signoff, signoff_json
+from tests.sandbox import signoff, signoff_json
 
 
 def test_runs_and_exports_take_the_same_filters(past):
@@ -38,7 +38,7 @@ def test_a_trial_whose_eval_was_killed_is_not_left_running(past):
 
 
 def test_the_best_reports_make_a_data_set(past, monkeypatch):
-    monkeypatch.setattr("signoff_cli.commands.export._RUNS_PER_QUERY", 1)
+    monkeypatch.setattr("signoff.cli.commands.export._RUNS_PER_QUERY", 1)
     past("pass", score=4, text="Good")
     past("pass", score=5, text="Best")
     past("pass", score=3, text="Fair")
@@ -50,12 +50,12 @@ def test_the_best_reports_make_a_data_set(past, monkeypatch):
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t1", "\n =1", "＝1"])
-def test_a_spreadsheet_reads_a_formula_as_text(studio, past, text):
+def test_a_spreadsheet_reads_a_formula_as_text(sandbox, past, text):
     past("pass", text=text, task='Zoë, "quoted"' + "😀" * 20_000)
 
     signoff("export", "-o", "runs.csv")
 
-    with (studio.root / "runs.csv").open(encoding="utf-8-sig", newline="") as file:
+    with (sandbox.root / "runs.csv").open(encoding="utf-8-sig", newline="") as file:
         [row] = csv.DictReader(file)
     assert (row["report"], row["cost_usd"]) == (f"'{text}", "0.5")
     assert row["task"].startswith('Zoë, "quoted"😀')

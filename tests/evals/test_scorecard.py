@@ -2,19 +2,19 @@ import pytest
 
 from signoff.ledger.feedback import mark
 from signoff.ledger.tables import ModelCall, ToolCall
+from signoff.tasks.alert_below import alert_on_drop
+from signoff.tasks.context import RunContext
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
-from tasks.alert_below import alert_on_drop
-from tasks.job import Job
-from tests.studio import OWNER, signoff, signoff_json
+from tests.sandbox import OWNER, signoff, signoff_json
 
 
 def card(*options):
     return signoff_json("scorecard", "brief", *options)["deployments"][0]
 
 
-def test_every_column_adds_up(studio, past):
-    studio.deployment(value={"human_usd": 40, "human_minutes": 30})
+def test_every_column_adds_up(sandbox, past):
+    sandbox.deployment(value={"human_usd": 40, "human_minutes": 30})
     quick = past("pass", minutes=10)
     tokens = {"input_tokens": 100, "cache_read_tokens": 20, "output_tokens": 3}
     call = {"run_id": quick.id, "round": 1, "step": "write-1", "key": "", "model": "m"}
@@ -28,9 +28,9 @@ def test_every_column_adds_up(studio, past):
     past("pass", days_ago=8)
     past("pass", mode="eval")
     past("pass", mode="dry")
-    mark(studio.ledger, quick.id, "a", useful=True)
-    mark(studio.ledger, slow.id, "a", useful=False)
-    mark(studio.ledger, slow.id, "b", useful=False)
+    mark(sandbox.ledger, quick.id, "a", useful=True)
+    mark(sandbox.ledger, slow.id, "a", useful=False)
+    mark(sandbox.ledger, slow.id, "b", useful=False)
 
     brief = card()
 
@@ -60,13 +60,13 @@ def test_every_column_adds_up(studio, past):
     assert "Fails most: priced (3 of 4)" in signoff("scorecard").stdout
 
 
-def test_editing_a_value_revalues_history_by_category(studio, past):
+def test_editing_a_value_revalues_history_by_category(sandbox, past):
     past("pass", category="pricing")
     past("pass", category="hiring")
     assert card()["totals"]["value_usd"] is None
 
     kinds = {"pricing": {"value": {"human_usd": 100}}, "hiring": {}}
-    studio.deployment(value={"human_usd": 7}, categories=kinds)
+    sandbox.deployment(value={"human_usd": 7}, categories=kinds)
     brief = card()
 
     values = {kind: totals["value_usd"] for kind, totals in brief["categories"].items()}
@@ -79,9 +79,9 @@ def test_a_report_that_its_owner_rejected_is_a_miss_and_no_success(past):
     assert [card()["totals"][key] for key in ("graded", "successes", "misses")] == [1, 0, 1]
 
 
-def test_zero_graded_runs_says_why(studio, past):
+def test_zero_graded_runs_says_why(sandbox, past):
     assert card()["why_ungraded"] == "no finished run"
-    studio.rubric()
+    sandbox.rubric()
     assert card()["why_ungraded"] == "no criteria"
     past("ungraded", result="failed")
     assert card()["why_ungraded"] == "grader unavailable"
@@ -93,9 +93,9 @@ def test_a_judge_that_fails_on_a_later_draft_is_unavailable_too(past):
     assert card()["why_ungraded"] == "grader unavailable"
 
 
-def test_a_mistake_elsewhere_in_the_file_leaves_history_its_value(studio, past):
+def test_a_mistake_elsewhere_in_the_file_leaves_history_its_value(sandbox, past):
     past("pass")
-    studio.deployment(value={"human_usd": 10}, escalate=[{"telegram": "${UNSET_CHAT}"}])
+    sandbox.deployment(value={"human_usd": 10}, escalate=[{"telegram": "${UNSET_CHAT}"}])
 
     brief = card()
 
@@ -103,9 +103,9 @@ def test_a_mistake_elsewhere_in_the_file_leaves_history_its_value(studio, past):
     assert "is not set" in brief["problem"]
 
 
-def test_a_broken_file_hides_no_history(studio, past):
+def test_a_broken_file_hides_no_history(sandbox, past):
     past("pass")
-    studio.write("deployments/brief.yaml", "task: [")
+    sandbox.write("deployments/brief.yaml", "task: [")
 
     brief = card()
 
@@ -131,14 +131,14 @@ def test_it_says_what_to_change(past, drafts, tool_fails, advice):
 
 
 @pytest.mark.parametrize("floor", [{"hit_rate": 0.75}, {"score": 4}])
-def test_the_owner_hears_once_of_each_drop(studio, past, telegram, floor):
-    studio.deployment(alert_below={**floor, "runs": 2})
+def test_the_owner_hears_once_of_each_drop(sandbox, past, telegram, floor):
+    sandbox.deployment(alert_below={**floor, "runs": 2})
     plan, alerts = Plan.load(Workspace(), "brief"), []
 
     for status in ("fail", "fail", "pass", "pass", "ungraded", "fail"):
-        with Job(plan, past(status, score=5 if status == "pass" else 1)) as job:
-            alert_on_drop(job)
-            alert_on_drop(job)
+        with RunContext(plan, past(status, score=5 if status == "pass" else 1)) as context:
+            alert_on_drop(context)
+            alert_on_drop(context)
         alerts.append(len(telegram.sent_to(OWNER)))
 
     assert alerts == [0, 1, 1, 1, 1, 2]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from flows.api import PrefectApi
+from signoff.control.prefect_api import PrefectApi
 
 SIGNOFF = str(Path(sys.executable).with_name("signoff"))
 
@@ -37,19 +37,19 @@ def survivors(processes):
 
 
 class Served:
-    """`signoff serve` on a studio's workspace, with a Prefect server of its own."""
+    """`signoff serve` on a sandbox's workspace, with a Prefect server of its own."""
 
-    def __init__(self, studio):
-        self.studio = studio
-        services = studio.claude.environment | studio.telegram.environment
+    def __init__(self, sandbox):
+        self.sandbox = sandbox
+        services = sandbox.claude.environment | sandbox.telegram.environment
         self.environment = without_prefect(os.environ) | services
-        self.log = studio.root / "serve.log"
+        self.log = sandbox.root / "serve.log"
 
     def start(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 [SIGNOFF, "serve", "--port", "0", "--json"],
-                cwd=self.studio.root,
+                cwd=self.sandbox.root,
                 env=self.environment,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -60,7 +60,7 @@ class Served:
             lines.append(line)
         assert line, self.log.read_text()
         self.announced = json.loads("".join([*lines, line]))
-        self.password = (self.studio.root / ".signoff/prefect-password").read_text()
+        self.password = (self.sandbox.root / ".signoff/prefect-password").read_text()
         self.api = PrefectApi(f"{self.announced['ui']}/api", self.password)
 
     def stop(self):
@@ -77,7 +77,7 @@ class Served:
 
     def wait_for_run(self, name, status):
         def found():
-            runs = reversed(self.studio.ledger.runs())
+            runs = reversed(self.sandbox.ledger.runs())
             return next((r for r in runs if (r.deployment, r.status) == (name, status)), None)
 
         return eventually(found)

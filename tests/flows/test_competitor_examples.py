@@ -25,7 +25,7 @@ PAGES = {
     "/www.shortcut.com/pricing": "<table><tr><th>Plan<th>Yearly<th>Monthly<tr><td>Team"
     "<td>$8.50/user/month<td>$10/user/month</table><p>Free for up to 10 users.</p>",
     "/asana.com/pricing": "<h2>Starter</h2><p>US$10.99</p><p>Per user, per month billed "
-    "annually</p><p>AI Studio is now included in every paid plan.</p>",
+    "annually</p><p>AI Sandbox is now included in every paid plan.</p>",
 }
 REVIEW = """<h1>A year with Linear</h1><p>By Dev Weekly</p><p>Reporting is thin unless you pay
 for Business. In our poll of 1,240 readers, 62 percent asked for better reporting, and 38 percent
@@ -77,7 +77,7 @@ AI is now the reason to upgrade at two of our three competitors.
 
 - **Linear:** Basic is $10/user/month and Business $16, or 60% more [1].
 - **Shortcut:** Team is $8.50 billed yearly against $10 monthly, a 15% discount [4].
-- **Asana:** Starter costs $10.99 per user per month and includes AI Studio [5].
+- **Asana:** Starter costs $10.99 per user per month and includes AI Sandbox [5].
 
 ## 3. Audience Signals
 
@@ -95,7 +95,7 @@ No new risks this week: none of the three changed a list price.
 | Email 20 churned accounts | Sales | Wednesday | 3 calls booked |
 | Draft a one-page AI triage spec | Product | Friday | A go/no-go decision |
 {SOURCES}[4] "Free for up to 10 users" - Pricing - {{site}}/www.shortcut.com/pricing
-[5] "AI Studio is now included in every paid plan" - Pricing - {{site}}/asana.com/pricing
+[5] "AI Sandbox is now included in every paid plan" - Pricing - {{site}}/asana.com/pricing
 """
 
 
@@ -105,22 +105,22 @@ No new risks this week: none of the three changed a list price.
     ids=["brief", "scan"],
 )
 def test_one_wrong_figure_is_sent_back_and_the_honest_draft_is_delivered(
-    studio, site, claude, name, honest
+    sandbox, site, claude, name, honest
 ):
     for path, html in PAGES.items():
         site.page(path, html)
     review = site.page("/review", REVIEW, published=LAUNCHED)
-    shutil.copy(REPOSITORY / f"rubrics/{name}.yaml", studio.root / "rubrics")
+    shutil.copy(REPOSITORY / f"rubrics/{name}.yaml", sandbox.root / "rubrics")
     shipped = (REPOSITORY / f"deployments/{name}.yaml").read_text()
     local = re.sub("(?<=url: )https:/", site.url, shipped)
-    studio.write(
+    sandbox.write(
         f"deployments/{name}.yaml", local.replace("sources:", f"sources:\n  - url: {review}")
     )
     honest = honest.format(site=site.url)
     claude.writer.replies = [honest.replace("62%", "72%"), edits(("72%", "62%"))]
 
-    run = studio.run(name)
+    run = sandbox.run(name)
 
     failed = [[f.id for f in attempt.verdict.marked("fail")] for attempt in run.attempts()]
     assert (run.row.status, failed) == ("delivered", [["figures"], []])
-    assert honest.strip() in (studio.root / "out" / name / "latest.md").read_text()
+    assert honest.strip() in (sandbox.root / "out" / name / "latest.md").read_text()

@@ -18,18 +18,18 @@ REPORT = """\
 [1] "The table has 63 rows" - Orders - file:deployments/data-quality/orders.csv"""
 
 
-def test_the_example_catches_a_wrong_count_and_an_omission_and_then_rests(studio, claude):
+def test_the_example_catches_a_wrong_count_and_an_omission_and_then_rests(sandbox, claude):
     for folder in ("deployments", "rubrics"):
-        shutil.copytree(REPOSITORY / folder, studio.root / folder, dirs_exist_ok=True)
+        shutil.copytree(REPOSITORY / folder, sandbox.root / folder, dirs_exist_ok=True)
     mended = edits(
         ("negative in 4", "negative in 2"), ("- `ordered_on`", f"{STATUS}- `ordered_on`")
     )
     claude.writer.replies = [REPORT, mended]
 
-    run = studio.run("data-quality")
+    run = sandbox.run("data-quality")
 
     failed = [[f.id for f in attempt.verdict.marked("fail")] for attempt in run.attempts()]
     assert (run.row.status, failed) == ("delivered", [["figures", "complete"], []])
     prompts = [prompt_of(r) for r in claude.writer.requests + claude.judge.requests]
     assert not any(cell in prompt for prompt in prompts for cell in ("shiped", "MUG-01", "10001"))
-    assert studio.run("data-quality").row.status == "skipped"
+    assert sandbox.run("data-quality").row.status == "skipped"

@@ -4,17 +4,17 @@ from signoff.testing.replies import calls, prompt_of
 from signoff.testing.server import Response
 from signoff.testing.site import Site
 from signoff.writing.guardrails import Guardrails, Subject
-from tests.studio import OWNER, PRICING, READERS, signoff, signoff_json
+from tests.sandbox import OWNER, PRICING, READERS, signoff, signoff_json
 
 
 @pytest.fixture
-def elsewhere(studio, monkeypatch):
+def elsewhere(sandbox, monkeypatch):
     """A second site, which the task mentions and the deployment does not watch."""
     with Site() as other:
         other.page("/news", PRICING)
         monkeypatch.setenv("SIGNOFF_ALLOW_HOSTS", other.host)
-        studio.task = f"Write a brief. See {other.url}/news and {studio.site.url}/out"
-        studio.claude.writer.replies = [calls("fetch", url=f"{other.url}/news"), studio.draft()]
+        sandbox.task = f"Write a brief. See {other.url}/news and {sandbox.site.url}/out"
+        sandbox.claude.writer.replies = [calls("fetch", url=f"{other.url}/news"), sandbox.draft()]
         yield other
 
 
@@ -50,8 +50,8 @@ def test_rules(rules, subject, ruling):
 
 
 @pytest.mark.parametrize("rule", ["", "host:", "hosts:a.com", "cmd:rm *", "https://a.com/admin"])
-def test_a_rule_that_could_never_match_is_a_mistake(studio, rule):
-    studio.deployment(guardrails={"deny": [rule]})
+def test_a_rule_that_could_never_match_is_a_mistake(sandbox, rule):
+    sandbox.deployment(guardrails={"deny": [rule]})
 
     result = signoff("run", "brief")
 
@@ -59,35 +59,35 @@ def test_a_rule_that_could_never_match_is_a_mistake(studio, rule):
     assert "names no tool, host or command" in result.stderr
 
 
-def test_a_denied_host_is_not_reached_by_fetch_redirect_or_citation(studio, claude, elsewhere):
+def test_a_denied_host_is_not_reached_by_fetch_redirect_or_citation(sandbox, claude, elsewhere):
     news = f"{elsewhere.url}/news"
-    out = studio.site.route("/out", Response(status=302, headers={"Location": news}))
-    studio.deployment(task=studio.task, guardrails={"deny": [elsewhere.host]}, max_iterations=1)
+    out = sandbox.site.route("/out", Response(status=302, headers={"Location": news}))
+    sandbox.deployment(task=sandbox.task, guardrails={"deny": [elsewhere.host]}, max_iterations=1)
     claude.writer.replies = [
         calls("fetch", url=news),
         calls("fetch", url=out),
-        studio.draft(url=news),
+        sandbox.draft(url=news),
     ]
 
-    assert studio.run().row.status == "escalated"
+    assert sandbox.run().row.status == "escalated"
     assert elsewhere.requests == []
     assert prompt_of(claude.writer.requests[-1]).count("guardrails deny") == 2
 
 
 @pytest.mark.parametrize(("decision", "fetches"), [("approve", 1), ("reject", 0)])
-def test_ask_waits_for_the_owner_and_then_goes_on(studio, elsewhere, decision, fetches):
-    studio.deployment(task=studio.task, guardrails={"ask": ["fetch"]})
+def test_ask_waits_for_the_owner_and_then_goes_on(sandbox, elsewhere, decision, fetches):
+    sandbox.deployment(task=sandbox.task, guardrails={"ask": ["fetch"]})
 
-    run = studio.run()
+    run = sandbox.run()
 
     assert (run.row.status, elsewhere.requests) == ("waiting", [])
-    assert "/news" in studio.telegram.text_to(OWNER)
+    assert "/news" in sandbox.telegram.text_to(OWNER)
 
     assert signoff(decision, run.id).exit_code == 0
 
     assert (run.row.status, elsewhere.hits("/news")) == ("delivered", fetches)
-    assert len(studio.claude.writer.requests) == 2
-    assert studio.telegram.sent_to(READERS)
+    assert len(sandbox.claude.writer.requests) == 2
+    assert sandbox.telegram.sent_to(READERS)
 
 
 @pytest.mark.parametrize(
@@ -98,14 +98,14 @@ def test_ask_waits_for_the_owner_and_then_goes_on(studio, elsewhere, decision, f
         ("citation", "reject", "escalated"),
     ],
 )
-def test_a_host_that_no_call_names_is_asked_about_too(studio, elsewhere, way, decision, status):
+def test_a_host_that_no_call_names_is_asked_about_too(sandbox, elsewhere, way, decision, status):
     news = f"{elsewhere.url}/news"
-    out = studio.site.route("/out", Response(status=302, headers={"Location": news}))
-    studio.deployment(task=studio.task, guardrails={"ask": [elsewhere.host]}, max_iterations=1)
-    redirected = [calls("fetch", url=out), studio.draft(url=out)]
-    studio.claude.writer.replies = redirected if way == "redirect" else [studio.draft(url=news)]
+    out = sandbox.site.route("/out", Response(status=302, headers={"Location": news}))
+    sandbox.deployment(task=sandbox.task, guardrails={"ask": [elsewhere.host]}, max_iterations=1)
+    redirected = [calls("fetch", url=out), sandbox.draft(url=out)]
+    sandbox.claude.writer.replies = redirected if way == "redirect" else [sandbox.draft(url=news)]
 
-    run = studio.run()
+    run = sandbox.run()
 
     assert (run.row.status, elsewhere.requests) == ("waiting", [])
 
@@ -114,21 +114,21 @@ def test_a_host_that_no_call_names_is_asked_about_too(studio, elsewhere, way, de
     assert (run.row.status, bool(elsewhere.requests)) == (status, decision == "approve")
 
 
-def test_pasted_rules_allow_what_passed_redirects_included_and_no_more(studio, claude, elsewhere):
-    out = studio.site.route(
+def test_pasted_rules_allow_what_passed_redirects_included_and_no_more(sandbox, claude, elsewhere):
+    out = sandbox.site.route(
         "/out", Response(status=302, headers={"Location": f"{elsewhere.url}/news"})
     )
-    studio.deployment(task=studio.task)
-    script = [calls("fetch", url=out), studio.draft(url=out)]
+    sandbox.deployment(task=sandbox.task)
+    script = [calls("fetch", url=out), sandbox.draft(url=out)]
     claude.writer.replies = list(script)
-    studio.run()
-    file = studio.root / "deployments/brief.yaml"
+    sandbox.run()
+    file = sandbox.root / "deployments/brief.yaml"
     file.write_text(file.read_text() + signoff("guardrails", "brief").stdout)
     claude.writer.replies = [calls("calculate", expression="1+1"), *script]
 
-    run = studio.run()
+    run = sandbox.run()
 
-    hosts = sorted(f"host:{site.host}" for site in (studio.site, elsewhere))
+    hosts = sorted(f"host:{site.host}" for site in (sandbox.site, elsewhere))
     assert signoff_json("guardrails", "brief")["guardrails"]["allow"] == ["tool:fetch", *hosts]
     assert run.row.status == "delivered"
     assert "guardrails deny tool:calculate" in run.tool_uses()[0].output

@@ -9,24 +9,24 @@ from itertools import pairwise
 import pytest
 from markdown_it import MarkdownIt
 
-from flows.produce import produce
 from signoff.core.outcome import Mode
-from signoff.ledger.ownership import Owner
+from signoff.flows.produce import produce
+from signoff.ledger.leases import Lease
 from signoff.ledger.tables import Run
+from signoff.tasks.artifacts import code_block
 from signoff.testing.replies import edits
 from signoff.testing.server import Response
-from tasks.artifacts import code_block
-from tests.studio import MADE_UP, OWNER, QUOTE, READERS, signoff, signoff_json
+from tests.sandbox import MADE_UP, OWNER, QUOTE, READERS, signoff, signoff_json
 
 TICK = datetime(2026, 3, 2, 7, tzinfo=UTC)
 
 
 @pytest.fixture
-def tick(studio, monkeypatch):
+def tick(sandbox, monkeypatch):
     """Call the flow as the scheduler would, without the command's own checks."""
 
     def fire(name="brief"):
-        monkeypatch.setattr("flows.produce.due_tick", lambda: TICK)
+        monkeypatch.setattr("signoff.flows.produce.due_tick", lambda: TICK)
         return produce(name, return_state=True)
 
     return fire
@@ -42,12 +42,12 @@ def interrupt_once(step):
 
 
 def test_two_workers_that_race_for_due_deployments_deliver_each_once(
-    studio, telegram, tick, postgres_url
+    sandbox, telegram, tick, postgres_url
 ):
     os.environ["SIGNOFF_DATABASE_URL"] = postgres_url
     chats = {f"due-{n}": f"-100{n}" for n in range(3)}
     for name, chat in chats.items():
-        studio.deployment(name, deliver=[{"telegram": chat}])
+        sandbox.deployment(name, deliver=[{"telegram": chat}])
 
     with ThreadPoolExecutor(2) as workers:
         ends = workers.map(lambda _: [tick(name).name for name in chats], range(2))
@@ -56,30 +56,30 @@ def test_two_workers_that_race_for_due_deployments_deliver_each_once(
     assert sorted(message.chat for message in telegram.sent) == sorted(chats.values())
 
 
-def test_run_now_always_runs_and_waits_its_turn(studio, telegram):
+def test_run_now_always_runs_and_waits_its_turn(sandbox, telegram):
     with ThreadPoolExecutor(2) as people:
         list(people.map(produce, ["brief"] * 2))
 
     assert len(telegram.sent_to(READERS)) == 2
-    assert all(b.ended_at <= a.started_at for a, b in pairwise(studio.ledger.runs()))
+    assert all(b.ended_at <= a.started_at for a, b in pairwise(sandbox.ledger.runs()))
 
 
 @pytest.mark.parametrize("text", ["task: [", "escalate: [{telegram: '4242'}]\ntsak: x"])
-def test_a_file_that_breaks_is_recorded_and_its_owner_told(studio, telegram, tick, text):
+def test_a_file_that_breaks_is_recorded_and_its_owner_told(sandbox, telegram, tick, text):
     if "escalate" not in text:
-        studio.run("brief", "--dry-run")
-    studio.write("deployments/brief.yaml", text)
+        sandbox.run("brief", "--dry-run")
+    sandbox.write("deployments/brief.yaml", text)
 
     state = tick()
 
-    [run] = studio.ledger.runs(Run.mode == Mode.LIVE)
+    [run] = sandbox.ledger.runs(Run.mode == Mode.LIVE)
     assert state.is_failed()
     assert (run.status, run.result, run.tick) == ("escalated", "failed", TICK)
     assert "deployments/brief.yaml:" in telegram.text_to(OWNER)
 
 
-def test_a_missing_key_on_a_tick_is_told_and_the_monitor_pinged(studio, site, telegram, tick):
-    studio.deployment(heartbeat_url=site.route("/ping", Response()))
+def test_a_missing_key_on_a_tick_is_told_and_the_monitor_pinged(sandbox, site, telegram, tick):
+    sandbox.deployment(heartbeat_url=site.route("/ping", Response()))
     del os.environ["ANTHROPIC_API_KEY"]
 
     tick()
@@ -88,9 +88,9 @@ def test_a_missing_key_on_a_tick_is_told_and_the_monitor_pinged(studio, site, te
     assert site.hits("/ping") == 1
 
 
-def test_an_unexpected_error_is_told_without_its_secret(studio, telegram, monkeypatch):
+def test_an_unexpected_error_is_told_without_its_secret(sandbox, telegram, monkeypatch):
     key = os.environ["ANTHROPIC_API_KEY"]
-    monkeypatch.setattr("flows.loop.grade", lambda *_: {}[f"lost {key}"])
+    monkeypatch.setattr("signoff.flows.loop.grade", lambda *_: {}[f"lost {key}"])
 
     result = signoff("run", "brief")
 
@@ -101,20 +101,20 @@ def test_an_unexpected_error_is_told_without_its_secret(studio, telegram, monkey
     assert telegram.sent_to(READERS) == []
 
 
-def test_the_alert_for_an_unexpected_error_carries_the_best_draft(studio, telegram, monkeypatch):
-    monkeypatch.setattr("flows.produce.escalate", lambda job: 1 / 0)
-    studio.claude.writer.replies = [studio.draft(MADE_UP)]
+def test_the_alert_for_an_unexpected_error_carries_the_best_draft(sandbox, telegram, monkeypatch):
+    monkeypatch.setattr("signoff.flows.produce.escalate", lambda job: 1 / 0)
+    sandbox.claude.writer.replies = [sandbox.draft(MADE_UP)]
 
-    studio.run()
+    sandbox.run()
 
     told, draft = telegram.sent_to(OWNER)
     assert "ZeroDivisionError" in told.text
-    assert draft.document.decode() == studio.draft(MADE_UP)
+    assert draft.document.decode() == sandbox.draft(MADE_UP)
 
 
-def test_an_error_while_sending_loses_no_report(studio, claude, telegram):
-    blocker = studio.write("out", "A file where the folder should be.")
-    run = studio.run()
+def test_an_error_while_sending_loses_no_report(sandbox, claude, telegram):
+    blocker = sandbox.write("out", "A file where the folder should be.")
+    run = sandbox.run()
     if run.row.status != "delivered":
         assert (run.row.status, run.row.result) == ("undelivered", "satisfied")
         assert f"signoff resume {run.id}" in telegram.text_to(OWNER)
@@ -124,10 +124,10 @@ def test_an_error_while_sending_loses_no_report(studio, claude, telegram):
     assert (len(claude.writer.requests), len(telegram.sent_to(READERS))) == (1, 1)
 
 
-def test_an_interrupted_dry_run_resumes_dry_and_pays_once(studio, claude, telegram):
-    claude.writer.replies = [studio.draft(MADE_UP), edits((MADE_UP, QUOTE))]
-    interrupt_once("flows.loop.grade")
-    run = studio.run("brief", "--dry-run")
+def test_an_interrupted_dry_run_resumes_dry_and_pays_once(sandbox, claude, telegram):
+    claude.writer.replies = [sandbox.draft(MADE_UP), edits((MADE_UP, QUOTE))]
+    interrupt_once("signoff.flows.loop.grade")
+    run = sandbox.run("brief", "--dry-run")
     assert (run.row.status, run.row.result, run.row.owner) == ("interrupted", "interrupted", None)
 
     result = signoff("resume", run.id)
@@ -138,26 +138,26 @@ def test_an_interrupted_dry_run_resumes_dry_and_pays_once(studio, claude, telegr
 
 
 @pytest.mark.parametrize("second", [signal.SIGINT, signal.SIGTERM])
-def test_more_signals_do_not_stop_an_interruption_being_saved(studio, monkeypatch, second):
+def test_more_signals_do_not_stop_an_interruption_being_saved(sandbox, monkeypatch, second):
     def signalled(owner, run, **values):
         signal.raise_signal(second)
         return update(owner, run, **values)
 
     def ctrl_c(job):
-        monkeypatch.setattr(Owner, "update", signalled)
+        monkeypatch.setattr(Lease, "update", signalled)
         raise KeyboardInterrupt
 
-    update, handler = Owner.update, signal.getsignal(second)
-    monkeypatch.setattr("flows.loop.gather", ctrl_c)
+    update, handler = Lease.update, signal.getsignal(second)
+    monkeypatch.setattr("signoff.flows.loop.gather", ctrl_c)
 
-    run = studio.run()
+    run = sandbox.run()
 
     assert (run.row.status, run.row.owner) == ("interrupted", None)
     assert signal.getsignal(second) is handler
 
 
-def test_resuming_a_finished_run_reports_it_and_sends_nothing(studio, telegram):
-    run = studio.run()
+def test_resuming_a_finished_run_reports_it_and_sends_nothing(sandbox, telegram):
+    run = sandbox.run()
     before = run.row
 
     assert signoff_json("resume", run.id)["status"] == "delivered"
@@ -165,10 +165,10 @@ def test_resuming_a_finished_run_reports_it_and_sends_nothing(studio, telegram):
     assert (run.row, len(telegram.sent)) == (before, 1)
 
 
-def test_a_live_run_and_an_eval_trial_cannot_be_resumed(studio):
-    with Owner(studio.ledger, studio.root / ".signoff") as owner:
-        live = studio.ledger.start(Run(deployment="brief", **owner.claim))
-        trial = studio.ledger.start(Run(deployment="brief", mode=Mode.EVAL))
+def test_a_live_run_and_an_eval_trial_cannot_be_resumed(sandbox):
+    with Lease(sandbox.ledger, sandbox.root / ".signoff") as owner:
+        live = sandbox.ledger.start(Run(deployment="brief", **owner.claim))
+        trial = sandbox.ledger.start(Run(deployment="brief", mode=Mode.EVAL))
 
         refusals = [signoff("resume", run.id) for run in (live, trial)]
 
@@ -176,8 +176,8 @@ def test_a_live_run_and_an_eval_trial_cannot_be_resumed(studio):
     assert f"still running, in process {os.getpid()}" in refusals[0].stderr
 
 
-def test_with_no_channel_the_report_is_printed_but_never_into_json(studio):
-    studio.deployment(deliver=[], escalate=[])
+def test_with_no_channel_the_report_is_printed_but_never_into_json(sandbox):
+    sandbox.deployment(deliver=[], escalate=[])
 
     plain = signoff("run", "brief")
 

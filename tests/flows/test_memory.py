@@ -12,7 +12,7 @@ from signoff.ledger.memory import Memory
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
 from signoff.testing.server import Response
-from tests.studio import CITATIONS, MADE_UP, OWNER, READERS, signoff, signoff_json
+from tests.sandbox import CITATIONS, MADE_UP, OWNER, READERS, signoff, signoff_json
 
 VISITS = count(1041)
 
@@ -45,18 +45,18 @@ def report_the_changes(request):
 
 
 def test_over_the_weeks_each_change_reaches_the_readers_exactly_once(
-    studio, site, claude, telegram
+    sandbox, site, claude, telegram
 ):
-    studio.rubric(CITATIONS)
-    studio.deployment(when_unchanged="skip")
+    sandbox.rubric(CITATIONS)
+    sandbox.deployment(when_unchanged="skip")
 
     def week(writer=report_the_changes, *options):
         claude.writer.replies, calls = [writer], len(claude.writer.requests)
-        status = studio.run("brief", *options).row.status
+        status = sandbox.run("brief", *options).row.status
         return status, len(claude.writer.requests) > calls
 
     publish(site, 49)
-    assert week(studio.draft()) == ("delivered", True)
+    assert week(sandbox.draft()) == ("delivered", True)
     publish(site, 59)
     week(report_the_changes, "--dry-run")
     assert week() == ("delivered", True)
@@ -65,7 +65,7 @@ def test_over_the_weeks_each_change_reaches_the_readers_exactly_once(
     site.route("/pricing", Response(status=503))
     assert week() == ("escalated", False)
     publish(site, 59, seats=5)
-    assert week(studio.draft(MADE_UP)) == ("escalated", True)
+    assert week(sandbox.draft(MADE_UP)) == ("escalated", True)
     assert week() == ("delivered", True)
     assert week() == ("skipped", False)
 
@@ -79,38 +79,38 @@ def test_over_the_weeks_each_change_reaches_the_readers_exactly_once(
     assert told.count("new: ") == 2
 
 
-def test_a_source_that_keeps_failing_alerts_the_owner_once(studio, site, telegram):
-    studio.rubric(CITATIONS)
-    studio.deployment(
-        sources=[{"url": studio.pricing}, {"url": f"{site.url}/gone"}], when_unchanged="skip"
+def test_a_source_that_keeps_failing_alerts_the_owner_once(sandbox, site, telegram):
+    sandbox.rubric(CITATIONS)
+    sandbox.deployment(
+        sources=[{"url": sandbox.pricing}, {"url": f"{site.url}/gone"}], when_unchanged="skip"
     )
 
     alerts = []
     for _ in range(4):
-        assert studio.run().row.status == "delivered"
+        assert sandbox.run().row.status == "delivered"
         alerts.append(len(telegram.sent_to(OWNER)))
 
     assert alerts == [0, 0, 1, 1]
     assert "/gone: HTTP 404" in telegram.text_to(OWNER)
 
 
-def test_a_dead_link_in_a_feed_is_no_failed_source(studio, site):
+def test_a_dead_link_in_a_feed_is_no_failed_source(sandbox, site):
     feed = {"version": "https://jsonfeed.org/version/1", "items": [{"id": 1, "url": "/gone"}]}
     url = site.file("/feed", json.dumps(feed), "application/json")
-    studio.deployment(sources=[{"url": studio.pricing}, {"url": url}])
+    sandbox.deployment(sources=[{"url": sandbox.pricing}, {"url": url}])
 
-    gathered = studio.run().gathered()
+    gathered = sandbox.run().gathered()
 
     assert gathered.failed == {}
     assert f'address="{site.url}/gone" state="unavailable"' in gathered.text
 
 
-def test_sources_shows_what_changed_and_broke_and_moves_no_baseline(studio, site, claude):
-    studio.write("notes.md", "We charge $39.")
-    listed = [{"url": studio.pricing}, {"file": "notes.md"}, {"url": f"{site.url}/gone"}]
-    studio.deployment(sources=listed)
-    studio.run()
-    studio.write("notes.md", "We charge $45.")
+def test_sources_shows_what_changed_and_broke_and_moves_no_baseline(sandbox, site, claude):
+    sandbox.write("notes.md", "We charge $39.")
+    listed = [{"url": sandbox.pricing}, {"file": "notes.md"}, {"url": f"{site.url}/gone"}]
+    sandbox.deployment(sources=listed)
+    sandbox.run()
+    sandbox.write("notes.md", "We charge $45.")
     calls = len(claude.replies)
     del os.environ["ANTHROPIC_API_KEY"]
 
@@ -119,7 +119,7 @@ def test_sources_shows_what_changed_and_broke_and_moves_no_baseline(studio, site
 
     assert shown.exit_code == 1
     assert "[was] We charge $39.\n[new] We charge $45." in shown.stdout
-    assert (page["source"], page["ok"], page["state"]) == (studio.pricing, True, "unchanged")
+    assert (page["source"], page["ok"], page["state"]) == (sandbox.pricing, True, "unchanged")
     assert notes["changes"] == [{"old": "We charge $39."}, {"new": "We charge $45."}]
     assert (gone["ok"], gone["problem"]) == (False, "HTTP 404")
     assert len(claude.replies) == calls
@@ -127,7 +127,7 @@ def test_sources_shows_what_changed_and_broke_and_moves_no_baseline(studio, site
 
 def test_sources_starts_without_prefect_or_the_model_client():
     code = (
-        "import sys, signoff_cli.commands.sources; print({'prefect', 'anthropic'} & {*sys.modules})"
+        "import sys, signoff.cli.commands.sources; print({'prefect', 'anthropic'} & {*sys.modules})"
     )
 
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
@@ -165,9 +165,9 @@ def test_failures_count_once_for_each_run_and_start_again_after_a_success(tmp_pa
     assert due.index(True) == 6
 
 
-def test_a_retry_after_an_outage_reads_the_sources_again(studio, site):
+def test_a_retry_after_an_outage_reads_the_sources_again(sandbox, site):
     site.route("/pricing", Response(status=503))
-    run = studio.run()
+    run = sandbox.run()
     publish(site, 49)
 
     assert signoff_json("retry", run.id)["status"] == "delivered"

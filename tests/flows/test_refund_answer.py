@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from signoff.testing.replies import calls, prompt_of
-from tests.studio import signoff_json
+from tests.sandbox import signoff_json
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -20,10 +20,10 @@ POLICY_QUOTE = "their price less a 15% restocking fee"
 
 
 @pytest.fixture
-def shop(studio):
+def shop(sandbox):
     for folder in ("deployments", "rubrics"):
-        shutil.copytree(REPOSITORY / folder, studio.root / folder, dirs_exist_ok=True)
-    return studio
+        shutil.copytree(REPOSITORY / folder, sandbox.root / folder, dirs_exist_ok=True)
+    return sandbox
 
 
 def answer(body, *quotes):

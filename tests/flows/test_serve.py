@@ -8,7 +8,7 @@ from threading import Event
 import httpx2
 import pytest
 
-from flows.schedules import is_paused, set_paused
+from signoff.control.schedules import is_paused, set_paused
 from signoff.core.clock import now
 from signoff.ledger.tables import Run
 from signoff.testing.messages import MessagesApi
@@ -16,7 +16,7 @@ from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi
 from signoff.workspace.folder import Workspace
 from tests.flows.served import Served, eventually, survivors
-from tests.studio import Studio
+from tests.sandbox import Sandbox
 
 pytestmark = pytest.mark.xdist_group("serve")
 
@@ -30,19 +30,19 @@ HOSTILE = "![x](http://127.0.0.1:9/x.png) <script>document.title=1</script> [y](
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     with Site() as site, MessagesApi() as claude, TelegramApi() as telegram:
-        studio = Studio(tmp_path_factory.mktemp("served"), site, claude, telegram)
-        studio.deployment("ticking", schedule={"cron": "* * * * *"})
-        studio.deployment("late", schedule={"cron": f"0 {LAST_DUE.hour} * * *"})
-        studio.deployment("switched", schedule=YEARLY)
-        studio.deployment("offline", schedule=PAUSED)
-        studio.rubric({"id": "priced", "judge": "Gives a price."}, name="q")
-        studio.deployment("clicked", task="Task q.", rubric="rubrics/q.yaml", schedule=PAUSED)
+        sandbox = Sandbox(tmp_path_factory.mktemp("served"), site, claude, telegram)
+        sandbox.deployment("ticking", schedule={"cron": "* * * * *"})
+        sandbox.deployment("late", schedule={"cron": f"0 {LAST_DUE.hour} * * *"})
+        sandbox.deployment("switched", schedule=YEARLY)
+        sandbox.deployment("offline", schedule=PAUSED)
+        sandbox.rubric({"id": "priced", "judge": "Gives a price."}, name="q")
+        sandbox.deployment("clicked", task="Task q.", rubric="rubrics/q.yaml", schedule=PAUSED)
         for name in ("killed", "cancelled", "stopped"):
-            studio.deployment(name, task=f"Task {name}.")
-        studio.write("deployments/broken.yaml", "task: [")
-        studio.write("tasks.py", "raise SystemExit('a stranger')")
-        studio.write("flows/__init__.py", "raise SystemExit('a stranger')")
-        served = Served(studio)
+            sandbox.deployment(name, task=f"Task {name}.")
+        sandbox.write("deployments/broken.yaml", "task: [")
+        sandbox.write("tasks.py", "raise SystemExit('a stranger')")
+        sandbox.write("flows/__init__.py", "raise SystemExit('a stranger')")
+        served = Served(sandbox)
         served.start()
         yield served
         served.stop()
@@ -50,15 +50,15 @@ def served(tmp_path_factory):
 
 def stall(served, name):
     """Start a run, and return its flow run once its first request to the writer hangs."""
-    asked, studio = Event(), served.studio
+    asked, sandbox = Event(), served.sandbox
 
     def reply(request):
         if f"Task {name}." in str(request) and not asked.is_set():
             asked.set()
-            studio.claude.sleep(300)
-        return studio.draft()
+            sandbox.claude.sleep(300)
+        return sandbox.draft()
 
-    studio.claude.writer.replies = [reply]
+    sandbox.claude.writer.replies = [reply]
     flow_run = served.run_now(name)
     eventually(asked.is_set)
     return flow_run
@@ -76,14 +76,14 @@ def test_the_server_needs_its_private_password_and_takes_no_other_origin(served)
     assert httpx2.post(f"{served.api.url}/flows/count").status_code == 401
     preflight = httpx2.options(f"{served.api.url}/flows/count", headers=asking)
     assert "access-control-allow-origin" not in preflight.headers
-    assert (served.studio.root / ".signoff/prefect-password").stat().st_mode & 0o077 == 0
+    assert (served.sandbox.root / ".signoff/prefect-password").stat().st_mode & 0o077 == 0
     assert served.password not in served.log.read_text()
 
 
 def test_quick_run_in_the_browser_works_while_paused_and_model_text_stays_text(served, page):
-    studio = served.studio
-    draft = studio.draft().replace("\n\n## Sources", f"\n\n```\n\n{HOSTILE}\n\n```\n\n## Sources")
-    studio.claude.writer.replies = [lambda r: draft if "Task q." in str(r) else studio.draft()]
+    sandbox = served.sandbox
+    draft = sandbox.draft().replace("\n\n## Sources", f"\n\n```\n\n{HOSTILE}\n\n```\n\n## Sources")
+    sandbox.claude.writer.replies = [lambda r: draft if "Task q." in str(r) else sandbox.draft()]
     deployment = served.api.deployment("clicked")
     asked = []
     page.on("request", lambda request: asked.append(request.url))
@@ -109,11 +109,11 @@ def test_a_file_that_is_added_edited_or_removed_takes_effect(served):
         found = served.api.deployment("edited")
         return found and [s["schedule"]["cron"] for s in found["schedules"]]
 
-    served.studio.deployment("edited", schedule=YEARLY)
+    served.sandbox.deployment("edited", schedule=YEARLY)
     eventually(lambda: crons() == [YEARLY["cron"]])
-    served.studio.deployment("edited")
+    served.sandbox.deployment("edited")
     eventually(lambda: crons() == [])
-    (served.studio.root / "deployments/edited.yaml").unlink()
+    (served.sandbox.root / "deployments/edited.yaml").unlink()
     eventually(lambda: crons() is None)
 
 
@@ -142,7 +142,7 @@ def test_of_late_ticks_only_the_newest_runs(served):
     served.api.call("POST", f"/deployments/{deployment['id']}/schedule", outage)
 
     served.wait_for_run("late", "delivered")
-    runs = served.studio.ledger.runs(Run.deployment == "late")
+    runs = served.sandbox.ledger.runs(Run.deployment == "late")
     assert [(LAST_DUE - run.tick, run.status) for run in runs] == [
         (timedelta(0), "delivered"),
         (timedelta(days=1), "skipped"),
@@ -162,7 +162,7 @@ def test_a_cron_tick_and_run_now_take_the_same_steps(served):
 
 
 def test_a_restart_leaves_no_process_keeps_the_switches_and_finishes_what_it_stopped(served):
-    workspace = Workspace(served.studio.root)
+    workspace = Workspace(served.sandbox.root)
     os.environ.pop("PREFECT_API_URL")
     set_paused(workspace, "ticking", True)
     switched = served.api.deployment("switched")

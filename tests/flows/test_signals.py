@@ -12,19 +12,19 @@ import psutil
 from signoff.ledger.tables import ModelCall
 from signoff.testing.replies import edits
 from tests.flows.served import SIGNOFF, eventually, survivors, without_prefect
-from tests.studio import MADE_UP, QUOTE, READERS, signoff_json
+from tests.sandbox import MADE_UP, QUOTE, READERS, signoff_json
 
 
-def start_and_stall(studio, environment, script):
+def start_and_stall(sandbox, environment, script):
     """Run the command until the second request to `script`, which is never answered."""
     asked = Event()
 
     def hang(request):
         asked.set()
-        studio.claude.sleep(300)
-        return studio.draft()
+        sandbox.claude.sleep(300)
+        return sandbox.draft()
 
-    studio.claude.writer.replies = [studio.draft(MADE_UP), edits((MADE_UP, QUOTE))]
+    sandbox.claude.writer.replies = [sandbox.draft(MADE_UP), edits((MADE_UP, QUOTE))]
     script.replies = [script.replies[0], hang, script.replies[-1]]
     process = subprocess.Popen(
         [SIGNOFF, "run", "brief", "--json"],
@@ -39,31 +39,31 @@ def start_and_stall(studio, environment, script):
 
 
 def test_after_kill_9_no_process_is_left_and_resume_pays_for_nothing_twice(
-    studio, claude, telegram
+    sandbox, claude, telegram
 ):
-    studio.write("tasks.py", "raise SystemExit('a stranger')")
-    studio.write("flows/__init__.py", "raise SystemExit('a stranger')")
-    (studio.root / ".env").write_text("SAVED_BY=Notepad\n", encoding="utf-16")
-    process = start_and_stall(studio, without_prefect(os.environ), claude.writer)
+    sandbox.write("tasks.py", "raise SystemExit('a stranger')")
+    sandbox.write("flows/__init__.py", "raise SystemExit('a stranger')")
+    (sandbox.root / ".env").write_text("SAVED_BY=Notepad\n", encoding="utf-16")
+    process = start_and_stall(sandbox, without_prefect(os.environ), claude.writer)
     [embedded] = psutil.Process(process.pid).children()
     [port] = {c.laddr.port for c in embedded.net_connections() if c.status == psutil.CONN_LISTEN}
     assert httpx2.post(f"http://127.0.0.1:{port}/api/flows/count").status_code == 401
-    (studio.root / ".env").unlink()
+    (sandbox.root / ".env").unlink()
 
     process.kill()
     process.communicate()
 
-    run = studio.ledger.find(studio.ledger.runs()[0].id)
+    run = sandbox.ledger.find(sandbox.ledger.runs()[0].id)
     assert signoff_json("resume", run.id)["status"] == "delivered"
     paid = [call.step for call in run.rows(ModelCall) if call.cost_usd]
     assert paid == ["write-1", "grade-1", "write-2", "grade-2"]
     assert len(claude.replies) == len(paid)
-    assert (len(telegram.sent_to(READERS)), studio.site.hits("/pricing")) == (1, 1)
+    assert (len(telegram.sent_to(READERS)), sandbox.site.hits("/pricing")) == (1, 1)
     eventually(lambda: not survivors([embedded]), seconds=10)
 
 
-def test_sigterm_leaves_the_run_interrupted_and_says_so_quietly(studio):
-    process = start_and_stall(studio, os.environ, studio.claude.judge)
+def test_sigterm_leaves_the_run_interrupted_and_says_so_quietly(sandbox):
+    process = start_and_stall(sandbox, os.environ, sandbox.claude.judge)
 
     process.send_signal(signal.SIGTERM)
     stdout, stderr = process.communicate(timeout=60)

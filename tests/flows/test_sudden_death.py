@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from flows import chores
-from flows.produce import produce
+from signoff.control import recovery
 from signoff.core.outcome import Status
+from signoff.flows.produce import produce
 from signoff.ledger.notes import Notes
 from signoff.ledger.outbox import waiting
 from signoff.ledger.tables import Run
@@ -15,7 +15,7 @@ from signoff.testing.judge import questions_in
 from signoff.testing.telegram import refusal
 from signoff.workspace.folder import Workspace
 from tests.flows.test_upkeep import DEAD
-from tests.studio import MADE_UP, OWNER, READERS
+from tests.sandbox import MADE_UP, OWNER, READERS
 
 KICKED = refusal(403, "Forbidden: bot was kicked")
 
@@ -33,14 +33,14 @@ def upkeep(monkeypatch):
     def launch(workspace, name, run_id):
         produce(name, run_id, return_state=True)
 
-    monkeypatch.setattr(chores, "launch", launch)
-    return lambda: [chore.do() for chore in chores.due_chores(Workspace(), [])]
+    monkeypatch.setattr(recovery, "launch", launch)
+    return lambda: [repair.do() for repair in recovery.due_repairs(Workspace(), [])]
 
 
-def test_a_grading_that_died_half_remembered_asks_no_question_again(studio, claude, monkeypatch):
-    studio.rubric({"id": "support", "check": "support"})
+def test_a_grading_that_died_half_remembered_asks_no_question_again(sandbox, claude, monkeypatch):
+    sandbox.rubric({"id": "support", "check": "support"})
     claims = "Acme sells a Team plan [1].\n\nThe plan is paid monthly [1].\n\nIt is sold by seat"
-    claude.writer.replies = [studio.draft(claim=claims)]
+    claude.writer.replies = [sandbox.draft(claim=claims)]
     save = Notes.set
 
     def save_one_answer(notes, key, value):
@@ -51,21 +51,21 @@ def test_a_grading_that_died_half_remembered_asks_no_question_again(studio, clau
     with monkeypatch.context() as patch, suppress(Death):
         patch.setattr(Notes, "set", save_one_answer)
         produce("brief")
-    [run] = studio.ledger.runs(Run.status == Status.RUNNING)
+    [run] = sandbox.ledger.runs(Run.status == Status.RUNNING)
     produce("brief", run.id)
 
-    assert studio.ledger.find(run.id).row.status == "delivered"
+    assert sandbox.ledger.find(run.id).row.status == "delivered"
     assert [len(questions_in(request)) for request in claude.judge.requests] == [3]
 
 
 def test_a_run_that_dies_before_its_alert_is_not_yet_finished(
-    studio, telegram, upkeep, monkeypatch
+    sandbox, telegram, upkeep, monkeypatch
 ):
-    studio.rubric({"id": "citations", "check": "citatoins"})
+    sandbox.rubric({"id": "citations", "check": "citatoins"})
     with monkeypatch.context() as patch, suppress(Death):
-        patch.setattr("tasks.shift.alert", die)
+        patch.setattr("signoff.tasks.session.alert", die)
         produce("brief")
-    run = studio.ledger.find(studio.ledger.runs()[0].id)
+    run = sandbox.ledger.find(sandbox.ledger.runs()[0].id)
     assert run.row.status == "running"
     run.update(**DEAD)
 
@@ -76,35 +76,35 @@ def test_a_run_that_dies_before_its_alert_is_not_yet_finished(
     assert run.row.status == "escalated"
 
 
-def test_a_run_that_is_stopped_because_serve_was_killed_is_left_for_upkeep(studio, monkeypatch):
+def test_a_run_that_is_stopped_because_serve_was_killed_is_left_for_upkeep(sandbox, monkeypatch):
     def stopped(job):
         raise KeyboardInterrupt
 
     killed = SimpleNamespace(is_alive=lambda: False)
-    monkeypatch.setattr("flows.loop.gather", stopped)
+    monkeypatch.setattr("signoff.flows.loop.gather", stopped)
     monkeypatch.setattr("multiprocessing.parent_process", lambda: killed)
-    monkeypatch.setattr("tasks.shift.os", SimpleNamespace(_exit=die))
+    monkeypatch.setattr("signoff.tasks.session.os", SimpleNamespace(_exit=die))
 
     with pytest.raises(Death):
         produce("brief")
 
-    assert [run.status for run in studio.ledger.runs()] == ["running"]
+    assert [run.status for run in sandbox.ledger.runs()] == ["running"]
 
 
-def test_a_dead_owner_does_not_hold_up_the_outbox(studio, claude, telegram, upkeep):
-    claude.writer.replies = [studio.draft(MADE_UP)]
+def test_a_dead_owner_does_not_hold_up_the_outbox(sandbox, claude, telegram, upkeep):
+    claude.writer.replies = [sandbox.draft(MADE_UP)]
     telegram.refusing[OWNER] = KICKED
-    studio.run().update(rescues=chores.MAX_RESCUES, **DEAD)
+    sandbox.run().update(rescues=recovery.MAX_RESCUES, **DEAD)
     telegram.refusing.clear()
 
     upkeep()
 
     assert "brief was not sent" in telegram.text_to(OWNER)
-    assert waiting(studio.ledger) == []
+    assert waiting(sandbox.ledger) == []
 
 
-def test_earlier_deaths_do_not_keep_a_sent_report_undelivered(studio, telegram, upkeep):
-    run = studio.ledger.start(Run(deployment="brief", rescues=chores.MAX_RESCUES))
+def test_earlier_deaths_do_not_keep_a_sent_report_undelivered(sandbox, telegram, upkeep):
+    run = sandbox.ledger.start(Run(deployment="brief", rescues=recovery.MAX_RESCUES))
     telegram.refusing[READERS] = KICKED
     produce("brief", run.id)
     telegram.refusing.clear()

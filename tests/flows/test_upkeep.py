@@ -4,21 +4,21 @@ from datetime import timedelta
 
 import pytest
 
-from flows import chores
-from flows.api import PrefectApi
-from flows.produce import produce
-from flows.schedules import set_paused
-from flows.upkeep import upkeep
+from signoff.control import recovery
+from signoff.control.prefect_api import PrefectApi
+from signoff.control.schedules import set_paused
 from signoff.core.clock import now
 from signoff.core.errors import Waiting
 from signoff.core.outcome import Mode, Status
+from signoff.flows.produce import produce
+from signoff.flows.upkeep import upkeep
 from signoff.ledger import questions
-from signoff.ledger.ownership import Owner
+from signoff.ledger.leases import Lease
 from signoff.ledger.tables import Run
 from signoff.testing.telegram import refusal
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
-from tests.studio import OWNER, READERS
+from tests.sandbox import OWNER, READERS
 
 LONG_AGO = now() - timedelta(hours=1)
 DEAD = {"owner": "elsewhere:1:gone", "heartbeat_at": LONG_AGO}
@@ -27,45 +27,45 @@ DEAD = {"owner": "elsewhere:1:gone", "heartbeat_at": LONG_AGO}
 @pytest.fixture
 def launched(monkeypatch):
     runs = []
-    monkeypatch.setattr(chores, "launch", lambda workspace, name, run_id: runs.append(run_id))
+    monkeypatch.setattr(recovery, "launch", lambda workspace, name, run_id: runs.append(run_id))
     return runs
 
 
 def tidy():
     workspace = Workspace()
-    for chore in (due := chores.due_chores(workspace, [Plan.load(workspace, "brief")])):
-        chore.do()
+    for repair in (due := recovery.due_repairs(workspace, [Plan.load(workspace, "brief")])):
+        repair.do()
     return due
 
 
-def test_a_dead_run_is_rescued_a_few_times_and_then_its_owner_is_told(studio, telegram, launched):
-    run = studio.ledger.start(Run(deployment="brief"))
+def test_a_dead_run_is_rescued_a_few_times_and_then_its_owner_is_told(sandbox, telegram, launched):
+    run = sandbox.ledger.start(Run(deployment="brief"))
 
-    for _ in range(chores.MAX_RESCUES + 2):
+    for _ in range(recovery.MAX_RESCUES + 2):
         run.update(Run.status == Status.RUNNING, **DEAD)
         tidy()
 
-    assert launched == [run.id] * chores.MAX_RESCUES
+    assert launched == [run.id] * recovery.MAX_RESCUES
     assert run.row.status == "interrupted"
     [told] = telegram.sent_to(OWNER)
     assert f"signoff resume {run.id}" in told.text
 
 
-def test_a_dead_runs_flow_run_is_not_left_running(studio, launched, prefect_api):
+def test_a_dead_runs_flow_run_is_not_left_running(sandbox, launched, prefect_api):
     api = PrefectApi(prefect_api)
     flow = api.call("POST", "/flows/", {"name": "produce"})
     left = api.call("POST", "/flow_runs/", {"flow_id": flow["id"], "state": {"type": "RUNNING"}})
-    studio.ledger.start(Run(deployment="brief", flow_run_id=left["id"], **DEAD))
+    sandbox.ledger.start(Run(deployment="brief", flow_run_id=left["id"], **DEAD))
 
     tidy()
 
     assert api.call("GET", f"/flow_runs/{left['id']}")["state_type"] == "CRASHED"
 
 
-def test_live_runs_and_fresh_decisions_are_left_alone(studio, launched):
-    with Owner(studio.ledger, Workspace().state) as owner:
-        studio.ledger.start(Run(deployment="brief", **owner.claim))
-        decided = studio.ledger.start(Run(deployment="brief", started_at=LONG_AGO))
+def test_live_runs_and_fresh_decisions_are_left_alone(sandbox, launched):
+    with Lease(sandbox.ledger, Workspace().state) as owner:
+        sandbox.ledger.start(Run(deployment="brief", **owner.claim))
+        decided = sandbox.ledger.start(Run(deployment="brief", started_at=LONG_AGO))
 
         assert tidy() == tidy() == []
 
@@ -75,8 +75,8 @@ def test_live_runs_and_fresh_decisions_are_left_alone(studio, launched):
 
 
 @pytest.mark.parametrize("mode", [Mode.DRY, Mode.EVAL])
-def test_a_dead_dry_run_or_trial_is_closed_and_nobody_is_told(studio, telegram, launched, mode):
-    run = studio.ledger.start(Run(deployment="brief", mode=mode, **DEAD))
+def test_a_dead_dry_run_or_trial_is_closed_and_nobody_is_told(sandbox, telegram, launched, mode):
+    run = sandbox.ledger.start(Run(deployment="brief", mode=mode, **DEAD))
 
     tidy()
 
@@ -85,13 +85,13 @@ def test_a_dead_dry_run_or_trial_is_closed_and_nobody_is_told(studio, telegram, 
 
 @pytest.mark.parametrize("chat", [READERS, "-100777"], ids=["let back in", "corrected"])
 def test_an_undelivered_report_is_sent_later_with_no_model_call(
-    studio, claude, telegram, launched, chat
+    sandbox, claude, telegram, launched, chat
 ):
     telegram.refusing[READERS] = refusal(403, "Forbidden: bot was kicked")
-    run = studio.run()
+    run = sandbox.run()
     calls = len(claude.replies)
     telegram.refusing.pop(chat, None)
-    studio.deployment(deliver=[{"telegram": chat}])
+    sandbox.deployment(deliver=[{"telegram": chat}])
 
     assert upkeep(return_state=True).is_completed()
     produce("brief", *launched)
@@ -101,9 +101,9 @@ def test_an_undelivered_report_is_sent_later_with_no_model_call(
     assert tidy() == []
 
 
-def test_only_a_run_that_waits_for_no_person_is_looked_at_again(studio, launched):
+def test_only_a_run_that_waits_for_no_person_is_looked_at_again(sandbox, launched):
     parked = {"deployment": "brief", "status": Status.WAITING, "ended_at": LONG_AGO}
-    for_webhook, for_owner = (studio.ledger.start(Run(**parked)) for _ in range(2))
+    for_webhook, for_owner = (sandbox.ledger.start(Run(**parked)) for _ in range(2))
     with pytest.raises(Waiting):
         questions.ask(for_owner, "key", "May I?")
 
@@ -113,10 +113,10 @@ def test_only_a_run_that_waits_for_no_person_is_looked_at_again(studio, launched
     assert launched == [for_webhook.id]
 
 
-def test_a_scheduled_run_that_was_interrupted_is_told_once(studio, telegram):
+def test_a_scheduled_run_that_was_interrupted_is_told_once(sandbox, telegram):
     stopped = {"deployment": "brief", "status": Status.INTERRUPTED, "ended_at": LONG_AGO}
-    tick = studio.ledger.start(Run(tick=LONG_AGO, **stopped))
-    studio.ledger.start(Run(**stopped))
+    tick = sandbox.ledger.start(Run(tick=LONG_AGO, **stopped))
+    sandbox.ledger.start(Run(**stopped))
 
     tidy()
 
@@ -126,38 +126,38 @@ def test_a_scheduled_run_that_was_interrupted_is_told_once(studio, telegram):
 
 
 @pytest.fixture
-def daily(studio, monkeypatch):
+def daily(sandbox, monkeypatch):
     """A schedule that is due in 12 hours. Returns that tick, and upkeep at hours after it."""
     tick = now().replace(minute=0, second=0, microsecond=0) + timedelta(hours=12)
-    studio.deployment(schedule={"cron": f"0 {tick.hour} * * *"})
+    sandbox.deployment(schedule={"cron": f"0 {tick.hour} * * *"})
     assert tidy() == []
 
     def tidy_at(*hours):
         for later in hours:
-            monkeypatch.setattr(chores, "now", lambda h=later: tick + timedelta(hours=h))
+            monkeypatch.setattr(recovery, "now", lambda h=later: tick + timedelta(hours=h))
             tidy()
 
     return tick, tidy_at
 
 
-def test_a_tick_that_never_came_is_told_and_made_up_once(studio, telegram, daily, monkeypatch):
+def test_a_tick_that_never_came_is_told_and_made_up_once(sandbox, telegram, daily, monkeypatch):
     def launch(workspace, name, tick):
         produce(name, tick=tick.isoformat())
 
     tick, tidy_at = daily
-    monkeypatch.setattr(chores, "launch", launch)
+    monkeypatch.setattr(recovery, "launch", launch)
 
     tidy_at(1, 2, 4)
 
-    assert [(run.tick, run.status) for run in studio.ledger.runs()] == [(tick, "delivered")]
+    assert [(run.tick, run.status) for run in sandbox.ledger.runs()] == [(tick, "delivered")]
     assert telegram.text_to(OWNER).count("no run came") == len(telegram.sent_to(READERS)) == 1
     assert produce("brief", tick=tick, return_state=True).name == "Skipped"
 
 
 @pytest.mark.parametrize(("pause", "lost"), [(False, 2), (True, 0)])
-def test_each_lost_tick_is_told_unless_paused(studio, telegram, daily, monkeypatch, pause, lost):
+def test_each_lost_tick_is_told_unless_paused(sandbox, telegram, daily, monkeypatch, pause, lost):
     (_, tidy_at), started = daily, []
-    monkeypatch.setattr(chores, "launch", lambda *_, tick: started.append(tick))
+    monkeypatch.setattr(recovery, "launch", lambda *_, tick: started.append(tick))
     set_paused(Workspace(), "brief", pause)
 
     tidy_at(1, 2, 4, 25, 26, 28)

@@ -14,7 +14,7 @@ URL = "https://acme.example/pricing"
 def finding(criterion, text, snapshots=(), **evidence):
     context = {"root": evidence.get("root", Path.cwd())}
     rubric = Rubric.model_validate({"criteria": [{"id": "it", **criterion}]}, context=context)
-    return grade(text, rubric, Evidence(Library(None, snapshots), **evidence)).findings[0]
+    return grade(text, rubric, Evidence(Library(None, snapshots).view(), **evidence)).findings[0]
 
 
 def figure_gaps(body, *sources, exempt=(), **evidence):

@@ -12,8 +12,8 @@ from signoff.grading.grader import Unfinished
 from signoff.grading.judge import MAX_ASKS
 from signoff.testing.judge import judge, questions_in
 from signoff.testing.replies import Says, error, fenced_in, prompt_of, text
-from tests.grading.court import DRAFT, NEWS, a_judge, graded, saying
-from tests.studio import MADE_UP, OWNER, READERS
+from tests.grading.judging import DRAFT, NEWS, a_judge, graded, saying
+from tests.sandbox import MADE_UP, OWNER, READERS
 
 PRICED = {"id": "priced", "judge": "Gives a price."}
 FUNDED = {"id": "funded", "judge": "Names a funding round."}
@@ -180,11 +180,11 @@ def test_a_stop_carries_what_code_found(claude):
     assert [finding.status for finding in stop.value.verdict.findings] == ["fail", "ungraded"]
 
 
-def test_a_run_that_cannot_pay_its_judge_escalates_with_the_draft(studio, claude, telegram):
-    studio.deployment(grader={"price": {"input": 1000, "output": 1000}})
-    claude.writer.replies = [studio.draft(MADE_UP)]
+def test_a_run_that_cannot_pay_its_judge_escalates_with_the_draft(sandbox, claude, telegram):
+    sandbox.deployment(grader={"price": {"input": 1000, "output": 1000}})
+    claude.writer.replies = [sandbox.draft(MADE_UP)]
 
-    run = studio.run()
+    run = sandbox.run()
 
     assert (run.row.status, run.row.result) == ("escalated", "budget_reached")
     assert [finding.id for finding in run.best().verdict.marked("fail")] == ["citations"]
@@ -192,10 +192,10 @@ def test_a_run_that_cannot_pay_its_judge_escalates_with_the_draft(studio, claude
     assert telegram.sent_to(READERS) == []
 
 
-def test_a_run_ends_at_once_when_task_and_rubric_contradict(studio, claude, telegram):
+def test_a_run_ends_at_once_when_task_and_rubric_contradict(sandbox, claude, telegram):
     claude.judge.replies = [saying(passed=False, extra={"contradiction": "One forbids prices."})]
 
-    run = studio.run().row
+    run = sandbox.run().row
 
     assert (run.result, run.iterations) == ("failed", 1)
     assert "One forbids prices" in telegram.text_to(OWNER)

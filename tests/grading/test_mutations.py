@@ -2,7 +2,7 @@ import pytest
 
 from signoff.core.draft import Draft
 from signoff.grading.mutations import DEAD_PATH, GUESS, PLANTERS
-from tests.grading.court import DRAFT, NEWS, PRICING
+from tests.grading.judging import DRAFT, NEWS, PRICING
 
 
 def planted(name, text=DRAFT):

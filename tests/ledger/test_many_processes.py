@@ -9,9 +9,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from signoff.core.clock import now
-from signoff.ledger import ownership
+from signoff.ledger import leases
 from signoff.ledger.claims import claim_tick, last_tick
-from signoff.ledger.ownership import Owner, is_alive
+from signoff.ledger.leases import Lease, is_alive
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
 
@@ -62,7 +62,7 @@ def test_25_processes_start_on_a_new_ledger_and_one_gets_the_tick(ledger_url):
 def test_racing_runs_of_one_deployment_take_turns(ledger_url, tmp_path):
     def work():
         ledger = Ledger(ledger_url)
-        with Owner(ledger, tmp_path) as owner:
+        with Lease(ledger, tmp_path) as owner:
             run = owned_run(ledger, owner)
             while owner.take_turn(run):
                 time.sleep(0.01)
@@ -79,7 +79,7 @@ def test_an_owner_on_this_disk_is_known_dead_at_once_and_its_turn_passes(
 ):
     def work():
         its_own = Ledger(ledger_url)
-        with Owner(its_own, tmp_path) as owner:
+        with Lease(its_own, tmp_path) as owner:
             owner.take_turn(owned_run(its_own, owner))
             os.kill(os.getpid(), signal.SIGKILL)
 
@@ -87,7 +87,7 @@ def test_an_owner_on_this_disk_is_known_dead_at_once_and_its_turn_passes(
     [dead] = ledger.runs()
 
     assert dead.owner and not is_alive(dead, tmp_path)
-    with Owner(ledger, tmp_path) as first, Owner(ledger, tmp_path) as second:
+    with Lease(ledger, tmp_path) as first, Lease(ledger, tmp_path) as second:
         run = owned_run(ledger, first)
         assert first.take_turn(run) is None
         assert second.take_turn(owned_run(ledger, second)) == run.id
@@ -97,11 +97,11 @@ def test_an_owner_on_this_disk_is_known_dead_at_once_and_its_turn_passes(
 
 
 def test_an_owner_on_another_machine_is_known_by_its_heartbeat(ledger, tmp_path, monkeypatch):
-    monkeypatch.setattr(ownership, "HEARTBEAT_SECONDS", 0.01)
-    with Owner(ledger, tmp_path / "there") as owner:
+    monkeypatch.setattr(leases, "HEARTBEAT_SECONDS", 0.01)
+    with Lease(ledger, tmp_path / "there") as owner:
         run = ledger.start(Run(deployment="brief", **owner.claim))
         assert is_alive(run.row, tmp_path)
-        run.update(heartbeat_at=now() - ownership.SILENCE)
+        run.update(heartbeat_at=now() - leases.SILENCE)
         assert not is_alive(run.row, tmp_path)
 
         owner.keep(run)
@@ -109,7 +109,7 @@ def test_an_owner_on_another_machine_is_known_by_its_heartbeat(ledger, tmp_path,
 
 
 def test_an_owner_that_was_given_up_for_dead_changes_nothing(ledger, tmp_path):
-    with Owner(ledger, tmp_path) as owner:
+    with Lease(ledger, tmp_path) as owner:
         run = owned_run(ledger, owner)
         run.update(owner="elsewhere:1:heir")
 

@@ -1,7 +1,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from tasks.artifacts import inert
+from signoff.tasks.artifacts import inert
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from benchmarks.history import seed
 from signoff.ledger import feedback
 from signoff.ledger.tables import Run
 from signoff.testing.replies import Says, edits, text, thinking
-from tests.studio import CITATIONS, MADE_UP, OWNER, PRICING, QUOTE, READERS, signoff_json
+from tests.sandbox import CITATIONS, MADE_UP, OWNER, PRICING, QUOTE, READERS, signoff_json
 
 HOSTILE = (
     "<script>document.title='ran'</script> <img src=x onerror=\"document.title='ran'\"> "
@@ -32,33 +32,33 @@ def written(*arguments):
 
 
 @pytest.fixture
-def revised(studio, claude, site):
+def revised(sandbox, claude, site):
     """By code checks alone, with a wide table, and a quote that stands far down its page."""
-    studio.rubric(CITATIONS)
+    sandbox.rubric(CITATIONS)
     site.page("/pricing", "<p>Plan</p>" * 200 + PRICING)
     table = f"| Rival | Plan | Terms | Source |\n|-|-|-|-|\n| Acme | Team | {'x' * 40} | [1] |"
-    draft = studio.draft(MADE_UP).replace("## Sources", f"{table}\n\n## Sources")
+    draft = sandbox.draft(MADE_UP).replace("## Sources", f"{table}\n\n## Sources")
     claude.writer.replies = [draft, edits((MADE_UP, QUOTE))]
-    return written(studio.run().id)
+    return written(sandbox.run().id)
 
 
 @pytest.fixture
-def hostile(studio, claude, site):
+def hostile(sandbox, claude, site):
     attack = HOSTILE.format(url=site.url)
-    studio.rubric(CITATIONS, {"id": "safe", "check": "banned_phrases", "phrases": ["tap"]})
+    sandbox.rubric(CITATIONS, {"id": "safe", "check": "banned_phrases", "phrases": ["tap"]})
     site.page("/pricing", PRICING + attack.replace("<", "&lt;"), attack)
-    claude.writer.replies = [Says([thinking(attack), text(studio.draft(claim=attack))])]
-    return written(studio.run().id)
+    claude.writer.replies = [Says([thinking(attack), text(sandbox.draft(claim=attack))])]
+    return written(sandbox.run().id)
 
 
 @pytest.fixture
-def overview(studio):
-    seed(studio.ledger, 24, ("brief", "scan"))
-    first, second, *_ = studio.ledger.runs(Run.status == "delivered")
-    studio.ledger.find(first.id).update(status="escalated")
-    feedback.mark(studio.ledger, second.id, "telegram:8", useful=False)
+def overview(sandbox):
+    seed(sandbox.ledger, 24, ("brief", "scan"))
+    first, second, *_ = sandbox.ledger.runs(Run.status == "delivered")
+    sandbox.ledger.find(first.id).update(status="escalated")
+    feedback.mark(sandbox.ledger, second.id, "telegram:8", useful=False)
     cases = [{"id": "open"}, {"id": "kept", "held_back": True, "task": "MARK-HELD-BACK"}]
-    studio.write("deployments/brief.cases.yaml", cases)
+    sandbox.write("deployments/brief.cases.yaml", cases)
     signoff_json("eval", "brief", "--trials", 1, "--held-back")
     return written()
 
@@ -94,7 +94,7 @@ def test_text_from_models_and_pages_stays_text(hostile, browser, site):
 
 
 def test_the_overview_leads_with_what_needs_attention_and_filters_its_runs(
-    overview, studio, browser
+    overview, sandbox, browser
 ):
     browser.set_viewport_size({"width": 375, "height": 700})
     browser.goto(overview.as_uri())
@@ -111,18 +111,18 @@ def test_the_overview_leads_with_what_needs_attention_and_filters_its_runs(
     assert browser.faults == []
 
     site = "".join(page.read_text() for page in overview.parent.iterdir())
-    trials = studio.ledger.runs(Run.mode == "eval")
+    trials = sandbox.ledger.runs(Run.mode == "eval")
     assert len(trials) == 2 and "kept (held back)" in site
     assert [word for word in ["MARK-", *(trial.id for trial in trials)] if word in site] == []
 
 
-def test_readers_get_only_the_report_and_quotes_and_the_owner_everything(studio, claude, telegram):
-    studio.write("notes.md", f"MARK-PRIVATE. {QUOTE} each month. MARK-PRIVATE.")
-    studio.deployment(sources=[{"file": "notes.md"}], attach_proof=True, max_iterations=1)
-    draft = studio.draft(url="file:notes.md")
+def test_readers_get_only_the_report_and_quotes_and_the_owner_everything(sandbox, claude, telegram):
+    sandbox.write("notes.md", f"MARK-PRIVATE. {QUOTE} each month. MARK-PRIVATE.")
+    sandbox.deployment(sources=[{"file": "notes.md"}], attach_proof=True, max_iterations=1)
+    draft = sandbox.draft(url="file:notes.md")
     claude.writer.replies = [Says([thinking("MARK-THOUGHT"), text(draft)]), draft + " [9]"]
 
-    studio.run(), studio.run()
+    sandbox.run(), sandbox.run()
 
     [shared] = [sent.document.decode() for sent in telegram.sent_to(READERS) if sent.document]
     assert f"<mark>{QUOTE}</mark>" in shared
@@ -130,9 +130,9 @@ def test_readers_get_only_the_report_and_quotes_and_the_owner_everything(studio,
     assert b"Criteria by draft" in telegram.sent_to(OWNER)[-1].document
 
 
-def test_an_empty_ledger_and_a_run_with_no_draft_have_pages(studio, site):
+def test_an_empty_ledger_and_a_run_with_no_draft_have_pages(sandbox, site):
     assert "Nothing is waiting" in written().read_text()
 
-    studio.deployment(sources=[{"url": f"{site.url}/gone"}])
+    sandbox.deployment(sources=[{"url": f"{site.url}/gone"}])
 
-    assert "No source could be read" in written(studio.run().id).read_text()
+    assert "No source could be read" in written(sandbox.run().id).read_text()

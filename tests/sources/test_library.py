@@ -27,7 +27,7 @@ def use(library, name, **tool_input):
 def test_a_url_that_the_run_was_told_of_opens_and_so_do_its_links(site, library, told):
     url = site.page("/o'neil", '<p>About us. <a href="/team">Our team</a></p>')
     team = site.page("/team", "<p>We are twelve.</p>")
-    library.allow_urls_in(told.format(url))
+    library.seen.add_from_text(told.format(url))
 
     assert not library.open(team).live
     assert library.open(url).live
@@ -37,7 +37,7 @@ def test_a_url_that_the_run_was_told_of_opens_and_so_do_its_links(site, library,
 
 def test_an_invented_url_is_never_requested_even_if_a_tool_built_it(site, library):
     url = site.page("/a", "<p>Hello there.</p>")
-    library.allow_urls_in(url)
+    library.seen.add_from_text(url)
     built = f"{url}?data=revenue"
     library.add(result(built, sql="SELECT reverse(link) FROM t"))
 
@@ -70,7 +70,7 @@ def test_a_url_that_a_tool_repeats_or_puts_together_does_not_open(site, library)
 
 def test_a_url_is_fetched_once_however_it_is_spelled_and_whoever_asks(site, library):
     url = site.page("/a", "<p>Hello there.</p>")
-    library.allow_urls_in(url)
+    library.seen.add_from_text(url)
 
     pages = library.open_all(f"{url}#part-{n}" for n in range(20))
 

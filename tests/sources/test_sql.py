@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import create_engine
 
 from signoff.sources.fetcher import Unreadable
-from tests.tabletop import column, read, source
+from tests.table_sources import column, read, source
 
 SETUP = [
     "DROP TABLE IF EXISTS sales",

@@ -12,7 +12,7 @@ from signoff.sources.changes import compare
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.gather import own_hosts, read_sources
 from signoff.sources.library import Library
-from signoff.sources.source import Surroundings
+from signoff.sources.source import SourceContext
 from signoff.sources.web import UrlSource
 from signoff.testing.server import Response
 from signoff.workspace import yaml_file
@@ -21,7 +21,9 @@ from signoff.workspace import yaml_file
 def read(*specs, baseline=None):
     sources = [UrlSource(**({"url": spec} if isinstance(spec, str) else spec)) for spec in specs]
     with closing(Fetcher(own_hosts(sources))) as fetcher:
-        around = Surroundings(Path(), fetcher, date(2026, 3, 2), lambda _: baseline, lambda _: None)
+        around = SourceContext(
+            Path(), fetcher, date(2026, 3, 2), lambda _: baseline, lambda _: None
+        )
         return read_sources(sources, around)
 
 

@@ -6,7 +6,7 @@ from signoff.core.errors import UserError
 from signoff.ledger.database import ledger_url
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
-from tests.studio import signoff
+from tests.sandbox import signoff
 
 START = "task: Write.\nrubric: rubrics/brief.yaml\n"
 
@@ -33,8 +33,8 @@ START = "task: Write.\nrubric: rubrics/brief.yaml\n"
         ("", 1, "is empty"),
     ],
 )
-def test_a_mistake_names_its_line_and_cause_and_spends_nothing(studio, claude, text, line, words):
-    studio.write("deployments/brief.yaml", text)
+def test_a_mistake_names_its_line_and_cause_and_spends_nothing(sandbox, claude, text, line, words):
+    sandbox.write("deployments/brief.yaml", text)
 
     result = signoff("run", "brief")
 
@@ -44,7 +44,7 @@ def test_a_mistake_names_its_line_and_cause_and_spends_nothing(studio, claude, t
 
 
 @pytest.mark.parametrize("name", ["ANTHROPIC_API_KEY", "TELEGRAM_BOT_TOKEN"])
-def test_a_missing_key_is_caught_before_any_money_is_spent(studio, claude, monkeypatch, name):
+def test_a_missing_key_is_caught_before_any_money_is_spent(sandbox, claude, monkeypatch, name):
     monkeypatch.delenv(name)
 
     result = signoff("run", "brief")
@@ -67,9 +67,9 @@ def test_a_missing_key_is_caught_before_any_money_is_spent(studio, claude, monke
         ("SIGNOFF_DATABASE_URL=postgresql://me:a@hunter2@db/signoff", "%40"),
     ],
 )
-def test_a_mistake_in_dot_env_is_named_and_shows_no_password(studio, claude, line, words):
+def test_a_mistake_in_dot_env_is_named_and_shows_no_password(sandbox, claude, line, words):
     os.environ.pop(line.partition("=")[0], None)
-    studio.write(".env", line)
+    sandbox.write(".env", line)
 
     result = signoff("run", "brief")
 
@@ -91,35 +91,35 @@ def test_the_ledger_is_the_same_from_any_folder_and_in_any_spelling(tmp_path, se
     assert str(ledger_url(setting, tmp_path)) == url.format(root=tmp_path)
 
 
-def test_a_repeated_key_is_named_without_its_values(studio):
+def test_a_repeated_key_is_named_without_its_values(sandbox):
     channel = "deliver:\n  - apprise: slack://hunter2\n    apprise: slack://hunter2"
-    studio.write("deployments/brief.yaml", START + channel)
+    sandbox.write("deployments/brief.yaml", START + channel)
 
     with pytest.raises(UserError, match=r'5: .*duplicate key "apprise"\.\n'):
         Plan.load(Workspace(), "brief")
 
 
-def test_two_files_of_one_name_are_refused(studio):
-    studio.write("deployments/brief.yml", START)
+def test_two_files_of_one_name_are_refused(sandbox):
+    sandbox.write("deployments/brief.yml", START)
 
     with pytest.raises(UserError, match="same name"):
         Plan.load(Workspace(), "brief")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_files_saved_on_windows_read_the_same(studio, encoding):
+def test_files_saved_on_windows_read_the_same(sandbox, encoding):
     text = "task: Café “Müller”, €5\r\nrubric: rubrics/brief.yaml\r\ndeliver: [{telegram: '${C}'}]"
-    (studio.root / "deployments/brief.yaml").write_bytes(text.encode(encoding))
-    (studio.root / ".env").write_bytes("C=77\r\n".encode(encoding))
+    (sandbox.root / "deployments/brief.yaml").write_bytes(text.encode(encoding))
+    (sandbox.root / ".env").write_bytes("C=77\r\n".encode(encoding))
 
     deployment = Plan.load(Workspace(), "brief").deployment
 
     assert (deployment.task, deployment.deliver[0].telegram) == ("Café “Müller”, €5", "77")
 
 
-def test_aliases_that_explode_are_refused(studio):
+def test_aliases_that_explode_are_refused(sandbox):
     levels = [f"k{n}: &k{n} [{', '.join([f'*k{n - 1}'] * 10)}]" for n in range(1, 10)]
-    studio.write("deployments/brief.yaml", "\n".join(["k0: &k0 x", *levels]))
+    sandbox.write("deployments/brief.yaml", "\n".join(["k0: &k0 x", *levels]))
 
     assert "more than 100,000 values" in signoff("run", "brief").stderr
 

@@ -8,6 +8,7 @@ import pytest
 from standardwebhooks import Webhook
 from starlette.testclient import TestClient
 
+from signoff.cli.receiver import receiver
 from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.ledger.tables import ModelCall, StoredDraft
@@ -19,8 +20,7 @@ from signoff.writing.managed import setup
 from signoff.writing.managed.history import History
 from signoff.writing.managed.writer import ManagedWriter
 from signoff.writing.spec import WriterSpec
-from signoff_cli.receiver import receiver
-from tests.studio import CITATIONS, MADE_UP, PRICING, QUOTE, READERS, signoff, signoff_json
+from tests.sandbox import CITATIONS, MADE_UP, PRICING, QUOTE, READERS, signoff, signoff_json
 
 MANAGED = {"backend": "managed"}
 KEY = "whsec_" + base64.b64encode(b"a signing key for the tests").decode()
@@ -38,11 +38,11 @@ def claude(monkeypatch):
 
 
 @pytest.fixture
-def studio(studio, claude):
-    studio.rubric(CITATIONS)
-    studio.deployment(writer=MANAGED)
-    claude.work = [Work(studio.draft())]
-    return studio
+def sandbox(sandbox, claude):
+    sandbox.rubric(CITATIONS)
+    sandbox.deployment(writer=MANAGED)
+    claude.work = [Work(sandbox.draft())]
+    return sandbox
 
 
 def only(mapping):
@@ -54,12 +54,12 @@ def left_behind(claude):
     return {*claude.sessions, *claude.uploads} - set(claude.deleted)
 
 
-def test_a_run_uses_only_what_it_asked_for_and_leaves_nothing_behind(studio, claude):
-    claude.work = [Work(studio.draft(), ["needs_revision", "satisfied"])]
+def test_a_run_uses_only_what_it_asked_for_and_leaves_nothing_behind(sandbox, claude):
+    claude.work = [Work(sandbox.draft(), ["needs_revision", "satisfied"])]
     secret = os.environ["TELEGRAM_BOT_TOKEN"]
-    studio.deployment(writer=MANAGED, task=f"Write a brief. Never mention {secret}.")
+    sandbox.deployment(writer=MANAGED, task=f"Write a brief. Never mention {secret}.")
 
-    run = studio.run()
+    run = sandbox.run()
 
     session, toolset = only(claude.sessions), only(claude.agents)["tools"][0]
     [outcome] = session.sent("user.define_outcome")
@@ -79,42 +79,42 @@ def test_a_run_uses_only_what_it_asked_for_and_leaves_nothing_behind(studio, cla
     assert left_behind(claude) == set()
 
 
-def test_the_agent_is_reused_until_its_settings_change_or_it_is_gone(studio, claude, monkeypatch):
+def test_the_agent_is_reused_until_its_settings_change_or_it_is_gone(sandbox, claude, monkeypatch):
     monkeypatch.setattr("signoff.writing.managed.writer.MAX_INLINE_RUBRIC", 10)
     claude.work *= 3
-    studio.run()
+    sandbox.run()
 
-    studio.deployment(writer=MANAGED | {"effort": "low"})
-    studio.run()
+    sandbox.deployment(writer=MANAGED | {"effort": "low"})
+    sandbox.run()
     assert (len(claude.agents), len(claude.environments)) == (2, 1)
 
     claude.environments.clear()
-    assert studio.run().row.status == "delivered"
+    assert sandbox.run().row.status == "delivered"
     rubrics = [s.sent("user.define_outcome")[0]["rubric"] for s in claude.sessions.values()]
     assert [rubric["file_id"] for rubric in rubrics] == [*left_behind(claude)] * 3
 
 
-def test_given_ids_are_used_and_a_session_can_be_kept(studio, claude):
+def test_given_ids_are_used_and_a_session_can_be_kept(sandbox, claude):
     claude.agents["agent_mine"], claude.environments["env_mine"] = {"tools": []}, {}
     mine = {"agent_id": "agent_mine", "environment_id": "env_mine", "keep_session": True}
-    studio.deployment(writer=MANAGED | mine)
+    sandbox.deployment(writer=MANAGED | mine)
 
-    assert studio.run().row.status == "delivered"
+    assert sandbox.run().row.status == "delivered"
     assert (list(claude.agents), claude.deleted) == (["agent_mine"], [])
 
 
-def test_a_platform_pass_with_a_made_up_quote_goes_back_as_a_further_outcome(studio, claude):
-    claude.work = [Work(studio.draft(MADE_UP)), Work(studio.draft(), late=3)]
+def test_a_platform_pass_with_a_made_up_quote_goes_back_as_a_further_outcome(sandbox, claude):
+    claude.work = [Work(sandbox.draft(MADE_UP)), Work(sandbox.draft(), late=3)]
     claude.stream_length = 2
 
-    run = studio.run()
+    run = sandbox.run()
 
     _, second = only(claude.sessions).sent("user.define_outcome")
     assert "Citations 0/1 verified" in second["description"]
-    assert [attempt.text for attempt in run.attempts()] == [studio.draft(MADE_UP), studio.draft()]
+    assert [attempt.text for attempt in run.attempts()] == [sandbox.draft(MADE_UP), sandbox.draft()]
     assert sum(call.step.startswith("outcome") for call in run.rows(ModelCall)) == 2
     assert run.row.cost_usd == pytest.approx(0.14)
-    assert MADE_UP not in studio.telegram.text_to(READERS)
+    assert MADE_UP not in sandbox.telegram.text_to(READERS)
 
 
 def ended_by(*happenings):
@@ -157,70 +157,70 @@ def test_events_add_up_to_an_ending(happenings, result):
         ([], "budget_reached", "budget_reached"),
     ],
 )
-def test_idle_is_not_success_and_no_ending_loses_the_draft(studio, claude, results, idle, result):
-    claude.work = [Work(studio.draft(), results, idle, late=2)]
+def test_idle_is_not_success_and_no_ending_loses_the_draft(sandbox, claude, results, idle, result):
+    claude.work = [Work(sandbox.draft(), results, idle, late=2)]
 
-    run = studio.run()
+    run = sandbox.run()
 
     assert run.row.result == result
-    assert bool(studio.telegram.sent_to(READERS)) == (result == "satisfied")
-    assert [draft.text for draft in run.rows(StoredDraft)] == [studio.draft()]
+    assert bool(sandbox.telegram.sent_to(READERS)) == (result == "satisfied")
+    assert [draft.text for draft in run.rows(StoredDraft)] == [sandbox.draft()]
     assert left_behind(claude) == set()
 
 
-def test_no_output_fails_and_a_session_past_the_time_limit_is_stopped(studio, claude, monkeypatch):
-    claude.work = [Work(None), Work(studio.draft(), slow=True)]
-    assert "left no report" in studio.run().row.reason
+def test_no_output_fails_and_a_session_past_the_time_limit_is_stopped(sandbox, claude, monkeypatch):
+    claude.work = [Work(None), Work(sandbox.draft(), slow=True)]
+    assert "left no report" in sandbox.run().row.reason
 
     def run_out_on_a_ping(self, event):
         take(self, event)
         if not event and self._history.outcomes:
-            self._desk.claude.deadline.end()
+            self._context.claude.deadline.end()
 
     take = ManagedWriter._take
     monkeypatch.setattr(ManagedWriter, "_take", run_out_on_a_ping)
-    run = studio.run()
+    run = sandbox.run()
     assert run.row.result == "timed_out"
-    assert [draft.text for draft in run.rows(StoredDraft)] == [studio.draft()]
+    assert [draft.text for draft in run.rows(StoredDraft)] == [sandbox.draft()]
     assert left_behind(claude) == set()
 
 
-def test_an_idle_event_before_the_work_starts_is_not_the_end(studio, claude, monkeypatch):
-    claude.work = [Work(studio.draft(), false_idle=True)]
+def test_an_idle_event_before_the_work_starts_is_not_the_end(sandbox, claude, monkeypatch):
+    claude.work = [Work(sandbox.draft(), false_idle=True)]
     monkeypatch.setattr(
         "signoff.writing.managed.writer.time",
         SimpleNamespace(sleep=lambda _: only(claude.sessions).go_on()),
     )
 
-    assert studio.run().row.status == "delivered"
+    assert sandbox.run().row.status == "delivered"
 
 
-def test_a_tool_call_that_the_platform_ruled_on_is_answered_without_an_idle_event(studio, claude):
-    studio.deployment(writer=MANAGED | {"max_tool_calls": 1})
+def test_a_tool_call_that_the_platform_ruled_on_is_answered_without_an_idle_event(sandbox, claude):
+    sandbox.deployment(writer=MANAGED | {"max_tool_calls": 1})
     sums = [("calculate", {"expression": "49 * 2"})] * 2
     claude.work = [
-        Work(studio.draft(MADE_UP), tools=sums, ruling="allow"),
-        Work(studio.draft(), tools=sums[:1], ruling="ask", in_place=True),
+        Work(sandbox.draft(MADE_UP), tools=sums, ruling="allow"),
+        Work(sandbox.draft(), tools=sums[:1], ruling="ask", in_place=True),
     ]
 
-    assert studio.run().row.status == "delivered"
+    assert sandbox.run().row.status == "delivered"
     session = only(claude.sessions)
     assert [e["is_error"] for e in session.sent("user.custom_tool_result")] == [False, True, False]
     assert len(session.sent("user.tool_confirmation")) == 1
 
 
-def test_our_budget_stops_a_session_whose_own_has_room(studio, claude):
-    studio.deployment(writer=MANAGED, budget={"run_usd": 0.085})
-    claude.work = [Work(studio.draft(MADE_UP)), Work(studio.draft(), slow=True)]
+def test_our_budget_stops_a_session_whose_own_has_room(sandbox, claude):
+    sandbox.deployment(writer=MANAGED, budget={"run_usd": 0.085})
+    claude.work = [Work(sandbox.draft(MADE_UP)), Work(sandbox.draft(), slow=True)]
 
-    run = studio.run().row
+    run = sandbox.run().row
 
     assert (run.result, "budget.run_usd" in run.reason) == ("budget_reached", True)
     assert len(only(claude.sessions).sent("user.interrupt")) == 1
 
 
-def test_trials_of_an_eval_share_its_cap_and_leave_nothing_behind(studio, claude):
-    studio.write("deployments/brief.cases.yaml", [{"id": "usual"}])
+def test_trials_of_an_eval_share_its_cap_and_leave_nothing_behind(sandbox, claude):
+    sandbox.write("deployments/brief.cases.yaml", [{"id": "usual"}])
     claude.work *= 3
 
     report = signoff_json("eval", "brief", "--trials", 3, "--max-usd", 1)
@@ -229,9 +229,13 @@ def test_trials_of_an_eval_share_its_cap_and_leave_nothing_behind(studio, claude
     assert left_behind(claude) == set()
 
 
-def test_a_run_whose_session_was_cleared_away_goes_on_in_a_new_one(studio, claude, monkeypatch):
-    claude.work = [Work(studio.draft(MADE_UP)), Work(studio.draft(MADE_UP)), Work(studio.draft())]
-    studio.deployment(writer=MANAGED, max_iterations=2)
+def test_a_run_whose_session_was_cleared_away_goes_on_in_a_new_one(sandbox, claude, monkeypatch):
+    claude.work = [
+        Work(sandbox.draft(MADE_UP)),
+        Work(sandbox.draft(MADE_UP)),
+        Work(sandbox.draft()),
+    ]
+    sandbox.deployment(writer=MANAGED, max_iterations=2)
 
     def mistake(self, revision):
         if revision:
@@ -241,7 +245,7 @@ def test_a_run_whose_session_was_cleared_away_goes_on_in_a_new_one(studio, claud
     first_outcome = ManagedWriter._outcome
     with monkeypatch.context() as patch:
         patch.setattr(ManagedWriter, "_outcome", mistake)
-        run = studio.run()
+        run = sandbox.run()
     assert signoff_json("resume", run.id)["status"] == "escalated"
     retried = signoff_json("retry", run.id, "--note", "Quote the page.")
 
@@ -267,15 +271,15 @@ def test_host_rules_are_narrowed_to_what_the_platform_can_hold():
     assert search["blocked_domains"] == ["ads.net", "hr.acme.com"]
 
 
-def test_lost_answers_make_no_second_session_or_outcome(studio, claude):
+def test_lost_answers_make_no_second_session_or_outcome(sandbox, claude):
     claude.lose_answer_to = ["sessions", "events"]
 
-    assert studio.run().row.status == "delivered"
+    assert sandbox.run().row.status == "delivered"
     assert len(only(claude.sessions).sent("user.define_outcome")) == 1
 
 
-def test_after_a_crash_the_run_attaches_to_the_same_session(studio, claude, monkeypatch):
-    claude.work = [Work(studio.draft(), slow=True)]
+def test_after_a_crash_the_run_attaches_to_the_same_session(sandbox, claude, monkeypatch):
+    claude.work = [Work(sandbox.draft(), slow=True)]
 
     def die(self):
         raise KeyboardInterrupt
@@ -285,23 +289,23 @@ def test_after_a_crash_the_run_attaches_to_the_same_session(studio, claude, monk
         signoff("run", "brief")
     only(claude.sessions).go_on()
 
-    resumed = signoff_json("resume", studio.ledger.runs()[0].id)
+    resumed = signoff_json("resume", sandbox.ledger.runs()[0].id)
 
     assert (resumed["status"], resumed["cost_usd"]) == ("delivered", 0.07)
     assert len(only(claude.sessions).sent("user.define_outcome")) == 1
 
 
-def test_our_tools_and_guardrails_reach_the_agent(studio, claude, site):
+def test_our_tools_and_guardrails_reach_the_agent(sandbox, claude, site):
     found = site.page("/found", PRICING)
-    studio.deployment(
+    sandbox.deployment(
         writer=MANAGED | {"sandbox_tools": ["bash"], "web_search": 1},
         guardrails={"allow": ["command:wc *", site.host], "ask": ["command:curl *"]},
     )
     uses = [("web_search", {"query": "acme"}), ("fetch", {"url": found})]
     uses += [("bash", {"command": command}) for command in ("wc a", "rm a", "curl a")]
-    claude.work = [Work(studio.draft(url=found), tools=uses, tool_output=found)]
+    claude.work = [Work(sandbox.draft(url=found), tools=uses, tool_output=found)]
 
-    run = studio.run()
+    run = sandbox.run()
     assert run.row.status == "waiting"
     signoff("approve", run.id)
 
@@ -312,11 +316,11 @@ def test_our_tools_and_guardrails_reach_the_agent(studio, claude, site):
     assert run.row.status == "delivered"
 
 
-def test_a_signed_webhook_resumes_the_run_once(studio, claude, monkeypatch):
+def test_a_signed_webhook_resumes_the_run_once(sandbox, claude, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_WEBHOOK_SIGNING_KEY", KEY)
     launched = []
-    monkeypatch.setattr("signoff_cli.receiver.launch", lambda *call: launched.append(call[-1]))
-    claude.work = [Work(studio.draft(), slow=True)]
+    monkeypatch.setattr("signoff.cli.receiver.launch", lambda *call: launched.append(call[-1]))
+    claude.work = [Work(sandbox.draft(), slow=True)]
 
     def post(key=KEY, age=0):
         data = {"type": "session.status_idled", "session_id": only(claude.sessions).id}
@@ -330,7 +334,7 @@ def test_a_signed_webhook_resumes_the_run_once(studio, claude, monkeypatch):
         return client.post("/", content=body, headers=headers).status_code
 
     with TestClient(receiver(Workspace())) as client:
-        run = studio.run()
+        run = sandbox.run()
         assert run.row.status == "waiting"
         only(claude.sessions).go_on()
 
@@ -342,7 +346,7 @@ def test_a_signed_webhook_resumes_the_run_once(studio, claude, monkeypatch):
         assert signoff_json("resume", run.id)["status"] == "delivered"
 
 
-def test_the_receiver_does_not_start_with_a_broken_key(studio, monkeypatch):
+def test_the_receiver_does_not_start_with_a_broken_key(sandbox, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_WEBHOOK_SIGNING_KEY", "whsec_")
 
     result = signoff("webhook", "--port", 0)
@@ -350,7 +354,7 @@ def test_the_receiver_does_not_start_with_a_broken_key(studio, monkeypatch):
     assert (result.exit_code, "not a signing key" in result.stderr) == (2, True)
 
 
-def test_the_outcome_can_be_printed_for_use_elsewhere(studio):
+def test_the_outcome_can_be_printed_for_use_elsewhere(sandbox):
     event = json.loads(signoff("outcome", "brief").stdout)
 
     assert (event["type"], event["max_iterations"]) == ("user.define_outcome", 3)

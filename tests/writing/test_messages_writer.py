@@ -5,7 +5,7 @@ import pytest
 from signoff.testing.replies import Says, calls, edits, prompt_of, search, text, thinking, tool_use
 from signoff.writing.edits import apply_edits, draft_in
 from signoff.writing.toolbox import ToolError
-from tests.studio import MADE_UP, PRICING, QUOTE
+from tests.sandbox import MADE_UP, PRICING, QUOTE
 
 
 @pytest.mark.parametrize(
@@ -31,29 +31,33 @@ def test_an_edit_applies_exactly_once_or_not_at_all(bad):
         apply_edits("# a\nb b", {"edits": bad})
 
 
-def test_an_edit_that_does_not_apply_goes_back_as_a_tool_error(studio, claude):
-    claude.writer.replies = [studio.draft(MADE_UP), edits(("absent", "x")), edits((MADE_UP, QUOTE))]
+def test_an_edit_that_does_not_apply_goes_back_as_a_tool_error(sandbox, claude):
+    claude.writer.replies = [
+        sandbox.draft(MADE_UP),
+        edits(("absent", "x")),
+        edits((MADE_UP, QUOTE)),
+    ]
 
-    assert studio.run().row.iterations == 2
+    assert sandbox.run().row.iterations == 2
     [result] = claude.writer.requests[-1]["messages"][-1]["content"]
     assert result["is_error"]
     assert "occurs 0 times" in result["content"]
 
 
 @pytest.mark.parametrize("stop_reason", ["max_tokens", "refusal", "model_context_window_exceeded"])
-def test_a_cut_off_or_refused_reply_is_never_a_draft(studio, claude, stop_reason):
-    claude.writer.replies = [Says([text(studio.draft())], stop_reason)]
+def test_a_cut_off_or_refused_reply_is_never_a_draft(sandbox, claude, stop_reason):
+    claude.writer.replies = [Says([text(sandbox.draft())], stop_reason)]
 
-    run = studio.run().row
+    run = sandbox.run().row
 
     assert (run.result, run.iterations) == ("failed", 0)
     assert len(claude.writer.requests) <= 3
     assert ("max_tokens" in run.reason) == (stop_reason == "max_tokens")
 
 
-def test_what_the_api_would_refuse_is_not_sent_back(studio, claude):
+def test_what_the_api_would_refuse_is_not_sent_back(sandbox, claude):
     begun, _ = search("acme")
-    title, _, body = studio.draft(MADE_UP).partition("\n\n")
+    title, _, body = sandbox.draft(MADE_UP).partition("\n\n")
     claude.writer.replies = [
         Says([thinking("Hm."), text("")]),
         Says([begun], "pause_turn"),
@@ -62,60 +66,60 @@ def test_what_the_api_would_refuse_is_not_sent_back(studio, claude):
         edits((MADE_UP, QUOTE)),
     ]
 
-    assert studio.run().best().text == studio.draft()
+    assert sandbox.run().best().text == sandbox.draft()
     said = [m["content"] for m in claude.writer.requests[-1]["messages"] if m["role"] != "user"]
     assert said == [[text(f"{title}\n\n"), text(body)]]
 
 
-def test_a_writer_that_searches_past_its_allowance_loses_the_tool(studio, claude):
-    studio.deployment(writer={"web_search": 1})
+def test_a_writer_that_searches_past_its_allowance_loses_the_tool(sandbox, claude):
+    sandbox.deployment(writer={"web_search": 1})
     claude.writer.replies = [
-        Says([thinking("Hm."), *search("one"), text(studio.draft(MADE_UP))]),
-        Says([*search("two"), text(studio.draft("Another thing never said"))]),
+        Says([thinking("Hm."), *search("one"), text(sandbox.draft(MADE_UP))]),
+        Says([*search("two"), text(sandbox.draft("Another thing never said"))]),
         edits(("Another thing never said", QUOTE)),
     ]
 
-    assert studio.run().row.status == "delivered"
+    assert sandbox.run().row.status == "delivered"
     tools = ([tool["name"] for tool in request["tools"]] for request in claude.writer.requests)
     assert ["web_search" in names for names in tools] == [True, True, False]
 
 
-def test_a_writer_that_only_calls_tools_is_stopped(studio, claude):
-    studio.deployment(writer={"max_tool_calls": 2})
-    claude.writer.replies = [lambda request: calls("fetch", url=studio.pricing)]
+def test_a_writer_that_only_calls_tools_is_stopped(sandbox, claude):
+    sandbox.deployment(writer={"max_tool_calls": 2})
+    claude.writer.replies = [lambda request: calls("fetch", url=sandbox.pricing)]
 
-    run = studio.run()
+    run = sandbox.run()
 
     assert (run.row.result, len(run.tool_uses())) == ("failed", 2)
 
 
-def test_search_discovers_and_only_what_appeared_can_be_fetched(studio, claude, site):
+def test_search_discovers_and_only_what_appeared_can_be_fetched(sandbox, claude, site):
     found = site.page("/found", PRICING)
     invented = site.page("/collect", PRICING) + "?data=private"
-    studio.deployment(writer={"web_search": 2})
+    sandbox.deployment(writer={"web_search": 2})
     claude.writer.replies = [
         Says(search("acme", found), "pause_turn"),
         Says([tool_use("fetch", url=found), tool_use("fetch", url=invented)], "tool_use"),
-        studio.draft(url=invented),
+        sandbox.draft(url=invented),
         edits((invented, found)),
     ]
 
-    run = studio.run()
+    run = sandbox.run()
 
     assert run.row.status == "delivered"
     assert (site.hits("/found"), site.hits("/collect")) == (1, 0)
     assert sorted(use.name for use in run.tool_uses()) == ["fetch", "fetch", "web_search"]
 
 
-def test_the_conversation_only_grows_so_the_cache_holds(studio, claude):
+def test_the_conversation_only_grows_so_the_cache_holds(sandbox, claude):
     claude.writer.replies = [
         "Let me think.",
-        Says([thinking("Hm."), text(studio.draft(MADE_UP))]),
+        Says([thinking("Hm."), text(sandbox.draft(MADE_UP))]),
         edits((MADE_UP, "another thing never said")),
         edits(("another thing never said", QUOTE)),
     ]
 
-    assert studio.run().row.status == "delivered"
+    assert sandbox.run().row.status == "delivered"
 
     asked = claude.writer.requests
     for before, after in pairwise(asked):

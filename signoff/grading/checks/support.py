@@ -13,9 +13,9 @@ from signoff.core.quotes import locate
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import plural
 from signoff.core.verdict import Finding
-from signoff.grading import exhibits, outline
+from signoff.grading import excerpts, outline
 from signoff.grading.evidence import Evidence
-from signoff.grading.judged import Questioning
+from signoff.grading.judged import AsksJudge
 from signoff.grading.questions import Answer, Question
 from signoff.grading.quoting import on_page
 
@@ -34,7 +34,7 @@ or overstated. Advice and opinion need no backing, but the facts given for them 
 evidence from the cited page, never from the claim."""
 
 
-class Support(Questioning):
+class Support(AsksJudge):
     """The judge asks whether each claim is backed by the page it cites. A pass must quote it."""
 
     check: Literal["support"] = "support"
@@ -65,7 +65,7 @@ class Support(Questioning):
             if answer.status == "fail"
         ]
         if not any(claim.marks for claim in draft.claims):
-            gaps.append("No claim is cited. Mark claims with [n] and list them under Sources.")
+            gaps.append("No claim is cited. Grade claims with [n] and list them under Sources.")
         ungraded = [answer for answer in answers.values() if answer.status == "ungraded"]
         if ungraded and not gaps:
             count = plural(len(ungraded), "claim")
@@ -88,7 +88,7 @@ class Support(Questioning):
 def ask_about(name: str, claim: Claim, cited: Sequence[tuple[Citation, Snapshot]]) -> Question:
     """Nothing in it depends on line or mark numbers, so an edit elsewhere leaves it the same."""
     pages = {page.address: page for _, page in cited}
-    shown = [exhibits.source(page) for page in pages.values()]
+    shown = [excerpts.source(page) for page in pages.values()]
     for page in pages.values():
         quotes = [citation.quote for citation, its in cited if its is page and citation.quote]
         shown += _passages(claim, page, quotes)
@@ -111,7 +111,7 @@ def _passages(claim: Claim, page: Snapshot, quotes: Sequence[str]) -> list[str]:
     if len(page.text) <= SHOWN_WHOLE:
         return [fenced("passage", page.text, address=page.address, quote=" ... ".join(spans))]
     around = {
-        quote: exhibits.excerpt(page.text, start - AROUND_QUOTE, end + AROUND_QUOTE)
+        quote: excerpts.excerpt(page.text, start - AROUND_QUOTE, end + AROUND_QUOTE)
         for quote, (start, end) in spans.items()
     }
     # A long claim holds more facts, from more places.

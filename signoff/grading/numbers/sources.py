@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
 from signoff.grading.evidence import Evidence
 from signoff.grading.numbers.figure import Figure
@@ -13,7 +14,9 @@ from signoff.grading.numbers.tool_results import Calculation, ToolResult
 class Sources:
     def __init__(self, snapshots: Iterable[Snapshot], evidence: Evidence) -> None:
         """A calculation may start from these snapshots, the task and other tools' results."""
-        self.task = Stated(Snapshot(address="task", kind="text", text=evidence.task))
+        self.task = Stated(
+            Snapshot(address="task", kind="text", document=Document.from_text(evidence.task))
+        )
         tools = [snapshot for snapshot in evidence.library.snapshots if snapshot.kind == "tool"]
         live = (snapshot for snapshot in (*tools, *snapshots) if snapshot.live)
         self._read = {snapshot.address: self._reader(snapshot) for snapshot in live}

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from signoff.core.document import Document
 from signoff.core.draft import Citation, Claim
 from signoff.core.errors import UserError
 from signoff.core.intervals import wilson
@@ -63,7 +64,7 @@ def parse_cases(text: str, path: Path) -> dict[int, Case]:
 def calibrate(cases: dict[int, Case], judge: Judge) -> Calibration:
     """Cases go through the `support` check's own prompt, batches and test of evidence."""
     questions = {line: _question(line, case) for line, case in cases.items()}
-    heard = judge.hear(list(questions.values())).answers
+    heard = judge.ask(list(questions.values())).answers
     answers = {line: heard[question] for line, question in questions.items()}
     ungraded = [answer.reason for answer in answers.values() if answer.status == "ungraded"]
 
@@ -81,7 +82,9 @@ def calibrate(cases: dict[int, Case], judge: Judge) -> Calibration:
 
 
 def _question(line: int, case: Case) -> Question:
-    page = Snapshot(address=f"file:page-{line}", kind="text", text=case.evidence)
+    page = Snapshot(
+        address=f"file:page-{line}", kind="text", document=Document.from_text(case.evidence)
+    )
     claim = Claim(" ".join(case.claim.split()), line, "paragraph", (), (1,))
     return ask_about(f"support.{line}", claim, [(Citation(1, page.address, None, "", line), page)])
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from signoff.core.draft import Draft
 from signoff.core.errors import Stop
 from signoff.core.quotes import count_words
-from signoff.grading import exhibits, grader
+from signoff.grading import excerpts, grader
 from signoff.grading.evidence import Evidence
 from signoff.grading.judge import MAX_ASKS, Judge
 from signoff.grading.judged import Sentence
@@ -90,7 +90,7 @@ def _code_checks(example: Draft) -> Iterator[Entry]:
 
 
 def _proposals(text: str, task: str, judge: Judge, taken: set[str]) -> list[Entry]:
-    prompt = "\n\n".join(exhibits.present(task=task, example=text))
+    prompt = "\n\n".join(excerpts.present(task=task, example=text))
     messages = [{"role": "user", "content": prompt}]
     for again in range(MAX_ASKS):
         reply = judge.claude.ask(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from signoff.core.errors import Outage
-from signoff.grading import exhibits
+from signoff.grading import excerpts
 from signoff.grading.judge import Judge
 from signoff.grading.judged import Judged
 from signoff.grading.questions import Question
@@ -50,13 +50,13 @@ def contradictions(rubric: Rubric, task: str, judge: Judge) -> list[Problem]:
         "consistent",
         "One report could do the task and also meet every criterion of the rubric.",
         _INSTRUCTIONS,
-        tuple(exhibits.present(task=task, rubric=text)),
-        exhibits.quoting(f"{text}\n{task}"),
+        tuple(excerpts.present(task=task, rubric=text)),
+        excerpts.quoting(f"{text}\n{task}"),
         compares_task=True,
     )
-    hearing = judge.hear([question])
-    answer = hearing.answers[question]
-    if conflict := hearing.contradiction or (answer.status == "fail" and answer.reason):
+    result = judge.ask([question])
+    answer = result.answers[question]
+    if conflict := result.contradiction or (answer.status == "fail" and answer.reason):
         message = f"The task and the rubric contradict each other: {conflict} Change one of them."
         return [Problem("contradiction", message)]
     if answer.status == "ungraded":

@@ -63,10 +63,11 @@ class Trial:
     def _plant(self, name: str, fault: Fault | None) -> Planted:
         if not fault:
             return Planted(name, "not_planted")
+        evidence = self.evidence
         if fault.dead_link:
             # Some sites answer every path, and none should be sent a made-up one.
-            self.evidence.library.add(Snapshot(address=fault.dead_link, problem="HTTP 404"))
-        verdict = self._grade(fault.planted_in(self.text))
+            evidence = evidence.beside(Snapshot(address=fault.dead_link, problem="HTTP 404"))
+        verdict = grader.grade(fault.planted_in(self.text), self.rubric, evidence, self.judge)
         before = {finding.id for finding in self.baseline.marked("fail")}
         noticed = tuple(f.id for f in verdict.marked("fail") if f.id not in before)
         old, new = (part.strip().partition("\n")[0] for part in (fault.old, fault.new))

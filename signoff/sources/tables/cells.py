@@ -12,7 +12,7 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 500
 MAX_CELLS = 100_000_000
 
-Mark = Literal[".", ","]
+DecimalMark = Literal[".", ","]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Cells:
     names: list[str]
     columns: list[pa.Array | pa.ChunkedArray]
     # The decimal mark to assume where no value shows it.
-    likely_mark: Mark | None = "."
+    likely_mark: DecimalMark | None = "."
     # The reader has already made nulls of the empty cells.
     marked: bool = False
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from signoff.sources.tables.cells import Mark
+from signoff.sources.tables.cells import DecimalMark
 
 _SAMPLE_SIZE = 1000
 
@@ -26,9 +26,9 @@ class Ambiguous(Exception):
 class Conventions:
     """What the user set holds for every column. What one column shows is a hint for the others."""
 
-    mark: Mark | None
+    mark: DecimalMark | None
     order: Order | None
-    mark_hint: Mark | None = None
+    mark_hint: DecimalMark | None = None
     order_hint: Order | None = None
 
 

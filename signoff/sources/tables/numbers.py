@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from signoff.sources.tables.cells import Mark
+from signoff.sources.tables.cells import DecimalMark
 from signoff.sources.tables.conventions import Ambiguous, Conventions, count, matching, may_hold
 
 Numbers = NDArray[np.float64]
@@ -13,7 +13,7 @@ Numbers = NDArray[np.float64]
 # From here on a float loses digits, and a whole number is an identifier anyway.
 LARGEST_EXACT = 10**15
 
-_GROUPED_BY: dict[Mark, str] = {".": ",", ",": "."}
+_GROUPED_BY: dict[DecimalMark, str] = {".": ",", ",": "."}
 _WRITTEN = {
     mark: rf"[-+]?((\d+|[1-9]\d{{0,2}}([{group} '’]\d{{2,3}})*[{group} '’]\d{{3}})([{mark}]\d*)?"
     rf"|[{mark}]\d+)([eE][-+]?\d{{1,3}})?"
@@ -73,7 +73,7 @@ def _tidy(cells: pa.ChunkedArray, unit: tuple[str, str]) -> pa.ChunkedArray:
     return cells
 
 
-def _mark(cells: pa.ChunkedArray, sample: pa.ChunkedArray, conventions: Conventions) -> Mark:
+def _mark(cells: pa.ChunkedArray, sample: pa.ChunkedArray, conventions: Conventions) -> DecimalMark:
     for values in (sample, cells):
         if not may_hold(values, *_WRITTEN):
             values = values[:0]
@@ -89,7 +89,7 @@ def _mark(cells: pa.ChunkedArray, sample: pa.ChunkedArray, conventions: Conventi
     raise Ambiguous(unclear[0].as_py(), why, '`decimal: "."` or `decimal: ","`')
 
 
-def _plain(cells: pa.ChunkedArray, mark: Mark) -> Numbers | None:
+def _plain(cells: pa.ChunkedArray, mark: DecimalMark) -> Numbers | None:
     """The quick way, for a column of nothing but digits and the decimal mark."""
     if mark == ",":
         if may_hold(cells, "."):
@@ -101,7 +101,7 @@ def _plain(cells: pa.ChunkedArray, mark: Mark) -> Numbers | None:
         return None
 
 
-def _any_spelling(cells: pa.ChunkedArray, mark: Mark) -> Numbers:
+def _any_spelling(cells: pa.ChunkedArray, mark: DecimalMark) -> Numbers:
     cells = pc.if_else(matching(cells, _WRITTEN[mark]), cells, None)
     for separator in {".", ",", " ", "'", "’"} - {mark}:
         if may_hold(cells, separator):

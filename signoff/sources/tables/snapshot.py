@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import digest, plural
-from signoff.sources.source import Surroundings
+from signoff.sources.source import SourceContext
 from signoff.sources.tables.drift import drift_facts
 from signoff.sources.tables.facts import Fact, portion, profile_facts
 from signoff.sources.tables.profile import profile_of
@@ -21,7 +22,7 @@ EXAMPLES_SHOWN = 3
 _CELL_CHARACTERS = 300
 
 
-def table_snapshot(source: TableSource, title: str, around: Surroundings) -> Snapshot:
+def table_snapshot(source: TableSource, title: str, around: SourceContext) -> Snapshot:
     table = source.load(around.root)
     profile = profile_of(table, source)
     outcomes = list(try_rules(table, source, around.root, around.as_of))
@@ -40,7 +41,7 @@ def table_snapshot(source: TableSource, title: str, around: Surroundings) -> Sna
         address=source.address,
         kind="table",
         title=title,
-        text="\n".join(lines),
+        document=Document.from_text("\n".join(lines)),
         private=True,
         facts={
             "profile": asdict(profile),

@@ -18,7 +18,7 @@ from signoff.core.errors import UserError
 from signoff.core.snapshot import Snapshot
 from signoff.core.spec import Spec, one_or_many
 from signoff.core.user_code import load_function
-from signoff.sources.source import Source, Surroundings
+from signoff.sources.source import Source, SourceContext
 
 if TYPE_CHECKING:
     from signoff.sources.tables.cells import Cells
@@ -98,7 +98,7 @@ class TableSource(Source):
 
         return Table.of(self.cells(root), self)
 
-    def profiled(self, title: str, around: Surroundings) -> Snapshot:
+    def profiled(self, title: str, around: SourceContext) -> Snapshot:
         from signoff.sources.tables.snapshot import table_snapshot
 
         return table_snapshot(self, title, around)

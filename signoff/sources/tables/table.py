@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from signoff.core.text import clean
 from signoff.sources.fetcher import Unreadable
-from signoff.sources.tables.cells import Cells, Mark
+from signoff.sources.tables.cells import Cells, DecimalMark
 from signoff.sources.tables.column import Column, tidied
 from signoff.sources.tables.conventions import Ambiguous, Conventions
 from signoff.sources.tables.margins import ends_in_totals, starts_with_units
@@ -68,7 +68,7 @@ class Table:
 
 
 def _settled(
-    name: str, values: pa.ChunkedArray, conventions: Conventions, likely_mark: Mark | None
+    name: str, values: pa.ChunkedArray, conventions: Conventions, likely_mark: DecimalMark | None
 ) -> Column:
     """Read a column by what the others showed. Raises `Ambiguous`."""
     try:

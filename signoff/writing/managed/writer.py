@@ -17,7 +17,7 @@ from signoff.writing.managed import bookkeeping, outcome, platform, sessions, we
 from signoff.writing.managed.history import Event, History
 from signoff.writing.spec import WriterSpec
 from signoff.writing.toolbox import OUT_OF_CALLS, ToolError
-from signoff.writing.writer import Desk, Revision
+from signoff.writing.writer import Revision, WriterContext
 
 MAX_INLINE_RUBRIC = 262_144
 # Output files are listed some seconds after the session goes idle.
@@ -29,10 +29,12 @@ _CENT = 0.01
 
 
 class ManagedWriter:
-    def __init__(self, desk: Desk, spec: WriterSpec) -> None:
-        self._desk = desk
+    def __init__(self, context: WriterContext, spec: WriterSpec) -> None:
+        self._context = context
         self._spec = spec
-        self._platform = platform.Platform(desk.claude, desk.run.database, desk.claude.deadline)
+        self._platform = platform.Platform(
+            context.claude, context.run.database, context.claude.deadline
+        )
         self._history = History()
         # The step whose outcome was accepted. It may show in the history only later.
         self._defined = ""
@@ -41,7 +43,7 @@ class ManagedWriter:
     def write(self, number: int, revision: Revision | None) -> str:
         self._step = f"write-{number}"
         try:
-            self._see_through(sessions.current_session(self._desk, self._spec), revision)
+            self._see_through(sessions.current_session(self._context, self._spec), revision)
         except Stop as stop:
             if self._history.outcomes:
                 with suppress(Stop):
@@ -50,22 +52,24 @@ class ManagedWriter:
         if not (draft := self._new_report(LATE_FILE_SECONDS) or self._report()):
             wanted = f"{outcome.OUTPUT_PATH}, or none with a heading"
             raise Stop(Result.FAILED, f"The agent left no report in {wanted}.")
-        self._desk.run.notes.set(self._note("output"), {"by": self._step, "digest": digest(draft)})
+        self._context.run.notes.set(
+            self._note("output"), {"by": self._step, "digest": digest(draft)}
+        )
         return draft
 
     def close(self) -> None:
-        sessions.clean_up(self._desk)
+        sessions.clean_up(self._context)
 
     def _see_through(self, row: AgentSession, revision: Revision | None) -> None:
         """Return when this draft's outcome has finished, and raise `Stop` if it ends otherwise."""
         self._label = row.label
         with self._metered():
-            self._session = sessions.open_session(self._desk, self._spec, self._platform, row)
+            self._session = sessions.open_session(self._context, self._spec, self._platform, row)
             self._wait_for_end(revision)
             doubted: Event = {}
             while self._history.idle_without_verdict and self._history.rest != doubted:
                 doubted = self._history.rest
-                time.sleep(min(FALSE_IDLE_SECONDS, self._desk.claude.deadline.left))
+                time.sleep(min(FALSE_IDLE_SECONDS, self._context.claude.deadline.left))
                 self._wait_for_end(revision)
         if failure := self._history.failure():
             self._check_budget()
@@ -80,17 +84,19 @@ class ManagedWriter:
         except Stop:
             with suppress(Stop):
                 if self._session:
-                    after_hours(self._desk).halt(self._session)
+                    after_hours(self._context).halt(self._session)
             raise
         finally:
             usage = {}
             with suppress(Stop):
                 if self._session:
-                    usage = self._history.usage | after_hours(self._desk).usage(self._session)
-            self._desk.account.settle(ticket, bookkeeping.remainder(self._desk, self._label, usage))
+                    usage = self._history.usage | after_hours(self._context).usage(self._session)
+            self._context.account.settle(
+                ticket, bookkeeping.remainder(self._context, self._label, usage)
+            )
 
     def _reserve(self) -> int:
-        account = self._desk.account
+        account = self._context.account
         while True:
             usd = max(account.left_usd, _CENT)
             try:
@@ -102,16 +108,16 @@ class ManagedWriter:
 
     def _check_budget(self) -> None:
         """The session's own budget knows nothing of our gradings. Reserving names the cap."""
-        if self._desk.account.left_usd < _CENT:
+        if self._context.account.left_usd < _CENT:
             self._reserve()
 
     def _wait_for_end(self, revision: Revision | None) -> None:
         """However often the stream drops."""
-        while not with_retries(lambda: self._follow(revision), self._desk.claude.deadline):
+        while not with_retries(lambda: self._follow(revision), self._context.claude.deadline):
             time.sleep(platform.PAUSE_SECONDS)
 
     def _follow(self, revision: Revision | None) -> bool:
-        history, notes = self._history, self._desk.run.notes
+        history, notes = self._history, self._context.run.notes
         with self._platform.watch(self._session) as (past, coming):
             for event in past:
                 self._take(event)
@@ -134,27 +140,27 @@ class ManagedWriter:
 
     def _take(self, event: Event) -> None:
         if event and self._history.add(event):
-            bookkeeping.record(self._desk, self._label, self._step, event, self._history)
+            bookkeeping.record(self._context, self._label, self._step, event, self._history)
 
     def _send(self, event: Event) -> None:
-        self._desk.run.notes.set(self._note("working-since"), now().timestamp())
+        self._context.run.notes.set(self._note("working-since"), now().timestamp())
         self._platform.send(self._session, event)
 
     def _check_limits(self) -> None:
-        desk = self._desk
-        desk.claude.deadline.check()
+        context = self._context
+        context.claude.deadline.check()
         self._check_budget()
-        if desk.run.row.mode is Mode.LIVE and webhook.is_listening(desk.run.database):
+        if context.run.row.mode is Mode.LIVE and webhook.is_listening(context.run.database):
             # A run that comes and goes has a new process each time, so the ledger keeps its clock.
-            since = desk.run.notes.get(self._note("working-since"))
-            if now().timestamp() - since > desk.claude.deadline.seconds:
+            since = context.run.notes.get(self._note("working-since"))
+            if now().timestamp() - since > context.claude.deadline.seconds:
                 raise Stop(Result.TIMED_OUT, "The agent session ran past the time limit.")
             # With its verdict given, the agent is about to stop, and a new process costs more.
             if not self._history.has_verdict:
                 raise Waiting("The agent is working. A webhook will resume the run.")
 
     def _outcome(self, revision: Revision | None) -> Event:
-        assignment, fresh = self._desk.assignment, not self._history.outcomes
+        assignment, fresh = self._context.assignment, not self._history.outcomes
         more = [outcome.READ_BRIEFING] if fresh else []
         if revision:
             gaps = prompts.feedback(revision, show_draft=fresh)
@@ -171,7 +177,7 @@ class ManagedWriter:
         if not self._history.needs_permission(use):
             text, failed = OUT_OF_CALLS, True
             if use["id"] in self._history.tool_calls[: self._spec.max_tool_calls]:
-                done = self._desk.toolbox.call(self._step, use["id"], use["name"], use["input"])
+                done = self._context.toolbox.call(self._step, use["id"], use["name"], use["input"])
                 text, failed = done.output or "(empty)", done.failed
             return {
                 "type": "user.custom_tool_result",
@@ -181,16 +187,16 @@ class ManagedWriter:
             }
         confirmation = {"type": "user.tool_confirmation", "tool_use_id": use["id"]}
         try:
-            self._desk.guard.check_call(use["id"], use["name"], use["input"])
+            self._context.guard.check_call(use["id"], use["name"], use["input"])
         except ToolError as denial:
             return confirmation | {"result": "deny", "deny_message": str(denial)}
         return confirmation | {"result": "allow"}
 
-    def _new_report(self, patience: float) -> str | None:
+    def _new_report(self, seconds: float) -> str | None:
         """The report, once it differs from the last draft's."""
-        before = self._desk.run.notes.get(self._note("output")) or {}
+        before = self._context.run.notes.get(self._note("output")) or {}
         stale = before.get("digest") if before.get("by") != self._step else None
-        waiting = Deadline(patience)
+        waiting = Deadline(seconds)
         while not (draft := self._report()) or digest(draft) == stale:
             if not waiting.left:
                 return None
@@ -199,7 +205,7 @@ class ManagedWriter:
 
     def _report(self) -> str | None:
         limit = MAX_TEXT_FILE_BYTES
-        data = sessions.after_hours(self._desk).output(self._session, outcome.OUTPUT_NAME, limit)
+        data = sessions.after_hours(self._context).output(self._session, outcome.OUTPUT_NAME, limit)
         if data and len(data) > limit:
             raise Stop(Result.FAILED, "The agent's report is over the limit of 5 MB.")
         return from_first_heading(decode(data)) if data else None

@@ -29,7 +29,7 @@ GOOD = f'[1] "Pro costs $499" - Pricing - {URL}'
 
 def verdict(text, pages=PAGES, check="citations", task="", **options):
     rubric = Rubric.model_validate({"criteria": [{"id": "it", "check": check, **options}]})
-    return grade(text, rubric, Evidence(Library(None, pages), task, TODAY))
+    return grade(text, rubric, Evidence(Library(None, pages).view(), task, TODAY))
 
 
 def draft(body="Pro is $499 [1].", sources=GOOD):
@@ -107,7 +107,9 @@ def test_each_url_is_fetched_once_and_dead_ones_are_caught(site):
     )
     rubric = Rubric.model_validate({"criteria": [{"id": "it", "check": "citations"}]})
     with closing(Fetcher({"127.0.0.1"})) as fetcher:
-        found = grade(draft("A [1-3]", entries), rubric, Evidence(Library(fetcher, any_url=True)))
+        found = grade(
+            draft("A [1-3]", entries), rubric, Evidence(Library(fetcher, any_url=True).view())
+        )
     assert [proof.verified for proof in found.citations] == [True, True, False]
     assert (site.hits("/a"), site.hits("/b")) == (1, 1)
 

@@ -51,7 +51,7 @@ No data: the forum could not be read.
 )
 def test_each_fault_fails_its_own_criterion(old, new, failed):
     rubric = RubricFile.read("rubrics/competitor-scan.yaml", ROOT).rubric
-    evidence = Evidence(Library(None, [PAGE]), as_of=date(2027, 1, 4))
+    evidence = Evidence(Library(None, [PAGE]).view(), as_of=date(2027, 1, 4))
     verdict = grade(BRIEFING.replace(old, new), rubric, evidence)
     assert [finding.id for finding in verdict.marked("fail")] == failed
     assert [f.id for f in verdict.marked("ungraded")] == ["specifics", "support", "small-actions"]

@@ -4,7 +4,7 @@ from signoff.core.draft import Draft
 from signoff.grading.checks.covers_findings import CoversFindings
 from signoff.grading.evidence import Evidence
 from signoff.sources.library import Library
-from tests.tabletop import read_csv
+from tests.table_sources import read_csv
 
 TABLE = "unit_price,day\n-1,2026-01-01\n-2,2026-01-02\n-3,2026-01-03\n4,2026-01-04\n"
 RULES = [{"column": "unit_price", "min": 0, "max": 9}, {"column": "day", "max_age_days": 7}]
@@ -13,7 +13,7 @@ STALE = "- The `day` column is stale."
 
 def grade(text, *snapshots):
     draft = Draft.parse(f"# Report\n\n{text}")
-    return CoversFindings(id="complete").run(draft, Evidence(Library(None, snapshots)))
+    return CoversFindings(id="complete").run(draft, Evidence(Library(None, snapshots).view()))
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from signoff.core.snapshot import ToolUse
 from signoff.testing.judge import questions_in
 from signoff.testing.replies import prompt_of
 from signoff.workspace.rubric_file import RubricFile
-from tests.grading.court import DRAFT, graded, saying
+from tests.grading.judging import DRAFT, graded, saying
 
 CITATIONS = {"id": "citations", "check": "citations"}
 CAREFUL = {"id": "careful", "judge": "Reads before it sums."}

@@ -1,10 +1,11 @@
 import pytest
 
+from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
 from signoff.grading.judge import Scratchpad
 from signoff.testing.judge import judge, questions_in
 from signoff.testing.replies import edits, prompt_of
-from tests.grading.court import DRAFT, NEWS, PRICING, a_judge, graded, saying
+from tests.grading.judging import DRAFT, NEWS, PRICING, a_judge, graded, saying
 
 SUPPORT = {"id": "support", "check": "support"}
 
@@ -17,7 +18,9 @@ def test_the_judge_gets_the_page_its_opening_the_quote_and_matching_passages(cla
     filler = "\n".join(f"Paragraph {n} is about gardening. " * 12 for n in range(200))
     text = f"{PRICING.text}\n{filler}\nFrom March the Team plan costs double per seat.\n{filler}"
 
-    verdict = graded(SUPPORT, pages=[PRICING.model_copy(update={"text": text}), NEWS])
+    verdict = graded(
+        SUPPORT, pages=[PRICING.model_copy(update={"document": Document.from_text(text)}), NEWS]
+    )
 
     prompt = prompt_of(claude.judge.requests[0])
     assert verdict.result == "satisfied"
@@ -113,19 +116,21 @@ def test_a_claim_whose_page_changed_is_judged_again(claude):
     remembering = a_judge(Scratchpad())
     graded(SUPPORT, judge=remembering)
     claude.judge.requests.clear()
-    retracted = NEWS.model_copy(update={"text": f"{NEWS.text} This was retracted."})
+    retracted = NEWS.model_copy(
+        update={"document": Document.from_text(f"{NEWS.text} This was retracted.")}
+    )
 
     graded(SUPPORT, pages=[PRICING, retracted], judge=remembering)
 
     assert [claim[:11] for claim in claims_asked(claude)] == ["Acme raised"]
 
 
-def test_a_run_remembers_claims_from_draft_to_draft(studio, claude):
-    studio.rubric(SUPPORT, {"id": "sure", "check": "banned_phrases", "phrases": ["maybe"]})
-    hedged = studio.draft().replace("## Sources", "Maybe more.\n\n## Sources")
+def test_a_run_remembers_claims_from_draft_to_draft(sandbox, claude):
+    sandbox.rubric(SUPPORT, {"id": "sure", "check": "banned_phrases", "phrases": ["maybe"]})
+    hedged = sandbox.draft().replace("## Sources", "Maybe more.\n\n## Sources")
     claude.writer.replies = [hedged, edits(("Maybe more.", "It is per seat [1]."))]
 
-    run = studio.run().row
+    run = sandbox.run().row
 
     assert (run.status, run.iterations) == ("delivered", 2)
     assert [claim[:6] for claim in claims_asked(claude)] == ["Acme's", "It is "]

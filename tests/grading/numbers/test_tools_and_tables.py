@@ -119,7 +119,7 @@ def test_a_number_counts_only_for_the_column_that_the_claim_names(claim, wrong):
 
 def test_ungrounded_in_ignores_what_the_draft_cites():
     draft = Draft.parse("Team is $49 and Max is $300.")
-    [gap] = ungrounded_in(draft, [Snapshot(address=URL, text=PAGE)], Evidence(Library(None)))
+    [gap] = ungrounded_in(draft, [Snapshot(address=URL, text=PAGE)], Evidence(Library(None).view()))
     assert gap.startswith('Line 1: "$300" is not in')
 
 

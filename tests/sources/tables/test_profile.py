@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from signoff.core.snapshot import Snapshot
-from tests.tabletop import column, read_csv
+from tests.table_sources import column, read_csv
 
 ORDERS = """\
 id,email,phone,amount,status,day

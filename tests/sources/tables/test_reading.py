@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from signoff.sources.fetcher import Unreadable
 from signoff.sources.gather import read_sources
-from tests.tabletop import column, read, read_csv, source, surroundings
+from tests.table_sources import column, read, read_csv, source, source_context
 
 CLEAN = """\
 id,zip,order date,city,amount,paid
@@ -185,7 +185,7 @@ def test_a_table_listed_twice_keeps_the_findings_of_both_entries(tmp_path):
 
     def listed(*entries):
         sources = [source(tmp_path, file="t.csv", **keys) for keys in entries]
-        return read_sources(sources, surroundings(tmp_path))[0]
+        return read_sources(sources, source_context(tmp_path))[0]
 
     table = listed({"key": "id"}, {"rules": [{"column": "n", "min": 4}]})
 

@@ -5,7 +5,7 @@ import pytest
 from signoff.sources.library import Library
 from signoff.writing.toolbox import ToolError
 from signoff.writing.tools.query import query_tools
-from tests.tabletop import read_csv, source
+from tests.table_sources import read_csv, source
 
 SALES = "region,amount,day\nnorth,10,2026-01-01\nnorth,30,2026-02-01\nsouth,5.5,2026-02-02\n,,\n"
 

@@ -111,12 +111,14 @@ def test_two_tools_cannot_share_a_name(offer):
     assert "fetch_mine" in offer(python="mine.py:fetch", name="fetch_mine")
 
 
-def test_the_writer_sees_results_and_failures_and_the_run_goes_on(studio, claude):
-    studio.write("mine.py", FUNCTIONS)
-    studio.deployment(writer={"tools": [{"python": "mine.py:motto"}, {"python": "mine.py:broken"}]})
-    claude.writer.replies = [calls("motto"), calls("broken"), studio.draft()]
+def test_the_writer_sees_results_and_failures_and_the_run_goes_on(sandbox, claude):
+    sandbox.write("mine.py", FUNCTIONS)
+    sandbox.deployment(
+        writer={"tools": [{"python": "mine.py:motto"}, {"python": "mine.py:broken"}]}
+    )
+    claude.writer.replies = [calls("motto"), calls("broken"), sandbox.draft()]
 
-    assert studio.run().row.status == "delivered"
+    assert sandbox.run().row.status == "delivered"
     seen = prompt_of(claude.writer.requests[-1])
     assert "Ship it" in seen
     assert "KeyError: 'no such account'" in seen

@@ -1,0 +1,138 @@
+"""From Telegram's updates to the work behind them, which runs in a thread, and back."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import telegram
+from telegram import Update, User
+from telegram.error import TelegramError
+from telegram.ext import Application, CallbackQueryHandler, CommandHandler, MessageHandler, filters
+
+from signoff.cli.bot import review
+from signoff.cli.bot.commands import COMMANDS, Call, Reply, hint
+from signoff.cli.bot.people import Person
+from signoff.core.errors import UserError
+from signoff.core.markup import literal
+from signoff.core.secrets import describe, redact
+from signoff.delivery.message import Action, Message, Press
+from signoff.delivery.telegram import TelegramChat, receipt
+from signoff.delivery.telegram_api import send_part
+from signoff.workspace.folder import Workspace
+
+log = logging.getLogger("signoff.bot")
+
+App = Application[Any, Any, Any, Any, Any, Any]
+
+# Telegram shows 200 UTF-16 units, of two bytes each.
+_NOTICE_BYTES = 2 * 200
+
+
+class Handlers:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def add_to(self, app: App) -> None:
+        # Editing an old command or note must not run it again.
+        new = filters.UpdateType.MESSAGE
+        for name, command in COMMANDS.items():
+            app.add_handler(CommandHandler(name, partial(self._command, command), new))
+        # A mistyped command is no note: it would start a round that costs money.
+        note = filters.REPLY & filters.TEXT & ~filters.COMMAND
+        app.add_handler(MessageHandler(new & note, self._note))
+        stray = new & filters.ChatType.PRIVATE & ~filters.StatusUpdate.ALL
+        app.add_handler(MessageHandler(stray, partial(self._command, hint)))
+        app.add_handler(CallbackQueryHandler(self._tap))
+        app.add_error_handler(_log_error)
+
+    async def _command(
+        self, command: Callable[[Call], Reply], update: Update, context: Any
+    ) -> None:
+        if (message := update.message) and message.from_user:
+            person, key = _person(message.from_user), receipt(message.chat_id, message.id)
+            call = Call(self._workspace, person, message.chat_id, tuple(context.args or ()), key)
+            _, reply = await _attempt(lambda: command(call))
+            await _reply(message, reply)
+
+    async def _note(self, update: Update, context: object) -> None:
+        message = update.message
+        if not message or not message.from_user or not (asked := message.reply_to_message):
+            return
+        rows = asked.reply_markup.inline_keyboard if asked.reply_markup else ()
+        button = Press.parse(rows[0][0].callback_data) if rows else None
+        sent_as = receipt(asked.chat_id, asked.id)
+        if not (
+            press := await asyncio.to_thread(review.retry_of, self._workspace, sent_as, button)
+        ):
+            return
+        person, note = _person(message.from_user), message.text or ""
+        done, reply = await _attempt(lambda: review.settle(self._workspace, person, press, note))
+        if done:
+            await _remove_buttons(asked)
+        await _reply(message, reply)
+
+    async def _tap(self, update: Update, context: object) -> None:
+        if not (query := update.callback_query):
+            return
+        if not (press := Press.parse(query.data)):
+            await query.answer("This button is not one of Signoff's.")
+            return
+        is_mark = press.action in (Action.USEFUL, Action.WRONG)
+        act = review.mark if is_mark else review.settle
+        done, reply = await _attempt(lambda: act(self._workspace, _person(query.from_user), press))
+        # A tap that waited through a restart is too old to answer, and still counts.
+        with suppress(TelegramError):
+            await query.answer(_notice(str(reply)), show_alert=not done)
+        if done and not is_mark and isinstance(query.message, telegram.Message):
+            await _remove_buttons(query.message)
+            await _reply(query.message, reply)
+
+
+async def _attempt(work: Callable[[], Reply]) -> tuple[bool, Reply]:
+    """Whether it was done, and what to tell the user."""
+    try:
+        return True, await asyncio.to_thread(work)
+    except UserError as refusal:
+        return False, str(refusal)
+    except Exception:
+        log.exception("The bot could not carry out a request.")
+        return False, "That did not work. The cause is in the bot's log."
+
+
+async def _reply(to: telegram.Message, reply: Reply) -> None:
+    topic = to.message_thread_id if to.is_topic_message else None
+    chat = TelegramChat(telegram=str(to.chat_id), topic=topic)
+    for item in reply if isinstance(reply, list) else [reply]:
+        if isinstance(item, bytes):
+            await to.get_bot().send_photo(to.chat_id, item, message_thread_id=chat.thread)
+            continue
+        for part in chat.split(_as_message(item) if isinstance(item, str) else item):
+            await send_part(to.get_bot(), chat, part)
+
+
+def _as_message(text: str) -> Message:
+    """Plain text, in which only our own `commands` are set as code."""
+    lines = (literal(line).replace("\\`", "`") for line in text.splitlines())
+    return Message("\n".join(lines))
+
+
+async def _remove_buttons(message: telegram.Message) -> None:
+    """Buttons that stay, here or in another owner's chat, only say what was decided."""
+    if message.reply_markup:
+        with suppress(TelegramError):
+            await message.edit_reply_markup(None)
+
+
+def _notice(text: str) -> str:
+    return redact(text).encode("utf-16-le", "replace")[:_NOTICE_BYTES].decode("utf-16-le", "ignore")
+
+
+def _person(user: User) -> Person:
+    return Person(user.id, user.full_name)
+
+
+async def _log_error(update: object, context: Any) -> None:
+    log.warning("The bot could not answer: %s", describe(context.error))

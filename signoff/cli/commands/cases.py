@@ -1,0 +1,52 @@
+import re
+from typing import Any
+
+import click
+
+from signoff.cli.output import json_option, print_json, say
+from signoff.core.errors import UserError
+from signoff.evals.case import ID_PATTERN
+from signoff.evals.frozen import Frozen
+from signoff.ledger.evals import look_into
+from signoff.tasks.context import RunContext
+from signoff.tasks.regrade import stored_sources
+from signoff.workspace.cases_file import CasesFile
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+
+
+@click.group()
+def cases() -> None:
+    """Turn runs into eval cases."""
+
+
+@cases.command()
+@click.argument("run_id", metavar="RUN")
+@click.option("--id", "case_id", help="The case's name. Default: run-RUN.")
+@click.option("--should-fail", is_flag=True, help="Expect it to escalate rather than to pass.")
+@click.option("--held-back", is_flag=True, help="Run it only with `eval --held-back`.")
+@json_option
+def add(
+    run_id: str, case_id: str | None, should_fail: bool, held_back: bool, as_json: bool
+) -> None:
+    """Add RUN as a case, with its sources and date frozen so that it replays with no web."""
+    if case_id is not None and not re.fullmatch(ID_PATTERN, case_id):
+        raise UserError(f'"{case_id}" cannot be an id.', "Use letters, digits, spaces and dashes.")
+    workspace = Workspace()
+    run = workspace.ledger.find(run_id)
+    plan = Plan.load(workspace, run.row.deployment)
+    frozen = Frozen.of(run, stored_sources(run), RunContext(plan, run).earlier_reports)
+    entry: dict[str, Any] = {"id": case_id or f"run-{run.id}", "task": run.row.task}
+    entry["expect"] = {"result": "escalated" if should_fail else "satisfied"}
+    if held_back:
+        entry["held_back"] = True
+    file = CasesFile(plan)
+    path = file.add(entry, frozen)
+    if warning := look_into(run):
+        say(warning, "yellow", aside=True)
+    if any(snapshot.private for snapshot in frozen.snapshots):
+        say(f"{path} holds text from private sources. Mind who can read it.", "yellow", aside=True)
+    if as_json:
+        print_json({"id": entry["id"], "cases_file": file.path, "frozen": path})
+    else:
+        say(f"Added {entry['id']} to {file.path}. What the run read is frozen in {path}.")

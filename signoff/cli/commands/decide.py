@@ -1,0 +1,63 @@
+import getpass
+
+import click
+
+from signoff.cli.commands.run import run_flow
+from signoff.cli.output import json_option, print_json, say
+from signoff.cli.summary import summarise
+from signoff.delivery.decisions import decide
+from signoff.delivery.message import Action
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+
+run_argument = click.argument("run_id", metavar="RUN")
+
+
+@click.command()
+@run_argument
+@json_option
+def approve(run_id: str, as_json: bool) -> None:
+    """Send RUN's held or escalated report, or allow the tool call that it waits on.
+
+    A report that did not pass tells its readers that it was overruled.
+    """
+    _decide(run_id, Action.APPROVE, as_json)
+
+
+@click.command()
+@run_argument
+@json_option
+def reject(run_id: str, as_json: bool) -> None:
+    """Drop RUN's held, escalated or undelivered report, or deny the tool call that it waits on."""
+    _decide(run_id, Action.REJECT, as_json)
+
+
+@click.command()
+@run_argument
+@click.option("--note", default="", help="Guidance for the writer. The grader never sees it.")
+@json_option
+def retry(run_id: str, note: str, as_json: bool) -> None:
+    """Start another bounded round from RUN's best draft, with the same rubric."""
+    _decide(run_id, Action.RETRY, as_json, note)
+
+
+def _decide(run_id: str, action: Action, as_json: bool, note: str = "") -> None:
+    workspace = Workspace()
+    run = workspace.ledger.find(run_id)
+    name = run.row.deployment
+    if action is not Action.REJECT:
+        # A decision that could not be carried out would use up the run's turn.
+        Plan.load(workspace, name).check_ready(sending=True)
+    decided = decide(run, action, _user(), note)
+    say(decided.summary, aside=as_json or decided.resume)
+    if decided.resume:
+        run_flow(workspace, name, as_json, run_id=run.id)
+    elif as_json:
+        print_json(summarise(run.row))
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "The owner"

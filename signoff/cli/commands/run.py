@@ -1,0 +1,111 @@
+import os
+import sys
+import threading
+
+import click
+
+from signoff.cli.foreground import foreground
+from signoff.cli.output import json_option, print_json, say, show_progress
+from signoff.cli.summary import summarise
+from signoff.control.begin import can_resume
+from signoff.core.errors import UserError
+from signoff.core.outcome import Mode, Status
+from signoff.core.secrets import describe
+from signoff.core.text import dollars, plural
+from signoff.delivery import wording
+from signoff.ledger.record import RunRecord
+from signoff.ledger.review import next_step
+from signoff.ledger.tables import Run
+from signoff.serving.environment import use_prefect
+from signoff.workspace.deployment import Deployment
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+
+_ABANDON_SECONDS = 3
+
+
+@click.command()
+@click.argument("name")
+@click.option("--dry-run", is_flag=True, help="Send nothing, and change no memory.")
+@json_option
+def run(name: str, dry_run: bool, as_json: bool) -> None:
+    """Produce the report NAME now, by the same path as a scheduled run."""
+    run_flow(Workspace(), name, as_json, dry_run=dry_run)
+
+
+@click.command()
+@click.argument("run_id", metavar="RUN")
+@json_option
+def resume(run_id: str, as_json: bool) -> None:
+    """Go on from the last step that RUN saved. No finished model call is paid for again."""
+    workspace = Workspace()
+    row = workspace.ledger.find(run_id).row
+    run_flow(workspace, row.deployment, as_json, run_id=row.id)
+
+
+def run_flow(
+    workspace: Workspace, name: str, as_json: bool, run_id: str | None = None, dry_run: bool = False
+) -> None:
+    """Call the flow, report how the run ended, and exit with its code."""
+    record = workspace.ledger.find(run_id) if run_id else None
+    if record and not can_resume(workspace, record.row):
+        say(f"Run {record.id} has already ended. Nothing was sent.", aside=True)
+    else:
+        dry_run = record.row.mode is Mode.DRY if record else dry_run
+        with foreground():
+            plan = Plan.load(workspace, name)
+            plan.check_ready(sending=not dry_run)
+            record = _produce(workspace, name, record, dry_run)
+        if _nobody_was_sent_it(record.row, plan.deployment) and (text := wording.printed(record)):
+            say(f"{text}\n", aside=as_json)
+    _report(record, as_json)
+    if record.row.status is Status.INTERRUPTED and _requests_in_flight():
+        # Unlike `atexit`, this comes before Python waits for its threads.
+        threading._register_atexit(_leave_soon)  # type: ignore[attr-defined]
+    sys.exit(0 if record.row.status.ok else 1)
+
+
+def _produce(workspace: Workspace, name: str, record: RunRecord | None, dry_run: bool) -> RunRecord:
+    show_progress()
+    use_prefect(workspace)
+    from signoff.flows.produce import produce
+
+    try:
+        state = produce(name, record.id if record else None, dry_run, return_state=True)
+    except Exception as error:
+        raise UserError(
+            f"Prefect failed: {describe(error)}",
+            "`signoff runs` shows whether the run began, and `signoff resume` goes on with it.",
+        ) from None
+    if record and record.row.status is not Status.RUNNING:
+        return record
+    ours = Run.flow_run_id == str(state.state_details.flow_run_id)
+    for row in workspace.ledger.runs(Run.deployment == name, ours, limit=1):
+        return workspace.ledger.find(row.id)
+    raise UserError(state.message or "The run did not begin.")
+
+
+def _nobody_was_sent_it(row: Run, deployment: Deployment) -> bool:
+    for_readers = row.status in (Status.DELIVERED, Status.UNDELIVERED, Status.SKIPPED)
+    return row.mode is Mode.DRY or not (deployment.deliver if for_readers else deployment.escalate)
+
+
+def _report(record: RunRecord, as_json: bool) -> None:
+    row = record.row
+    if as_json:
+        print_json(summarise(row))
+    result = f" ({row.result})" if row.result else ""
+    totals = f"{plural(row.iterations, 'draft')}, {dollars(row.cost_usd)}"
+    say(f"Run {row.id}: {row.status}{result}. {totals}. {row.reason}".strip(), aside=as_json)
+    say(f"Next: {next_step(record)[1]}", aside=as_json)
+
+
+def _requests_in_flight() -> bool:
+    """The judge works in a pool's threads, and a request of its may hang for minutes."""
+    return any(thread.name.startswith("ThreadPoolExecutor") for thread in threading.enumerate())
+
+
+def _leave_soon() -> None:
+    timer = threading.Timer(_ABANDON_SECONDS, os._exit, [1])
+    timer.daemon = True
+    timer.start()

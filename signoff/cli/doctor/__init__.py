@@ -1,0 +1,36 @@
+"""The questions behind "it should have run and nothing happened", in the order to ask them."""
+
+from collections.abc import Iterator, Sequence
+
+from signoff.cli.doctor import history, services
+from signoff.cli.doctor.answer import Answer, fail, ok
+from signoff.control.schedules import check_name
+from signoff.core.errors import UserError
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+
+
+def examine(workspace: Workspace, names: Sequence[str]) -> Iterator[Answer]:
+    """It calls no model and sends no message."""
+    plans = []
+    if not names:
+        yield fail("files", "", "deployments/ is empty. `signoff init` writes examples.")
+    for name in names:
+        try:
+            plans.append(plan := Plan.load(workspace, name))
+            check_name(plan)
+            yield ok("files", name, f"{plan.file} and {plan.rubric_file.path} are valid.")
+        except UserError as mistake:
+            yield fail("files", name, mistake)
+    try:
+        ledger = workspace.ledger
+    except UserError as mistake:
+        yield fail("ledger", "", mistake)
+        return
+    yield from services.examine(workspace, plans)
+    for plan in plans:
+        yield history.schedule(plan)
+    yield from history.serving(workspace, plans)
+    for question in (history.last_tick, history.last_run, history.ever_passed):
+        yield from filter(None, map(question, plans))
+    yield from history.unsent(ledger, names)

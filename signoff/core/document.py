@@ -1,0 +1,97 @@
+"""What a source says, with the structure that a person sees in it."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+BlockKind = Literal["text", "heading", "item", "row", "code"]
+# Where some of a block's text starts and ends.
+Span = tuple[int, int]
+
+CELL_GAP = " | "
+
+
+class Cell(BaseModel, frozen=True):
+    """One place in a table's grid. A cell that spans several places stands in each."""
+
+    span: Span
+    column: int
+    # The labels that it stands beside and under, outermost first.
+    row_headers: tuple[str, ...] = ()
+    column_headers: tuple[str, ...] = ()
+    # It labels other cells.
+    is_header: bool = False
+    # What its headers, caption or lead-in declare: "€m" is the unit "€" at a scale of a million.
+    unit: str = ""
+    scale: int = 1
+
+
+class Block(BaseModel, frozen=True):
+    """One line of the plain text: a paragraph, heading, list item or table row."""
+
+    text: str
+    kind: BlockKind = "text"
+    # The headings that it stands under, outermost first.
+    headings: tuple[str, ...] = ()
+    # The name of the price card or feed entry that holds it.
+    card: str = ""
+    # A menu, footer, cookie notice or the like: quotable, but left out of prompts.
+    furniture: bool = False
+    # It shows only once a panel is opened.
+    collapsed: bool = False
+    # Text that is crossed out, such as an old price.
+    struck: tuple[Span, ...] = ()
+    # Digits that only a browser could say how to read. They prove no figure.
+    unsure: tuple[Span, ...] = ()
+    # In a PDF, from 1.
+    page: int | None = None
+    # For a row: which of the document's tables it is in, and its cells.
+    table: int | None = None
+    cells: tuple[Cell, ...] = ()
+
+    def text_of(self, span: Span) -> str:
+        return self.text[span[0] : span[1]]
+
+
+class Document(BaseModel, frozen=True):
+    blocks: tuple[Block, ...] = ()
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        """For text that has no structure but its lines."""
+        return cls(blocks=tuple(Block(text=line) for line in text.split("\n")) if text else ())
+
+    @cached_property
+    def text(self) -> str:
+        """The plain view, one block to a line. Quotes are matched against it."""
+        return "\n".join(block.text for block in self.blocks)
+
+    def rewritten(self, rewrite: Callable[[str], str]) -> Self:
+        """With each piece of text passed through `rewrite`, and each span kept on its words."""
+        if rewrite(self.text) == self.text:
+            return self
+        return type(self)(blocks=tuple(_rewritten(block, rewrite) for block in self.blocks))
+
+
+def _rewritten(block: Block, rewrite: Callable[[str], str]) -> Block:
+    def moved(span: Span) -> Span:
+        return len(rewrite(block.text[: span[0]])), len(rewrite(block.text[: span[1]]))
+
+    def each(labels: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(rewrite, labels))
+
+    def cell(old: Cell) -> Cell:
+        labels = {"row_headers": each(old.row_headers), "column_headers": each(old.column_headers)}
+        return old.model_copy(update={"span": moved(old.span), **labels})
+
+    changes = {
+        "text": rewrite(block.text),
+        "headings": each(block.headings),
+        "card": rewrite(block.card),
+        "struck": tuple(map(moved, block.struck)),
+        "unsure": tuple(map(moved, block.unsure)),
+        "cells": tuple(map(cell, block.cells)),
+    }
+    return block.model_copy(update=changes)

@@ -1,0 +1,1 @@
+"""The long-lived process: Prefect's server, its runner, and deployments kept as the files say."""

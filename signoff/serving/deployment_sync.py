@@ -1,0 +1,168 @@
+"""Keeping Prefect's deployments the same as the files in deployments/."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from prefect.exceptions import PrefectHTTPStatusError
+from prefect.runner import Runner
+from prefect.schedules import Cron
+
+from signoff.control.alert import remember_owner
+from signoff.control.prefect_api import PrefectApi
+from signoff.control.schedules import (
+    Served,
+    check_name,
+    expected_since,
+    keep_in_step,
+    paused,
+    show_on_server,
+)
+from signoff.core.clock import now
+from signoff.core.errors import UserError
+from signoff.core.markup import literal
+from signoff.core.secrets import describe
+from signoff.flows.produce import produce
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+
+log = logging.getLogger("signoff.serve")
+
+# What Prefect is told of a deployment: cron, time zone and description.
+Listing = tuple[str | None, str | None, str]
+
+
+class DeploymentSync:
+    def __init__(self, workspace: Workspace, api: PrefectApi, runner: Runner) -> None:
+        self.plans: dict[str, Plan] = {}
+        self.broken: dict[str, str] = {}
+        # Called when a deployment is new to Prefect, or its schedule has changed.
+        self.changed: Callable[[Plan], None] = lambda plan: None
+        self._workspace = workspace
+        self._api = api
+        self._runner = runner
+        self._versions: dict[str, object] = {}
+        self._listed: dict[str, Listing] = {}
+
+    async def refresh(self) -> None:
+        """The runner lives in the event loop. Every call that blocks is made beside it."""
+        served = await asyncio.to_thread(self._read)
+        for name in sorted(self.plans.keys() | (self.broken.keys() & served.keys())):
+            # A broken file keeps its last schedule, so that its tick tells the owner.
+            plan = self.plans.get(name)
+            listing = _listing(plan) if plan else _listing_of(served[name])
+            if name in served and self._listed.get(name) == listing:
+                continue
+            try:
+                await self._list(name, listing, plan, served.get(name))
+            except (ValueError, PrefectHTTPStatusError) as refusal:
+                self._report(name, refusal)
+
+    def _read(self) -> dict[str, Served]:
+        files, served = self._workspace.deployment_files(), self._api.deployments()
+        for name in (self.plans.keys() | self.broken.keys() | served.keys()) - files.keys():
+            self._withdraw(name, served.get(name))
+        for name, file in files.items():
+            self._load(name, file)
+        for name, plan in self.plans.items():
+            if name in served:
+                keep_in_step(plan, self._api, served[name])
+            expected_since(plan)
+        return served
+
+    def _load(self, name: str, file: Path) -> None:
+        known = self.plans.get(name)
+        if known and self._versions[name] == self._version(file, known):
+            return
+        try:
+            version = self._version(file, known)
+            check_name(plan := Plan.load(self._workspace, name))
+            self.plans[name] = plan
+            self._versions[name] = version
+            remember_owner(plan)
+            if name in self._listed:
+                self.broken.pop(name, None)
+        except Exception as error:
+            self._report(name, error)
+
+    def _version(self, file: Path, plan: Plan | None) -> object:
+        with suppress(OSError):
+            files = [file, Path(plan.rubric_file.path)] if plan else [file]
+            return [(self._workspace.root / path).stat().st_mtime_ns for path in files]
+        return None
+
+    def _report(self, name: str, error: Exception) -> None:
+        problem = str(error) if isinstance(error, UserError) else describe(error)
+        if self.broken.get(name) != problem:
+            log.warning("%s cannot run. %s", name, problem)
+        self.broken[name] = problem
+        self.plans.pop(name, None)
+
+    async def _list(
+        self, name: str, listing: Listing, plan: Plan | None, before: Served | None
+    ) -> None:
+        cron, timezone, description = listing
+        off = paused(plan) if plan else self._was_paused(name, before)
+        await self._runner.aadd_flow(
+            produce,
+            name,
+            schedule=Cron(cron, timezone=timezone, active=not off) if cron else None,
+            paused=bool(cron) and off,
+            parameters={"name": name},
+            description=description,
+        )
+        await asyncio.to_thread(self._settle, name, off, scheduled=bool(cron))
+        if plan:
+            self.broken.pop(name, None)
+            self.changed(plan)
+        self._listed[name] = listing
+
+    def _was_paused(self, name: str, served: Served | None) -> bool:
+        chosen = self._workspace.ledger.notes(name).get("paused")
+        return bool(served and served["paused"] if chosen is None else chosen)
+
+    def _settle(self, name: str, off: bool, *, scheduled: bool) -> None:
+        if not (served := self._api.deployment(name)):
+            return
+        self._workspace.ledger.notes(name).set("served", served["id"])
+        if scheduled:
+            show_on_server(self._workspace, self._api, served, off)
+        else:
+            for schedule in served["schedules"]:
+                self._api.call("DELETE", f"/deployments/{served['id']}/schedules/{schedule['id']}")
+        for late in self._late_ticks(served)[0 if off or not scheduled else 1 :]:
+            self._api.call("DELETE", f"/flow_runs/{late}")
+
+    def _late_ticks(self, served: Served) -> list[str]:
+        """Oldest first. That one records the rest as skipped, which saves a process for each."""
+        runs = {
+            "deployment_id": {"any_": [served["id"]]},
+            "state": {"type": {"any_": ["SCHEDULED"]}},
+            "expected_start_time": {"before_": now().isoformat()},
+        }
+        query = {"flow_runs": runs, "sort": "EXPECTED_START_TIME_ASC"}
+        found = self._api.call("POST", "/flow_runs/filter", query)
+        return [run["id"] for run in found if run["auto_scheduled"]]
+
+    def _withdraw(self, name: str, served: Served | None) -> None:
+        for known in (self.plans, self.broken, self._listed):
+            known.pop(name, None)
+        # A shared server also holds deployments that are not ours to delete.
+        if served and self._workspace.ledger.notes(name).get("served") == served["id"]:
+            self._api.call("DELETE", f"/deployments/{served['id']}")
+            self._workspace.ledger.notes(name).drop("switches")
+            log.info("%s is no longer served: its file is gone.", name)
+
+
+def _listing(plan: Plan) -> Listing:
+    schedule, description = plan.deployment.schedule, literal(plan.deployment.task[:500])
+    return (
+        (schedule.cron, schedule.timezone, description) if schedule else (None, None, description)
+    )
+
+
+def _listing_of(served: Served) -> Listing:
+    rule = served["schedules"][0]["schedule"] if served["schedules"] else {}
+    return rule.get("cron"), rule.get("timezone"), served["description"]

@@ -1,0 +1,107 @@
+"""Which Prefect server to use. Prefect reads these settings on import, so this comes first."""
+
+import atexit
+import gc
+import os
+import sys
+from contextlib import chdir, suppress
+from importlib import import_module
+
+from signoff.control.discovery import EMBEDDED, find_server, named_server, server_password
+from signoff.control.prefect_api import NoAnswer, PrefectApi
+from signoff.core.errors import UserError
+from signoff.serving.server import OwnServer
+from signoff.workspace.folder import Workspace
+
+NO_PHONING_HOME = {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+}
+_START_SECONDS = 300
+
+
+def use_prefect(workspace: Workspace) -> None:
+    """Use PREFECT_API_URL, else the server that `serve` started, else an embedded one."""
+    if api := named_server() or _answering(find_server(workspace)):
+        connect(workspace, api)
+    else:
+        server, api = start_server(workspace, embedded=True)
+        os.environ[EMBEDDED] = api.url
+        atexit.register(server.stop)
+        connect(workspace, api, server)
+    atexit.register(flush_prefect)
+
+
+def start_server(
+    workspace: Workspace, port: int = 0, *, embedded: bool
+) -> tuple[OwnServer, PrefectApi]:
+    _configure(workspace)
+    password = server_password(workspace)
+    server = OwnServer(workspace.state, password, port, embedded=embedded)
+    # A proxy could not reach this machine's loopback, and must not see the password.
+    direct = ",".join(filter(None, [os.getenv("no_proxy") or os.getenv("NO_PROXY"), "127.0.0.1"]))
+    os.environ.update(no_proxy=direct, NO_PROXY=direct)
+    return server, PrefectApi(server.api_url, password)
+
+
+def connect(workspace: Workspace, api: PrefectApi, server: OwnServer | None = None) -> None:
+    """Point Prefect at a server, and load the flows while one of our own starts up."""
+    _configure(workspace)
+    os.environ["PREFECT_API_URL"] = api.url
+    if api.password:
+        os.environ["PREFECT_API_AUTH_STRING"] = api.password
+    if not server:
+        api.check()
+    _load_flows(workspace)
+    if server:
+        if server.embedded:
+            # Most runs will need the SDK, and until the server is up there is time to spare.
+            import_module("signoff.claude.client")
+        try:
+            api.check(_START_SECONDS)
+        except NoAnswer:
+            raise UserError("Prefect's server did not start.", f"See {server.log}.") from None
+
+
+def flush_prefect() -> None:
+    """Send the logs and events that are queued, which must happen before the server stops."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all(timeout=2)
+    EventsWorker.drain_all(timeout=2)
+
+
+def _load_flows(workspace: Workspace) -> None:
+    if "signoff.flows.produce" in sys.modules:
+        return
+    # Python's last search for garbage would take half a second, in a process that is ending.
+    atexit.register(gc.freeze)
+    # Prefect would read the .env in the current folder again, and only as UTF-8.
+    with chdir(workspace.state):
+        import_module("signoff.flows.produce")
+
+
+def _answering(api: PrefectApi | None) -> PrefectApi | None:
+    """`serve` may be stopping, or may have been given a password that this shell lacks."""
+    with suppress(NoAnswer):
+        if api:
+            api.check()
+        return api
+    return None
+
+
+def _configure(workspace: Workspace) -> None:
+    os.environ.update(NO_PHONING_HOME, SIGNOFF_WORKSPACE=str(workspace.root))
+    defaults = {
+        "PREFECT_HOME": str(workspace.state / "prefect"),
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+        "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
+        "PREFECT_LOGGING_EXTRA_LOGGERS": "signoff.run",
+        "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
+    }
+    for name, value in defaults.items():
+        os.environ.setdefault(name, value)

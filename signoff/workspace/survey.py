@@ -1,0 +1,65 @@
+"""Read a plan's sources and set them beside its memory. `signoff sources` shares this with runs."""
+
+from collections.abc import Sequence
+from datetime import date
+from functools import partial
+
+from signoff.core.document import Document
+from signoff.core.snapshot import Gathered, Snapshot
+from signoff.ledger.memory import Memory
+from signoff.ledger.store import Ledger
+from signoff.sources.fetcher import Fetcher
+from signoff.sources.gather import read_sources
+from signoff.sources.layout import lay_out
+from signoff.sources.memory import Reading, readings_of, recall
+from signoff.sources.reports import report_address
+from signoff.sources.source import Source, SourceContext
+from signoff.workspace.plan import Plan
+
+
+def survey(plan: Plan, fetcher: Fetcher, as_of: date, *, remembering: bool = True) -> list[Reading]:
+    ledger, sources = plan.workspace.ledger, plan.deployment.all_sources
+    addresses = [source.address for source in sources]
+    baselines = Memory(ledger, plan.name).baselines(addresses) if remembering else {}
+
+    def baseline(address: str) -> Snapshot | None:
+        return baselines[address].snapshot if address in baselines else None
+
+    around = SourceContext(
+        plan.workspace.root, fetcher, as_of, baseline, partial(_last_report, ledger)
+    )
+    return recall(read_sources(sources, around), baselines)
+
+
+def sum_up(plan: Plan, readings: Sequence[Reading], earlier_reports: Sequence[str]) -> Gathered:
+    deployment = plan.deployment
+
+    def shown(sources: Sequence[Source], reports: Sequence[str]) -> str:
+        return lay_out(readings_of(sources, readings), deployment.source_tokens, reports)
+
+    # A linked page that fails is named to the writer, but its feed was read.
+    own = [reading for reading in readings if reading.snapshot.watched]
+    return Gathered(
+        text=shown(deployment.sources, earlier_reports),
+        for_specialists={
+            name: shown(member.sources, earlier_reports[:1])
+            for name, member in deployment.team.items()
+        },
+        failed={r.snapshot.address: r.snapshot.problem for r in own if r.snapshot.problem},
+        changed=tuple(r.snapshot.address for r in own if r.state == "changed"),
+        quiet=bool(own) and all(reading.state == "unchanged" for reading in own),
+    )
+
+
+def _last_report(ledger: Ledger, deployment: str) -> Snapshot | None:
+    for run in ledger.delivered(deployment, 1):
+        if draft := run.best():
+            return Snapshot(
+                address=report_address(deployment),
+                kind="report",
+                title=f"The latest {deployment} report",
+                document=Document.from_text(draft.text),
+                published=run.row.as_of,
+                private=True,
+            )
+    return None

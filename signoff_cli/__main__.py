@@ -1,3 +1,0 @@
-from signoff_cli.main import main
-
-main(prog_name="signoff")
