@@ -1,0 +1,75 @@
+"""What code finds out about one figure, date or name, and what a judge may offer for one."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from signoff.core.document import Span
+
+Kind = Literal["figure", "date", "name"]
+State = Literal["proved", "contradicted", "open"]
+
+
+@dataclass(frozen=True)
+class Proof:
+    """A place in a source."""
+
+    # The source's address, or "task".
+    address: str
+    # The paragraph or table row that holds the value, and where in it the value stands.
+    text: str
+    span: Span
+    # For a table cell its row and column headers; for a price card, its name.
+    labels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A figure, date or name in a sentence."""
+
+    kind: Kind
+    # As the sentence writes it, and where in `Sentence.text`.
+    text: str
+    span: Span
+    state: State
+    # Unless it is proved: what is wrong and how to mend it, starting with "Line N".
+    gap: str = ""
+    # Where it or its operands stand. If it is contradicted, where the right value does.
+    proofs: tuple[Proof, ...] = ()
+    # How it follows from the proofs, such as "59 - 49 = 10". Empty if a source states it.
+    working: str = ""
+
+
+class Working(BaseModel, frozen=True):
+    """A judge's account of an open fact. It counts only as far as code can verify it."""
+
+    # The open fact's text.
+    item: str
+    quotes: tuple[str, ...] = ()
+    expression: str = ""
+
+
+# For the optional `workings` of a finding.
+WORKINGS_SCHEMA: dict[str, Any] = {
+    "type": "array",
+    "items": {
+        "type": "object",
+        "properties": {
+            "item": {"type": "string"},
+            "quotes": {"type": "array", "items": {"type": "string"}},
+            "expression": {"type": "string"},
+        },
+        "required": ["item", "quotes", "expression"],
+        "additionalProperties": False,
+    },
+}
+
+WORKINGS_PROMPT = """\
+Code could not find a sentence's "open" figures, dates and names in its sources. For each that is \
+right, add to the finding "workings": [{"item": <as listed>, "quotes": [<string>], "expression": \
+<string>}]. Quote the words or table rows of the source that give it, in any language or spelling, \
+or that give each number it is worked out from. For a count of listed things, quote each thing. If \
+it is worked out or converted, give the arithmetic with + - * / ** and brackets, on the source's \
+exact values written in full, as in "(1983950.58 / 1956838.17 - 1) * 100"; otherwise leave the \
+expression empty. Code finds the quotes and recomputes. If an item is wrong, fail the sentence."""
