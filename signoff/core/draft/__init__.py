@@ -6,10 +6,11 @@ from functools import cached_property
 
 from signoff.core.draft.parts import Citation, Claim, Link, Section
 from signoff.core.draft.reader import Reader
+from signoff.core.draft.sentences import Sentence, sentences_in
 from signoff.core.draft.titles import title_key, title_words
 from signoff.core.text import clean
 
-__all__ = ["Citation", "Claim", "Draft", "Link", "Section", "title_key"]
+__all__ = ["Citation", "Claim", "Draft", "Link", "Section", "Sentence", "title_key"]
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Draft:
             tuple(reader.citations),
             tuple(sorted(dict.fromkeys(reader.links), key=lambda link: link.line)),
         )
+
+    @cached_property
+    def sentences(self) -> tuple[Sentence, ...]:
+        """Each sentence, heading and table cell of `visible`, in order."""
+        return tuple(sentences_in(self.visible))
 
     @property
     def headings(self) -> tuple[str, ...]:
