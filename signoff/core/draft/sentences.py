@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from sentencex import get_sentence_boundaries
-
 from signoff.core.draft.parts import Claim
 
 _CELL_GAP = " | "
@@ -60,6 +58,8 @@ def sentences_in(claims: Iterable[Claim]) -> Iterator[Sentence]:
 
 def split(text: str) -> list[tuple[int, int]]:
     """Where each sentence of a paragraph starts and ends."""
+    from sentencex import get_sentence_boundaries
+
     starts = [0]
     for found in get_sentence_boundaries(_language_of(text), text)[1:]:
         at = found["start_index"]
