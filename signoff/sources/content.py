@@ -1,16 +1,16 @@
 """A download into a snapshot, by what came back."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from w3lib.encoding import html_to_unicode
 
 from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
-from signoff.sources import feeds, json_text
+from signoff.sources import feeds, json_text, pdf
+from signoff.sources.capped import Limits, run_capped
 from signoff.sources.fetcher import Download, Unreadable
 from signoff.sources.page import read_page
-from signoff.sources.pdf import read_pdf
 
 _HTML = re.compile(r"\s*<(?:!doctype html|html|head|body)\b", re.I)
 _JSON = re.compile(r"\s*[\[{]")
@@ -30,7 +30,24 @@ def read_download(
     if not 200 <= download.status < 300:
         raise Unreadable(f"HTTP {download.status}")
     if download.body[:1024].lstrip().startswith(b"%PDF-"):
-        return read_pdf(address, download.body)
+        return parsed(pdf.LIMITS, pdf.read_pdf, address, download.body)
+    return parsed(limits_for(download.body), _read_text, address, download, select, ignore)
+
+
+def parsed(limits: Limits, read: Callable[..., Snapshot], *args: object) -> Snapshot:
+    """Read in a capped process. Made anew here, where the secrets to strike from it are known."""
+    return Snapshot(**dict(run_capped(limits, read, *args)))
+
+
+def limits_for(text: bytes | str) -> Limits:
+    """Honest markup takes time and memory in step with its length."""
+    megabytes = len(text) // 1_000_000
+    return Limits(seconds=5 + 3 * megabytes, megabytes=400 + 80 * megabytes)
+
+
+def _read_text(
+    address: str, download: Download, select: str | None, ignore: Sequence[str]
+) -> Snapshot:
     if feeds.is_xml_feed(download.body):
         return feeds.read_xml_feed(address, download)
     declared = download.headers.get("content-type", "").lower()

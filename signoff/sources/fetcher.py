@@ -44,6 +44,10 @@ class Unreadable(Exception):
     """Why an address gave nothing to read, as a clause such as "HTTP 404"."""
 
 
+class Disallowed(Unreadable):
+    """The site's robots.txt forbids reading it."""
+
+
 class _ServerFault(Unreadable):
     """The server kept answering that it could not."""
 
@@ -195,7 +199,7 @@ class Fetcher:
         if isinstance(robots, Unreadable):
             raise Unreadable(str(robots))
         if not robots.can_fetch(str(url), ROBOT_NAME):
-            raise Unreadable("the site's robots.txt forbids reading it")
+            raise Disallowed("the site's robots.txt forbids reading it")
 
     def _read_robots(self, url: httpx2.URL) -> Protego | Unreadable:
         """As RFC 9309 has it, a missing file allows everything and a server fault nothing."""

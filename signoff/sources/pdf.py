@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from signoff.core.clock import Deadline
 from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
+from signoff.sources.capped import Limits
 from signoff.sources.fetcher import Unreadable
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 MAX_PAGES = 1000
 MAX_SECONDS = 120
+LIMITS = Limits(MAX_SECONDS, megabytes=1000)
 
 # pypdf warns of every flaw that it mends, and real files have many.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)

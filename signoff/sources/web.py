@@ -19,7 +19,7 @@ from signoff.core.text import digest
 from signoff.sources import feeds
 from signoff.sources.addresses import citable, is_url, key
 from signoff.sources.content import NotText, read_download
-from signoff.sources.fetcher import MAX_PER_HOST, Ask, Download, Fetcher, Unreadable
+from signoff.sources.fetcher import MAX_PER_HOST, Ask, Disallowed, Download, Fetcher, Unreadable
 from signoff.sources.source import Source, SourceContext
 
 _CREDENTIAL = re.compile(r"auth|key|token|secret|cookie|passw|session", re.I)
@@ -45,6 +45,9 @@ class UrlSource(Source):
     )
     linked_pages: int = Field(
         10, ge=0, le=100, description="For a feed: how many new entries' pages to read."
+    )
+    obey_robots: bool = Field(
+        True, description="false reads this one address even if its site's robots.txt forbids it."
     )
 
     @field_validator("url")
@@ -101,7 +104,11 @@ class UrlSource(Source):
 
     def read(self, around: SourceContext) -> list[Snapshot]:
         baseline = around.baseline(self.address)
-        own = self._read_own(around.fetcher, baseline)
+        try:
+            own = self._read_own(around.fetcher, baseline)
+        except Disallowed as refusal:
+            way = "if you may read it anyway, set `obey_robots: false` on this source"
+            raise Unreadable(f"{refusal}; {way}") from None
         if own.kind != "feed":
             return [own]
         if baseline and baseline.kind == "feed":
@@ -147,7 +154,7 @@ class UrlSource(Source):
             _CREDENTIAL.search(name) or redact(value) != value
             for name, value in self.headers.items()
         )
-        crawling = method == "GET" and not signed_in
+        crawling = self.obey_robots and method == "GET" and not signed_in
         return Ask(method, dict(headers), body.encode() if body else None, crawling)
 
     def _read_linked(

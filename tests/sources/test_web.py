@@ -135,6 +135,19 @@ def test_an_emptied_or_replaced_feed_is_unavailable(site):
     assert "in place of the usual feed" in replaced.problem
 
 
+def test_a_feed_that_robots_txt_forbids_is_read_only_if_its_source_says_so(site):
+    site.file("/robots.txt", "User-agent: *\nDisallow: /", "text/plain")
+    url = rss(site, 1)
+
+    [refused] = read(url)
+    assert "`obey_robots: false`" in refused.problem
+    assert site.hits("/feed") == 0
+
+    feed, page = read({"url": url, "obey_robots": False})
+    assert "Release 1" in feed.text
+    assert page.problem == "the site's robots.txt forbids reading it"
+
+
 def test_an_api_gets_its_body_and_headers_and_its_secret_is_never_shown(site):
     os.environ["ACME"] = "s3cr3t-of-acme"
     site.file("/robots.txt", "User-agent: *\nDisallow: /", "text/plain")
