@@ -11,6 +11,8 @@ BlockKind = Literal["text", "heading", "item", "row", "code"]
 Span = tuple[int, int]
 
 CELL_GAP = " | "
+# In a row's text, it stands where the cell to the left goes on.
+DITTO = "〃"
 
 
 class Cell(BaseModel, frozen=True):
@@ -45,6 +47,9 @@ class Block(BaseModel, frozen=True):
     struck: tuple[Span, ...] = ()
     # Digits that only a browser could say how to read. They prove no figure.
     unsure: tuple[Span, ...] = ()
+    # Not among the words that a person would copy: an icon's label, or a cell that goes on from
+    # the row above. A quote may leave it out.
+    added: tuple[Span, ...] = ()
     # In a PDF, from 1.
     page: int | None = None
     # For a row: which of the document's tables it is in, and its cells.
@@ -92,6 +97,7 @@ def _rewritten(block: Block, rewrite: Callable[[str], str]) -> Block:
         "card": rewrite(block.card),
         "struck": tuple(map(moved, block.struck)),
         "unsure": tuple(map(moved, block.unsure)),
+        "added": tuple(map(moved, block.added)),
         "cells": tuple(map(cell, block.cells)),
     }
     return block.model_copy(update=changes)

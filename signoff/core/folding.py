@@ -6,6 +6,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from itertools import accumulate
 
+from signoff.core.document import DITTO
+
 # Scripts that put no spaces between words: CJK, then Thai, Lao, Myanmar and Khmer.
 CJK = "\u2e80-\u2fdf\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"  # noqa: E501
 THAI = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
@@ -26,7 +28,7 @@ def _fold(char: str) -> str:
         return "'"
     if category == "Pd" or char == "−":
         return "-"
-    if char.isspace() or char == "|":  # A bar parts the cells of a table row.
+    if char.isspace() or char in ("|", DITTO):  # These only lay out a table row.
         return " "
     if category == "Cf" or char in "®™\ufe0e\ufe0f":
         return ""
