@@ -4,12 +4,14 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from secrets import token_hex
 
 import pytest
 
+from signoff.sources.browser.installed import NoBrowser, find_chromium
+from signoff.sources.fetcher import Fetcher
 from tests.sandbox import free_port
 
 
@@ -73,13 +75,35 @@ def ledger_url(request, tmp_path):
     return f"sqlite:///{tmp_path}/ledger.db"
 
 
+@pytest.fixture(scope="session")
+def chromium():
+    try:
+        return find_chromium()
+    except NoBrowser as missing:
+        pytest.skip(str(missing))
+
+
+@pytest.fixture(scope="module")
+def shared_browser(chromium):
+    """An open fetcher keeps the browser up, so that a file's tests start it once."""
+    from signoff.sources.browser.chromium import chromium_for
+
+    with closing(Fetcher()) as fetcher:
+        chromium_for(fetcher)
+        yield
+
+
 @pytest.fixture
-def page():
+def no_browser(monkeypatch):
+    monkeypatch.setattr("signoff.sources.browser.installed._PROGRAMS", ())
+
+
+@pytest.fixture
+def page(chromium):
     """Playwright runs an event loop in this thread, so it lives for one test only."""
-    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed.")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed: there is no `chromium` on the PATH.")
-    with playwright.sync_playwright() as driver:
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=chromium)
         yield browser.new_page()
         browser.close()

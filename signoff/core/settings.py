@@ -38,6 +38,9 @@ class Settings(BaseSettings):
         description="Private hosts (`host` or `host:port`, comma-separated) that a draft or a "
         "model may send us to. Hosts in a deployment's own `sources` need no entry.",
     )
+    signoff_browser: str = Field(
+        "", description="The Chromium or Chrome that renders pages. Default: one on the PATH."
+    )
 
     @classmethod
     def load(cls, root: Path) -> "Settings":

@@ -30,6 +30,8 @@ class Snapshot(BaseModel, frozen=True):
     # Not on the open web: readers may see quotes from it and nothing more.
     private: bool = False
     links: tuple[str, ...] = ()
+    # How a browser showed it, as WebP images in base 64. For people, never for a model.
+    screenshots: tuple[str, ...] = Field((), repr=False)
     # What only one kind has, such as a table's profile or a tool's input.
     facts: dict[str, Any] = Field(default_factory=dict)
 

@@ -3,8 +3,8 @@
 import time
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from threading import Lock, Semaphore
 
@@ -17,7 +17,7 @@ from signoff.sources.guard import (
     GuardedTransport,
     PrivateAddress,
     from_public_address,
-    host_and_port,
+    origin,
 )
 
 ROBOT_NAME = "Signoff"
@@ -31,8 +31,9 @@ MAX_PER_HOST = 4
 TRIES = 3
 FIRST_WAIT_SECONDS = 0.25
 
+USER_AGENT = f"Mozilla/5.0 (compatible; {ROBOT_NAME}/0.1)"
 _HEADERS = {
-    "User-Agent": f"Mozilla/5.0 (compatible; {ROBOT_NAME}/0.1)",
+    "User-Agent": USER_AGENT,
     "Accept": "text/html, */*;q=0.8",
     "Accept-Encoding": "gzip, deflate",
 }
@@ -80,6 +81,10 @@ class _Visit:
 
     seconds: float
     truncate_at: int | None = None
+    # For a request that a page makes: when its reading ends, and whether it is kept off even
+    # the private hosts that are allowed.
+    until: Deadline | None = None
+    public_only: bool = False
     spent: float = 0
     cookies: defaultdict[str, httpx2.Cookies] = field(
         default_factory=lambda: defaultdict(httpx2.Cookies)
@@ -87,7 +92,7 @@ class _Visit:
 
     @property
     def left(self) -> float:
-        return self.seconds - self.spent
+        return min(self.seconds - self.spent, self.until.left if self.until else self.seconds)
 
 
 class _Host:
@@ -111,34 +116,49 @@ class Fetcher:
         deadline: Deadline | None = None,
     ) -> None:
         self._transport = GuardedTransport(allowed_hosts)
+        self._public_transport = GuardedTransport(())
         self._permit = permit
         self._deadline = deadline
         self._hosts: dict[str, _Host] = {}
+        self.on_close = ExitStack()
+        self.on_close.callback(self._transport.close)
+        self.on_close.callback(self._public_transport.close)
 
     def close(self) -> None:
-        self._transport.close()
+        self.on_close.close()
+
+    def within(self, seconds: float) -> Deadline:
+        """A time limit that ends no later than the run's."""
+        return Deadline(min(seconds, self._deadline.left) if self._deadline else seconds)
 
     def get(self, url: str, ask: Ask | None = None) -> Download:
         """The server's last answer, which may be a 404. Raises `Unreadable` if it gave none."""
-        try:
-            return self._follow(*_sign_in(httpx2.URL(url), ask or Ask()), _Visit(MAX_SECONDS))
-        except (httpx2.InvalidURL, UnicodeError) as error:
-            raise Unreadable(f"not a valid address ({error})") from None
+        with _valid_address():
+            return self._follow(*sign_in(httpx2.URL(url), ask or Ask()), _Visit(MAX_SECONDS))
+
+    def relay(self, url: str, ask: Ask, until: Deadline, *, public_only: bool) -> Download:
+        """One request for a browser, which follows redirects and keeps cookies itself."""
+        visit = _Visit(MAX_SECONDS, until=until, public_only=public_only)
+        with _valid_address():
+            return self._request(httpx2.URL(url), ask, visit)
 
     def _follow(self, url: httpx2.URL, ask: Ask, visit: _Visit) -> Download:
         for _ in range(MAX_REDIRECTS + 1):
-            if url.scheme not in ("http", "https") or not url.host:
-                raise Unreadable("it does not lead to an http or https address")
-            self._permit(str(url))
-            if ask.crawling:
-                self._obey_robots(url)
-            download = self._retrying(url, ask, visit)
+            download = self._request(url, ask, visit)
             location = download.headers.get("location")
             if download.status not in (301, 302, 303, 307, 308) or not location:
                 return download
             target = url.join(location).copy_with(userinfo=b"")
-            url, ask = target, _redirected(ask, download.status, _origin(url) == _origin(target))
+            url, ask = target, _redirected(ask, download.status, origin(url) == origin(target))
         raise Unreadable(f"more than the limit of {MAX_REDIRECTS} redirects")
+
+    def _request(self, url: httpx2.URL, ask: Ask, visit: _Visit) -> Download:
+        if url.scheme not in ("http", "https") or not url.host:
+            raise Unreadable("it does not lead to an http or https address")
+        self._permit(str(url))
+        if ask.crawling:
+            self._obey_robots(url)
+        return self._retrying(url, ask, visit)
 
     def _retrying(self, url: httpx2.URL, ask: Ask, visit: _Visit) -> Download:
         for attempt in range(1, TRIES + 1):
@@ -151,9 +171,9 @@ class Fetcher:
             except (httpx2.HTTPError, ValueError) as error:
                 raise Unreadable(f"a broken answer ({error})") from None
             except PrivateAddress as host:
-                raise Unreadable(
-                    f"{host} is a private address; SIGNOFF_ALLOW_HOSTS can allow it"
-                ) from None
+                mend = "SIGNOFF_ALLOW_HOSTS can allow it"
+                why = "a public page may not reach it" if visit.public_only else mend
+                raise Unreadable(f"{host} is a private address; {why}") from None
             else:
                 if download.status not in (408, 429) and not 500 <= download.status < 600:
                     return download
@@ -179,13 +199,14 @@ class Fetcher:
                 visit.spent += time.monotonic() - started
 
     def _exchange(self, url: httpx2.URL, ask: Ask, visit: _Visit) -> Download:
-        headers, cookies = httpx2.Headers(_HEADERS), visit.cookies[_origin(url)]
+        headers, cookies = httpx2.Headers(_HEADERS), visit.cookies[origin(url)]
         headers.update(ask.headers)
         request = httpx2.Request(
             ask.method, url, headers=headers, content=ask.body, extensions={"timeout": _TIMEOUTS}
         )
         cookies.set_cookie_header(request)
-        with closing(self._transport.handle_request(request)) as response:
+        transport = self._public_transport if visit.public_only else self._transport
+        with closing(transport.handle_request(request)) as response:
             response.request = request
             cookies.extract_cookies(response)
             body = _read(response, visit.truncate_at)
@@ -215,14 +236,18 @@ class Fetcher:
         return Protego.parse(rules.decode("utf-8-sig", errors="replace"))
 
     def _host(self, url: httpx2.URL) -> _Host:
-        return self._hosts.setdefault(_origin(url), _Host())
+        return self._hosts.setdefault(origin(url), _Host())
 
 
-def _origin(url: httpx2.URL) -> str:
-    return f"{url.scheme}://{host_and_port(url)}"
+@contextmanager
+def _valid_address() -> Iterator[None]:
+    try:
+        yield
+    except (httpx2.InvalidURL, UnicodeError) as error:
+        raise Unreadable(f"not a valid address ({error})") from None
 
 
-def _sign_in(url: httpx2.URL, ask: Ask) -> tuple[httpx2.URL, Ask]:
+def sign_in(url: httpx2.URL, ask: Ask) -> tuple[httpx2.URL, Ask]:
     """Move a name and password out of the URL, where links would inherit them."""
     if not url.userinfo:
         return url, ask

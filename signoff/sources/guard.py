@@ -44,6 +44,10 @@ def host_and_port(url: httpx2.URL) -> str:
     return _with_port(url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80))
 
 
+def origin(url: httpx2.URL) -> str:
+    return f"{url.scheme}://{host_and_port(url)}"
+
+
 def _with_port(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 

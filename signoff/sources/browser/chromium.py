@@ -1,0 +1,129 @@
+"""The one Chromium of this process, which has no network of its own.
+
+It starts with the first page, and stops when the fetchers that used it have closed. If this
+process is killed, Playwright's driver and Chromium each end as their pipe closes.
+"""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from threading import Lock, Thread
+from typing import Any, TypeVar
+
+from playwright.async_api import Browser, Error, Playwright, async_playwright
+
+from signoff.sources.browser.installed import NoBrowser, find_chromium
+from signoff.sources.fetcher import Fetcher
+
+T = TypeVar("T")
+
+MAX_TABS = 8
+MAX_START_SECONDS = 60
+MAX_SCRIPT_MEGABYTES = 512
+
+# A request that `Traffic` does not answer has nowhere to go.
+NO_NETWORK = (
+    # No name resolves, and no address either.
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    # Every connection needs a proxy that does not exist.
+    "--proxy-server=http://nowhere.invalid",
+    "--proxy-bypass-list=<-loopback>",
+    # WebRTC would send UDP past both. Chrome and its headless shell name the switch differently.
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+)
+_SWITCHES = (
+    # Frames share their page's process, so that one session sees all its requests.
+    "--disable-site-isolation-trials",
+    f"--js-flags=--max-old-space-size={MAX_SCRIPT_MEGABYTES}",
+    "--disable-gpu",
+)
+# The rest of the environment holds our secrets.
+_PASSED_ON = ("PATH", "HOME", "LANG", "TMPDIR", "LD_LIBRARY_PATH", "FONTCONFIG_PATH")
+
+
+class Chromium:
+    """Playwright belongs to one event loop, so threads hand their work to it."""
+
+    def __init__(self, program: str) -> None:
+        self._program = program
+        self._driver: Playwright | None = None
+        self._browser: Browser | None = None
+        self._starting = asyncio.Lock()
+        self._tabs = asyncio.Semaphore(MAX_TABS)
+        self._loop = asyncio.new_event_loop()
+        self._thread = Thread(target=self._loop.run_forever, name="chromium", daemon=True)
+        self._thread.start()
+
+    def run(self, work: Callable[[Browser], Awaitable[T]]) -> T:
+        async def in_turn() -> T:
+            async with self._tabs:
+                return await work(await self._started())
+
+        return self._wait_for(in_turn())
+
+    def close(self) -> None:
+        self._wait_for(self._stop())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def _wait_for(self, work: Coroutine[Any, Any, T]) -> T:
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+    async def _started(self) -> Browser:
+        """Started afresh if a page has brought it down."""
+        async with self._starting:
+            if not (self._browser and self._browser.is_connected()):
+                self._driver = self._driver or await async_playwright().start()
+                self._browser = await self._launch(self._driver)
+            return self._browser
+
+    async def _launch(self, driver: Playwright) -> Browser:
+        try:
+            return await driver.chromium.launch(
+                executable_path=self._program,
+                args=[*NO_NETWORK, *_SWITCHES],
+                ignore_default_args=["--disable-popup-blocking"],
+                env={name: os.environ[name] for name in _PASSED_ON if name in os.environ},
+                # Chromium refuses to use its sandbox as root.
+                chromium_sandbox=os.geteuid() != 0,
+                timeout=MAX_START_SECONDS * 1000,
+            )
+        except Error as error:
+            mend = f"run `{self._program} --headless --dump-dom about:blank` to see why"
+            if "sandboxing failed" in error.message:
+                mend = "it needs its sandbox, as from `apt-get install chromium-sandbox`"
+            raise NoBrowser(f"the browser did not start: {mend}") from None
+
+    async def _stop(self) -> None:
+        if self._driver:
+            # The driver closes its browser as it stops. Ctrl-C may have stopped it already.
+            with suppress(Exception):
+                await self._driver.stop()
+        # No thread may be left waiting for a loop that has stopped.
+        unfinished = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in unfinished:
+            task.cancel()
+        await asyncio.gather(*unfinished, return_exceptions=True)
+
+
+_lock = Lock()
+_users: dict[Fetcher, Chromium] = {}
+
+
+def chromium_for(fetcher: Fetcher) -> Chromium:
+    """Raises `NoBrowser`."""
+    with _lock:
+        if fetcher not in _users:
+            _users[fetcher] = next(iter(_users.values()), None) or Chromium(find_chromium())
+            fetcher.on_close.callback(_leave, fetcher)
+        return _users[fetcher]
+
+
+def _leave(fetcher: Fetcher) -> None:
+    with _lock:
+        chromium = _users.pop(fetcher)
+        if not _users:
+            chromium.close()
