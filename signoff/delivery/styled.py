@@ -33,9 +33,12 @@ class Styled:
 
     @property
     def plain(self) -> str:
-        """For a place with no formatting: each link's address follows its label."""
+        """For a place with no formatting: addresses and languages are spelled out."""
         pieces, at = [], 0
         for mark in self.marks:
+            if mark.language:
+                pieces += [self.text[at : mark.start], f"{mark.language}\n"]
+                at = mark.start
             if mark.url and mark.url != self.text[mark.start : mark.end]:
                 pieces += [self.text[at : mark.end], f" ({mark.url})"]
                 at = mark.end

@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from markdown_it import MarkdownIt
-
 from signoff.core.draft import Draft
+from signoff.core.draft.words import plain_text
 from signoff.core.markup import fenced
 from signoff.core.quotes import locate
 from signoff.core.snapshot import Snapshot
@@ -14,9 +13,6 @@ from signoff.grading.evidence import Evidence
 
 OPENING_CHARACTERS = 300
 _LONGEST_WORD = 40
-
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-_MARKS = re.compile(r" ?\[\^?\d[\d, –-]{0,40}\]")
 
 
 def present(**texts: str) -> list[str]:
@@ -60,10 +56,4 @@ def quoting_markdown(text: str) -> Callable[[str], bool]:
 
 
 def _rendered(markdown: str) -> str:
-    words = (
-        "".join(" " if "break" in child.type else child.content for child in token.children)
-        if token.children
-        else token.content
-        for token in _MARKDOWN.parse(markdown)
-    )
-    return " ".join(_MARKS.sub("", " ".join(words)).replace("|", " ").split())
+    return " ".join(plain_text(Draft.parse(markdown).tree).replace("|", " ").split())

@@ -1,94 +1,119 @@
 """A draft as HTML in which nothing runs or loads, and each mark leads to its proof."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from html import escape
-from typing import Any
 
-from markdown_it.renderer import RendererHTML
-from markdown_it.token import Token
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from signoff.core.draft.blocks import MARKDOWN
-from signoff.core.draft.inline import MARK, marks_in, read_inline
+from signoff.core.draft import Draft, tree
+from signoff.core.draft.words import plain_text
 from signoff.pages.proof import Panel, is_web
 
-_LINE_BREAK = re.compile(r"&lt;br ?/?&gt;", re.I)
 # A table with more columns would hide its last, which tends to hold the marks, on a phone.
 _COLUMNS_ON_A_PHONE = 3
+_TAGS = {"bold": "strong", "italic": "em", "struck": "s"}
 
 
 @dataclass(frozen=True)
 class Report:
     html: Markup
     panels: Mapping[int, Panel]
-    # Those that no mark leads to, such as a footnote's or a plain link's.
+    # Those that no mark leads to, such as a plain link's.
     unmarked: list[Panel]
 
 
 def report_html(text: str, panels: Mapping[int, Panel]) -> Report:
-    renderer, tokens = _Renderer(panels), MARKDOWN.parse(text)
-    _label_cells(tokens)
-    html = Markup(renderer.render(tokens, MARKDOWN.options, {}))
+    renderer = _Renderer(panels)
+    html = renderer.all(Draft.parse(text).tree)
     return Report(html, panels, [panel for n, panel in panels.items() if n not in renderer.marked])
 
 
-def _label_cells(tokens: list[Token]) -> None:
-    """Name each cell after its column, so that a phone can show a wide row as a list."""
-    for index, token in enumerate(tokens):
-        if token.type == "table_open":
-            table, headers = token, list[str]()
-        elif token.type == "th_open":
-            headers.append(read_inline(tokens[index + 1].content, {}).text)
-            if len(headers) > _COLUMNS_ON_A_PHONE:
-                table.attrs["class"] = "stack"
-        elif token.type == "tr_open":
-            labels = iter(headers)
-        elif token.type == "td_open":
-            token.attrs["data-label"] = next(labels)
-
-
-class _Renderer(RendererHTML):
+class _Renderer:
     def __init__(self, panels: Mapping[int, Panel]) -> None:
-        super().__init__()
         self.marked: set[int] = set()
         self._panels = panels
-        self._in_link = False
 
-    def text(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        content, html, end = tokens[idx].content, "", 0
-        for mark in () if self._in_link else MARK.finditer(content):
-            labels = marks_in(mark)
-            numbers = [n for n in labels if isinstance(n, int) and n in self._panels]
-            if numbers == labels:
-                html += escape(content[end : mark.start()]) + "".join(map(self._cite, numbers))
-                end = mark.end()
-        return _LINE_BREAK.sub("<br>", html + escape(content[end:]))
+    def all(self, nodes: Iterable[tree.Block | tree.Span]) -> Markup:
+        return Markup().join(map(self._one, nodes))
 
-    def _cite(self, n: int) -> str:
+    def _one(self, node: tree.Block | tree.Span) -> Markup:
+        match node:
+            case tree.Heading():
+                return _tag(f"h{node.level}", self.all(node.children)) + "\n"
+            case tree.Paragraph():
+                return _tag("p", self.all(node.children)) + "\n"
+            case tree.SourceEntry():
+                return _tag("p", self.all(node.children), {"class": "entry"}) + "\n"
+            case tree.Quote():
+                return _tag("blockquote", self.all(node.children)) + "\n"
+            case tree.List():
+                name = "ul" if node.children[0].number is None else "ol"
+                return _tag(name, Markup().join(map(self._item, node.children))) + "\n"
+            case tree.CodeBlock():
+                language = _tag("small", node.language) + "\n" if node.language else Markup()
+                return _tag("pre", language + _tag("code", node.text)) + "\n"
+            case tree.Table():
+                return self._table(node) + "\n"
+            case tree.Rule():
+                return Markup("<hr>\n")
+            case _:
+                return self._span(node)
+
+    def _span(self, span: tree.Span) -> Markup:
+        match span:
+            case tree.Text():
+                return escape(span.text)
+            case tree.Code():
+                return _tag("code", span.text)
+            case tree.Break():
+                return Markup("<br>")
+            case tree.Emphasis():
+                return _tag(_TAGS[span.style], self.all(span.children))
+            case tree.Mark() if all(n in self._panels for n in span.numbers):
+                return Markup().join(map(self._cite, span.numbers))
+            case tree.Mark():
+                return escape(span.text)
+            case tree.Hyperlink() if is_web(span.url):
+                label = self.all(span.children) or span.url
+                return _tag("a", label, {"href": span.url, "rel": "noreferrer"})
+            case tree.Hyperlink(bare=True):
+                return self.all(span.children)
+            case tree.Hyperlink() | tree.Image():
+                return self.all(span.children) + f" ({span.url})"
+
+    def _cite(self, n: int) -> Markup:
         self.marked.add(n)
-        return f'<a class="cite {self._panels[n].tone}" href="#proof-{n}">{n}</a>'
+        return _tag("a", str(n), {"class": f"cite {self._panels[n].tone}", "href": f"#proof-{n}"})
 
-    def softbreak(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        """A new line stays one, as it does in the delivered message."""
-        starts_entry = any(MARK.match(token.content) for token in tokens[idx + 1 : idx + 2])
-        return '<span class="entry"></span>' if starts_entry else "<br>"
+    def _item(self, item: tree.Item) -> Markup:
+        match item.children:
+            case (tree.Paragraph(children=opening), *rest):
+                content = self.all(opening) + "\n" + self.all(rest)
+            case _:
+                content = self.all(item.children)
+        return _tag("li", content, {"value": item.number})
 
-    def link_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        self._in_link = True
-        address = str(tokens[idx].attrs["href"])
-        return f'<a href="{escape(address)}" rel="noreferrer">' if is_web(address) else "<a>"
+    def _table(self, table: tree.Table) -> Markup:
+        """Each cell is named after its column, so that a phone can show a wide row as a list."""
+        labels = [plain_text([cell]) for cell in table.header.children]
+        head = _tag("thead", self._row("th", table.header, [None] * len(labels)))
+        body = _tag("tbody", Markup().join(self._row("td", row, labels) for row in table.rows))
+        stack = "stack" if len(labels) > _COLUMNS_ON_A_PHONE else None
+        return _tag("div", _tag("table", head + body, {"class": stack}), {"class": "scroll"})
 
-    def link_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        self._in_link = False
-        return "</a>"
+    def _row(self, name: str, row: tree.Row, labels: Iterable[str | None]) -> Markup:
+        cells = (
+            _tag(
+                name,
+                self.all(cell.children),
+                {"style": f"text-align:{cell.align}" if cell.align else None, "data-label": label},
+            )
+            for cell, label in zip(row.children, labels, strict=True)
+        )
+        return _tag("tr", Markup("\n").join(cells)) + "\n"
 
-    def image(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        return escape(f"[image: {tokens[idx].content or tokens[idx].attrs['src']}]")
 
-    def table_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        return f'<div class="scroll"><table{self.renderAttrs(tokens[idx])}>'
-
-    def table_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        return "</table></div>"
+def _tag(name: str, content: str, attributes: Mapping[str, object] | None = None) -> Markup:
+    pairs = ((key, value) for key, value in (attributes or {}).items() if value is not None)
+    shown = Markup().join(Markup(' {}="{}"').format(*pair) for pair in pairs)
+    return Markup("<{0}{1}>{2}</{0}>").format(name, shown, content)

@@ -93,7 +93,7 @@ def test_a_link_cites_its_claim():
 
 
 def test_flattened_superscripts_are_marks_but_decimals_are_not():
-    draft = Draft.parse(f"It rose.1 Now it is 3.1\n\n#### **Works cited**\n1. Acme, {URL}")
+    draft = Draft.parse(f"It *rose*.1 Now it is 3.1\n\n#### **Works cited**\n1. Acme, {URL}")
     assert [(c.text, c.marks) for c in draft.claims] == [("It rose. Now it is 3.1", (1,))]
 
 

@@ -1,16 +1,27 @@
-"""A Markdown draft, read into sections, claims, citations and links."""
+"""A Markdown draft, parsed once: the tree that editions show, and the claims read from it."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from signoff.core.draft.parts import Citation, Claim, Link, Section
+from signoff.core.draft.parts import Citation, Claim, LineBreak, Link, PlacedMark, Section
 from signoff.core.draft.reader import Reader
 from signoff.core.draft.sentences import Sentence, sentences_in
 from signoff.core.draft.titles import title_key, title_words
+from signoff.core.draft.tree import Block
 from signoff.core.text import clean
 
-__all__ = ["Citation", "Claim", "Draft", "Link", "Section", "Sentence", "title_key"]
+__all__ = [
+    "Citation",
+    "Claim",
+    "Draft",
+    "LineBreak",
+    "Link",
+    "PlacedMark",
+    "Section",
+    "Sentence",
+    "title_key",
+]
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,8 @@ class Draft:
     # Entries, in order and with any repeated numbers, and then links that have no entry.
     citations: tuple[Citation, ...]
     links: tuple[Link, ...]
+    # What every edition renders. All of the above was read from it.
+    tree: tuple[Block, ...]
 
     @classmethod
     def parse(cls, text: str) -> "Draft":
@@ -33,9 +46,10 @@ class Draft:
             text,
             tuple(reader.visible),
             tuple(claims),
-            tuple(reader.sections(claims)),
-            tuple(reader.citations),
-            tuple(sorted(dict.fromkeys(reader.links), key=lambda link: link.line)),
+            tuple(reader.outline.sections(claims)),
+            tuple(reader.numbering.citations),
+            tuple(sorted(dict.fromkeys(reader.numbering.links), key=lambda link: link.line)),
+            reader.tree,
         )
 
     @cached_property

@@ -28,6 +28,26 @@ class Citation:
 
 
 @dataclass(frozen=True)
+class PlacedMark:
+    """Where a mark stood, or where a link that cites ended."""
+
+    n: int
+    # `claim.text[:offset]` is all that comes before it.
+    offset: int
+    # In a table row, the place of its cell in `claim.cells`.
+    column: int | None = None
+
+
+@dataclass(frozen=True)
+class LineBreak:
+    """Where a reader sees a new line within a claim, whose text has only a space there."""
+
+    offset: int
+    # The line of the draft on which the text goes on.
+    line: int
+
+
+@dataclass(frozen=True)
 class Claim:
     """A paragraph, list item, table row or code block: what one mark covers."""
 
@@ -48,6 +68,9 @@ class Claim:
     # For a table row: its cells, and the table's column headers.
     cells: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()
+    # Each of `marks` wherever it stood, in order. Empty if a section's own list covers the claim.
+    placed_marks: tuple[PlacedMark, ...] = ()
+    breaks: tuple[LineBreak, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,182 +1,183 @@
-"""Puts blocks, marks and entries together."""
+"""Builds a draft's tree, and reads the claims from its nodes as they are made."""
 
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
-from typing import Any
+from typing import Any, cast
 
-from signoff.core.draft.blocks import Block, read_blocks
-from signoff.core.draft.entries import Entry, split_entries
-from signoff.core.draft.inline import MARK, Inline, read_inline, urls_in
-from signoff.core.draft.parts import Citation, Claim, Link, Section
-from signoff.core.draft.titles import names_sources
+from signoff.core.draft import tree
+from signoff.core.draft.blocks import read_blocks
+from signoff.core.draft.entries import Entry, as_markdown, has_label, remark_in
+from signoff.core.draft.inline import Inline, visible
+from signoff.core.draft.notation import MARK, marks_in, urls_in
+from signoff.core.draft.numbering import Numbering
+from signoff.core.draft.outline import BOLD_LEVEL, Outline, Placed
+from signoff.core.draft.parts import Citation, Claim, ClaimKind
+from signoff.core.draft.words import BETWEEN_CELLS, Words, plain_text
 
-# "**Sources**" on a line of its own ranks below every real heading.
-_BOLD_LEVEL = 7
+Spans = tuple[tree.Span, ...]
 
 
 @dataclass
-class _Placed:
-    block: Block
-    headings: tuple[str, ...]
-    # How many source lists had begun before it.
-    lists_before: int
+class _Passage:
+    """The nodes that make one claim."""
+
+    placed: Placed
+    nodes: list[tree.Node]
+    cells: Sequence[Spans] = ()
 
 
 class Reader:
     """Reads one draft. Entries come first, since they decide what the marks mean."""
 
     def __init__(self, text: str) -> None:
-        self.citations: list[Citation] = []
-        self.links: list[Link] = []
         self._env: dict[str, Any] = {}
-        self._outline: list[Section] = []
-        self._placed: list[_Placed] = []
-        self._entries: list[tuple[Entry, int]] = []
-        self._sort(list(read_blocks(text, self._env)))
-
-        shown = [e.label for e, _ in self._entries if isinstance(e.label, int)]
-        marks = [mark for placed in self._placed for mark in MARK.findall(placed.block.source)]
-        self._bare = () if marks else frozenset(shown)
-        # A number that is allotted must not answer to a mark that has no entry.
-        used = [n for p in self._placed if marks for n in self._marks_in(p.block)]
-        self._free = count(max(shown + used, default=0) + 1)
-        self._named: defaultdict[str, int] = defaultdict(lambda: next(self._free))
-        self._by_address: defaultdict[str, list[int]] = defaultdict(list)
+        self.outline = Outline(read_blocks(text, self._env), self._env)
+        prose = (placed.block.source for placed in self.outline.all if not placed.entry)
+        marks = [mark for source in prose for mark in MARK.finditer(source.replace("\\", ""))]
+        typed = [n for mark in marks for n in marks_in(mark) if isinstance(n, int)]
+        labels = [p.entry.label for p in self.outline.all if p.entry and p.entry.label is not None]
+        self.numbering = Numbering(labels, typed)
+        self._bare = () if marks else frozenset(n for n in labels if isinstance(n, int))
         self._unnumbered: defaultdict[int, list[int]] = defaultdict(list)
-        for entry, in_list in self._entries:
-            self._cite(entry, in_list)
+        self._citations = dict(self._cite_entries())
+        self._passages: list[_Passage] = []
+        self.tree = self._blocks(self.outline.top)
         self.visible = list(self._claims())
 
-    def sections(self, claims: list[Claim]) -> list[Section]:
-        lines = [claim.line for claim in claims]
-        ends: dict[int, int] = {}
-        sections = []
-        for section in reversed(self._outline):
-            end = min((v for k, v in ends.items() if k <= section.level), default=None)
-            stop = bisect_left(lines, end) if end else None
-            inside = claims[bisect_left(lines, section.line) : stop]
-            sections.append(replace(section, claims=tuple(inside)))
-            ends[section.level] = section.line
-        return sections[::-1]
-
-    def _sort(self, blocks: list[Block]) -> None:
-        """Tell entries from prose, and note the headings above each."""
-        path: list[Section] = []
-        lists = 0
-        for block in (part for whole in blocks for part in _with_bold_heading(whole)):
-            if block.kind == "heading":
-                title = read_inline(block.source, self._env).text
-                path = [section for section in path if section.level < block.level]
-                inherited = any(section.lists_sources for section in path)
-                listing = inherited or names_sources(title)
-                lists += listing and not inherited
-                path.append(Section(title, block.level, block.line, (), listing))
-                self._outline.append(path[-1])
-            listing = bool(path) and path[-1].lists_sources
-            headings = tuple(section.title for section in path)
-            for part in split_entries(block, listing, self._env):
-                if isinstance(part, Block):
-                    self._place(_Placed(part, headings, lists))
+    def _cite_entries(self) -> Iterator[tuple[int, Citation]]:
+        """The citation of each entry, by the entry's `id`."""
+        # A quote on a line of its own, as a block quote or a nested item, is the last entry's.
+        groups: list[tuple[Entry, int, list[Entry]]] = []
+        for placed in self.outline.all:
+            if not (entry := placed.entry):
+                continue
+            whole = replace(entry)
+            if groups and not entry.address and entry.label is None:
+                last, _, members = groups[-1]
+                if last.quote is None:
+                    last.quote, entry.title = entry.quote, ""
+                    members.append(entry)
                     continue
-                self._enter(part, lists)
-                if part.remark:
-                    mark = f" [{part.label}]" if isinstance(part.label, int) else ""
-                    remark = Block("paragraph", part.line, part.remark + mark)
-                    self._place(_Placed(remark, headings, lists))
+                whole.label, whole.address = last.label, last.address
+            groups.append((whole, placed.lists_before, [entry]))
+        for whole, in_list, members in groups:
+            citation = self._cite(whole, in_list)
+            yield from ((id(member), citation) for member in members)
 
-    def _enter(self, entry: Entry, in_list: int) -> None:
-        """A quote on a line of its own, as a block quote or a nested item, is the last entry's."""
-        last = self._entries[-1][0] if self._entries else None
-        if last and not entry.address and entry.label is None:
-            if last.quote is None:
-                last.quote = entry.quote
-                return
-            entry.label, entry.address = last.label, last.address
-        self._entries.append((entry, in_list))
-
-    def _place(self, placed: _Placed) -> None:
-        last = self._placed[-1] if self._placed else None
-        opens_item = last and last.block.kind == "item" and not last.block.quoted
-        if last and opens_item and placed.block.continues and last.headings == placed.headings:
-            last.block.source += f"\n\n{placed.block.source}"
-        else:
-            self._placed.append(placed)
-
-    def _marks_in(self, block: Block) -> list[int]:
-        written = " ".join(match[0] for match in MARK.finditer(block.source.replace("\\", "")))
-        return [n for n in read_inline(written, {}).marks if isinstance(n, int)]
-
-    def _number(self, label: int | str) -> int:
-        return label if isinstance(label, int) else self._named[label]
-
-    def _cite(self, entry: Entry, in_list: int) -> None:
-        n = next(self._free) if entry.label is None else self._number(entry.label)
-        numbered = isinstance(entry.label, int)
-        self.citations.append(
-            Citation(n, entry.address, entry.quote, entry.title, entry.line, numbered)
-        )
-        self._by_address[entry.address].append(n)
+    def _cite(self, entry: Entry, in_list: int) -> Citation:
+        n, numbered = self.numbering.number(entry.label), isinstance(entry.label, int)
         if entry.label is None:
             self._unnumbered[in_list].append(n)
-        urls = entry.urls if len(entry.urls) > 1 or not entry.address else [entry.address]
-        self.links += (Link(url, entry.line) for url in urls)
+        for url in entry.urls if len(entry.urls) > 1 or not entry.address else [entry.address]:
+            self.numbering.note(url, entry.line)
+        citation = Citation(n, entry.address, entry.quote, entry.title, entry.line, numbered)
+        return self.numbering.add(citation)
+
+    def _blocks(self, inside: list[Placed]) -> tuple[tree.Block, ...]:
+        return tuple(map(self._block, inside))
+
+    def _block(self, placed: Placed) -> tree.Block:
+        block, inside = placed.block, placed.children
+        match block.kind:
+            case "rule":
+                return tree.Rule()
+            case "quote":
+                return tree.Quote(self._blocks(inside))
+            case "list":
+                return tree.List(tuple(map(self._item, inside)))
+            case "table":
+                return tree.Table(tuple(map(self._row, inside)), block.chart)
+            case "code":
+                for url, _ in urls_in(block.source):
+                    self.numbering.note(url, block.line)
+                code = tree.CodeBlock(
+                    visible(block.source).rstrip("\n"), block.language, block.line
+                )
+                self._passages.append(_Passage(placed, [code]))
+                return code
+        if placed.entry:
+            (spans,) = self._entry(placed, placed.entry, [block.source])
+            return tree.SourceEntry(self._citations[id(placed.entry)], spans, block.line)
+        spans = self._read(block.source, block.line)
+        self._add_prose(placed, spans)
+        if 0 < block.level < BOLD_LEVEL:
+            return tree.Heading(block.level, spans, block.line)
+        return tree.Paragraph(spans, block.line)
+
+    def _item(self, placed: Placed) -> tree.Item:
+        number, opener = placed.block.number, next(iter(placed.children), None)
+        # A number that the draft is too short to count up to, as in "7500. Customers", is a fact.
+        if number and number > max(len(self.outline.all), 20) and not (opener and opener.entry):
+            block = replace(placed.block, kind="item", source=f"{number}.")
+            self._passages.append(_Passage(replace(placed, block=block), [tree.Text(block.source)]))
+            if opener:
+                opener.block.continues = opener.block.kind == "item"
+        return tree.Item(number, self._blocks(placed.children))
+
+    def _row(self, placed: Placed) -> tree.Row:
+        block = placed.block
+        if placed.entry:
+            cells = self._entry(placed, placed.entry, block.cells)
+        else:
+            cells = [self._read(cell, block.line) for cell in block.cells]
+            self._passages.append(_Passage(placed, [], cells))
+        shown = cells[: len(block.aligns)]
+        for surplus in cells[len(shown) :]:
+            shown[-1] += (tree.Text(BETWEEN_CELLS), *surplus)
+        return tree.Row(tuple(map(tree.Cell, shown, block.aligns)), block.line)
+
+    def _read(self, source: str, line: int) -> Spans:
+        return Inline(self._env, self.numbering, line, self._bare).read(source)
+
+    def _entry(self, placed: Placed, entry: Entry, sources: list[str]) -> list[Spans]:
+        """Its links are noted already, and cite nothing."""
+        line, citation = placed.block.line, self._citations[id(entry)]
+        inline = Inline(
+            self._env, self.numbering, line, max_marks=has_label(sources[0]), cites=False
+        )
+        cells = [inline.read(as_markdown(source)) for source in sources]
+        label_is_mark = has_label(sources[0]) and not inline.max_marks
+        shown = " ".join(map(plain_text, cells))
+        listed = label_is_mark or placed.block.number == entry.label
+        if remark := remark_in(shown, replace(entry, label=None) if listed else entry):
+            block = replace(placed.block, kind="paragraph", source=remark, depth=0, quoted=False)
+            mark = tree.Mark((citation.n,) * citation.numbered, "")
+            self._passages.append(_Passage(replace(placed, block=block), [tree.Text(remark), mark]))
+        return cells
+
+    def _add_prose(self, placed: Placed, spans: Spans) -> None:
+        """The paragraphs of one list item are one claim."""
+        last = self._passages[-1] if self._passages and placed.block.continues else None
+        opens_item = last and last.placed.block.kind == "item" and not last.placed.block.quoted
+        if last and opens_item and last.placed.headings == placed.headings:
+            last.placed.block.source += f"\n\n{placed.block.source}"
+            last.nodes += (tree.Break(placed.block.line), *spans)
+        else:
+            self._passages.append(_Passage(placed, list(spans)))
 
     def _claims(self) -> Iterator[Claim]:
         columns: tuple[str, ...] = ()
-        for placed in self._placed:
-            block = placed.block
-            parts = self._read(block)
-            cells = tuple(part.text for part in parts) if block.cells else ()
+        for passage in self._passages:
+            block, words = passage.placed.block, Words().add(passage.nodes)
+            cells = tuple(words.add_cell(at, cell) for at, cell in enumerate(passage.cells))
             columns = cells if block.kind == "header" else columns
-            marks = [n for part in parts for n in self._follow(part, block.line)]
+            marks = [mark.n for mark in words.marks]
             if not marks and len(self._unnumbered) > 1 and block.kind != "heading":
                 # Where each section ends in its own list, that list covers the section.
-                marks = self._unnumbered.get(placed.lists_before + 1, [])
-            text = " | ".join(part.text for part in parts)
-            if text or marks:
+                marks = self._unnumbered.get(passage.placed.lists_before + 1, [])
+            if words.text or marks:
                 yield Claim(
-                    text,
+                    words.text,
                     block.line,
-                    block.kind,
-                    placed.headings,
+                    cast(ClaimKind, block.kind),
+                    passage.placed.headings,
                     tuple(dict.fromkeys(marks)),
                     block.source,
                     block.depth,
                     block.quoted,
                     cells,
                     columns if cells else (),
+                    tuple(words.marks),
+                    tuple(words.breaks),
                 )
-
-    def _read(self, block: Block) -> list[Inline]:
-        if block.kind == "code":
-            urls = [url for url, _ in urls_in(block.source)]
-            return [Inline(" ".join(block.source.split()), other_urls=urls)]
-        return [read_inline(part, self._env, self._bare) for part in block.cells or [block.source]]
-
-    def _follow(self, seen: Inline, line: int) -> list[int]:
-        """The citations that cover this text. A link to a page with no entry becomes one."""
-        marks = [self._number(label) for label in seen.marks]
-        self.links += (Link(url, line) for url in seen.other_urls)
-        for url, label in seen.links:
-            self.links.append(Link(url, line))
-            if not url.lower().startswith(("http://", "https://", "file:", "tool:")):
-                continue
-            if url not in self._by_address:
-                n = next(self._free)
-                self._by_address[url].append(n)
-                self.citations.append(Citation(n, url, None, label, line, False, inline=True))
-            marks += self._by_address[url]
-        return marks
-
-
-def _with_bold_heading(block: Block) -> Iterator[Block]:
-    first, _, rest = block.source.partition("\n")
-    if block.kind != "paragraph" or not names_sources(first):
-        yield block
-        return
-    yield Block("heading", block.line, first, level=_BOLD_LEVEL)
-    if rest:
-        yield replace(block, line=block.line + 1, source=rest)
