@@ -11,6 +11,8 @@ from signoff.sources.library import Library
 
 # Little comes before a quote, so that a phone shows it with no scrolling.
 _BEFORE, _LINES_BEFORE, _AFTER = 240, 5, 600
+# Once a page holds this much in screenshots, a source that is cited again links to its first.
+_SCREENSHOT_CHARACTERS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,9 @@ class Proof:
     # Why the source does not bear the citation out.
     problem: str = ""
     withheld: bool = False
+    screenshots: tuple[str, ...] = field(default=(), repr=False)
+    # The number of the panel that shows them instead.
+    screenshots_in: int | None = None
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,21 @@ def panels(text: str, snapshots: Iterable[Snapshot], *, for_readers: bool) -> di
     for citation in Draft.parse(text).citations:
         proof = _proof(citation, library.get(citation.address), for_readers)
         found.setdefault(citation.n, Panel(citation.n)).proofs.append(proof)
+    _limit_screenshots(found.values())
     return found
+
+
+def _limit_screenshots(panels: Iterable[Panel]) -> None:
+    first: dict[tuple[str, ...], int] = {}
+    size = 0
+    for panel in panels:
+        for at, proof in enumerate(panel.proofs):
+            if not (pictures := proof.screenshots):
+                continue
+            size += sum(map(len, pictures))
+            if pictures in first and size > _SCREENSHOT_CHARACTERS:
+                panel.proofs[at] = replace(proof, screenshots=(), screenshots_in=first[pictures])
+            first.setdefault(pictures, panel.n)
 
 
 def is_web(address: str) -> bool:
@@ -61,6 +80,8 @@ def _proof(citation: Citation, source: Snapshot | None, for_readers: bool) -> Pr
     if source.problem:
         why = "" if for_readers else f": {source.problem.rstrip('.')}"
         return replace(proof, problem=f"It could not be read{why}.")
+    if not (for_readers and source.private):
+        proof = replace(proof, screenshots=source.screenshots)
     if not citation.quote:
         return proof
     if not (span := locate(citation.quote, source.text)):

@@ -79,3 +79,20 @@ def test_an_edit_of_the_rubric_is_marked_and_a_turn_to_another_category_is_not(h
     ]
 
     assert [int(run.id) for run in rubric_changes(runs)] == marked
+
+
+def test_a_private_sources_screenshot_is_for_its_owner_only():
+    source = PAGE.model_copy(update={"screenshots": ("AAAA",), "private": True})
+    for for_readers, pictures in ((False, ("AAAA",)), (True, ())):
+        [proof] = panels(f"## Sources\n[1] {TEAM}", [source], for_readers=for_readers)[1].proofs
+        assert proof.screenshots == pictures
+
+
+def test_a_source_that_is_cited_often_does_not_swell_the_page():
+    source = PAGE.model_copy(update={"screenshots": ("A" * 200_000,)})
+    draft = "## Sources\n" + "\n".join(f"[{n}] {TEAM}" for n in range(1, 101))
+
+    proofs = [panel.proofs[0] for panel in panels(draft, [source], for_readers=True).values()]
+
+    assert sum(bool(proof.screenshots) for proof in proofs) == 10
+    assert all(proof.screenshots or proof.screenshots_in == 1 for proof in proofs)
