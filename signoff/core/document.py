@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import product
 from typing import Literal, Self
 
 from pydantic import BaseModel
@@ -73,11 +74,59 @@ class Document(BaseModel, frozen=True):
         """The plain view, one block to a line. Quotes are matched against it."""
         return "\n".join(block.text for block in self.blocks)
 
+    @cached_property
+    def as_copied(self) -> tuple[str, ...]:
+        """`text`, and then without what a person who copies from it may leave out.
+
+        Soft hyphens stand in for what is left out, so an offset holds for all of them.
+        """
+        texts = [self.text]
+        for struck, collapsed in product((False, True), repeat=2):
+            texts.append("\n".join(_copied(block, struck, collapsed) for block in self.blocks))
+        return tuple(dict.fromkeys(texts))
+
+    def labels_of(self, position: int) -> list[int]:
+        """Where the blocks are that say what this one is about: heading, card name, headers."""
+        return self._labels[position]
+
+    @cached_property
+    def _labels(self) -> list[list[int]]:
+        last: dict[str, int] = {}
+        headers: list[int] = []
+        section: list[int] = []
+        labels = []
+        for at, block in enumerate(self.blocks):
+            last[block.text] = at
+            names = (*block.headings[-1:], block.card)
+            own = [last[name] for name in names if name and last.get(name, at) < at]
+            if block.table is not None:
+                if not at or self.blocks[at - 1].table != block.table:
+                    # The line above a table is where its scale is often given.
+                    scaled = any(c.scale > 1 for b in self.blocks[at : at + 9] for c in b.cells)
+                    headers, section = [at - 1] if at and scaled else [], []
+                if not all(cell.is_header for cell in block.cells):
+                    own += headers + section
+                elif not headers or headers[-1] == at - 1:
+                    headers = [*headers[-5:], at]
+                else:
+                    section = [at]
+            labels.append(own)
+        return labels
+
     def rewritten(self, rewrite: Callable[[str], str]) -> Self:
         """With each piece of text passed through `rewrite`, and each span kept on its words."""
         if rewrite(self.text) == self.text:
             return self
         return type(self)(blocks=tuple(_rewritten(block, rewrite) for block in self.blocks))
+
+
+def _copied(block: Block, without_struck: bool, without_collapsed: bool) -> str:
+    text = block.text
+    if block.collapsed and without_collapsed:
+        return "\u00ad" * len(text)
+    for start, end in block.added + (block.struck if without_struck else ()):
+        text = text[:start] + "\u00ad" * (end - start) + text[end:]
+    return text
 
 
 def _rewritten(block: Block, rewrite: Callable[[str], str]) -> Block:

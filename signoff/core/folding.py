@@ -14,6 +14,9 @@ THAI = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 # A letter or digit of a script that does, or an accent on one.
 LETTER = rf"(?:[^\W_{CJK}{THAI}]|[\u0300-\u036f\u0900-\u0963])"
 
+RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+RAISED_DIGITS = str.maketrans("0123456789", RAISED)
+
 _QUOTE_MARKS = "\"'`´ʼ‘’‚‛“”„‟′″«»‹›「」『』＂＇"
 _BLOCK = 1024
 # White space counts only where leaving it out would spell another word or number.

@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 
-from signoff.core.folding import CJK, LETTER, THAI, Squeezed, fold, squeeze
+from signoff.core.document import Document
+from signoff.core.folding import CJK, LETTER, RAISED, THAI, Squeezed, fold, squeeze
+from signoff.core.views import unmarked
 
 # Below this similarity, the nearest text would mislead more than help.
 _NEAR = 60
@@ -20,6 +23,10 @@ _SCALE = (
     r"(?:thousand|[mb]illion(?:en|s)?|trillion|milliarden?|mio|mrd|mln|mld|bn|lakh|crore"
     r"|тыс|млн|млрд)\b|[十百千万萬亿億兆]"
 )
+_RAISED = re.compile(f"[{RAISED}]+(?:, ?[{RAISED}]+)*")
+# Raised digits are a power after 10, 2 or a unit, and may be cents after a whole price.
+_BASE = re.compile(rf"(?<![\w.,{_MONEY[1:-1]}])(?:10|\d|[a-z]|[kcm]m|ft)$")
+_WHOLE_PRICE = re.compile(rf"{_MONEY} ?[\d,]+$")
 # Each is a text's end, a NUL where the quote begins or ends, and what follows.
 _CUTS = re.compile(
     "|".join(
@@ -38,19 +45,27 @@ _CUTS = re.compile(
 )
 
 
-def locate(quote: str, text: str) -> tuple[int, int] | None:
+def locate(quote: str, source: Document | str) -> tuple[int, int] | None:
     """Where the quote stands in the text, as offsets into the text.
 
     Typography is folded, and punctuation that closes the quote is the quoter's own. A quote
-    that starts or stops inside a word or a number is not there.
+    that starts or stops inside a word or a number is not there. It may leave out footnote
+    marks, and of a document what `Document.as_copied` does.
     """
+    texts = (source,) if isinstance(source, str) else source.as_copied
+    for typed in dict.fromkeys((quote, unmarked(quote))):
+        for text in texts:
+            if span := _locate(typed, text):
+                return span
+    return None
+
+
+def _locate(quote: str, text: str) -> tuple[int, int] | None:
     whole = _LEADING_ELLIPSIS.sub("", quote.strip())
     words = whole.removesuffix("[...]").removesuffix("[…]").rstrip(" .,;:…。，、")
     if not squeeze(words):
         return None
-    span = _find(words, text)
-    if not span and "-\n" in text:  # Hyphenation in a PDF. The length stays, for the offsets.
-        span = _find(words, _BROKEN_WORD.sub("\u00ad\u00ad", text))
+    span = next(filter(None, (_find(words, spelling) for spelling in _spellings(text))), None)
     if span and text.startswith(closing := whole[len(words) :], span[1]):
         return span[0], span[1] + len(closing)
     return span
@@ -80,6 +95,29 @@ def count_words(text: str) -> int:
 @lru_cache(maxsize=512)
 def _squeezed(text: str) -> Squeezed:
     return Squeezed(text)
+
+
+def _spellings(text: str) -> Iterator[str]:
+    """The ways in which the text may be typed out. The length stays, for the offsets."""
+    yield text
+    yield from _other_spellings(text)
+
+
+@lru_cache(maxsize=128)
+def _other_spellings(text: str) -> tuple[str, ...]:
+    def left_out(mark: re.Match[str]) -> str:
+        before = text[max(0, mark.start() - 16) : mark.start()]
+        counts = _BASE.search(before) or (len(mark[0]) == 2 and _WHOLE_PRICE.search(before))
+        return mark[0] if counts else "\u00ad" * len(mark[0])
+
+    def lowered(mark: re.Match[str]) -> str:
+        after_digit = text[max(0, mark.start() - 2) : mark.start()].rstrip(".,")[-1:].isdigit()
+        return mark[0] if after_digit else unicodedata.normalize("NFKC", mark[0])
+
+    marked = (text, _RAISED.sub(left_out, text), _RAISED.sub(lowered, text))
+    # Hyphenation in a PDF.
+    mended = (_BROKEN_WORD.sub("\u00ad\u00ad", one) for one in marked)
+    return tuple(dict.fromkeys((*marked, *mended)))[1:]
 
 
 def _find(quote: str, text: str) -> tuple[int, int] | None:

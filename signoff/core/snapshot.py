@@ -13,6 +13,13 @@ from signoff.core.text import clean
 Kind = Literal["page", "feed", "pdf", "json", "text", "table", "tool", "report"]
 
 
+class Unread(BaseModel, frozen=True):
+    """A part of a page that its markup does not give. A browser may be able to read it."""
+
+    kind: Literal["frame", "shadow", "script", "unsure"]
+    what: str
+
+
 class Snapshot(BaseModel, frozen=True):
     """One reading of one address. The writer reads it, and quotes are checked against it."""
 
@@ -23,6 +30,8 @@ class Snapshot(BaseModel, frozen=True):
     document: Document = Document()
     # Why it cannot be cited. None means that it is live.
     problem: str | None = None
+    # A page that was only partly read says so, and is never taken to be unchanged.
+    unread: tuple[Unread, ...] = ()
     published: date | None = None
     fetched_at: datetime = Field(default_factory=now)
     # Listed in the deployment's own sources.
@@ -53,6 +62,11 @@ class Snapshot(BaseModel, frozen=True):
     def _safe_document(cls, document: Document) -> Document:
         return document.rewritten(_safe)
 
+    @field_validator("unread")
+    @classmethod
+    def _safe_parts(cls, parts: tuple[Unread, ...]) -> tuple[Unread, ...]:
+        return tuple(Unread(kind=part.kind, what=_safe(part.what)) for part in parts)
+
     @field_serializer("document")
     def _without_defaults(self, document: Document) -> dict[str, Any]:
         return document.model_dump(mode="json", exclude_defaults=True)
@@ -60,6 +74,11 @@ class Snapshot(BaseModel, frozen=True):
     @property
     def text(self) -> str:
         return self.document.text
+
+    @property
+    def not_read(self) -> str:
+        """What a partly read page leaves out, in words."""
+        return "; ".join(part.what for part in self.unread)
 
     @property
     def live(self) -> bool:

@@ -35,8 +35,8 @@ _WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
 def on_page(quote: str, page: Snapshot) -> bool:
     """A tool's title is its name, and what it repeats of its input is the writer's own word."""
     if page.kind == "tool":
-        return bool(locate(quote, page.text)) and not echoes_input(quote, page)
-    return bool(locate(quote, page.text) or (page.kind == "page" and locate(quote, page.title)))
+        return bool(locate(quote, page.document)) and not echoes_input(quote, page)
+    return bool(locate(quote, page.document) or (page.kind == "page" and locate(quote, page.title)))
 
 
 def echoes_input(quote: str, result: Snapshot) -> bool:
@@ -51,7 +51,7 @@ def echoes_input(quote: str, result: Snapshot) -> bool:
 
 
 def why_not_found(quote: str, page: Snapshot, others: Sequence[Snapshot]) -> str:
-    if locate(quote, page.text):
+    if locate(quote, page.document):
         return "The quote repeats the tool's input, which proves nothing. Quote what it found."
     missing = f"The quote is not on {page.address}."
     if home := next((other for other in others if other.live and on_page(quote, other)), None):

@@ -84,7 +84,7 @@ def _proof(citation: Citation, source: Snapshot | None, for_readers: bool) -> Pr
         proof = replace(proof, screenshots=source.screenshots)
     if not citation.quote:
         return proof
-    if not (span := locate(citation.quote, source.text)):
+    if not (span := locate(citation.quote, source.document)):
         return replace(proof, problem="The quote is not in the source.")
     start, end = span
     proof = replace(proof, found=source.text[start:end])

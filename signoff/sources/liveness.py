@@ -1,30 +1,27 @@
 """Is what came back the page that the address names, or something standing in for it?
 
-A phrase alone never condemns a page. It must open a sentence or be the page's title, and the page
-must have little else to say, so that an article about paywalls or 404s is live.
+Redirects, markup and the last good copy decide where they can. Words are the last resort: they
+count only on a page that has little else to say, so an article about paywalls or 404s is live.
 """
 
 import re
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
 from signoff.core.quotes import count_words
-from signoff.sources.visible import visible_text
+from signoff.core.snapshot import Snapshot
+from signoff.sources.fetcher import Unreadable
+from signoff.sources.html.runs import PRICE
+from signoff.sources.html.unread import MOUNTS
+from signoff.sources.html.walk import Walked
 
 # In words of running prose, outside menus and footers.
-_THIN = 100
-_TEASER = 400
+_NOTICE, _THIN, _TEASER = 50, 100, 400
 _SENTENCE = 10
+# A page that keeps less than this share of what it said has been replaced, not edited.
+_KEPT = 0.2
 
-_FURNITURE = (
-    "nav, footer, aside:not([class*=paywall]), blockquote, pre, "
-    "[role=navigation], [role=contentinfo], [role=banner], "
-    "header:has(nav):not(:has(h1)), "
-    "[id*=cookie i]:not(html, body), [id*=consent i]:not(html, body)"
-)
-_MOUNTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [data-reactroot]"
 _LOCALE = r"[a-z]{2}[-_][a-z]{2}|en|us|uk|gb|de|fr|es|it|pt|br|nl|pl|ru|ja|jp|zh|cn|ko|sv|ca|au"
 _HOME = re.compile(rf"(?:/(?:{_LOCALE}))?(?:/(?:index|default|home)(?:\.\w+)?)?/?", re.I)
 # "auth" and "sso" also name pages of documentation, but those carry no address to return to.
@@ -34,202 +31,208 @@ _LOGIN_URL = re.compile(
     re.I,
 )
 _ERROR_URL = re.compile(r"/(?:404|(?:page-?)?not-?found|error)(?:\.\w+)?/?$", re.I)
-_BREAKS = re.compile(r"\n|(?<=[.!?…。！])\s+|\s[-–—·•:]+\s|:\s")
-
-
-def _opening(*phrases: str) -> re.Pattern[str]:
-    polite = (
-        r"(?:(?:oops|whoops|hmm+|uh.oh|sorry|we'?re sorry|unfortunately|please|but)\W{1,3}){0,3}"
-    )
-    return re.compile(rf"{polite}(?:{'|'.join(phrases)})", re.I)
-
-
-_THING = r"(?:page|article|post|content|story|url|resource|file|document|product|listing)"
-_MISSING = _opening(
-    rf"(?:(?:http |error )?(?:404|410)(?: error)?\W{{0,3}})?(?:{_THING} )?not found\W*(?:404\W*)?$",
-    r"(?:(?:http|error) 404|404 error)(?: \(not found\).{0,3})?\W*$",
-    rf"(?:(?:it )?(?:looks like|seems) )?(?:the|this|that) (?:requested )?{_THING}"
-    r"(?: (?:that )?you.{0,30}?| /\S+)? (?:(?:could|can|was|is) ?(?:not|n?'t)(?: be)? "
-    r"(?:found|available)|(?:does ?n[o']t|no longer) (?:seem to )?exist|is no longer (?:available"
-    r"|here)|(?:has been|was|may have been|might have been) (?:removed|deleted|moved)"
-    r"|(?:is|seems to be|has gone) missing)",
-    rf"{_THING} (?:does ?n[o']t exist|unavailable|not available|no longer (?:available|exists))",
-    rf"(?:(?:it )?looks like )?we (?:could|can) ?(?:not|n?'t) (?:seem to )?find (?:th\w+ {_THING}"
-    r"|what you|it\W*$)",
-    r"nothing (?:was )?found(?: at this location)?\W*$|there'?s nothing here",
-    r"(?:die )?seite (?:wurde |konnte )?(?:leider )?nicht gefunden",
-    r"page (?:introuvable|non trouvée)",
-    r"página n(?:o|ão) encontrada|pagina non trovata|nie znaleziono strony|страница не найдена",
-    r"(?:お探しの)?ページ[がは]見つかりません|(?:您访问的)?页面(?:不存在|未找到)",
-)
-_BROKEN = _opening(
-    r"(?:50\d )?(?:internal server error|service (?:temporarily )?unavailable|bad gateway)\W*$",
-    r"something went wrong\W*$|(?:this )?account has been suspended|welcome to nginx",
-    r"an (?:unexpected )?error (?:has )?occurred\W*$",
-    r"we'll be (?:right )?back(?: soon| shortly)?\W*$",
-    r"(?:(?:this |the )?(?:web)?site (?:is )?)?(?:down for|under) maintenance\W*$",
-)
-_PARKED = _opening(
-    r"(?:(?:this|the) (?:domain|web ?page|website)(?: name)?(?: \S+\.\w+)?|domain)"
-    r" (?:(?:is|may be|might be) (?:for sale|(?:registered and )?parked"
-    r"|available for (?:sale|purchase))"
-    r"|has expired|was recently registered)",
-    r"\S+\.\w+ (?:is|may be) (?:for sale\W*$|parked\b)",
-    r"buy this domain|(?:parked domain|domain (?:for sale|parked))\W*$|diese domain steht zum",
-)
-_BLOCKED = _opening(
-    r"(?:just a moment|attention required|access denied|(?:403 )?forbidden|security check"
-    r"|pardon our interruption|too many requests|human verification|robot check)\W*$",
-    r"checking (?:your browser|if the site connection)|are you a (?:robot|human)\W*$",
-    r"(?:verify(?:ing)?|confirm|prove) (?:that )?you(?: are|'re) "
-    r"(?:a )?(?:human|not a (?:ro)?bot)",
-    r"you have been blocked|access to this page has been denied|press (?:&|and) hold",
-    r"(?:our systems have|we(?:'ve| have)?) detected unusual|request unsuccessful",
-    r"enable javascript and cookies to continue",
-    r"(?:complete|solve) th\w+ (?:security check|captcha)",
-    r"(?:making|we (?:just )?need to make) sure you're not a (?:ro)?bot",
-    r"enable js and disable any ad blocker",
-)
-_JOIN = r"(?:subscribe|sign (?:in|up)|log ?in|register|upgrade|become a|create (?:a free|an) acc)"
-_PAYWALL = _opening(
-    rf"{_JOIN}.{{0,40}} to (?:(?:continue|keep) reading|(?:read|unlock|view|access)"
-    r" (?:th(?:is|e) (?:full |whole )?(?:article|story|post|content|report|page)|the rest))",
-    rf"to (?:(?:continue|keep) reading|read (?:the|this) (?:full|rest|art|story)).{{0,40}}{_JOIN}",
-    rf"(?:this|the rest of this) {_THING} is (?:only |exclusively )?(?:for|(?:available|reserved"
-    r"|exclusive) (?:only )?(?:to|for)) (?:our )?(?:pa\w+ |premium )?(?:subscribers|members)",
-    r"you(?:'ve| have) (?:reached|read|used) .{0,30}(?:free (?:articles?|stories)|article limit)",
-    r"(?:continue|keep) reading with a|subscribers?[ -]only (?:content|article|story)\W*$",
-    r"already a subscriber\?|subscribe (?:now )?to (?:read|continue|unlock)(?: more| on)?\W*$",
-    r"(?:a )?subscription (?:is )?required(?: to (?:read|continue).*)?\W*$",
-    r"you need a subscription to (?:read|continue)|(?:log|sign) ?in to continue\W*$",
-    r"jetzt abonnieren und weiterlesen|(?:cet )?article (?:est )?réservé aux abonnés",
-)
-_SIGN_IN = _opening(
-    r"(?:log ?in|sign ?in|anmelden|welcome back)\b", r"you (?:must|need to) (?:be )?(?:log|sign)"
-)
-_NEEDS_SCRIPTS = re.compile(
-    r"(?:enable|turn on|requires?|needs?|without|activate) javascript"
-    r"|^(?:loading|redirecting)\b.{0,20}$"
-    r"|javascript (?:is |must be |seems to be )?(?:required|disabled|enabled|not available)"
-    r"|^please (?:wait|enable it)|^skip to (?:main )?content$",
-    re.I,
+_CHALLENGE = (
+    "#challenge-form, #challenge-running, #px-captcha, #anubis_challenge, form[action*=captcha i], "
+    "iframe[src*=captcha-delivery], iframe[src*=_Incapsula_], script[src*=captcha-delivery]"
 )
 _NOT_FREE = re.compile(r'"isAccessibleForFree"\s*:\s*"?false', re.I)
-_SHELL = (
-    "the page is an empty shell until JavaScript runs; try the site's feed, its JSON API, "
-    "a print or docs version, or another page that reports the same"
+
+_BREAKS = re.compile(r"\n|(?<=[.!?…。！])\s+|\s[-–—·•:|]+\s|:\s")
+_THING = r"(?:page|article|post|content|story|url|resource|file|document|product|listing)"
+_JOIN = r"(?:subscri|sign (?:in|up)|log ?in|register|upgrade|become a|create an? )"
+_NOTICES = {
+    "the site shows a bot check instead of the page": (
+        r"^(?:just a moment|attention required|access denied|(?:403 )?forbidden|too many requests"
+        r"|pardon our interruption)\W*$|you(?: are|'re)? (?:not )?(?:a )?(?:human|(?:ro)?bot)\b"
+        r"|checking your browser|(?:the|this) captcha|you have been blocked|unusual traffic"
+    ),
+    'the site shows a "not found" page (a soft 404)': (
+        rf"^(?:\W*(?:error|http|404|410|{_THING}|not found)){{2,}}\W*$|^(?:not|nothing) found\W*$"
+        rf"|(?:^|th\w+ |requested ){_THING}\b.{{0,40}}(?:(?:not|n't|no longer) (?:\w+ ){{0,2}}"
+        r"(?:found|exist|available)|missing|removed|deleted)|we c\w+ ?(?:not|'t) (?:seem to )?find"
+        r"|nicht gefunden|introuvable|n[oã]o? encontrada|non trovata|не найдена"
+        r"|見つかりません|页面不存在"
+    ),
+    "the site shows an error page": (
+        r"^(?:50\d )?(?:internal server error|service (?:\w+ )?unavailable|bad gateway"
+        r"|something went wrong|an (?:\w+ )?error (?:has )?occurred|we'll be (?:right )?back.{0,9}"
+        r"|.{0,20}(?:down for|under) maintenance|welcome to nginx|.{0,20}been suspended)\W*$"
+    ),
+    "the domain is parked or for sale": (
+        r"^(?:th\w+ )?domain\b.{0,50}(?:for sale|parked|expired)|^buy this domain"
+        r"|^\S+\.\w+ (?:is|may be) (?:for sale\W*$|parked)"
+    ),
+}
+_WALL = re.compile(
+    rf"^(?:please |you need a )?{_JOIN}.{{0,40}} to (?:\w+ reading|read|unlock (?:th|\W*$))"
+    rf"|^to (?:\w+ reading|read th).{{0,40}}{_JOIN}|^you.{{0,40}}(?:free articles?|article limit)"
+    rf"|^th.{{0,16}} {_THING} is .{{0,40}}(?:subscribers|members)"
+    r"|und weiterlesen|réservé aux abonnés",
+    re.I,
 )
+_SIGN_IN = re.compile(
+    r"(?:please |you \w+ (?:to )?(?:be )?)?(?:log|sign)\w* ?in\b|welcome back", re.I
+)
+_CONSENT = re.compile(r"cookie|consent|privacy|tracking|datenschutz", re.I)
+_ACCEPT = re.compile(r"accept|agree|allow|akzeptier|zustimm|acept|accett", re.I)
+_WAITS = re.compile(r"javascript|^(?:loading|redirecting|please (?:wait|enable)|skip to)\b", re.I)
 
 
-@dataclass(frozen=True)
-class _Content:
-    """What a page says, apart from its menus and footer."""
-
-    # The parts of its title and main heading.
-    names: list[str]
-    sentences: list[str]
-    prose_words: int
-
-    def says(self, phrases: re.Pattern[str]) -> bool:
-        """A notice has little before it or after it, unless the page is named for it."""
-        if named := [name for name in self.names if phrases.match(name)]:
-            # Named "Page not found" twice over, it is that, whatever else it recommends.
-            certain = len(named) > 1 and "page" in named[0].lower()
-            return self.prose_words < (_TEASER if certain else _THIN)
-        # Further down, a word or two may be a label in a list.
-        notices = self.sentences[:8] + [s for s in self.sentences[8:] if s.count(" ") > 1]
-        return self.prose_words < _THIN / 2 and any(map(phrases.match, notices))
+class Shell(Unreadable):
+    """The page has nothing to read until its scripts have run."""
 
 
-def why_not_live(address: str, landed: str, tree: LexborHTMLParser, title: str) -> str | None:
-    """`landed` is where redirects ended. The tree loses its menus and footer."""
-    if problem := _redirected_away(address, landed):
-        return problem
-    for node in reversed(tree.css(_FURNITURE)):
-        if node.tag in ("pre", "blockquote"):  # It counts as content, but is not the page's voice.
-            node.replace_with(f"“{' '.join(node.text().split())[:4000].replace('.', '')}”")
-        else:
-            node.decompose()
-    content = _content(tree, title)
-    if content.says(_BLOCKED):
-        return "the site shows a bot check instead of the page"
-    if content.says(_MISSING) or ("404" in content.names and content.prose_words < _THIN / 2):
-        return 'the site shows a "not found" page (a soft 404)'
-    if content.says(_BROKEN):
-        return "the site shows an error page"
-    if content.prose_words < _THIN and any(map(_PARKED.match, content.names + content.sentences)):
-        return "the domain is parked or for sale"
-    if _paywalled(tree, content):
-        return "the page is behind a paywall or a login"
-    if _asks_to_sign_in(tree, content):
-        return "the site shows a login page instead"
-    return _SHELL if _is_shell(tree, content) else None
+class _Said:
+    """What a page says in its own voice, apart from its furniture."""
+
+    def __init__(self, page: Walked, title: str) -> None:
+        quoted = [part for part in page.parts if part.tag in ("blockquote", "pre")]
+        others = {at for part in quoted for at in range(part.start, part.end)}
+        self.lines = [line for line in page.lines if not line.furniture]
+        self.prose = _prose_words([line.text for line in self.lines[:2000]])
+        self.priced = any(PRICE.search(line.text) for line in self.lines)
+        own = [ln for at, ln in enumerate(page.lines) if at not in others and not ln.furniture]
+        self.heading = next((line.text for line in own if line.level == 1), "")
+        self.names = _sentences([title, self.heading])
+        self.sentences = _sentences(
+            [ln.text for ln in own if self.prose < _TEASER and not ln.cells]
+        )
 
 
-def _redirected_away(address: str, landed: str) -> str | None:
+def refuse_stand_in(tree: LexborHTMLParser, page: Walked, title: str) -> None:
+    """Raises `Unreadable`, or `Shell` if a browser would do better."""
+    said = _Said(page, title)
+    if said.prose >= _TEASER:
+        return
+    if said.prose < _NOTICE and not said.priced and tree.css_first(_CHALLENGE):
+        raise Unreadable(next(iter(_NOTICES)))
+    if problem := _notice(said):
+        raise Unreadable(problem)
+    if _is_paywall(tree, page, said):
+        raise Unreadable("the page is behind a paywall or a login")
+    if _is_login(tree, said):
+        raise Unreadable("the site shows a login page instead")
+    if _is_shell(tree, said):
+        raise Shell(
+            "the page is an empty shell until JavaScript runs; try the site's feed, its JSON API, "
+            "a print or docs version, or another page that reports the same"
+        )
+    if _is_cookie_wall(page, said):
+        raise Unreadable("the site shows a cookie notice instead of the page")
+
+
+def refuse_redirect(address: str, landed: str) -> None:
+    """`landed` is where redirects ended."""
     asked, got = urlsplit(address), urlsplit(landed)
     if _LOGIN_URL.search(f"{landed}?") and not _LOGIN_URL.search(f"{address}?"):
-        return "it redirects to a login page"
+        raise Unreadable("it redirects to a login page")
     if _ERROR_URL.search(got.path) and not _ERROR_URL.search(asked.path):
-        return 'it redirects to a "not found" page'
+        raise Unreadable('it redirects to a "not found" page')
     if _HOME.fullmatch(got.path) and not _HOME.fullmatch(asked.path):
         # example.com/blog may have become blog.example.com, and /post/7 may be /?p=7.
         name = asked.path.strip("/").rpartition("/")[2].lower()
-        kept = name in (got.hostname or "").split(".") or re.search(r"\b(?:p|id)=\d", got.query)
-        return None if kept else "it redirects to the home page"
-    return None
+        if not (name in (got.hostname or "").split(".") or re.search(r"\b(?:p|id)=\d", got.query)):
+            raise Unreadable("it redirects to the home page")
 
 
-def _content(tree: LexborHTMLParser, title: str) -> _Content:
-    text = visible_text(tree.body) if tree.body else ""
-    heading = tree.css_first("h1")
-    names = f"{title}\n{visible_text(heading) if heading else ''}"
-    lines = text[:50_000].split("\n")
-    return _Content(
-        _sentences(names.replace("|", "-")), _sentences(text[:50_000]), _prose_words(lines)
-    )
+def refuse_replacement(baseline: Snapshot, page: Snapshot) -> None:
+    """A short text in place of all that the page said is a notice, in any words or language."""
+    was, now = ([b.text for b in s.document.blocks if not b.furniture] for s in (baseline, page))
+    before, after = " ".join(was), " ".join(now)
+    if not was or (words := count_words(after)) >= 2 * _THIN or PRICE.search(after):
+        return
+    lines = set(page.text.split("\n"))
+    kept = sum(line in lines for line in was) / len(was)
+    shrunk = count_words(before) >= max(_THIN, 5 * words)
+    if kept < _KEPT and (shrunk or len(PRICE.findall(before)) > 1):
+        raise Unreadable(
+            f'a short notice came back in place of the usual page ("{after[:200]}"); '
+            "if that is to stay, add #new to the url to start afresh"
+        )
 
 
-def _sentences(text: str) -> list[str]:
-    return [part[:300] for part in _BREAKS.split(text.replace("’", "'")) if part]
+def _sentences(lines: list[str]) -> list[str]:
+    text = "\n".join(lines)[:50_000].replace("’", "'")
+    return [part[:300] for part in _BREAKS.split(text) if part]
 
 
 def _prose_words(lines: list[str]) -> int:
-    counts = (count_words(line) for line in lines if len(line) > 2 * _SENTENCE)
-    return sum(count for count in counts if count >= _SENTENCE)
+    """Counted only as far as it matters."""
+    total = 0
+    for line in lines:
+        if len(line) > 2 * _SENTENCE and (count := count_words(line)) >= _SENTENCE:
+            total += count
+            if total >= _TEASER:
+                break
+    return total
 
 
-def _paywalled(tree: LexborHTMLParser, content: _Content) -> bool:
+def _notice(said: _Said) -> str | None:
+    """A notice has little before it or after it, unless the page is named for it."""
+    # Further down, a word or two may be a label in a list.
+    opening = said.sentences[:8] + [s for s in said.sentences[8:] if s.count(" ") > 1]
+    bare = said.prose < _NOTICE and not said.priced
+    for problem, words in _NOTICES.items():
+        phrase = re.compile(words, re.I)
+        named = [name for name in said.names if len(name) < 60 and phrase.search(name)]
+        named += ["404"] if "404" in problem and "404" in said.names and bare else []
+        # Named "Page not found" twice over, it is that, whatever else it recommends.
+        certain = len(named) > 1 and "page" in named[0].lower()
+        if certain or (named and said.prose < _THIN) or (bare and any(map(phrase.search, opening))):
+            return problem
+    return None
+
+
+def _is_paywall(tree: LexborHTMLParser, page: Walked, said: _Said) -> bool:
     """A teaser, and then an offer where the rest of the text should be."""
-    if content.prose_words >= _TEASER:
+    offers = [at for at, sentence in enumerate(said.sentences) if _WALL.search(sentence)]
+    # A price list may well invite its reader to subscribe, but it has no teaser.
+    listed = said.priced and not _prose_words(said.sentences[: offers[0]] if offers else [])
+    if offers and not listed and _prose_words(said.sentences[offers[-1] + 1 :]) < _NOTICE:
+        return True
+    if said.priced:
         return False
-    offers = [at for at, sentence in enumerate(content.sentences) if _PAYWALL.match(sentence)]
-    if offers and _prose_words(content.sentences[offers[-1] + 1 :]) < _THIN / 2:
+    walls = [part for part in page.parts if "paywall" in part.names.lower()]
+    texts = (line.text for part in walls for line in page.lines[part.start : part.end])
+    if any(re.search(_JOIN, text, re.I) for text in texts):
         return True
     metadata = (script.text() for script in tree.css('script[type="application/ld+json"]'))
-    return content.prose_words < _THIN and any(map(_NOT_FREE.search, metadata))
+    return said.prose < _THIN and any(map(_NOT_FREE.search, metadata))
 
 
-def _asks_to_sign_in(tree: LexborHTMLParser, content: _Content) -> bool:
-    if not tree.css_first("input[type=password], input[type=email], input[name=email]"):
+def _is_login(tree: LexborHTMLParser, said: _Said) -> bool:
+    if said.priced or count_words(" ".join(said.sentences)) >= _THIN:
         return False
+    if any(_SIGN_IN.match(s) and re.search(" to (?:continue|view)", s) for s in said.sentences):
+        return True
     # Above a heading, "Log in" is only a link to elsewhere.
-    opening = [] if tree.css_first("h1") else content.sentences[:1]
-    named = any(map(_SIGN_IN.match, content.names + opening))
-    return named and count_words(" ".join(content.sentences)) < _THIN
+    named = any(map(_SIGN_IN.match, said.names + ([] if said.heading else said.sentences[:1])))
+    fields = "input[type=password], input[type=email], input[name=email]"
+    return named and bool(tree.css_first(fields))
 
 
-def _is_shell(tree: LexborHTMLParser, content: _Content) -> bool:
-    if content.prose_words >= _THIN:
+def _is_cookie_wall(page: Walked, said: _Said) -> bool:
+    """It asks for consent, and says next to nothing else."""
+    if not any(line.linked and _ACCEPT.search(line.text) for line in page.lines):
         return False
-    own = [s for s in content.sentences if not _NEEDS_SCRIPTS.search(s)]
-    waits = len(own) < len(content.sentences)
-    unfilled = any(
-        not (text := visible_text(mount)) or _NEEDS_SCRIPTS.match(text)
-        for mount in tree.css(_MOUNTS)
-    )
-    words = count_words(" ".join(s for s in own if s not in content.names))
-    if unfilled:
+    texts = [
+        line.text for line in said.lines if not line.level and line.linked < len(line.text) / 2
+    ]
+    if not texts:
+        few = len(said.lines) < _SENTENCE
+        return few and any(_CONSENT.search(line.text) for line in page.lines)
+    rest = " ".join(text for text in texts if not _CONSENT.search(text))
+    return len(rest) * 2 < sum(map(len, texts)) and not said.priced and not re.search(r"\d", rest)
+
+
+def _is_shell(tree: LexborHTMLParser, said: _Said) -> bool:
+    if said.prose >= _THIN:
+        return False
+    own = [s for s in _sentences([line.text for line in said.lines]) if not _WAITS.search(s)]
+    words = count_words(" ".join(s for s in own if s not in said.names))
+    mounts = tree.css(", ".join(f"#{name}" for name in MOUNTS) + ", app-root, [data-reactroot]")
+    if any(not (text := mount.text(strip=True)) or _WAITS.match(text) for mount in mounts):
         written = tree.css_first("h1 ~ p") or any(char.isdigit() for s in own for char in s)
         return not words or (words < _SENTENCE and not written)
-    return (waits and not words) or (not own and bool(tree.css_first("script")))
+    waits = any(map(_WAITS.search, said.sentences))
+    return (waits and not words) or (not own and bool(tree.css_first("script, iframe, frame")))

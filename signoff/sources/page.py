@@ -1,8 +1,9 @@
 """An HTML page as a reader sees it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from urllib.parse import urljoin
+from urllib.parse import urldefrag, urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
@@ -10,41 +11,109 @@ from w3lib.encoding import html_to_unicode
 from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
 from signoff.sources.fetcher import Download, Unreadable
-from signoff.sources.liveness import why_not_live
+from signoff.sources.html.cards import mend_prices, name_cards
+from signoff.sources.html.furniture import mark_furniture
+from signoff.sources.html.outline import outlined
+from signoff.sources.html.unread import unread_parts, unshown_offers
+from signoff.sources.html.walk import Walked, walk
+from signoff.sources.liveness import Shell, refuse_redirect, refuse_stand_in
 from signoff.sources.published import published_on
 from signoff.sources.visible import visible_text
 
+_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
+# After a longer wait, a refresh ends a session. It does not say that the page has moved.
+_LONGEST_WAIT = 30
+
+
+class Moved(Unreadable):
+    """The page sends its reader on, by a meta refresh."""
+
+    @property
+    def url(self) -> str:
+        return str(self.args[0])
+
+    def __str__(self) -> str:
+        return "it keeps sending its reader on to another page"
+
 
 def read_page(
-    address: str, download: Download, select: str | None = None, ignore: Sequence[str] = ()
+    address: str,
+    download: Download,
+    select: str | None = None,
+    ignore: Sequence[str] = (),
+    rendered: bool = False,
 ) -> Snapshot:
     """Raises `Unreadable` if what came back is not the page that the address names.
 
-    `select` and `ignore` are CSS selectors for the parts to keep and to leave out.
+    `select` and `ignore` are CSS selectors for the parts to keep and to leave out. A `rendered`
+    page comes from a browser, with each element's computed styles in its `style`.
     """
-    _, html = html_to_unicode(download.headers.get("content-type"), download.body)
-    tree = LexborHTMLParser(html)
-    title_tag = tree.css_first("title:not(svg *)")
-    title = " ".join(title_tag.text().split()) if title_tag else ""
-    if problem := why_not_live(address, download.url, tree.clone(), title):
-        raise Unreadable(problem)
-    published = published_on(tree)
+    refuse_redirect(address, download.url)
+    tree = _parsed(download)
     base = tree.css_first("base[href]")
     base_url = next(_absolute(download.url, [base] if base else []), download.url)
-    parts = _chosen_parts(tree, select, ignore)
-    text = "\n".join(filter(None, map(visible_text, parts)))
-    if not text:
-        raise Unreadable(
+    if not rendered and (target := _refreshes_to(tree, base_url, download.url)):
+        raise Moved(target)
+    title_tag = tree.css_first("title:not(svg *)")
+    title = " ".join(title_tag.text().split()) if title_tag else ""
+    published = published_on(tree)
+    roots = tree.css("body, html > frameset")
+    page = _read(tree, roots, rendered, whole=True)
+    refuse_stand_in(tree, page, title)
+    if select or ignore:
+        roots = _chosen_parts(tree, select, ignore)
+        page = _read(tree, roots, rendered, whole=not select)
+    document = outlined(page)
+    if not document.blocks:
+        raise (Shell if tree.css_first("script") else Unreadable)(
             f'`select: "{select}"` finds no text on the page' if select else "the page is blank"
         )
-    links = _absolute(base_url, [link for part in parts for link in part.css("a[href]")])
+    links = _absolute(base_url, [link for root in roots for link in root.css("a[href]")])
     return Snapshot(
         address=address,
         title=title,
-        document=Document.from_text(text),
+        document=document,
+        unread=tuple(unread_parts(tree, page, base_url, rendered)),
         published=published,
         links=tuple(dict.fromkeys(links)),
     )
+
+
+def read_fragment(html: str) -> Document:
+    """Markup that is no page of its own, such as a feed's entry. None of it is furniture."""
+    tree = LexborHTMLParser(html)
+    return outlined(_read(tree, tree.css("body"), rendered=False, whole=False))
+
+
+def flat_text(download: Download, select: str | None = None, ignore: Sequence[str] = ()) -> str:
+    """The page as ledger format 0001 stored it, to compare with a baseline from then."""
+    roots = _chosen_parts(_parsed(download), select, ignore)
+    return "\n".join(filter(None, map(visible_text, roots)))
+
+
+def _parsed(download: Download) -> LexborHTMLParser:
+    return LexborHTMLParser(html_to_unicode(download.headers.get("content-type"), download.body)[1])
+
+
+def _read(tree: LexborHTMLParser, roots: list[LexborNode], rendered: bool, whole: bool) -> Walked:
+    page = walk(tree, roots, rendered=rendered)
+    mend_prices(page.lines)
+    page.cards = name_cards(page.lines, page.parts)
+    if whole:
+        mark_furniture(page.lines, page.parts)
+        page.lines += unshown_offers(tree, page.lines)
+    return page
+
+
+def _refreshes_to(tree: LexborHTMLParser, base: str, url: str) -> str | None:
+    meta = tree.css_first("meta[http-equiv=refresh i][content]:not(noscript *)")
+    found = _REFRESH.match(meta.attrs["content"] or "") if meta else None
+    if found and int(found[1]) <= _LONGEST_WAIT:
+        with suppress(ValueError):
+            target = urldefrag(urljoin(base, found[2].strip())).url
+            if target.startswith(("http://", "https://")) and target != urldefrag(url).url:
+                return target
+    return None
 
 
 def _chosen_parts(

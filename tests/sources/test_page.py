@@ -25,7 +25,7 @@ def test_the_text_is_what_a_reader_sees():
         "<pre>a\nb</pre><footer><a href='../about'>About</a><a href='mailto:a@b'></a></footer>",
         charset="iso-8859-2",
     )
-    assert page.text == "Plans\nZażółć\ngęślą\nPro | | $49⁹⁹ a month\na\nb\nAbout"
+    assert page.text == "Plans\nZażółć\ngęślą\nPro | | $49.99 a month\na\nb\nAbout"
     assert (page.title, page.links) == ("Plans & prices", ("https://acme.test/about",))
 
 
@@ -107,7 +107,6 @@ def test_a_date_is_never_guessed(markup):
         (f"<title>Page Not Found</title><h1>Page not found</h1>{PROSE * 10}", "soft 404"),
         (f"{PROSE}<aside class=paywall>Already a subscriber? Log in.</aside>", "paywall"),
         ("<h1>Log in to Acme</h1><input name=email>", "login"),
-        ("<meta http-equiv=refresh content='0;url=/'><p>Redirecting...</p>", "shell"),
     ],
 )
 def test_a_stand_in_for_the_page_is_not_live(html, problem):

@@ -107,7 +107,7 @@ def ask_about(name: str, claim: Claim, cited: Sequence[tuple[Citation, Snapshot]
 
 def _passages(claim: Claim, page: Snapshot, quotes: Sequence[str]) -> list[str]:
     # A quote that is not on the page would be the writer's word, shown as the page's.
-    spans = {quote: span for quote in quotes if (span := locate(quote, page.text))}
+    spans = {quote: span for quote in quotes if (span := locate(quote, page.document))}
     if len(page.text) <= SHOWN_WHOLE:
         return [fenced("passage", page.text, address=page.address, quote=" ... ".join(spans))]
     around = {

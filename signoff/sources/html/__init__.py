@@ -1,0 +1,1 @@
+"""HTML into a Document: the styles, then the lines, then what each part of the page is."""

@@ -1,0 +1,80 @@
+"""Which lines are the site's and not the page's: menus, footers, notices. In doubt, content."""
+
+import re
+from itertools import accumulate
+
+from signoff.sources.html.parts import Part
+from signoff.sources.html.runs import PRICE, Line
+
+_LANDMARKS = {"navigation", "banner", "contentinfo", "search", "menu", "menubar"}
+_NAMED = re.compile(
+    r"(?<![a-z])(?:nav(?:bar|igation)?|(?:mega|sub)?menu|footer|masthead|breadcrumbs?|cookies?"
+    r"|consent|gdpr|onetrust|share|sharing|social|related|newsletter|pagination|skip)(?![a-z])"
+)
+_CONSENT = re.compile(r"(?:cookie|consent)s?[-_]?(?:banner|bar|notice|\s|$)", re.I)
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# A class such as `has-menu` tells of the element's state, not of what it is.
+_STATE = re.compile(r"(?<!\S)(?:has|with|no|is|tag|category)-\S*")
+_SECTIONS = ("main", "article")
+# A part that holds this share of the page's prose is its content, whatever it is called.
+_MOST = 0.4
+# Links are a menu when they are this many, and this share of their part's text.
+_FEWEST_LINKS, _LINKED = 4, 0.8
+
+
+def mark_furniture(lines: list[Line], parts: list[Part]) -> None:
+    size = list(accumulate((len(line.text) for line in lines), initial=0))
+    linked = list(accumulate((line.linked for line in lines), initial=0))
+    prices = list(accumulate((bool(ln.card or PRICE.search(ln.text)) for ln in lines), initial=0))
+    titles = [at for at, line in enumerate(lines) if line.level == 1 and not line.linked][:1]
+    mains = [part for part in parts if part.tag == "main" or part.attributes.get("role") == "main"]
+    kept = titles + [part.start for part in mains if part.end - part.start > 3]
+    in_content: set[Part | None] = set()
+    marked: set[Part | None] = set()
+    for part in reversed(parts):
+        start, end = part.start, part.end
+        if part.parent in marked:
+            marked.add(part)
+            continue
+        inner = part.parent in in_content
+        if inner or part.tag in _SECTIONS or part in mains:
+            in_content.add(part)
+        length, links = size[end] - size[start], linked[end] - linked[start]
+        if any(start <= at < end for at in kept) or part.tag == "body":
+            continue
+        small = length - links <= max(_MOST * (size[-1] - linked[-1]), 0)
+        priced = prices[end] > prices[start]
+        is_menu = end - start >= _FEWEST_LINKS and links >= _LINKED * length
+        if (
+            (_is_landmark(part, inner=inner) and (small or part.tag in ("nav", "footer")))
+            or (small and not priced and _is_named(part))
+            or (_CONSENT.search(part.names) and _says_more(lines, part) and not priced)
+            or (is_menu and not inner and not priced and bool(mains))
+        ):
+            marked.add(part)
+            for at in range(start, end):
+                lines[at].furniture = prices[at + 1] == prices[at]
+    if all(line.furniture for line in lines):
+        for line in lines:
+            line.furniture = False
+
+
+def _is_landmark(part: Part, *, inner: bool) -> bool:
+    if part.tag == "nav" or part.attributes.get("role") in _LANDMARKS:
+        return True
+    if inner or (part.parent and part.parent.tag in ("section", "blockquote", "figure", "li")):
+        return False
+    return part.tag == "footer" or (part.tag == "header" and any(part.find("nav", "ul")))
+
+
+def _says_more(lines: list[Line], notice: Part) -> bool:
+    """On a short page, a notice may well be longer than the content."""
+    others = lines[: notice.start] + lines[notice.end :]
+    short = notice.end - notice.start < 10
+    return short and any(not line.level and not line.linked for line in others)
+
+
+def _is_named(part: Part) -> bool:
+    return bool(
+        part.attributes and _NAMED.search(_STATE.sub("", _CAMEL.sub("-", part.names).lower()))
+    )

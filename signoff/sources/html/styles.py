@@ -1,0 +1,155 @@
+"""What the page's own style sheets say of an element, on a desktop screen.
+
+Pages carry up to a megabyte of CSS, and a full parser takes many times longer over it than all the
+rest of the reading. So rules are only split apart here, and the HTML parser matches selectors.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+SCREEN_WIDTH = 1280
+FONT_SIZE = 16.0
+
+Attributes = Mapping[str, str | None]
+Style = Mapping[str, str]
+
+_PROPERTIES = (
+    r"display|visibility|text-decoration(?:-line)?|vertical-align|font-size|position|top|float"
+    r"|opacity|(?:column-)?gap|(?:margin|padding)(?:-left|-right|-inline(?:-start|-end)?)?"
+)
+_DECLARATION = re.compile(rf"(?:^|;)\s*({_PROPERTIES})\s*:\s*([^;!]*)(!\s*important)?")
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
+_BRACE = re.compile(r"([{}])")
+_COMMA = re.compile(r",(?![^()\[\]]{0,200}[)\]])")
+_BRACKETED = re.compile(r"\([^()]*\)|(?<!\\)\[[^\]]*\]")
+_NAME = re.compile(r"[.#](?:[\w-]|\\.)+|(?<![\w:\\-])[a-zA-Z][\w-]*")
+_LAST_PART = re.compile(r"[\s>+~]")
+# Text that a sheet adds, and states that only a visitor brings about.
+_NOT_THE_ELEMENT = re.compile(r"::|(?<!\\):(?:before|after|hover|focus|active|first-l)")
+_WIDTH = re.compile(r"\(\s*(?:(min|max)-width\s*:|width\s*([<>])=?)\s*([\d.]+r?(?:px|em))\s*\)")
+_LENGTH = re.compile(r"(-?(?:\d+\.?\d*|\.\d+))(px|pt|r?em|%)?")
+_ESCAPE = re.compile(r"\\(.)")
+
+
+class Styles:
+    def __init__(self, tree: LexborHTMLParser, *, rendered: bool = False) -> None:
+        """In a `rendered` page, each element's own `style` already holds all that applies."""
+        self._tree = tree
+        self._rules: defaultdict[str, list[tuple[int, str, str]]] = defaultdict(list)
+        self._matches: dict[str, set[int]] = {}
+        self._candidates: dict[tuple[str, str, str], list[_Rule]] = {}
+        self._names: set[str] | None = None
+        self.rendered = rendered
+        sheets = [] if rendered else tree.css("style")
+        css = "\n".join(s.text() for s in sheets if _applies(s.attrs.get("media") or ""))
+        # Nothing that we cannot see may restyle the page.
+        self.complete = rendered or not (
+            "@import" in css or tree.css_first("link[rel*=stylesheet i], link[as=style], script")
+        )
+        for order, (selector, body) in enumerate(_rules(css)):
+            last = _LAST_PART.split(_BRACKETED.sub("", selector))[-1]
+            names = _NAME.findall(last)
+            key = _ESCAPE.sub(r"\1", names[-1]) if names else "*"
+            self._rules[key if key[0] in ".#" else key.lower()].append((order, selector, body))
+
+    def of(self, node: LexborNode, tag: str, attributes: Attributes) -> Style:
+        """What the cascade gives this element itself, without what it inherits."""
+        own = attributes.get("style")
+        bodies = []
+        if self._rules:
+            name = f"#{attributes.get('id')}"
+            key = (tag, attributes.get("class") or "", name if name in self._rules else "")
+            if (rules := self._candidates.get(key)) is None:
+                rules = self._candidates[key] = self._rules_for(*key)
+            bodies = [body for body, only in rules if only is None or node.mem_id in only]
+        return _cascaded(*bodies, own or "") if bodies or own else {}
+
+    def _rules_for(self, tag: str, classes: str, name: str) -> list["_Rule"]:
+        keys = {"*", tag, name, *(f".{one}" for one in classes.split())}
+        found = [rule for key in keys for rule in self._rules.get(key, ())]
+        rules: list[tuple[tuple[int, ...], int, str, set[int] | None]] = []
+        for order, selector, body in found:
+            only = None if selector in keys else self._matching(selector)
+            if only is None or only:
+                rules.append((_specificity(selector), order, body, only))
+        return [(body, only) for _, _, body, only in sorted(rules, key=lambda rule: rule[:2])]
+
+    def _matching(self, selector: str) -> set[int]:
+        if selector not in self._matches:
+            self._matches[selector] = set()
+            if self._could_match(selector):
+                try:
+                    self._matches[selector] = {node.mem_id for node in self._tree.css(selector)}
+                except SelectolaxError:  # A browser skips what it does not know, too.
+                    return set()
+        return self._matches[selector]
+
+    def _could_match(self, selector: str) -> bool:
+        """Most of a site's rules are for its other pages. This spares a search of the tree."""
+        if self._names is None:
+            classes = {node.attrs["class"] or "" for node in self._tree.css("[class]")}
+            self._names = {f".{name}" for own in classes for name in own.split()}
+        names = _NAME.findall(_BRACKETED.sub("", selector))
+        return all(name in self._names for name in names if name[0] == "." and "\\" not in name)
+
+
+# Its declarations, and the elements that it is for. None is every one that has its key.
+_Rule = tuple[str, set[int] | None]
+
+
+def pixels(length: str, font_size: float = FONT_SIZE) -> float | None:
+    if not (found := _LENGTH.fullmatch(length)):
+        return {"smaller": font_size * 0.75, "x-small": 10.0}.get(length)
+    each = {"pt": 4 / 3, "em": font_size, "rem": FONT_SIZE, "%": font_size / 100}
+    return float(found[1]) * each.get(found[2], 1)
+
+
+def _rules(css: str) -> Iterator[tuple[str, str]]:
+    """Each selector that applies to a screen, with its declarations."""
+    parts = _BRACE.split(_COMMENT.sub("", css))
+    # What opened each block that we are in, and whether it applies.
+    inside: list[tuple[str, bool]] = [("", True)]
+    for text, brace in zip(parts[::2], parts[1::2], strict=False):
+        opener, applies = inside[-1]
+        if applies and opener and opener[0] != "@" and _DECLARATION.search(body := text.lower()):
+            for selector in _COMMA.split(opener):
+                if (selector := selector.strip()) and not _NOT_THE_ELEMENT.search(selector):
+                    yield selector, body
+        if brace == "{":
+            head = text.rpartition(";")[2].strip()
+            if opener[:1] not in ("", "@"):
+                head = head.replace("&", f":is({opener})") if "&" in head else f"{opener} {head}"
+            grouping = head.startswith(("@supports", "@layer")) or head[:1] != "@"
+            in_force = _applies(head[6:]) if head.startswith("@media") else grouping
+            inside.append((head, applies and in_force and len(head) < 100_000))
+        elif len(inside) > 1:
+            inside.pop()
+
+
+@lru_cache(maxsize=512)
+def _applies(media: str) -> bool:
+    def holds(query: str) -> bool:
+        for bound, sign, length in _WIDTH.findall(query):
+            if (bound == "min" or sign == ">") != ((pixels(length) or 0) <= SCREEN_WIDTH):
+                return False
+        return set(_WIDTH.sub(" ", query).split()) <= {"only", "screen", "all", "and"}
+
+    return any(map(holds, media.lower().split(",")))
+
+
+def _specificity(selector: str) -> tuple[int, ...]:
+    names = [name[0] for name in _NAME.findall(selector)]
+    ids, classes = names.count("#"), names.count(".")
+    return ids, classes + selector.count("[") + selector.count(":"), len(names) - ids - classes
+
+
+@lru_cache(maxsize=4096)
+def _cascaded(*bodies: str) -> Style:
+    """`bodies` run from the weakest to the strongest."""
+    found = [one for body in bodies for one in _DECLARATION.findall(body.lower())]
+    found.sort(key=lambda one: bool(one[2]))
+    return {name.removesuffix("-line"): value.strip() for name, value, _ in found}

@@ -1,0 +1,113 @@
+"""What a page holds that its markup does not show."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from signoff.core.snapshot import Unread
+from signoff.sources.html.runs import NUMBER, PRICE, Line
+from signoff.sources.html.styles import pixels
+from signoff.sources.html.walk import Walked
+
+MOUNTS = {"root", "app", "__next", "__nuxt", "___gatsby", "svelte", "app-root"}
+
+_MOST = 5
+_MOST_OFFERS = 50
+_NO_TEXT = re.compile(
+    r"youtu|vimeo|wistia|player|video|spotify|soundcloud|captcha|doubleclick|googletagmanager"
+    r"|googlesyndication|/maps/|facebook\.com/plugins|\.(?:svg|png|gif|jpe?g|swf|mp\d)\b"
+)
+_HOLDS_FIGURES = re.compile(r"pric(?:e|ing)|plans?\b|rates?\b|tarif|table\b", re.I)
+_WAITING = re.compile(r"loading\b.{0,30}(?:\.\.\.|…)", re.I)
+
+
+def unread_parts(tree: LexborHTMLParser, page: Walked, url: str, rendered: bool) -> list[Unread]:
+    lines, found = page.lines, []
+    scripts = [] if rendered else tree.css("script:not([type*=json])")
+    builds_shadows = any("attachShadow" in script.text() for script in scripts)
+    for at, node in page.holes:
+        if lines and all(line.furniture for line in lines[max(at - 1, 0) : at + 1]):
+            continue
+        tag, name = node.tag or "", node.id or ""
+        if tag in ("iframe", "frame", "object", "embed"):
+            if address := _framed(node, url):
+                found.append(Unread(kind="frame", what=f"a frame that shows {address}"))
+        elif builds_shadows or (scripts and _HOLDS_FIGURES.search(f"{tag} {name}")):
+            kind: Any = "shadow" if builds_shadows or "-" in tag else "script"
+            element = f"<{tag}>" if "-" in tag else f"#{name}"
+            found.append(Unread(kind=kind, what=f"{element[:60]}, which a script fills"))
+        elif scripts and name in MOUNTS:
+            found.append(Unread(kind="script", what=f"#{name}, which a script fills"))
+    for line in lines:
+        if line.furniture or line.collapsed:
+            continue
+        if line.unsure:
+            digits = line.text[line.unsure[0][0] : line.unsure[-1][1]][:40]
+            found.append(Unread(kind="unsure", what=f'digits that styles arrange ("{digits}")'))
+        elif scripts and _WAITING.fullmatch(line.text) and _HOLDS_FIGURES.search(line.text):
+            found.append(Unread(kind="script", what=f'what replaces "{line.text}"'))
+    return list(dict.fromkeys(found))[:_MOST]
+
+
+def _framed(frame: LexborNode, base: str) -> str | None:
+    """Its address, unless it is a player, an advertisement or too small to read."""
+    attributes = frame.attributes
+    given = attributes.get("data-src") or attributes.get("src") or attributes.get("data") or ""
+    sizes = (attributes.get(side) or "" for side in ("width", "height"))
+    if any(size.isdecimal() and (pixels(size) or 0) < 20 for size in sizes):
+        return None
+    try:
+        url = urlsplit(urljoin(base, given.strip()))
+    except ValueError:
+        return None
+    if not given or not url.scheme.startswith("http") or _NO_TEXT.search(given.lower()):
+        return None
+    # Its query may hold a token, and differ on every visit.
+    return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"[:200]
+
+
+def unshown_offers(tree: LexborHTMLParser, lines: list[Line]) -> list[Line]:
+    """Prices that only the page's JSON-LD gives. Beside shown prices they may be stale."""
+    offers: list[tuple[str, str, str]] = []
+    for script in tree.css('script[type="application/ld+json"]'):
+        if "rice" in (data := script.text()):
+            try:
+                offers += _offers(json.loads(data, strict=False), "")
+            except (ValueError, RecursionError):
+                continue
+    if not offers:
+        return []
+    shown = {_digits(number) for line in lines for number in NUMBER.findall(line.text)}
+    doubtful = any(PRICE.search(line.text) for line in lines)
+    found = []
+    for name, price, currency in list(dict.fromkeys(offers))[:_MOST_OFFERS]:
+        if NUMBER.fullmatch(price) and _digits(price) not in {*shown, "0"}:
+            start = f"{name or 'Price'}: "
+            text = f"{start}{price} {currency}".strip() + " (in the page's data, not on its face)"
+            unsure = [(len(start), len(start) + len(price))] if doubtful else []
+            found.append(Line(text, card=name, unsure=unsure, added=[(0, len(text))]))
+    return found
+
+
+def _offers(data: Any, name: str) -> Iterator[tuple[str, str, str]]:
+    if isinstance(data, list):
+        for item in data:
+            yield from _offers(item, name)
+    elif isinstance(data, dict):
+        if isinstance(own := data.get("name"), str):
+            name = " ".join(own.split())[:120]
+        for key, prefix in (("price", ""), ("lowPrice", ", lowest"), ("highPrice", ", highest")):
+            if isinstance(price := data.get(key), str | int | float):
+                currency = "".join(str(data.get("priceCurrency") or "").split())[:3]
+                yield f"{name}{prefix}".lstrip(", "), str(price).strip(" $€£"), currency
+        for value in data.values():
+            yield from _offers(value, name)
+
+
+def _digits(number: str) -> str:
+    """The same for 1299.5, 1,299.50 and 1.299,50."""
+    return re.sub(r"[.,](?=\d{3})|[.,]0+$|(?<=[.,]\d)0$", "", number).replace(",", ".")
