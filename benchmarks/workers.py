@@ -102,7 +102,7 @@ def end_worker(worker: subprocess.Popen[bytes]) -> None:
 def report(sandbox: Sandbox, chats: list[str]) -> bool:
     give_up = time.monotonic() + 300 + 30 * len(chats)
     while time.monotonic() < give_up:
-        if sum(bool(run.ended_at and not run.owner) for run in sandbox.ledger.runs()) >= len(chats):
+        if sum(bool(run.ended_at and not run.lease) for run in sandbox.ledger.runs()) >= len(chats):
             break
         time.sleep(1)
     runs, sent = sandbox.ledger.runs(), Counter(message.chat for message in sandbox.telegram.sent)

@@ -16,6 +16,7 @@ from signoff.core.secrets import describe
 from signoff.evals import defaults
 from signoff.evals.report import report_on
 from signoff.flows.loop import revise_until_done
+from signoff.ledger import lifecycle
 from signoff.ledger.evals import Eval
 from signoff.tasks.step import redacting_errors
 from signoff.tasks.trial import Trials
@@ -87,12 +88,12 @@ def _try(batch: Trials, ready: ReadyCase) -> None:
     if batch.closed:
         return
     _in_trial.set(True)
-    with batch.trial(ready) as job:
+    with batch.trial(ready) as context:
         try:
-            with job:
-                revise_until_done(job)
+            with context:
+                revise_until_done(context)
         except Waiting as question:
-            job.run.update(reason=str(question))
+            lifecycle.conclude(context.run, None, str(question))
         except Exception as error:  # Such as a tool server that will not start: no verdict.
             reason = str(error) if isinstance(error, UserError) else describe(error)
-            job.run.update(result=Result.FAILED, outage=True, reason=reason)
+            lifecycle.conclude(context.run, Result.FAILED, reason, outage=True)

@@ -1,8 +1,12 @@
 """The loop that production and evals share."""
 
+from collections.abc import Callable
+
 from signoff.core.errors import Outage, Stop
 from signoff.core.loop import next_move
 from signoff.core.outcome import Result
+from signoff.core.snapshot import Gathered
+from signoff.ledger import lifecycle, rounds
 from signoff.tasks.context import RunContext
 from signoff.tasks.gather import gather
 from signoff.tasks.grade import grade
@@ -11,22 +15,45 @@ from signoff.tasks.specialists import consult_specialists
 from signoff.tasks.write import open_writer, write
 
 
-def revise_until_done(context: RunContext) -> Result | None:
-    """Write and grade until a draft passes or a bound is met. None if there was no need to."""
-    row, limit = context.run.row, context.deployment.max_iterations
-    if row.result:
-        return row.result
+def revise_until_done(
+    context: RunContext, heed: Callable[[], None] = lambda: None
+) -> Result | None:
+    """Write and grade until a draft passes or a bound is met. None if there was no need to.
+
+    `heed` is called before each revision, and raises if the run is no longer wanted.
+    """
+    run = context.run
+    if result := run.row.result:
+        return result
     try:
         gathered = gather(context)
-        if gathered.quiet and context.deployment.when_unchanged == "skip":
+        # A Retry asks for a report, whatever has changed.
+        if gathered.quiet and context.deployment.when_unchanged == "skip" and run.row.round == 1:
             return None
         route(context, gathered)
-        with open_writer(context, gathered, consult_specialists(context, gathered)) as writer:
-            while not (result := next_move(attempts := context.run.attempts(), limit, row.round)):
-                write(context, writer, len(attempts) + 1)
-                grade(context, len(attempts) + 1)
+        if carried := rounds.ungraded_draft(run):
+            grade(context, carried)
+        result = _revise(context, gathered, heed)
     except Stop as stop:
-        context.run.update(result=stop.result, reason=str(stop), outage=isinstance(stop, Outage))
+        lifecycle.conclude(run, stop.result, str(stop), outage=isinstance(stop, Outage))
         return stop.result
-    context.run.update(result=result)
+    lifecycle.conclude(run, result)
+    return result
+
+
+def _revise(context: RunContext, gathered: Gathered, heed: Callable[[], None]) -> Result:
+    run, this = context.run, rounds.current(context.run)
+
+    def ending() -> Result | None:
+        limit = context.deployment.max_iterations
+        return next_move(rounds.in_play(run), limit, this.number, must_write=this.must_write)
+
+    if this.carried_draft and (result := ending()):
+        return result
+    with open_writer(context, gathered, consult_specialists(context, gathered)) as writer:
+        while not (result := ending()):
+            if (number := run.row.iterations + 1) > 1:
+                heed()
+            write(context, writer, number)
+            grade(context, number)
     return result

@@ -1,22 +1,24 @@
 """The one path that a cron tick, Quick run, the bot and `signoff run` all take."""
 
+from datetime import datetime
 from typing import Any
 
 from prefect import State, flow
 from prefect.states import Completed
 from pydantic import AwareDatetime
 
-from signoff.control.begin import begin, take_over
-from signoff.core.errors import Waiting
-from signoff.core.outcome import Result, Status
+from signoff.control import sending
+from signoff.control.begin import NotStarted, begin, take_over
+from signoff.core.errors import UserError, Waiting
+from signoff.core.outcome import Mode, Result, Status
 from signoff.flows.loop import revise_until_done
-from signoff.ledger import questions
 from signoff.ledger.leases import Lease
+from signoff.ledger.record import RunRecord
 from signoff.tasks.artifacts import publish
 from signoff.tasks.chain import followers
 from signoff.tasks.context import RunContext
-from signoff.tasks.deliver import ask, deliver, escalate, hold, skip
-from signoff.tasks.flow_run import due_tick, end_state, run_name
+from signoff.tasks.deliver import deliver, escalate, hold, skip, wait
+from signoff.tasks.flow_run import due_tick, earlier_try, end_state, run_name
 from signoff.tasks.session import RunSession
 from signoff.tasks.step import redacting_errors
 from signoff.tasks.wrap_up import wrap_up
@@ -37,41 +39,63 @@ def produce(
     With `run_id`, go on from that run's last saved step. With `tick`, make up for a lost one.
     """
     workspace, following = Workspace(), []
-    with Lease(workspace.ledger, workspace.state) as owner:
-        if run_id:
-            run = workspace.ledger.find(run_id)
-            if not take_over(workspace, owner, run):
-                return end_state(run.row)
-        elif begun := begin(workspace, owner, name, tick or due_tick(), dry_run):
-            run = begun
-        else:
-            return Completed(name="Skipped", message="Another run has this tick.")
-        with RunSession(workspace, owner, run) as session, session.context() as context:
-            if run.row.status is Status.RUNNING:
-                session.end(_carry_out(context, session))
-                publish(run)
-            else:
-                owners = context.deployment.escalate
-                context.outbox.flush(context.deployment.deliver + owners, owners=owners)
+    with Lease(workspace.ledger, workspace.state) as lease:
+        try:
+            run, claimed = _claim(workspace, lease, name, run_id, dry_run, tick)
+        except NotStarted as why:
+            return Completed(name="Skipped", message=str(why))
+        if not claimed:
+            return end_state(run, already=True)
+        with RunSession(workspace, lease, run) as session:
+            with session.begin() as context:
+                if run.row.status is Status.RUNNING:
+                    context = _carry_out(context, session)
+                    publish(run)
+                else:
+                    sending.flush(workspace, context.plan.name)
             wrap_up(context)
             following = followers(context)
     for follower, its_run in following:
         if produce(follower, its_run, return_state=True).is_cancelled():
             break
-    return end_state(run.row, session.error)
+    return end_state(run, session.error)
 
 
-def _carry_out(context: RunContext, session: RunSession) -> Status:
+def _claim(
+    workspace: Workspace,
+    lease: Lease,
+    name: str,
+    run_id: str | None,
+    dry_run: bool,
+    tick: datetime | None,
+) -> tuple[RunRecord, bool]:
+    """The run, and False if it has already ended."""
+    if not (run := workspace.ledger.find(run_id) if run_id else earlier_try(workspace)):
+        # A rehearsal of a tick leaves that tick to its real run.
+        tick = (None if dry_run else tick) or due_tick()
+        return begin(workspace, lease, name, tick, dry_run), True
+    if dry_run and run.row.mode is Mode.LIVE:
+        raise UserError(
+            f"Run {run.id} is live, so it cannot go on as a dry run. Nothing was sent.",
+            "Leave out `run_id` for a dry run, or `dry_run` to go on with this one.",
+        )
+    return run, take_over(workspace, lease, run)
+
+
+def _carry_out(context: RunContext, session: RunSession) -> RunContext:
+    """Returns the context that it ended in, which is built from the files as they are by then."""
     try:
-        result = revise_until_done(context)
+        result = revise_until_done(context, session.heed)
     except Waiting as waiting:
-        context.run.update(reason=str(waiting))
-        return ask(context) if questions.pending(context.run) else Status.WAITING
-    session.confirm()
+        wait(context := session.before_sending(), str(waiting))
+        return context
+    context, row = session.before_sending(), session.run.row
     if result is None:
-        return skip(context)
-    if context.run.row.decided_by:
-        return deliver(context)
-    if result is not Result.SATISFIED:
-        return escalate(context)
-    return hold(context) if context.deployment.approval == "required" else deliver(context)
+        skip(context)
+    elif result is not Result.SATISFIED and not row.decided_by:
+        escalate(context)
+    elif reason := sending.why_held(context.plan, row):
+        hold(context, reason)
+    else:
+        deliver(context)
+    return context

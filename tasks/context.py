@@ -1,16 +1,20 @@
 """One run, with the parts that its steps share."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
-from signoff.core.clock import Deadline
+from sqlmodel import col
+
+from signoff.core.clock import Deadline, now
 from signoff.core.outcome import Mode
 from signoff.delivery.outbox import Outbox
 from signoff.grading.rubric import Rubric
+from signoff.ledger import rounds
 from signoff.ledger.account import Account, Cap
 from signoff.ledger.record import RunRecord
-from signoff.ledger.tables import Run, ToolCall
+from signoff.ledger.tables import ModelCall, Run, ToolCall
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.gather import own_hosts
 from signoff.sources.library import Library
@@ -20,16 +24,24 @@ from signoff.writing.guardrails import Guard
 
 if TYPE_CHECKING:
     from signoff.claude.client import Claude
+    from signoff.evals.frozen import Frozen
 
 
 class RunContext(ExitStack):
     """Holds no state of its own: a new one carries on from whatever the ledger has.
 
-    For evals, `caps` replaces the deployment's monthly cap, and `offline` shuts off the web.
+    Its terms are fixed when it is built. Parts that are slow to make are made on first use.
     """
 
     def __init__(
-        self, plan: Plan, run: RunRecord, caps: list[Cap] | None = None, offline: bool = False
+        self,
+        plan: Plan,
+        run: RunRecord,
+        *,
+        caps: Sequence[Cap],
+        earlier_reports: Sequence[str],
+        offline: bool = False,
+        reuse_replies: bool = True,
     ) -> None:
         super().__init__()
         self.plan = plan
@@ -39,17 +51,42 @@ class RunContext(ExitStack):
         self.run = run
         self.live = run.row.mode is Mode.LIVE
         self.offline = offline
+        # What the readers had been told before this run.
+        self.earlier_reports = list(earlier_reports)
         self.deadline = Deadline(self.deployment.budget.run_minutes * 60)
-        self.month_cap = Cap.on_month(plan.name, self.deployment.budget.month_usd)
-        self._caps = caps or [self.month_cap]
+        self.guard = Guard(self.deployment.guardrails, run)
+        self.outbox = Outbox(self.ledger, self.workspace.settings, plan.name, run.confirm)
+        self._caps = caps
+        self._reuse_replies = reuse_replies
+
+    @classmethod
+    def for_run(cls, plan: Plan, run: RunRecord) -> Self:
+        row = run.row
+        caps = [Cap.on_round(row, plan.deployment.budget.run_usd), month_cap(plan)]
+        return cls(plan, run, caps=caps, earlier_reports=plan.workspace.ledger.reports_before(row))
+
+    @classmethod
+    def for_trial(cls, plan: Plan, run: RunRecord, cap: Cap, frozen: "Frozen | None") -> Self:
+        """The eval's cap stands in for the month's. A trial does not depend on history."""
+        caps = [Cap.on_round(run.row, plan.deployment.budget.run_usd), cap]
+        earlier = frozen.earlier_reports if frozen else ()
+        return cls(plan, run, caps=caps, earlier_reports=earlier, offline=bool(frozen))
+
+    @classmethod
+    def for_regrade(cls, plan: Plan, run: RunRecord) -> Self:
+        """It has a run's budget to itself, and asks again, since saved replies may be at fault."""
+        from_now = (Run.id == run.id, col(ModelCall.at) >= now())
+        caps = [Cap("budget.run_usd", plan.deployment.budget.run_usd, from_now), month_cap(plan)]
+        earlier = plan.workspace.ledger.reports_before(run.row)
+        return cls(plan, run, caps=caps, earlier_reports=earlier, offline=True, reuse_replies=False)
 
     def make_shared_parts(self) -> None:
         """Call before threads start, so that they share one budget and one library."""
-        _ = self.claude, self.library, self.guard
+        _ = self.claude, self.library
 
     @property
     def rubric(self) -> Rubric:
-        """The version that the run began with, even if the file has changed since."""
+        """The version that the round began with, even if the file has changed since."""
         version = self.ledger.rubric(self.rubric_hash)
         if version.text == self.plan.rubric_file.text:
             return self.plan.rubric_file.rubric
@@ -58,6 +95,11 @@ class RunContext(ExitStack):
     @property
     def rubric_hash(self) -> str:
         return str(self.run.row.rubric_hash)
+
+    @property
+    def guidance(self) -> str:
+        """The notes of all who asked for a Retry."""
+        return "\n\n".join(filter(None, (each.note for each in rounds.all_of(self.run))))
 
     @cached_property
     def fetcher(self) -> Fetcher:
@@ -69,24 +111,20 @@ class RunContext(ExitStack):
         return self.enter_context(closing(Fetcher(hosts, deadline=self.deadline, **options)))
 
     @cached_property
-    def guard(self) -> Guard:
-        return Guard(self.deployment.guardrails, self.run)
-
-    @cached_property
     def library(self) -> Library:
+        """It starts from what the ledger holds, so gathering comes first."""
         fetcher = None if self.offline else self._new_fetcher(permit=self.guard.check_url)
         library = Library(fetcher, self.run.snapshots(), keep=self.run.add_snapshot)
         row = self.run.row
         searches = self.run.rows(ToolCall, ToolCall.name == "web_search")
-        told = [row.task, row.guidance, self.deployment.writer.instructions, self.plan.runbook]
+        told = [row.task, self.guidance, self.deployment.writer.instructions, self.plan.runbook]
         told += [f"{member.task} {member.instructions}" for member in self.deployment.specialists]
         library.seen.add_from_text("\n".join(told + [search.output for search in searches]))
         return library
 
     @cached_property
     def account(self) -> Account:
-        caps = [Cap.on_round(self.run.row, self.deployment.budget.run_usd), *self._caps]
-        return Account(self.run, caps, self.deadline)
+        return Account(self.run, self._caps, self.deadline, reuse_replies=self._reuse_replies)
 
     @cached_property
     def claude(self) -> "Claude":
@@ -95,20 +133,6 @@ class RunContext(ExitStack):
 
         return Claude(self.workspace.settings, self.account, self.deadline)
 
-    @cached_property
-    def outbox(self) -> Outbox:
-        return Outbox(self.ledger, self.workspace.settings, self.plan.name)
 
-    @cached_property
-    def earlier_reports(self) -> list[str]:
-        """What the readers had been told before this run. An eval does not depend on history."""
-        if (row := self.run.row).mode is Mode.EVAL:
-            return []
-        return self.ledger.reports(self.plan.name, Run.started_at < row.started_at)
-
-
-def new_run(plan: Plan, **fields: Any) -> Run:
-    """A run of this plan, not yet in the ledger."""
-    rubric = plan.workspace.ledger.keep_rubric(plan.rubric_file.path, plan.rubric_file.text)
-    given = {"task": plan.deployment.task, "as_of": plan.today, "rubric_hash": rubric, **fields}
-    return Run(deployment=plan.name, **given)
+def month_cap(plan: Plan) -> Cap:
+    return Cap.on_month(plan.name, plan.deployment.budget.month_usd)

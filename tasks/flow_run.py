@@ -1,5 +1,6 @@
 """How a run looks to Prefect: what started it, its name and its end."""
 
+import time
 from datetime import UTC, datetime
 from typing import Any
 
@@ -8,8 +9,13 @@ from prefect.context import FlowRunContext
 from prefect.runtime import flow_run
 from prefect.states import Cancelled, Completed, Failed
 
-from signoff.core.outcome import Status
-from signoff.ledger.tables import Run
+from signoff.core.outcome import Result, Status
+from signoff.ledger.leases import is_alive
+from signoff.ledger.record import RunRecord
+from signoff.ledger.review import next_step
+from signoff.workspace.folder import Workspace
+
+_LEAVE_POLL_SECONDS = 0.5
 
 
 def due_tick() -> datetime | None:
@@ -30,10 +36,23 @@ def run_name() -> str:
     return f"{given['name']} {cause} {flow_run.scheduled_start_time:%Y-%m-%d %H:%M} UTC"
 
 
-def end_state(run: Run, error: str = "") -> State[Any]:
-    """Named for the run's status. Only an error is a failure: an escalation is the gate at work."""
+def earlier_try(workspace: Workspace) -> RunRecord | None:
+    """The run of this flow run, if Retry or Resume in the UI has started it a second time."""
+    run = workspace.ledger.of_flow_run(flow_run.id)
+    # A pause that is resumed at once finds the first process still on its way out.
+    while run and (row := run.row).flow_run_id == flow_run.id and is_alive(row, workspace.state):
+        time.sleep(_LEAVE_POLL_SECONDS)
+    return run
+
+
+def end_state(record: RunRecord, error: str = "", *, already: bool = False) -> State[Any]:
+    """Named for the run's status. A draft that the gate stopped is no failure; a fault is."""
+    run = record.row
     name, message = run.status.title(), f"Run {run.id}. {error or run.reason}".strip()
-    if error:
+    if already:
+        message += f" It had already ended, so nothing was done. {next_step(record)[1]}"
+    broke = run.status is Status.ESCALATED and run.result is Result.FAILED
+    if error or broke or run.status is Status.UNDELIVERED:
         return Failed(name=name, message=message)
     if run.status is Status.INTERRUPTED:
         return Cancelled(name=name, message=message)

@@ -2,16 +2,19 @@
 
 import logging
 from collections.abc import Sequence
+from datetime import date
 
+from signoff.core.baseline import Baseline
 from signoff.core.errors import Outage
 from signoff.core.markup import literal
 from signoff.core.outcome import Mode
-from signoff.core.snapshot import Gathered
+from signoff.core.snapshot import Gathered, Snapshot
 from signoff.core.text import digest, plural
 from signoff.delivery.message import Message
+from signoff.ledger import rounds
 from signoff.ledger.memory import FAILURES_BEFORE_ALERT, Memory
 from signoff.sources.addresses import key
-from signoff.sources.memory import Reading
+from signoff.sources.memory import Reading, recall
 from signoff.tasks.context import RunContext
 from signoff.tasks.step import step
 from signoff.workspace.survey import sum_up, survey
@@ -21,10 +24,7 @@ log = logging.getLogger("signoff.run")
 
 @step("gather")
 def gather(context: RunContext) -> Gathered:
-    gathered = context.run.gathered()
-    # A Retry after an outage reads again: there is no draft yet that rests on the failures.
-    if not gathered or (context.live and _nothing_to_go_on(context, gathered)):
-        gathered = _read(context)
+    gathered = context.run.gathered() or _read(context)
     if _nothing_to_go_on(context, gathered):
         raise Outage("No source could be read, so no model was called.")
     return gathered
@@ -32,22 +32,35 @@ def gather(context: RunContext) -> Gathered:
 
 def _read(context: RunContext) -> Gathered:
     row = context.run.row
+    # What the round before had read, if this is a Retry.
+    earlier = [snapshot for snapshot in context.run.snapshots() if snapshot.watched]
+    remembering = row.mode is not Mode.EVAL
     readings = survey(
-        context.plan, context.fetcher, row.as_of, remembering=row.mode is not Mode.EVAL
+        context.plan, context.fetcher, row.as_of, remembering=remembering, earlier=earlier
     )
-    for reading in readings:
-        for snapshot in filter(None, (reading.snapshot, reading.earlier_copy)):
-            context.library.add(snapshot)
     own = [reading for reading in readings if reading.snapshot.watched]
     if context.live:
         _tell_of_lasting_failures(context, own)
     gathered = sum_up(context.plan, readings, context.earlier_reports)
-    context.run.set_gathered(gathered)
+    gone = {s.address for s in earlier} - {reading.snapshot.address for reading in own}
+    rounds.save_gathering(
+        context.run,
+        gathered,
+        [s for reading in readings for s in (reading.snapshot, reading.earlier_copy) if s],
+        withdrawn=gone,
+        differs=row.round > 1 and (bool(gone) or _say_more(own, earlier, row.as_of)),
+    )
     read, changed = len(own) - len(gathered.failed), len(gathered.changed)
     log.info("Read %d of %s; %d changed.", read, plural(len(own), "source"), changed)
     for address, problem in gathered.failed.items():
         log.warning("Could not read %s: %s", address, problem)
     return gathered
+
+
+def _say_more(readings: Sequence[Reading], earlier: Sequence[Snapshot], as_of: date) -> bool:
+    before = {snapshot.address: Baseline(snapshot, as_of) for snapshot in earlier}
+    compared = recall((reading.snapshot for reading in readings), before)
+    return any(reading.state in ("changed", "first read") for reading in compared)
 
 
 def _nothing_to_go_on(context: RunContext, gathered: Gathered) -> bool:

@@ -7,8 +7,10 @@ from signoff.core.verdict import Verdict
 from signoff.grading import grader
 from signoff.grading.evidence import Evidence
 from signoff.grading.judge import Judge
-from signoff.ledger.notes import Notes
+from signoff.ledger import rounds
+from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import StoredDraft
+from signoff.ledger.work import JudgeAnswer
 from signoff.tasks.context import RunContext
 from signoff.tasks.step import step
 
@@ -18,7 +20,7 @@ log = logging.getLogger("signoff.run")
 @step("grade-draft-{number}")
 def grade(context: RunContext, number: int) -> Verdict:
     [draft] = context.run.rows(StoredDraft, StoredDraft.number == number)
-    memory = _EarlierAnswers(context.run.notes, number)
+    memory = _EarlierAnswers(context.run, number)
     judge = Judge(context.claude, context.deployment.grader, f"grade-{number}", memory)
     try:
         verdict = grader.grade(draft.text, context.rubric, evidence(context), judge)
@@ -26,7 +28,7 @@ def grade(context: RunContext, number: int) -> Verdict:
         # The escalation still carries this draft, and what was found before the stop.
         _record(context, number, stop.verdict)
         raise
-    context.run.update(outage=judge.outage and verdict.result == "failed")
+    context.run.note(outage=judge.outage and verdict.result == "failed")
     _record(context, number, verdict)
     return verdict
 
@@ -52,19 +54,19 @@ class _EarlierAnswers:
     replies. Leaving out the questions that it had got through would regroup the rest.
     """
 
-    notes: Notes
+    run: RunRecord
     draft: int
 
     def get(self, key: str) -> object:
-        kept = self.notes.get(key)
-        return kept["answer"] if kept and kept["draft"] < self.draft else None
+        kept = self.run.get(JudgeAnswer, key=key)
+        return kept.answer if kept and kept.draft < self.draft else None
 
     def set(self, key: str, value: object) -> None:
-        self.notes.set(key, {"draft": self.draft, "answer": value})
+        self.run.put(JudgeAnswer(run_id=self.run.id, key=key, draft=self.draft, answer=value))
 
 
 def _record(context: RunContext, number: int, verdict: Verdict) -> None:
-    context.run.add_verdict(number, verdict, context.rubric_hash)
+    context.run.add_verdict(number, verdict, context.rubric_hash, rounds.in_play(context.run))
     log.info("Draft %d: %s %s", number, verdict.summary, verdict.result.replace("_", " "))
     for finding in verdict.shortfalls + verdict.marked("ungraded"):
         for gap in finding.to_mend[:3]:

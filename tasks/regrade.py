@@ -1,11 +1,7 @@
 """Grade a stored draft again, on its stored evidence, with today's rubric."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from sqlmodel import col
-
-from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.core.loop import Attempt
 from signoff.core.snapshot import Gathered, ToolUse
@@ -14,13 +10,12 @@ from signoff.evals.counting import FINISHED
 from signoff.grading import grader
 from signoff.grading.evidence import Evidence
 from signoff.grading.judge import Judge
-from signoff.grading.rubric import Rubric
-from signoff.ledger.account import Account, Cap
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import ModelCall, Run, StoredDraft, ToolCall
 from signoff.tasks.context import RunContext
-from signoff.tasks.route import keep_category_rubric
+from signoff.tasks.route import todays_rubric
 from signoff.workspace.plan import Plan
+from signoff.workspace.rubric_file import RubricFile
 
 
 @dataclass(frozen=True)
@@ -36,25 +31,27 @@ def regrade(plan: Plan, run: RunRecord) -> Regraded:
     """The draft is the one that the run delivered or escalated. Nothing is fetched or sent."""
     attempt = _finished_draft(plan, run)
     before = {a.number: a.verdict for a in run.attempts(regraded=True)}[attempt.number]
-    rubric, rubric_hash = _todays_rubric(plan, run.row.category)
-    with RunContext(plan, run, offline=True) as context:
-        judge = _judge(context) if rubric.needs_judge else None
+    rubric_hash = todays_rubric(plan, run.row.category)
+    version = plan.workspace.ledger.rubric(rubric_hash)
+    rubric = RubricFile.parse(version.path, version.text, plan.workspace.root).rubric
+    with RunContext.for_regrade(plan, run) as context:
+        judge = (
+            Judge(context.claude, plan.deployment.grader, "regrade") if rubric.needs_judge else None
+        )
         try:
             verdict = grader.grade(attempt.text, rubric, _evidence(context, attempt), judge)
         except grader.Unfinished as stop:
             return Regraded(attempt.number, before, stop.verdict, stands=False)
     stands = verdict.result != "failed" or bool(verdict.contradiction)
     if stands:
-        run.add_verdict(attempt.number, verdict, rubric_hash, regrade=True)
-        # The other drafts were scored by another rubric, and do not compete with this one.
-        run.update(score=verdict.score, max_score=verdict.max_score)
+        run.add_regrade(attempt.number, verdict, rubric_hash)
     return Regraded(attempt.number, before, verdict, stands)
 
 
 def stored_sources(run: RunRecord) -> Gathered:
     """What the run gathered, provided that the ledger still has all of it."""
     gathered = run.gathered()
-    if run.notes.get("pruned"):
+    if run.row.pruned:
         raise UserError(f"What run {run.id} read has been pruned.", "Choose a later run.")
     if not gathered:
         raise UserError(f"Run {run.id} has gathered nothing.", "Choose another run.")
@@ -68,14 +65,6 @@ def _finished_draft(plan: Plan, run: RunRecord) -> Attempt:
         raise UserError(f"Run {run.id} has no graded draft.", "Choose another run.")
     stored_sources(run)
     return attempt
-
-
-def _todays_rubric(plan: Plan, category: str | None) -> tuple[Rubric, str]:
-    file, ledger = plan.rubric_file, plan.workspace.ledger
-    if kept := keep_category_rubric(plan, category, file.rubric):
-        version = ledger.rubric(kept)
-        return file.parse(version.path, version.text, plan.workspace.root).rubric, kept
-    return file.rubric, ledger.keep_rubric(file.path, file.text)
 
 
 def _evidence(context: RunContext, attempt: Attempt) -> Evidence:
@@ -92,17 +81,3 @@ def _evidence(context: RunContext, attempt: Attempt) -> Evidence:
         tool_uses=[ToolUse.model_validate(call, from_attributes=True) for call in calls],
         cost_usd=sum(call.cost_usd for call in run.rows(ModelCall, ModelCall.at <= draft.at)),
     )
-
-
-class _FreshAccount(Account):
-    def recall(self, key: str) -> dict[str, Any] | None:
-        """A regrade asks again, since the saved replies may be why it is wanted."""
-        return None
-
-
-def _judge(context: RunContext) -> Judge:
-    """Each regrade has a run's budget to itself, within the month's."""
-    from_now = (Run.id == context.run.id, col(ModelCall.at) >= now())
-    own = Cap("budget.run_usd", context.deployment.budget.run_usd, from_now)
-    context.account = _FreshAccount(context.run, [own, context.month_cap], context.deadline)
-    return Judge(context.claude, context.deployment.grader, "regrade")

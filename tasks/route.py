@@ -21,13 +21,19 @@ def route(context: RunContext, gathered: Gathered) -> None:
         return
     name, matches = choose(categories, row.task, "" if gathered.quiet else _news(context))
     why = f"matched {', '.join(dict.fromkeys(matches))}" if matches else "nothing matched"
-    context.run.notes.set("routing", why)
-    rubric_hash = keep_category_rubric(context.plan, name, context.rubric) or row.rubric_hash
-    context.run.update(category=name, rubric_hash=rubric_hash)
+    rubric_hash = _keep_category_rubric(context.plan, name, context.rubric) or row.rubric_hash
+    context.run.note(category=name, routing=why, rubric_hash=rubric_hash)
     log.info("Category %s: %s.", name, why)
 
 
-def keep_category_rubric(plan: Plan, name: str | None, rubric: Rubric) -> str | None:
+def todays_rubric(plan: Plan, category: str | None) -> str:
+    """Store the rubric as its file now has it, with a category's criteria, and return its hash."""
+    file = plan.rubric_file
+    with_category = _keep_category_rubric(plan, category, file.rubric)
+    return with_category or plan.workspace.ledger.keep_rubric(file.path, file.text)
+
+
+def _keep_category_rubric(plan: Plan, name: str | None, rubric: Rubric) -> str | None:
     """Store the rubric with the category's criteria and return its hash. None if it adds none."""
     category = plan.deployment.categories.get(name or "")
     if not category or not category.criteria:

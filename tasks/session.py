@@ -5,28 +5,32 @@ import multiprocessing
 import os
 import signal
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from threading import current_thread, main_thread
 from types import TracebackType
-from typing import Any, Self
+from typing import Self
 
 from prefect import get_run_logger
-from prefect.exceptions import TerminationSignal
+from prefect.exceptions import Pause, TerminationSignal
 from prefect.runtime import flow_run
+from sqlalchemy.exc import DBAPIError
 from sqlmodel import col
 
-from signoff.control.alert import alert, ping, remember_owner
+from signoff.control.alert import alert, ping
+from signoff.control.flow_runs import wish_for
 from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.core.outcome import Mode, Result, Status
 from signoff.core.secrets import describe, redact
 from signoff.core.text import digest
 from signoff.delivery import wording
-from signoff.ledger.claims import MISSED
+from signoff.ledger import lifecycle
 from signoff.ledger.leases import Lease
-from signoff.ledger.record import RunRecord
+from signoff.ledger.lifecycle import Transition
+from signoff.ledger.record import LeaseLost, RunRecord
 from signoff.ledger.tables import Run
-from signoff.tasks.context import RunContext, new_run
+from signoff.tasks.context import RunContext
+from signoff.tasks.take_up import take_up
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 
@@ -37,84 +41,91 @@ log.setLevel(logging.INFO)
 _TURN_POLL_SECONDS = 0.25
 
 
-class StoodDown(Exception):
-    """The run is no longer this process's to work on."""
+class _Cancelled(BaseException):
+    """Its flow run was cancelled, and no signal has reached this process."""
 
 
 class RunSession:
-    def __init__(self, workspace: Workspace, owner: Lease, run: RunRecord) -> None:
-        self.run = run
+    def __init__(self, workspace: Workspace, lease: Lease, run: RunRecord) -> None:
         # What stopped the run, if that was not a bound of the loop.
         self.error = ""
         self._workspace = workspace
-        self._owner = owner
+        self._lease = lease
         self._heartbeat_url: str | None = None
-        # Entered before the run is kept, so that it ends after the owner has let go.
-        self._deafness = owner.enter_context(ExitStack())
+        # Entered before the run is held, so that it ends after the lease has let go.
+        self._ignoring_signals = lease.enter_context(ExitStack())
+        self.run = lease.hold(run)
 
     def __enter__(self) -> Self:
-        self._owner.keep(self.run)
         return self
 
     def __exit__(
         self, kind: object, error: BaseException | None, traceback: TracebackType | None
     ) -> bool:
-        if isinstance(error, KeyboardInterrupt | TerminationSignal):
-            self._ignore_more_signals()
-            _die_with_parent()
-            self._interrupted()
-            return True
+        stopped = isinstance(error, KeyboardInterrupt | TerminationSignal | _Cancelled)
+        with suppress(LeaseLost):
+            if stopped:
+                self._ignore_more_signals()
+                _die_with_parent()
+                self._interrupted()
+            elif isinstance(error, Pause):
+                lifecycle.end(self.run, Transition.PAUSE, lifecycle.PAUSED)
+            elif isinstance(error, Exception) and not isinstance(error, LeaseLost):
+                self._failed(error)
         if error and not isinstance(error, Exception):
-            return False
-        if isinstance(error, Exception) and not isinstance(error, StoodDown):
-            self._failed(error)
+            return stopped
         row = self.run.row
         if self._heartbeat_url and row.mode is Mode.LIVE and row.status is not Status.WAITING:
             ping(self._heartbeat_url)
         return True
 
-    def context(self) -> RunContext:
+    def begin(self) -> RunContext:
         """Wait for the deployment's turn, then read its files."""
-        self.run.update(flow_run_id=flow_run.id)
+        self.run.attach(flow_run.id)
         log.info("Run %s of %s.", self.run.id, self.run.row.deployment)
         if self.run.row.status is Status.RUNNING:
             self._wait_for_turn()
-        row = self.run.row
-        plan = Plan.load(self._workspace, row.deployment)
-        remember_owner(plan)
+        plan = self._read_files()
+        if self.run.row.status is Status.RUNNING:
+            take_up(plan, self.run)
+        plan.check_ready(sending=self.run.row.mode is Mode.LIVE)
+        return RunContext.for_run(plan, self.run)
+
+    def before_sending(self) -> RunContext:
+        """Whatever says "do not send" may have been said while the writer worked."""
+        self.heed()
+        return RunContext.for_run(self._read_files(), self.run)
+
+    def heed(self) -> None:
+        """Stop here if the run was cancelled or paused in Prefect's UI, or was taken over."""
+        wish = wish_for(self._workspace, flow_run.id)
+        if wish == "cancel":
+            raise _Cancelled
+        if wish == "pause":
+            raise Pause
+        self.run.confirm()
+
+    def _read_files(self) -> Plan:
+        self._workspace.follow_renames()
+        plan = Plan.load(self._workspace, self.run.row.deployment)
+        self._workspace.keep_copy(plan.name)
         self._heartbeat_url = plan.deployment.heartbeat_url
-        if not row.rubric_hash:
-            self.run.update(**new_run(plan).model_dump(exclude_unset=True))
-        plan.check_ready(sending=row.mode is Mode.LIVE)
-        return RunContext(plan, self.run)
-
-    def confirm(self) -> None:
-        """Stop here if this process was silent for so long that another took the run over."""
-        self._save(heartbeat_at=now())
-
-    def end(self, status: Status) -> None:
-        # Upkeep's patience may have gone on earlier deaths, and sending this later will need it.
-        fresh_start = {"rescues": 0} if status is Status.UNDELIVERED else {}
-        self._save(status=status, ended_at=now(), **fresh_start)
-
-    def _save(self, **values: Any) -> None:
-        if not self._owner.update(self.run, **values):
-            raise StoodDown
+        return plan
 
     def _wait_for_turn(self) -> None:
         row = self.run.row
-        if not (ahead := self._owner.take_turn(self.run)):
+        if not (ahead := self._lease.take_turn(row.deployment)):
             return
         log.info("Waiting for run %s to end.", ahead)
-        fresh = self.run.gathered() is None
-        while self._owner.take_turn(self.run):
+        fresh = row.round == 1 and self.run.gathered() is None
+        while self._lease.take_turn(row.deployment):
             # Runs that are slower than their schedule must not pile up.
             if fresh and row.tick and self._has_later_tick(row):
-                self._save(status=Status.SKIPPED, reason=MISSED, ended_at=now())
-                raise StoodDown
+                lifecycle.end(self.run, Transition.SKIP, lifecycle.MISSED)
+                raise LeaseLost
             time.sleep(_TURN_POLL_SECONDS)
         if fresh:
-            self._save(started_at=now())
+            self.run.note(started_at=now())
 
     def _has_later_tick(self, row: Run) -> bool:
         later = (Run.deployment == row.deployment, col(Run.tick) > row.tick)
@@ -124,15 +135,18 @@ class RunSession:
         """The terminal, `serve` and Prefect's runner each send one. None may cut the save short."""
         for number in (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ():
             before = signal.signal(number, lambda *_: None)
-            self._deafness.callback(signal.signal, number, before)
+            self._ignoring_signals.callback(signal.signal, number, before)
 
     def _interrupted(self) -> None:
-        if (row := self.run.row).status is Status.RUNNING:
-            stopped = {"result": Result.INTERRUPTED, "reason": "It was stopped from outside."}
-            values = {} if row.result else stopped
-            self._owner.update(self.run, status=Status.INTERRUPTED, ended_at=now(), **values)
+        row = self.run.row
+        reason = (row.reason if row.result else "") or lifecycle.STOPPED
+        result = row.result or Result.INTERRUPTED
+        lifecycle.end(self.run, Transition.INTERRUPT, reason, result=result)
 
     def _failed(self, error: Exception) -> None:
+        # What goes wrong in a process that has been replaced is nobody's concern.
+        with suppress(DBAPIError):
+            self.run.confirm()
         row, expected = self.run.row, isinstance(error, UserError)
         self.error = redact(str(error)) if expected else f"Unexpected error. {describe(error)}"
         if not expected:
@@ -140,14 +154,11 @@ class RunSession:
             get_run_logger().error("%s", self.error, exc_info=error)
         if row.status is not Status.RUNNING:
             self._tell(row, f"ended as {row.status}, and then failed", "show")
-        elif self._owner.update(self.run, heartbeat_at=now()):
-            status, result = _after_error(row, expected)
-            # The alert comes first: nothing would look again at a run that died as a finished one.
-            self._tell(row, "was not sent", "retry" if status is Status.ESCALATED else "resume")
-            if status is Status.INTERRUPTED:
-                self.run.notes.set("told-interrupted", True)
-            values = {"status": status, "result": result, "reason": self.error, "ended_at": now()}
-            self._owner.update(self.run, **values)
+            return
+        transition, result = _after_error(row, expected)
+        # The alert comes first: nothing would look again at a run that died as a finished one.
+        self._tell(row, "was not sent", "retry" if transition is Transition.ESCALATE else "resume")
+        lifecycle.end(self.run, transition, self.error, result=result, owner_told=True)
 
     def _tell(self, row: Run, headline: str, command: str) -> None:
         if row.mode is Mode.LIVE:
@@ -164,10 +175,10 @@ def _die_with_parent() -> None:
         os._exit(1)
 
 
-def _after_error(run: Run, expected: bool) -> tuple[Status, Result | None]:
+def _after_error(run: Run, expected: bool) -> tuple[Transition, Result | None]:
     """Work that was paid for stays resumable; a report that passed is never lost."""
     if run.result is Result.SATISFIED or run.decided_by:
-        return Status.UNDELIVERED, run.result
+        return Transition.FAIL_TO_SEND, run.result
     if expected and run.cost_usd and not run.result:
-        return Status.INTERRUPTED, Result.INTERRUPTED
-    return Status.ESCALATED, run.result or Result.FAILED
+        return Transition.INTERRUPT, Result.INTERRUPTED
+    return Transition.ESCALATE, run.result or Result.FAILED

@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 
-from signoff.core.clock import now
-from signoff.core.outcome import Mode, Result, Status
+from signoff.core.outcome import Mode, Result
 from signoff.evals.case import Case
 from signoff.evals.held_back import held_back_warnings
+from signoff.ledger import lifecycle
 from signoff.ledger.account import Cap
 from signoff.ledger.evals import Eval, Outcome, Trial, close_abandoned
 from signoff.ledger.leases import Lease
+from signoff.ledger.lifecycle import Transition
 from signoff.ledger.tables import Run
-from signoff.tasks.context import RunContext, new_run
-from signoff.tasks.route import keep_category_rubric
+from signoff.tasks.context import RunContext
+from signoff.tasks.route import todays_rubric
 from signoff.workspace.cases_file import ReadyCase
 from signoff.workspace.expectations import unmet
 from signoff.workspace.plan import Plan
@@ -52,9 +53,9 @@ class Trials:
 
     @contextmanager
     def trial(self, ready: ReadyCase) -> Iterator[RunContext]:
-        """It has an owner as any run does, so that it can be told from one whose eval died."""
-        with Lease(self._ledger, self._state) as owner:
-            context = self._begin(ready, owner)
+        """It has a lease as any run does, so that it can be told from one whose eval died."""
+        with Lease(self._ledger, self._state) as lease:
+            context = self._begin(ready, lease)
             yield context
             self._end(context, ready.case)
 
@@ -65,10 +66,9 @@ class Trials:
         for context in list(self._working.values()):
             context.deadline.end()
 
-    def _begin(self, ready: ReadyCase, owner: Lease) -> RunContext:
+    def _begin(self, ready: ReadyCase, lease: Lease) -> RunContext:
         case, frozen = ready.case, ready.frozen
-        run = self._ledger.start(_new_trial_run(ready, self.id, owner))
-        owner.keep(run)
+        run = lease.hold(self._ledger.start(_new_trial_run(ready, self.id, lease)))
         self._save(
             Trial(
                 run_id=run.id,
@@ -78,12 +78,9 @@ class Trials:
                 held_back=case.held_back,
             )
         )
-        context = self._working[run.id] = RunContext(
-            ready.plan, run, [self._cap], offline=bool(frozen)
-        )
         if frozen:
             frozen.restore_into(run)
-            context.earlier_reports = list(frozen.earlier_reports)
+        context = self._working[run.id] = RunContext.for_trial(ready.plan, run, self._cap, frozen)
         if self._stopped:
             context.deadline.end()
         return context
@@ -91,12 +88,15 @@ class Trials:
     def _end(self, context: RunContext, case: Case) -> None:
         del self._working[context.run.id]
         outcome, why = self._assess(context, case)
-        # As in a dry run, a report that passed and is not sent counts as skipped.
-        status = Status.SKIPPED if context.run.row.result is Result.SATISFIED else Status.ESCALATED
+        run, row = context.run, context.run.row
         if outcome is Outcome.UNFINISHED:
-            self.closed, status = True, Status.INTERRUPTED
-            context.run.update(result=Result.INTERRUPTED, reason=why)
-        context.run.update(status=status, ended_at=now())
+            self.closed = True
+            lifecycle.end(run, Transition.INTERRUPT, why, result=Result.INTERRUPTED)
+        elif row.result is Result.SATISFIED:
+            # As in a dry run, a report that passed and is not sent counts as skipped.
+            lifecycle.end(run, Transition.SKIP, row.reason)
+        else:
+            lifecycle.end(run, Transition.ESCALATE, row.reason)
         criteria = _criteria(context) if outcome in (Outcome.PASS, Outcome.FAIL) else {}
         with self._ledger.write() as session:
             trial = session.get_one(Trial, context.run.id)
@@ -122,16 +122,20 @@ class Trials:
             session.merge(row)
 
 
-def _new_trial_run(ready: ReadyCase, eval_id: str, owner: Lease) -> Run:
+def _new_trial_run(ready: ReadyCase, eval_id: str, lease: Lease) -> Run:
     plan, frozen = ready.plan, ready.frozen
-    run = new_run(plan, mode=Mode.EVAL, eval_id=eval_id, case_id=ready.case.id, **owner.claim)
-    if frozen:
-        run.as_of = frozen.as_of
-    if frozen and frozen.category in plan.deployment.categories:
-        run.category = frozen.category
-        own_rubric = keep_category_rubric(plan, run.category, plan.rubric_file.rubric)
-        run.rubric_hash = own_rubric or run.rubric_hash
-    return run
+    category = frozen.category if frozen and frozen.category in plan.deployment.categories else None
+    return Run(
+        deployment=plan.name,
+        mode=Mode.EVAL,
+        task=plan.deployment.task,
+        as_of=frozen.as_of if frozen else plan.today,
+        category=category,
+        rubric_hash=todays_rubric(plan, category),
+        eval_id=eval_id,
+        case_id=ready.case.id,
+        **lease.claim,
+    )
 
 
 def _criteria(context: RunContext) -> dict[str, bool]:

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from signoff.core.errors import Stop, Waiting
-from signoff.core.loop import best
+from signoff.core.loop import to_revise
 from signoff.core.outcome import Mode
 from signoff.core.snapshot import Gathered
+from signoff.ledger import rounds
+from signoff.ledger.record import LeaseLost
 from signoff.ledger.tables import StoredDraft
 from signoff.sources.source import Source
 from signoff.tasks.context import RunContext
@@ -29,7 +31,8 @@ def open_writer(context: RunContext, gathered: Gathered, notes: str) -> Iterator
     try:
         yield writer
     except Exception as error:
-        if not isinstance(error, Waiting) or context.run.row.mode is Mode.EVAL:
+        goes_on = isinstance(error, Waiting) and context.run.row.mode is not Mode.EVAL
+        if not goes_on and not isinstance(error, LeaseLost):
             writer.close()
         raise
     writer.close()
@@ -41,7 +44,7 @@ def _new_writer(context: RunContext, gathered: Gathered, notes: str) -> Writer:
         task=row.task,
         rubric=context.rubric.as_markdown(),
         today=row.as_of,
-        instructions=f"{spec.instructions}\n\n{row.guidance}".strip(),
+        instructions=f"{spec.instructions}\n\n{context.guidance}".strip(),
         runbook=context.plan.runbook,
         sources=gathered.text,
         notes=notes,
@@ -92,13 +95,17 @@ def _keep(context: RunContext, number: int, text: str) -> None:
 
 
 def _revision(context: RunContext) -> Revision | None:
-    if not (attempts := context.run.attempts()):
+    if not (attempts := rounds.in_play(context.run)):
         return None
-    row, base = context.run.row, best(attempts)
-    this_round = sum(attempt.round == row.round for attempt in attempts)
+    this = rounds.current(context.run)
+    base, last = (
+        to_revise(attempts, this.number, guided=bool(this.note)),
+        context.run.attempts()[-1],
+    )
+    written = sum(attempt.round == this.number for attempt in attempts)
     return Revision(
         base,
-        reverted=base.text != attempts[-1].text,
-        last_chance=this_round + 1 >= context.deployment.max_iterations,
-        guidance="" if this_round else row.guidance,
+        reverted=last if last.text != base.text else None,
+        last_chance=written + 1 >= context.deployment.max_iterations,
+        guidance=this.note,
     )

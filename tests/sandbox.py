@@ -6,8 +6,10 @@ from io import StringIO
 
 from click.testing import CliRunner
 from ruamel.yaml import YAML
+from sqlmodel import update
 
 from signoff.cli.main import main
+from signoff.ledger.tables import Run
 from signoff.workspace.folder import Workspace
 
 READERS = "-1001234567890"
@@ -35,6 +37,12 @@ def signoff_json(*arguments):
     result = signoff(*arguments, "--json")
     assert result.stdout, result.stderr
     return json.loads(result.stdout)
+
+
+def force(run, *conditions, **values):
+    """Put a run in a state without going through its life cycle."""
+    with run.database.write() as session:
+        session.exec(update(Run).where(Run.id == run.id, *conditions).values(**values))
 
 
 class Sandbox:

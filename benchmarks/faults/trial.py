@@ -159,7 +159,7 @@ class Trial:
         ending = Status.DELIVERED if self.record.report else Status.ESCALATED
         unsent = outbox.waiting(self._workspace.ledger)
         crashed = "Traceback" in output or "Unexpected error" in output
-        if run.status is not ending or run.owner or unsent or crashed:
+        if run.status is not ending or run.lease or unsent or crashed:
             self.record.settled = False
         self.met[f"ended {run.status}"] += 1
         self._workspace.ledger.engine.dispose()

@@ -43,7 +43,11 @@ def receiver(workspace: Workspace) -> Starlette:
         run, wait = ledger.find(run_id), Deadline(30)
         while run.row.status is Status.RUNNING and wait.left:
             await asyncio.sleep(0.25)
-        if (row := run.row).status is Status.WAITING and not questions.pending(run):
+        if (
+            (row := run.row).status is Status.WAITING
+            and not row.paused
+            and not questions.pending(run)
+        ):
             await asyncio.to_thread(launch, workspace, row.deployment, row.id)
 
     async def keep_announcing() -> None:

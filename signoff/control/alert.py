@@ -2,7 +2,6 @@
 
 import logging
 from contextlib import suppress
-from pathlib import Path
 
 import httpx2
 from pydantic import BaseModel
@@ -10,13 +9,13 @@ from pydantic import BaseModel
 from signoff.core.errors import UserError
 from signoff.core.markup import literal
 from signoff.core.secrets import describe
-from signoff.core.text import digest, read_text
+from signoff.core.text import read_text
 from signoff.delivery.kinds import AnyChannel
 from signoff.delivery.message import Attachment, Message
 from signoff.delivery.outbox import Outbox
 from signoff.workspace import yaml_file
 from signoff.workspace.folder import Workspace
-from signoff.workspace.plan import Plan
+from signoff.workspace.renames import copy_of
 
 log = logging.getLogger("signoff.run")
 
@@ -47,20 +46,13 @@ def alert(
 def owner_channels(workspace: Workspace, name: str) -> tuple[AnyChannel, ...]:
     """`escalate` from the file if that much can be read, else from its last sound version."""
     current = workspace.deployment_files().get(name)
-    for file in filter(None, [current, _last_sound(workspace, name)]):
+    for file in filter(None, [current, copy_of(workspace.state, name)]):
         with suppress(UserError):
             text = read_text(workspace.root / file)
             contacts = yaml_file.parse(_Contacts, text, file, workspace.root, ["escalate"])
             if contacts.escalate:
                 return contacts.escalate
     return ()
-
-
-def remember_owner(plan: Plan) -> None:
-    """Keep a copy of a file that loaded. Not in the ledger, since the file may hold a secret."""
-    copy = _last_sound(plan.workspace, plan.name)
-    copy.parent.mkdir(exist_ok=True)
-    copy.write_text(read_text(plan.workspace.root / plan.file), encoding="utf-8")
 
 
 def ping(url: str) -> None:
@@ -72,7 +64,3 @@ def ping(url: str) -> None:
         problem = type(error).__name__
     if problem:
         log.warning("heartbeat_url was not reached: %s.", problem)
-
-
-def _last_sound(workspace: Workspace, name: str) -> Path:
-    return workspace.state / "last-sound" / f"{digest(name)}.yaml"

@@ -10,6 +10,7 @@ from threading import Thread
 
 from signoff.control.discovery import find_server, is_serving
 from signoff.control.prefect_api import NoAnswer
+from signoff.ledger.record import RunRecord
 from signoff.workspace.folder import Workspace
 
 log = logging.getLogger("signoff.launch")
@@ -22,7 +23,10 @@ def launch(
     parameters = {"name": name, "run_id": run_id, "tick": tick.isoformat() if tick else None}
     environment = os.environ | {"SIGNOFF_WORKSPACE": str(workspace.root)}
     try:
-        if _through_deployment(workspace, name, parameters):
+        if queued := _through_deployment(workspace, name, parameters):
+            if run_id:
+                # So that cancelling it while it is queued counts for the run.
+                RunRecord(workspace.ledger, run_id).attach(queued)
             return
     except NoAnswer as problem:
         log.warning("%s starts on an embedded server. %s", name, problem)
@@ -39,10 +43,12 @@ def launch(
     Thread(target=process.wait, daemon=True).start()
 
 
-def _through_deployment(workspace: Workspace, name: str, parameters: object) -> bool:
+def _through_deployment(workspace: Workspace, name: str, parameters: object) -> str | None:
+    """The id of the flow run that was queued, if anything serves the deployment."""
     api = find_server(workspace)
     deployment = api.deployment(name) if api else None
     if not api or not deployment or not (deployment["work_pool_name"] or is_serving(workspace)):
-        return False
+        return None
     path = f"/deployments/{deployment['id']}/create_flow_run"
-    return bool(api.call("POST", path, {"parameters": parameters}))
+    queued = api.call("POST", path, {"parameters": parameters})
+    return str(queued["id"]) if queued else None

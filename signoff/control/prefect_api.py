@@ -43,12 +43,11 @@ class PrefectApi:
             found += page
         return {deployment["name"]: deployment for deployment in found}
 
-    def mark_crashed(self, flow_run_id: str) -> None:
+    def end_flow_run(self, flow_run_id: str, state: str, message: str) -> None:
         """Unless it has already ended."""
         path = f"/flow_runs/{flow_run_id}"
         if (found := self.call("GET", path)) and found["state_type"] == "RUNNING":
-            crashed = {"type": "CRASHED", "message": "Its process died."}
-            self.call("POST", f"{path}/set_state", {"state": crashed})
+            self.call("POST", f"{path}/set_state", {"state": {"type": state, "message": message}})
 
     def call(self, method: str, path: str, body: object = None, timeout: float = 30) -> Any:
         """The JSON that comes back, or None if there is no such thing."""

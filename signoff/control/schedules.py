@@ -1,8 +1,9 @@
 """Pausing. The ledger holds the state, and the switches in Prefect's UI follow it."""
 
 import logging
+from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 
@@ -10,8 +11,10 @@ from signoff.control.discovery import find_server
 from signoff.control.prefect_api import NoAnswer, PrefectApi
 from signoff.core.clock import now
 from signoff.core.errors import UserError
+from signoff.ledger.deployments import changing, state_of
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
+from signoff.workspace.renames import copy_of
 from signoff.workspace.ticks import ticks_after
 
 log = logging.getLogger("signoff.serve")
@@ -43,11 +46,16 @@ def set_paused(workspace: Workspace, name: str, paused: bool) -> None:
 
 
 def paused(plan: Plan) -> bool:
-    chosen, schedule = (
-        plan.workspace.ledger.notes(plan.name).get("paused"),
-        plan.deployment.schedule,
-    )
-    return bool(schedule and not schedule.active) if chosen is None else bool(chosen)
+    chosen, schedule = state_of(plan.workspace.ledger, plan.name).paused, plan.deployment.schedule
+    return bool(schedule and not schedule.active) if chosen is None else chosen
+
+
+def paused_by_hand(workspace: Workspace, name: str) -> bool:
+    """By a command, the bot or the UI, whose switch may have been flipped a moment ago."""
+    with suppress(UserError):
+        if (api := find_server(workspace)) and (served := api.deployment(name)):
+            keep_in_step(Plan.load(workspace, name), api, served)
+    return bool(state_of(workspace.ledger, name).paused)
 
 
 def upcoming(plan: Plan) -> datetime | None:
@@ -64,23 +72,22 @@ def check_name(plan: Plan) -> None:
 
 def expected_since(plan: Plan) -> datetime | None:
     """Since when this very schedule has been active, and so has owed us runs."""
-    notes, schedule = plan.workspace.ledger.notes(plan.name), plan.deployment.schedule
-    if not schedule or paused(plan):
-        if notes.get("expected"):
-            notes.drop("expected")
-        return None
-    known, rule = notes.get("expected"), [schedule.cron, schedule.timezone]
-    if not known or known["rule"] != rule:
-        notes.set("expected", known := {"rule": rule, "since": now().isoformat()})
-    return datetime.fromisoformat(known["since"])
+    ledger, schedule = plan.workspace.ledger, plan.deployment.schedule
+    rule = (schedule.cron, schedule.timezone) if schedule and not paused(plan) else (None, None)
+    state = state_of(ledger, plan.name)
+    if (state.expected_cron, state.expected_timezone) != rule:
+        with changing(ledger, plan.name) as state:
+            state.expected_cron, state.expected_timezone = rule
+            state.expected_since = now() if state.expected_cron else None
+    return state.expected_since
 
 
 def keep_in_step(plan: Plan, api: PrefectApi, served: Served) -> None:
     """Adopt a switch that was flipped in the UI, or else pass the ledger's state to the server."""
-    workspace, notes = plan.workspace, plan.workspace.ledger.notes(plan.name)
+    workspace = plan.workspace
     if not plan.deployment.schedule or not served["schedules"]:
         return
-    if notes.get("switches") == _switches(served) == _switches(served, paused(plan)):
+    if _last_shown(plan) == _switches(served) == _switches(served, paused(plan)):
         return
     with _switching(workspace):
         # What the caller saw may be older than a `pause` that has just ended.
@@ -100,32 +107,44 @@ def show_on_server(workspace: Workspace, api: PrefectApi, served: Served, paused
             api.call("PATCH", f"{path}/schedules/{schedule['id']}", {"active": not paused})
     if served["paused"] != paused:
         api.call("POST", f"{path}/{'pause' if paused else 'resume'}_deployment")
-    workspace.ledger.notes(served["name"]).set("switches", _switches(served, paused))
+    with changing(workspace.ledger, served["name"]) as state:
+        state.schedule_id = _switches(served).schedule_id
+        state.deployment_shown_paused = state.schedule_shown_paused = paused
     if not paused:
         # The scheduler would come round in its own time, and might miss the first tick.
         api.call("POST", f"{path}/schedule", {})
 
 
-def _switches(served: Served, paused: bool | None = None) -> dict[str, Any]:
+class _Switches(NamedTuple):
+    schedule_id: str | None
+    schedule_paused: bool
+    deployment_paused: bool
+
+
+def _switches(served: Served, paused: bool | None = None) -> _Switches:
     """As they stand, or as they would if both were set to `paused`."""
     schedules = served["schedules"]
-    off = not any(schedule["active"] for schedule in schedules)
-    return {
-        "id": min((schedule["id"] for schedule in schedules), default=None),
-        "deployment": served["paused"] if paused is None else paused,
-        "schedule": off if paused is None else paused,
-    }
+    first = min((schedule["id"] for schedule in schedules), default=None)
+    if paused is not None:
+        return _Switches(first, paused, paused)
+    return _Switches(first, not any(rule["active"] for rule in schedules), served["paused"])
+
+
+def _last_shown(plan: Plan) -> _Switches:
+    state = state_of(plan.workspace.ledger, plan.name)
+    return _Switches(state.schedule_id, state.schedule_shown_paused, state.deployment_shown_paused)
 
 
 def _flipped(plan: Plan, served: Served) -> bool | None:
     """What a person has set a switch to since we last looked."""
-    current, schedule = _switches(served), plan.deployment.schedule
-    before = plan.workspace.ledger.notes(plan.name).get("switches") or {"deployment": False}
-    if before.get("id") != current["id"]:
+    current, before, schedule = _switches(served), _last_shown(plan), plan.deployment.schedule
+    if before.schedule_id != current.schedule_id:
         # `prefect deploy` made the schedule anew, in the file's first state. Nobody chose that.
-        before["schedule"] = bool(schedule and not schedule.active)
-    changed = (current[key] for key in ("schedule", "deployment") if current[key] != before[key])
-    return next(changed, None)
+        before = before._replace(schedule_paused=bool(schedule and not schedule.active))
+    if current.schedule_paused != before.schedule_paused:
+        return current.schedule_paused
+    changed = current.deployment_paused != before.deployment_paused
+    return current.deployment_paused if changed else None
 
 
 def _adopt(plan: Plan, paused: bool) -> None:
@@ -140,10 +159,13 @@ def _adopt(plan: Plan, paused: bool) -> None:
 
 
 def _choose(workspace: Workspace, name: str, paused: bool) -> None:
-    notes = workspace.ledger.notes(name)
-    notes.set("paused", paused)
-    if paused:
-        notes.drop("expected")
+    with changing(workspace.ledger, name) as state:
+        state.paused = paused
+        if paused:
+            state.expected_cron = state.expected_timezone = state.expected_since = None
+    # By this copy the switch follows the file, should that be renamed before it ever runs.
+    if not copy_of(workspace.state, name).exists():
+        workspace.keep_copy(name)
 
 
 def _check_can_start(plan: Plan) -> None:

@@ -26,11 +26,16 @@ def best(attempts: Sequence[Attempt]) -> Attempt:
     return max(attempts, key=_rank)
 
 
-def next_move(attempts: Sequence[Attempt], max_iterations: int, round: int = 1) -> Result | None:
-    """How the loop ends, or None if the writer should write."""
+def next_move(
+    attempts: Sequence[Attempt], max_iterations: int, round: int = 1, *, must_write: bool = True
+) -> Result | None:
+    """How the loop ends, or None if the writer should write.
+
+    A Retry's attempts start with the draft that it carried over, which may be enough.
+    """
     current = [attempt for attempt in attempts if attempt.round == round]
     if not current:
-        return None
+        return _before_writing(attempts[-1].verdict, must_write) if attempts else None
     *earlier, last = attempts
     if last.verdict.result == "satisfied":
         return Result.SATISFIED
@@ -48,10 +53,24 @@ def next_move(attempts: Sequence[Attempt], max_iterations: int, round: int = 1) 
     return None
 
 
+def to_revise(attempts: Sequence[Attempt], round: int, *, guided: bool) -> Attempt:
+    """The best draft, but never one from before the owner's note once there is one after it."""
+    current = [attempt for attempt in attempts if attempt.round == round]
+    passed_before = best(attempts).verdict.result == "satisfied"
+    return best(current if current and (guided or passed_before) else attempts)
+
+
+def _before_writing(carried: Verdict, must_write: bool) -> Result | None:
+    if carried.result == "failed" and not (must_write and carried.contradiction):
+        return Result.FAILED
+    return Result.SATISFIED if carried.result == "satisfied" and not must_write else None
+
+
 def _made_progress(attempts: Sequence[Attempt], index: int) -> bool:
-    if index == 0:
+    # A carried draft that had passed is no yardstick for the revisions that were asked of it.
+    if not (earlier := [a for a in attempts[:index] if a.verdict.result != "satisfied"]):
         return True
-    before, after = best(attempts[:index]).verdict, attempts[index].verdict
+    before, after = best(earlier).verdict, attempts[index].verdict
     mended = {f.id for f in before.marked("fail")} & {f.id for f in after.marked("pass")}
     return bool(mended) or after.gap_count < before.gap_count
 

@@ -2,17 +2,13 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any
 
-from sqlmodel import col
-
-from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.core.outcome import Mode, Status
 from signoff.delivery.message import Action
 from signoff.delivery.wording import question_turn
-from signoff.ledger import outbox, questions
-from signoff.ledger.outbox import OutboxPart
+from signoff.ledger import lifecycle, questions
+from signoff.ledger.questions import Question
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import Run
 
@@ -20,11 +16,8 @@ MAX_NOTE = 20_000
 # A message reaches its owner a moment before its run's status is saved.
 SETTLE_SECONDS = 5.0
 
-_OPEN = (Status.ESCALATED, Status.HELD)
 # A run in one of these stays there until someone acts.
-UNSETTLED = (*_OPEN, Status.WAITING, Status.UNDELIVERED, Status.INTERRUPTED)
-# With no owner, upkeep picks the run up should the caller die before it starts the flow.
-_REOPENED = {"status": Status.RUNNING, "owner": None, "ended_at": None, "rescues": 0}
+UNSETTLED = (*lifecycle.UNDECIDED, *lifecycle.PARKED)
 
 
 @dataclass(frozen=True)
@@ -44,9 +37,9 @@ def decide(
     """
     row = _settled(run, turn)
     if turn is not None and turn != _turn(run, row):
-        raise UserError(f"That message is out of date. {_standing(run.row)}")
-    if row.status is Status.WAITING and questions.pending(run):
-        return _answer(run, action, by)
+        raise UserError(f"That message is out of date. {_where_it_is(run.row)}")
+    if row.status is Status.WAITING and (question := questions.open_question(run)):
+        return _answer(run, row, question, action, by)
     if row.mode is not Mode.LIVE:
         fix = f"`signoff run {row.deployment}` makes a live one."
         raise UserError(f"Run {row.id} is a trial ({row.mode}), which sends nothing.", fix)
@@ -59,10 +52,11 @@ def decide(
 
 def _approve(run: RunRecord, row: Run, by: str) -> Decided:
     attempt = run.best()
-    if not attempt and row.status in _OPEN:
+    if not attempt and row.status in lifecycle.UNDECIDED:
         fix = f"`signoff retry {row.id}` tries again."
         raise UserError(f"Run {row.id} has no draft to send.", fix)
-    _move(run, row, _OPEN, **_REOPENED, decided_by=by)
+    if not lifecycle.approve(run, row, by):
+        raise _nothing_to_decide(run)
     if attempt and attempt.verdict.result == "satisfied":
         return Decided(f"{by} approved {_named(row)}. It is being sent.")
     return Decided(f"{by} overruled the verdict on {_named(row)}. It is being sent, and says so.")
@@ -71,55 +65,34 @@ def _approve(run: RunRecord, row: Run, by: str) -> Decided:
 def _retry(run: RunRecord, row: Run, by: str, note: str) -> Decided:
     if len(note) > MAX_NOTE:
         raise UserError(f"The note is over {MAX_NOTE:,} characters.", "Shorten it.")
-    if run.notes.get("pruned"):
+    if row.pruned:
         fix = f"`signoff run {row.deployment}` starts a new one."
         raise UserError(f"What run {row.id} read has been pruned.", fix)
-    fresh = {"result": None, "reason": "", "outage": False, "decided_by": None}
-    _move(run, row, _OPEN, **_REOPENED, **fresh, round=row.round + 1, guidance=note)
-    if _lacked_sources(run):
-        run.notes.drop("gathered")
+    if not lifecycle.retry(run, row, by, note):
+        raise _nothing_to_decide(run)
     guided = ", with the note as guidance" if note else ""
     return Decided(f"{by} started round {row.round + 1} of {_named(row)}{guided}.")
 
 
 def _reject(run: RunRecord, row: Run, by: str) -> Decided:
-    # Rejecting is also how to give up on readers who will never be reached.
-    allowed = (*_OPEN, Status.UNDELIVERED)
-    _move(run, row, allowed, status=Status.REJECTED, decided_by=by, ended_at=now())
-    outbox.drop(run.database, OutboxPart.run_id == run.id)
+    if not lifecycle.reject(run, row, by):
+        raise _nothing_to_decide(run)
     return Decided(f"{by} rejected {_named(row)}. It will not be sent.", resume=False)
 
 
-def _answer(run: RunRecord, action: Action, by: str) -> Decided:
+def _answer(run: RunRecord, row: Run, question: Question, action: Action, by: str) -> Decided:
     if action is Action.RETRY:
         fix = f"Answer with `signoff approve {run.id}` or `signoff reject {run.id}`."
-        raise UserError(f"Run {run.id} is waiting for an answer: {questions.pending(run)}", fix)
+        raise UserError(f"Run {run.id} is waiting for an answer: {question.text}", fix)
     allow = action is Action.APPROVE
-    if not questions.answer(run, allow, by):
+    if not questions.answer(run, question, allow, by):
         raise UserError("That question has already been answered.")
-    _drop_unsent(run)
-    run.update(Run.status == Status.WAITING, **_REOPENED, reason="")
-    return Decided(f"{by} {'allowed' if allow else 'denied'} it. {_named(run.row)} goes on.")
+    lifecycle.answered(run, row)
+    return Decided(f"{by} {'allowed' if allow else 'denied'} it. {_named(row)} goes on.")
 
 
-def _move(run: RunRecord, seen: Run, allowed: tuple[Status, ...], **values: Any) -> None:
-    unchanged = (col(Run.status).in_(allowed), Run.round == seen.round)
-    if seen.status not in allowed or not run.update(*unchanged, **values):
-        raise UserError(f"There is nothing to decide. {_standing(run.row)}")
-    _drop_unsent(run)
-
-
-def _drop_unsent(run: RunRecord) -> None:
-    """A request for this decision must not arrive after it."""
-    outbox.drop(run.database, OutboxPart.run_id == run.id, ~col(OutboxPart.for_readers))
-
-
-def _lacked_sources(run: RunRecord) -> bool:
-    """Some failed, and reading them again cannot pull a page from under an existing quote."""
-    gathered = run.gathered()
-    if not gathered or not gathered.failed:
-        return False
-    return not run.best() or not any(s.watched and s.live for s in run.snapshots())
+def _nothing_to_decide(run: RunRecord) -> UserError:
+    return UserError(f"There is nothing to decide. {_where_it_is(run.row)}")
 
 
 def _settled(run: RunRecord, turn: str | None) -> Run:
@@ -137,7 +110,7 @@ def _turn(run: RunRecord, row: Run) -> str:
     return question_turn(run) if questions.pending(run) else str(row.round)
 
 
-def _standing(row: Run) -> str:
+def _where_it_is(row: Run) -> str:
     in_round = f" in round {row.round}" if row.round > 1 else ""
     decided = f", as {row.decided_by} decided" if row.decided_by else ""
     return f"Run {row.id} is {row.status}{in_round}{decided}."

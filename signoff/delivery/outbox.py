@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import Any
@@ -12,9 +12,9 @@ from sqlmodel import Session, col, select, update
 from signoff.core.settings import Settings
 from signoff.delivery.channel import Channel, NotSent, Unreachable
 from signoff.delivery.message import Message
-from signoff.delivery.sender import Sender, moves
+from signoff.delivery.sender import Sender
 from signoff.ledger.database import Database
-from signoff.ledger.outbox import OutboxPart, PartState, drop, waiting
+from signoff.ledger.outbox import OutboxPart, PartState, current_name, drop, waiting
 
 log = logging.getLogger("signoff.outbox")
 
@@ -24,7 +24,15 @@ MAX_CHANNELS_AT_ONCE = 64
 class Outbox:
     """One deployment's messages."""
 
-    def __init__(self, database: Database, settings: Settings, deployment: str) -> None:
+    def __init__(
+        self,
+        database: Database,
+        settings: Settings,
+        deployment: str,
+        confirm: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`confirm` raises once the caller has lost the right to send."""
+        self._confirm = confirm
         self._database = database
         self._settings = settings
         self._deployment = deployment
@@ -39,6 +47,7 @@ class Outbox:
 
         Posting again with other channels sends to the new ones, and gives up those left out.
         """
+        self._confirm()
         places = self._places(channels)
         queued = self._queued(key)
         names = {queued.get(place, place) for place in places}
@@ -48,13 +57,15 @@ class Outbox:
             self._drop(key, left_out)
         return self._send(places, waiting(self._database, self._mine, OutboxPart.key == key))
 
-    def flush(self, channels: Sequence[Channel], owners: Sequence[Channel] = ()) -> list[str]:
+    def flush(
+        self, channels: Sequence[Channel], owners: Sequence[Channel] = (), *conditions: Any
+    ) -> list[str]:
         """Send whatever still waits, given all of the file's channels. Returns what stopped it.
 
         A message for the owner whose chat has left the file goes to `owners` instead.
         """
         places, owners_places = self._places(channels), self._places(owners)
-        unsent = waiting(self._database, self._mine)
+        unsent = waiting(self._database, self._mine, *conditions)
         for (key, name), part in {(part.key, part.channel): part for part in unsent}.items():
             if self._place(name) in places:
                 continue
@@ -62,14 +73,14 @@ class Outbox:
                 self._drop(key, {name})
             else:
                 self._redirect(key, name, list(owners_places))
-        return self._send(places, waiting(self._database, self._mine))
+        return self._send(places, waiting(self._database, self._mine, *conditions))
 
     def current(self, channel: Channel) -> Channel:
         """The channel where it is now, since a group that is upgraded gets a new id."""
         return channel.moved_to(self._place(channel.name))
 
     def _place(self, name: str) -> str:
-        return moves(self._database).get(name) or name
+        return current_name(self._database, name)
 
     def _places(self, channels: Sequence[Channel]) -> dict[str, Channel]:
         return {channel.name: channel for channel in map(self.current, channels)}
@@ -121,7 +132,9 @@ class Outbox:
             self._drop(key, {old})
 
     def _drop(self, key: str, names: set[str]) -> None:
-        drop(self._database, self._mine, OutboxPart.key == key, col(OutboxPart.channel).in_(names))
+        its = (self._mine, OutboxPart.key == key, col(OutboxPart.channel).in_(names))
+        with self._database.write() as session:
+            drop(session, *its)
 
     def _send(self, places: dict[str, Channel], unsent: list[OutboxPart]) -> list[str]:
         """Channels work side by side, so one that hangs holds up no other."""
@@ -143,7 +156,7 @@ class Outbox:
         return problems
 
     def _carry(self, channel: Channel, messages: list[tuple[str, str]]) -> NotSent | None:
-        sender = Sender(self._database, self._settings, channel, self._give_up)
+        sender = Sender(self._database, self._settings, channel, self._give_up, self._confirm)
         refusal = None
         for key, name in messages:
             try:

@@ -3,6 +3,7 @@
 from signoff.core.draft import Draft
 from signoff.core.secrets import without_password
 from signoff.ledger.record import RunRecord
+from signoff.ledger.work import SpecialistNotes
 from signoff.sources.library import Library
 from signoff.sources.memory import uncited
 
@@ -16,7 +17,9 @@ def remarks(run: RunRecord, draft: str | None) -> list[str]:
     ]
     if gathered and draft and (missed := _uncited(run, gathered.changed, draft)):
         lines.append(f"Changed but not cited: {', '.join(missed)}")
-    return [without_password(str(line)) for line in [*lines, *(run.notes.get("remarks") or ())]]
+    for notes in run.all(SpecialistNotes, SpecialistNotes.failure != ""):
+        lines.append(f"The specialist {notes.name} failed: {notes.failure}")
+    return list(map(without_password, lines))
 
 
 def _uncited(run: RunRecord, changed: tuple[str, ...], draft: str) -> list[str]:

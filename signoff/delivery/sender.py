@@ -3,6 +3,7 @@
 import os
 import socket
 import time
+from collections.abc import Callable
 from datetime import timedelta
 from threading import Event
 from typing import Any
@@ -15,8 +16,7 @@ from signoff.core.secrets import describe
 from signoff.core.settings import Settings
 from signoff.delivery.channel import Channel, Flooded, Moved, NotSent, Unconfirmed, Unreachable
 from signoff.ledger.database import Database
-from signoff.ledger.notes import Notes
-from signoff.ledger.outbox import OutboxPart, PartState, change, waiting
+from signoff.ledger.outbox import OutboxPart, PartState, change, record_move, waiting
 
 # These bound the work on one part, so that a report and the alert about it end within a minute.
 RETRY_WAITS = (1.0, 2.0)
@@ -28,13 +28,19 @@ CLAIM_LIFE = timedelta(seconds=60)
 
 class Sender:
     def __init__(
-        self, database: Database, settings: Settings, channel: Channel, give_up: Event
+        self,
+        database: Database,
+        settings: Settings,
+        channel: Channel,
+        give_up: Event,
+        confirm: Callable[[], None],
     ) -> None:
         """Once `give_up` is set, each part gets one try and no wait."""
         self._database = database
         self._settings = settings
         self._channel = channel
         self._give_up = give_up
+        self._confirm = confirm
 
     def carry(self, *conditions: Any) -> None:
         """Send the waiting parts that meet the conditions. The first to fail raises `NotSent`."""
@@ -50,7 +56,7 @@ class Sender:
             except Moved as moved:
                 if moved.name == self._channel.name or time.monotonic() - began > RETRY_SECONDS:
                     raise
-                moves(self._database).set(self._channel.name, moved.name)
+                record_move(self._database, self._channel.name, moved.name)
                 self._channel = self._channel.moved_to(moved.name)
             except Unreachable as problem:
                 wait = _wait_after(problem, time.monotonic() - began, retry_waits)
@@ -62,6 +68,7 @@ class Sender:
         if orphaned and _is_in_flight(part):
             raise _Taken("another process is sending it")
         repeat = part.unconfirmed or orphaned
+        self._confirm()
         if not self._claim(part, repeat):
             return
         try:
@@ -101,11 +108,6 @@ class Sender:
             unconfirmed=unconfirmed,
             error=str(error),
         )
-
-
-def moves(database: Database) -> Notes:
-    """From a channel's name to its name since it moved, for every deployment."""
-    return Notes(database, "moved-channels")
 
 
 class _Taken(Unreachable):

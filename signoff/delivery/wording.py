@@ -11,9 +11,13 @@ from signoff.ledger import questions
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import Run
 
+AWAITS_APPROVAL = "It passed its rubric, and is held for approval."
+
 _GAPS_SHOWN = 3
 # For each way of ending without a pass: what happened, and what usually mends it.
-_SHARPEN = "Tell the writer what it lacks, add sources, or reword the rubric."
+_SHARPEN = (
+    "Tell the writer what it lacks, add sources, or reword the rubric. A retry uses your edits."
+)
 _ENDINGS = {
     Result.MAX_ITERATIONS_REACHED: ("No draft passed within the limit of drafts.", _SHARPEN),
     Result.STALLED: ("The writer stalled: its revisions stopped getting closer.", _SHARPEN),
@@ -53,16 +57,17 @@ def _overruled(verdict: Verdict) -> str:
     return f"**Overruled:** {text} Not met: {literal(unmet)}."
 
 
-def held(run: RunRecord) -> Message:
+def held(run: RunRecord, reason: str) -> Message:
     """For the owner: the report as readers would get it."""
     row, attempt = run.row, _draft(run)
+    why = "" if reason == AWAITS_APPROVAL else f"{literal(reason)} "
     choices = (
         f"`signoff approve {row.id}` sends it and `signoff reject {row.id}` drops it. "
         "For changes, reply with a note."
     )
     return Message(
         attempt.text,
-        preface=f"# {literal(row.deployment)} passed and is held for your approval\n{choices}",
+        preface=f"# {literal(row.deployment)} passed and is held for your approval\n{why}{choices}",
         footer=_paragraphs(*remarks(run, attempt.text), _last_line(row, attempt.verdict)),
         buttons=_buttons(row, str(row.round), approve="Approve", reject="Reject"),
         subject=f"{row.deployment} is held for approval",
@@ -112,7 +117,8 @@ def question(run: RunRecord) -> Message:
 
 def question_turn(run: RunRecord) -> str:
     """A name for the open question that fits in a button."""
-    return f"q{digest(questions.pending_key(run))}"
+    asked = questions.open_question(run)
+    return f"q{digest(asked and asked.key)}"
 
 
 def quiet(run: RunRecord) -> Message:
@@ -147,7 +153,7 @@ def printed(run: RunRecord) -> str:
     if row.status in (Status.ESCALATED, Status.REJECTED):
         return in_full(escalation(run))
     if attempt and (row.result is Result.SATISFIED or row.decided_by):
-        return in_full(held(run) if row.status is Status.HELD else report(run))
+        return in_full(held(run, row.reason) if row.status is Status.HELD else report(run))
     return _plain(literal(row.reason))
 
 
@@ -182,7 +188,7 @@ def _next_step(row: Run, attempt: Attempt | None) -> str:
         return f"**Next:** mend the cause, then `signoff run {row.deployment} --dry-run` again."
     advice = _ENDINGS[row.result if row.result in _ENDINGS else Result.FAILED][1]
     if attempt and attempt.verdict.contradiction:
-        advice = "Mend the task or the rubric and start a new run: a retry keeps the old ones."
+        advice = "Mend the task or the rubric, and retry."
     lines = [
         f"**Next:** {literal(advice)} Reply to this message to retry with a note, or:",
         f'- `signoff retry {row.id} --note "..."` starts another round',

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from signoff.core.markup import fenced
 from signoff.core.snapshot import Gathered, Snapshot
+from signoff.ledger import rounds
 from signoff.ledger.record import RunRecord
 
 
@@ -33,12 +34,10 @@ class Frozen(BaseModel, frozen=True):
 
     def restore_into(self, run: RunRecord) -> None:
         """Leave the run as if it had gathered all this itself."""
-        for snapshot in self.snapshots:
-            run.add_snapshot(snapshot)
         text = self.gathered.text
         unlisted = [s for s in self.snapshots if s.live and s.address not in text]
         if unlisted:
             # The first writer found these by searching, which a replay cannot do.
             pages = fenced("pages", "\n".join(f"{s.address} - {s.title}" for s in unlisted))
             text += f"\n\nThese pages can be fetched too:\n{pages}"
-        run.set_gathered(self.gathered.model_copy(update={"text": text}))
+        rounds.save_gathering(run, self.gathered.model_copy(update={"text": text}), self.snapshots)

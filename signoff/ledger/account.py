@@ -61,15 +61,18 @@ class Cap:
 class Account:
     """One run's meter."""
 
-    def __init__(self, run: RunRecord, caps: Sequence[Cap], deadline: Deadline) -> None:
+    def __init__(
+        self, run: RunRecord, caps: Sequence[Cap], deadline: Deadline, *, reuse_replies: bool = True
+    ) -> None:
+        self._reuse_replies = reuse_replies
         self._run = run
         self._caps = caps
         self._deadline = deadline
         row = run.row
         self._round = row.round
         self._lock = f"budget:{row.deployment}"
-        # A run has one owner, so whatever it still has reserved belongs to a dead one.
-        with run.database.write() as session:
+        # A run has one process, so whatever it still has reserved belongs to a dead one.
+        with run.write() as session:
             stale = (col(ModelCall.run_id) == run.id, col(ModelCall.reserved_usd) > 0)
             lost = "The process ended during this call."
             session.exec(update(ModelCall).where(*stale).values(reserved_usd=0, error=lost))
@@ -81,6 +84,8 @@ class Account:
         return max(0, math.floor(left * 1e6) / 1e6)
 
     def recall(self, key: str) -> dict[str, Any] | None:
+        if not self._reuse_replies:
+            return None
         same = (ModelCall.key == key, ModelCall.round == self._round)
         return next((call.reply for call in self._run.rows(ModelCall, *same) if call.reply), None)
 
@@ -94,7 +99,7 @@ class Account:
             reserved_usd=usd,
         )
         while call.id is None:
-            with self._run.database.write(self._lock) as session:
+            with self._run.write(self._lock) as session:
                 if all(_has_room(session, cap, usd) for cap in self._caps):
                     session.add(call)
             if call.id is None:
@@ -114,6 +119,7 @@ class Account:
             self._write(call, charge)
 
     def _write(self, call: ModelCall, charge: Charge) -> None:
+        """Not fenced: the money is spent, whoever has the run now."""
         run = update(Run).where(col(Run.id) == self._run.id)
         with self._run.database.write() as session:
             session.add(call.sqlmodel_update(asdict(charge) | {"reserved_usd": 0}))

@@ -1,7 +1,10 @@
 """What runs hold on the Managed Agents platform."""
 
-from sqlmodel import Field
+from datetime import datetime
 
+from sqlmodel import Field, SQLModel
+
+from signoff.ledger.columns import document
 from signoff.ledger.tables import OfRun
 
 
@@ -14,8 +17,33 @@ class AgentSession(OfRun, table=True):
     session_id: str | None = Field(default=None, index=True)
     keep: bool = False
     closed: bool = Field(default=False, index=True)
+    # For each step, the number of outcomes that the session had before it.
+    outcomes_before: dict[str, int] = document(default_factory=dict)
+    # When the agent was last set to work.
+    working_since: datetime | None = None
+    # The latest report that was collected: its step, and a hash of its text.
+    output_step: str | None = None
+    output_digest: str | None = None
 
     @property
     def label(self) -> str:
         """Our name for it, which it has before the platform gives it an id."""
         return f"{self.run_id}:{self.id}"
+
+
+class PlatformResource(SQLModel, table=True):
+    """An agent, environment or file that runs share, under a hash of its settings."""
+
+    __tablename__ = "platform_resource"
+
+    key: str = Field(primary_key=True)
+    platform_id: str
+
+
+class WebhookReceiver(SQLModel, table=True):
+    """One row, which a receiver keeps fresh while it listens."""
+
+    __tablename__ = "webhook_receiver"
+
+    id: int = Field(default=1, primary_key=True)
+    listening_until: datetime

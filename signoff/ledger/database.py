@@ -8,8 +8,8 @@ from threading import RLock
 
 from filelock import FileLock
 from sqlalchemy import URL, Engine, func, make_url, select
-from sqlalchemy.exc import ArgumentError, DBAPIError
-from sqlmodel import Session, create_engine
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlmodel import Session, SQLModel, create_engine
 
 from signoff.core.errors import UserError
 from signoff.core.secrets import redacted_json
@@ -77,6 +77,15 @@ class Database:
                 key = zlib.crc32(lock.encode())
                 session.connection().execute(select(func.pg_advisory_xact_lock(key)))
             yield session
+
+    def add_once(self, row: SQLModel) -> bool:
+        """False if its key is taken."""
+        try:
+            with self.write() as session:
+                session.add(row)
+        except IntegrityError:
+            return False
+        return True
 
     def _prepare(self) -> None:
         with self.engine.connect() as connection:

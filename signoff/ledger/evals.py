@@ -9,8 +9,8 @@ from sqlalchemy import exists
 from sqlmodel import Field, SQLModel, col
 
 from signoff.core.clock import now
-from signoff.core.outcome import Mode, Result, Status
-from signoff.ledger import leases
+from signoff.core.outcome import Mode, Status
+from signoff.ledger import leases, lifecycle
 from signoff.ledger.columns import document, prose, word
 from signoff.ledger.record import RunRecord
 from signoff.ledger.store import Ledger
@@ -76,11 +76,7 @@ def look_into(run: RunRecord) -> str | None:
 
 def close_abandoned(ledger: Ledger, state: Path) -> None:
     """End the trials of evals that were killed. Nothing resumes a trial."""
-    running = Run.status == Status.RUNNING
-    for run in ledger.runs(running, Run.mode == Mode.EVAL):
+    for run in ledger.runs(Run.status == Status.RUNNING, Run.mode == Mode.EVAL):
         if not leases.is_alive(run, state):
-            ending = {"status": Status.INTERRUPTED, "result": Result.INTERRUPTED, "owner": None}
-            RunRecord(ledger, run.id).update(
-                running, **ending, reason="Its eval's process died.", ended_at=now()
-            )
-            leases.forget(run.owner, state)
+            lifecycle.give_up(RunRecord(ledger, run.id), run, "Its eval's process died.")
+            leases.forget(run.lease, state)

@@ -55,5 +55,5 @@ def gradings_of(database: Database, run_ids: Sequence[str]) -> dict[str, Grading
 
 
 def _value(row: StoredVerdict, findings: list[Finding]) -> Verdict:
-    kept = {key: getattr(row, key) for key in ("pass_score", "citations", "contradiction")}
+    kept = {key: getattr(row, key) for key in Verdict.model_fields if key != "findings"}
     return Verdict(findings=tuple(findings), **kept)

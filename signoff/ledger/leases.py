@@ -15,17 +15,18 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlmodel import col, select, update
 
 from signoff.core.clock import now
+from signoff.ledger import deployments
 from signoff.ledger.database import Database
-from signoff.ledger.record import RunRecord
-from signoff.ledger.tables import Note, Run
+from signoff.ledger.record import LeaseLost, RunRecord
+from signoff.ledger.tables import Run
 
 HEARTBEAT_SECONDS = 10
-# An owner on another machine that has been silent for this long is dead.
+# A process on another machine that has been silent for this long is dead.
 SILENCE = timedelta(minutes=2)
 
 
 class Lease(ExitStack):
-    """Shows that it is alive by a file lock, which dies with its process, and by a heartbeat."""
+    """One process's hold on a run, shown by a file lock that dies with it, and by a heartbeat."""
 
     def __init__(self, database: Database, state: Path) -> None:
         super().__init__()
@@ -43,45 +44,46 @@ class Lease(ExitStack):
 
     @property
     def claim(self) -> dict[str, Any]:
-        """The values that make a run this owner's."""
-        return {"owner": self.name, "heartbeat_at": now()}
+        """The values that make a run this lease's."""
+        return {"lease": self.name, "heartbeat_at": now()}
 
-    def keep(self, run: RunRecord) -> None:
-        """Beat for a run that was claimed, and let go of it on leaving."""
-        self.callback(self.update, run, owner=None, heartbeat_at=None)
+    def hold(self, run: RunRecord) -> RunRecord:
+        """Beat for a run that was claimed, and let go of it on leaving. Returns it fenced."""
+        held = RunRecord(self._database, run.id, self.name)
+        self.callback(self._release, held)
         self.callback(self._done.set)
-        Thread(target=self._beat, args=(run,), daemon=True).start()
+        Thread(target=self._beat, args=(held,), daemon=True).start()
+        return held
 
-    def update(self, run: RunRecord, **values: Any) -> bool:
-        """Change a run, unless this owner was given up for dead and another took over."""
-        return run.update(Run.owner == self.name, **values)
-
-    def take_turn(self, run: RunRecord) -> str | None:
+    def take_turn(self, deployment: str) -> str | None:
         """Become the deployment's one active run, or return the id of the run that is."""
-        scope = f"deployment:{run.row.deployment}"
-        with self._database.write(lock=f"turn:{scope}") as session:
-            turn = session.get(Note, (scope, "turn"))
-            if turn and turn.value["owner"] != self.name:
-                same = (Run.id == turn.value["run"], Run.owner == turn.value["owner"])
-                active = session.exec(select(Run).where(*same)).first()
+        with deployments.changing(self._database, deployment) as state:
+            if state.turn not in (None, self.name):
+                its = select(Run).where(Run.deployment == deployment, Run.lease == state.turn)
+                with self._database.read() as session:
+                    active = session.exec(its).first()
                 if active and is_alive(active, self._state):
                     return active.id
-            session.merge(Note(scope=scope, key="turn", value={"run": run.id, "owner": self.name}))
+            state.turn = self.name
         return None
 
+    def _release(self, run: RunRecord) -> None:
+        free = update(Run).where(col(Run.id) == run.id).values(lease=None, heartbeat_at=None)
+        with suppress(LeaseLost), run.write() as session:
+            session.exec(free)
+
     def _beat(self, run: RunRecord) -> None:
-        beat = update(Run).where(col(Run.id) == run.id, col(Run.owner) == self.name)
         while not self._done.wait(HEARTBEAT_SECONDS):
             # The database may be back for the next beat.
-            with suppress(SQLAlchemyError), self._database.write() as session:
-                session.exec(beat.values(heartbeat_at=now()))
+            with suppress(SQLAlchemyError, LeaseLost):
+                run.confirm()
 
 
 def is_alive(run: Run, state: Path) -> bool:
     """Whether a process is working on the run. Certain on this disk; else its heartbeat tells."""
-    if not run.owner:
+    if not run.lease:
         return False
-    if (folder := _folder(state, run.owner)).is_dir():
+    if (folder := _folder(state, run.lease)).is_dir():
         return is_locked(folder / "lock")
     return run.heartbeat_at is not None and now() - run.heartbeat_at < SILENCE
 
@@ -96,11 +98,11 @@ def is_locked(path: Path) -> bool:
             return True
 
 
-def forget(owner: str | None, state: Path) -> None:
-    """Remove what a dead owner left on this disk, once its run has passed to another."""
-    if owner:
-        shutil.rmtree(_folder(state, owner), ignore_errors=True)
+def forget(lease: str | None, state: Path) -> None:
+    """Remove what a dead process left on this disk, once its run has passed to another."""
+    if lease:
+        shutil.rmtree(_folder(state, lease), ignore_errors=True)
 
 
-def _folder(state: Path, owner: str) -> Path:
-    return state / "owners" / f"owner-{owner.rpartition(':')[2]}"
+def _folder(state: Path, lease: str) -> Path:
+    return state / "owners" / f"owner-{lease.rpartition(':')[2]}"

@@ -66,9 +66,9 @@ class Memory:
         It follows from the runs' statuses, so a crash just after a delivery loses nothing.
         """
         for run in self._ledger.delivered(self._deployment, _RECENT_DELIVERIES):
-            if not run.notes.get("remembered"):
+            if not run.row.remembered:
                 self._advance(run)
-                run.notes.set("remembered", True)
+                run.note(remembered=True)
 
     def count_failures(self, run_id: str, failed: Mapping[str, bool]) -> dict[str, str]:
         """From each source that the owner should now hear of to the run that made it so."""

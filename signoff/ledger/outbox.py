@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import UniqueConstraint
-from sqlmodel import Field, SQLModel, col, select, update
+from sqlmodel import Field, Session, SQLModel, col, select, update
 
 from signoff.core.clock import now
 from signoff.ledger.columns import document, prose, word
@@ -48,6 +48,15 @@ class OutboxPart(SQLModel, table=True):
     at: datetime = Field(default_factory=now)
 
 
+class MovedChannel(SQLModel, table=True):
+    """A channel that has a new name, as a Telegram group does once it is upgraded."""
+
+    __tablename__ = "moved_channel"
+
+    old: str = Field(primary_key=True)
+    new: str
+
+
 UNSENT = col(OutboxPart.state).in_((PartState.PENDING, PartState.SENDING))
 
 
@@ -64,8 +73,8 @@ def change(database: Database, *conditions: Any, **values: Any) -> bool:
         return session.exec(update(OutboxPart).where(*conditions).values(**values)).rowcount > 0
 
 
-def drop(database: Database, *conditions: Any) -> None:
-    change(database, UNSENT, *conditions, state=PartState.DROPPED)
+def drop(session: Session, *conditions: Any) -> None:
+    session.exec(update(OutboxPart).where(UNSENT, *conditions).values(state=PartState.DROPPED))
 
 
 def with_receipt(database: Database, receipt: str) -> OutboxPart | None:
@@ -73,3 +82,14 @@ def with_receipt(database: Database, receipt: str) -> OutboxPart | None:
     query = select(OutboxPart).where(OutboxPart.receipt == receipt)
     with database.read() as session:
         return session.exec(query.order_by(col(OutboxPart.id).desc())).first()
+
+
+def current_name(database: Database, channel: str) -> str:
+    with database.read() as session:
+        moved = session.get(MovedChannel, channel)
+    return moved.new if moved else channel
+
+
+def record_move(database: Database, old: str, new: str) -> None:
+    with database.write(lock="moved-channels") as session:
+        session.merge(MovedChannel(old=old, new=new))

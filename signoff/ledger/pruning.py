@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlmodel import col, delete, func, or_, select, update
+from sqlmodel import col, delete, func, select, update
 
 from signoff.core.outcome import Status
 from signoff.ledger.memory import Memory
 from signoff.ledger.outbox import UNSENT, OutboxPart
 from signoff.ledger.record import RunRecord
 from signoff.ledger.store import Ledger
-from signoff.ledger.tables import ModelCall, Note, Run, StoredSnapshot, ToolCall
+from signoff.ledger.tables import ModelCall, Run, StoredSnapshot, ToolCall
+from signoff.ledger.work import Gathering, JudgeAnswer, SavedConversation, SpecialistNotes
 
 _ENDED = (Status.DELIVERED, Status.ESCALATED, Status.REJECTED, Status.SKIPPED)
-_TRANSCRIPTS = ("writer:", "specialist:")
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,11 @@ class Pruned:
 def prune(ledger: Ledger, before: datetime, *, dry_run: bool = False) -> Pruned:
     """Drafts, verdicts, costs and baselines stay, and so does all of a run that may go on."""
     unsent = select(OutboxPart.id).where(OutboxPart.run_id == Run.id, UNSENT).exists()
-    done = select(Note.key).where(Note.scope == Run.id, Note.key == "pruned").exists()
-    old = (col(Run.status).in_(_ENDED), col(Run.ended_at) < before, col(Run.owner).is_(None))
+    old = (col(Run.status).in_(_ENDED), col(Run.ended_at) < before, col(Run.lease).is_(None))
     with ledger.read() as session:
-        runs = session.exec(select(Run.id, Run.deployment).where(*old, ~unsent, ~done)).all()
+        runs = session.exec(
+            select(Run.id, Run.deployment).where(*old, ~unsent, ~col(Run.pruned))
+        ).all()
         count = select(func.count()).select_from(StoredSnapshot).join(Run)
         snapshots = session.exec(count.where(*old, ~unsent)).one()
     if runs and not dry_run:
@@ -42,20 +43,20 @@ def prune(ledger: Ledger, before: datetime, *, dry_run: bool = False) -> Pruned:
 
 def _strip(run: RunRecord, before: datetime) -> None:
     gathered = run.gathered()
-    transcripts = or_(*(col(Note.key).startswith(prefix) for prefix in _TRANSCRIPTS))
-    # A write that changes nothing: it holds the row, and misses one that a Retry has reopened.
+    # This holds the row, and misses one that a Retry has reopened.
     still_old = update(Run).where(col(Run.id) == run.id, col(Run.ended_at) < before)
     with run.database.write() as session:
-        if not session.exec(still_old.values(ended_at=Run.ended_at)).rowcount:
+        if not session.exec(still_old.values(pruned=True)).rowcount:
             return
-        session.exec(delete(StoredSnapshot).where(col(StoredSnapshot.run_id) == run.id))
-        session.exec(delete(Note).where(col(Note.scope) == run.id, transcripts))
+        for table in (StoredSnapshot, SavedConversation, JudgeAnswer):
+            session.exec(delete(table).where(col(table.run_id) == run.id))
+        theirs = col(SpecialistNotes.run_id) == run.id
+        session.exec(update(SpecialistNotes).where(theirs).values(notes=""))
         session.exec(update(ModelCall).where(col(ModelCall.run_id) == run.id).values(reply=None))
         session.exec(update(ToolCall).where(col(ToolCall.run_id) == run.id).values(output=""))
         if gathered:
-            emptied = gathered.model_dump(mode="json") | {"text": ""}
-            session.merge(Note(scope=run.id, key="gathered", value=emptied))
-        session.merge(Note(scope=run.id, key="pruned", value=True))
+            emptied = gathered.model_dump(mode="json", exclude={"text", "for_specialists"})
+            session.merge(Gathering(run_id=run.id, content=emptied))
 
 
 def _give_back_space(ledger: Ledger) -> None:

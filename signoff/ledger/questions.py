@@ -1,36 +1,49 @@
 """Questions that a guardrail puts to the owner. The run holds no process while it waits."""
 
+from sqlmodel import Field, col, select, update
+
 from signoff.core.errors import Waiting
+from signoff.ledger.columns import prose
 from signoff.ledger.record import RunRecord
+from signoff.ledger.work import RunState
 
 
-def allowed(run: RunRecord, key: str) -> bool | None:
-    """The owner's answer, or None if there is none yet."""
-    given = run.notes.get(f"answer:{key}")
-    return given["allow"] if given else None
+class Question(RunState, table=True):
+    # Tells it from earlier ones, which may have the same words.
+    key: str = Field(primary_key=True)
+    text: str = prose()
+    # None while it is open.
+    allowed: bool | None = None
+    answered_by: str | None = prose(default=None)
 
 
-def ask(run: RunRecord, key: str, question: str) -> bool:
+_OPEN = col(Question.allowed).is_(None)
+
+
+def ask(run: RunRecord, key: str, text: str) -> bool:
     """The owner's answer. Raises `Waiting` until there is one."""
-    if (allow := allowed(run, key)) is not None:
-        return allow
+    if (known := run.get(Question, key=key)) and known.allowed is not None:
+        return known.allowed
     # Calls made side by side may each ask. The first is put; the others ask again on resuming.
-    if not pending(run):
-        run.notes.set("question", {"key": key, "text": question})
-    raise Waiting(pending(run) or question)
+    with run.write(lock=f"questions:{run.id}") as session:
+        asked = session.exec(select(Question).where(Question.run_id == run.id, _OPEN)).first()
+        session.add(asked := asked or Question(run_id=run.id, key=key, text=text))
+    raise Waiting(asked.text)
+
+
+def open_question(run: RunRecord) -> Question | None:
+    return next(iter(run.all(Question, _OPEN)), None)
 
 
 def pending(run: RunRecord) -> str | None:
-    question = run.notes.get("question")
-    return question["text"] if question and allowed(run, question["key"]) is None else None
+    """The open question's words."""
+    question = open_question(run)
+    return question.text if question else None
 
 
-def pending_key(run: RunRecord) -> str | None:
-    """Tells the open question from earlier ones, which may have the same words."""
-    return run.notes.get("question")["key"] if pending(run) else None
-
-
-def answer(run: RunRecord, allow: bool, by: str) -> bool:
-    """Answer the open question. True for only one caller, however many race."""
-    key = pending_key(run)
-    return bool(key) and run.notes.claim(f"answer:{key}", {"allow": allow, "by": by})
+def answer(run: RunRecord, question: Question, allow: bool, by: str) -> bool:
+    """True for only one caller, however many race."""
+    its = (col(Question.run_id) == run.id, col(Question.key) == question.key, _OPEN)
+    with run.write() as session:
+        given = update(Question).where(*its).values(allowed=allow, answered_by=by)
+        return session.exec(given).rowcount == 1

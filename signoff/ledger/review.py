@@ -10,6 +10,7 @@ from sqlmodel import col
 from signoff.core.outcome import Mode, Result, Status
 from signoff.ledger import questions
 from signoff.ledger.record import RunRecord
+from signoff.ledger.rounds import Round
 from signoff.ledger.tables import ModelCall
 
 Move = Literal["ship", "sharpen", "escalate", "resume"]
@@ -71,6 +72,14 @@ def _total(calls: list[ModelCall]) -> StepCost:
     )
 
 
+def retry_summary(each: Round) -> str:
+    """Who asked for a round, and what it took up. Empty for the first."""
+    if each.number == 1:
+        return ""
+    took_up = f" It took up changes to the {', '.join(each.took_up)}." if each.took_up else ""
+    return f"Round {each.number} was a Retry by {each.opened_by or 'the owner'}.{took_up}"
+
+
 def next_step(run: RunRecord) -> tuple[Move, str]:
     """The next move, and a sentence on how to make it."""
     row = run.row
@@ -90,7 +99,7 @@ def next_step(run: RunRecord) -> tuple[Move, str]:
         rehearsal = f"It passed. {afresh} sends one."
         return "ship", rehearsal if row.result else "No report was due. There is nothing to do."
     again = f"`signoff retry {row.id}`"
-    if row.mode is not Mode.LIVE or row.status is Status.REJECTED or run.notes.get("pruned"):
+    if row.mode is not Mode.LIVE or row.status is Status.REJECTED or row.pruned:
         again = afresh
     if row.result in (Result.STALLED, Result.MAX_ITERATIONS_REACHED) and (best := run.best()):
         missed = ", ".join(finding.id for finding in best.verdict.shortfalls)

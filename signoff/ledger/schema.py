@@ -5,7 +5,7 @@ from sqlalchemy import Connection, column, inspect, select, table
 from signoff.core.errors import UserError
 
 # The newest migration. Knowing it here saves every command the import of Alembic.
-HEAD = "0001"
+HEAD = "0002"
 # Not Alembic's usual name, since the ledger may share a database with another program.
 VERSION_TABLE = "ledger_version"
 

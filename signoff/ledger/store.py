@@ -1,16 +1,16 @@
 """The ledger as a whole: starting runs and finding them."""
 
+from datetime import datetime
 from typing import Any
 
-from sqlmodel import col, select
+from sqlmodel import col, func, select
 
 from signoff.core.errors import UserError
 from signoff.core.outcome import Mode, Status
 from signoff.core.text import digest
 from signoff.ledger.database import Database
-from signoff.ledger.notes import Notes
 from signoff.ledger.record import RunRecord
-from signoff.ledger.tables import RubricVersion, Run
+from signoff.ledger.tables import FlowRun, RubricVersion, Run
 
 RECENT_REPORTS = 4
 
@@ -45,8 +45,20 @@ class Ledger(Database):
         drafts = (run.best() for run in self.delivered(deployment, RECENT_REPORTS, *conditions))
         return [draft.text for draft in drafts if draft]
 
-    def notes(self, deployment: str) -> Notes:
-        return Notes(self, f"deployment:{deployment}")
+    def reports_before(self, run: Run) -> list[str]:
+        if run.mode is Mode.EVAL:
+            return []
+        return self.reports(run.deployment, Run.started_at < run.started_at)
+
+    def of_flow_run(self, flow_run_id: str) -> RunRecord | None:
+        with self.read() as session:
+            known = session.get(FlowRun, flow_run_id)
+        return RunRecord(self, known.run_id) if known else None
+
+    def last_tick(self, deployment: str) -> datetime | None:
+        latest = select(func.max(Run.tick)).where(Run.deployment == deployment)
+        with self.read() as session:
+            return session.exec(latest).one()
 
     def keep_rubric(self, path: str, text: str) -> str:
         """Store a rubric's text under the hash of that text."""

@@ -41,13 +41,16 @@ class Run(SQLModel, table=True):
     task: str = prose(default="")
     as_of: date = Field(default_factory=lambda: now().date())
     category: str | None = None
+    # Why it has that category.
+    routing: str = prose(default="")
     rubric_hash: str | None = Field(default=None, foreign_key="rubric_version.hash")
     eval_id: str | None = Field(default=None, index=True)
     case_id: str | None = None
 
-    # A person's Retry opens the next round, with their note as guidance.
+    # A person's Retry opens the next round.
     round: int = 1
-    guidance: str = prose(default="")
+    # The number of the draft that it delivers or escalates.
+    chosen_draft: int | None = None
     # Who approved or rejected it. Delivered without `satisfied` means overruled.
     decided_by: str | None = prose(default=None)
 
@@ -61,10 +64,22 @@ class Run(SQLModel, table=True):
     ended_at: datetime | None = None
     flow_run_id: str | None = None
     # The process that is working on it, and when that process last showed signs of life.
-    owner: str | None = None
+    lease: str | None = None
     heartbeat_at: datetime | None = None
-    # Times that upkeep has picked it up after its owner died.
+    # Times that upkeep has picked it up after its process died, and when it last started it.
     rescues: int = 0
+    relaunched_at: datetime | None = None
+
+    # These three hold for its present status only. It waits because it was paused in Prefect's UI:
+    paused: bool = False
+    # The owner has heard that it was interrupted:
+    owner_told: bool = False
+    # It was interrupted by `serve` stopping:
+    resume_with_serve: bool = False
+
+    # What it read has become the baseline.
+    remembered: bool = False
+    pruned: bool = False
 
 
 class OfRun(SQLModel):
@@ -80,6 +95,8 @@ class StoredSnapshot(OfRun, table=True):
 
     address: str = prose()
     content: dict[str, Any] = document()
+    # A Retry set it aside, since it had failed or its source has left the file.
+    withdrawn: bool = False
 
 
 class StoredDraft(OfRun, table=True):
@@ -97,6 +114,8 @@ class StoredVerdict(OfRun, table=True):
     __tablename__ = "verdict"
 
     draft_number: int
+    # The round that graded it, which may be later than the one that wrote it.
+    round: int = 1
     rubric_hash: str = Field(foreign_key="rubric_version.hash")
     regrade: bool = False
     result: str
@@ -104,6 +123,7 @@ class StoredVerdict(OfRun, table=True):
     pass_score: float
     contradiction: str | None = prose(default=None)
     citations: list[dict[str, Any]] = document()
+    sentences: list[dict[str, Any]] = document(default_factory=list)
 
 
 class StoredFinding(SQLModel, table=True):
@@ -159,10 +179,10 @@ class ToolCall(OfRun, table=True):
     seconds: float = 0
 
 
-class Note(SQLModel, table=True):
-    """Working state under a name, such as a writer's conversation or an alert already raised."""
+class FlowRun(SQLModel, table=True):
+    """A Prefect flow run that worked on a run. If Prefect runs it again, it finds the same one."""
 
-    # A run's id, or `deployment:NAME`.
-    scope: str = Field(primary_key=True)
-    key: str = Field(primary_key=True)
-    value: Any = document(nullable=True)
+    __tablename__ = "flow_run"
+
+    id: str = Field(primary_key=True)
+    run_id: str = Field(foreign_key="run.id")

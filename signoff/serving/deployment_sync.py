@@ -10,7 +10,6 @@ from prefect.exceptions import PrefectHTTPStatusError
 from prefect.runner import Runner
 from prefect.schedules import Cron
 
-from signoff.control.alert import remember_owner
 from signoff.control.prefect_api import PrefectApi
 from signoff.control.schedules import (
     Served,
@@ -25,6 +24,7 @@ from signoff.core.errors import UserError
 from signoff.core.markup import literal
 from signoff.core.secrets import describe
 from signoff.flows.produce import produce
+from signoff.ledger.deployments import changing, is_served, state_of
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 
@@ -61,6 +61,7 @@ class DeploymentSync:
                 self._report(name, refusal)
 
     def _read(self) -> dict[str, Served]:
+        self._workspace.follow_renames()
         files, served = self._workspace.deployment_files(), self._api.deployments()
         for name in (self.plans.keys() | self.broken.keys() | served.keys()) - files.keys():
             self._withdraw(name, served.get(name))
@@ -81,7 +82,7 @@ class DeploymentSync:
             check_name(plan := Plan.load(self._workspace, name))
             self.plans[name] = plan
             self._versions[name] = version
-            remember_owner(plan)
+            self._workspace.keep_copy(name)
             if name in self._listed:
                 self.broken.pop(name, None)
         except Exception as error:
@@ -120,13 +121,14 @@ class DeploymentSync:
         self._listed[name] = listing
 
     def _was_paused(self, name: str, served: Served | None) -> bool:
-        chosen = self._workspace.ledger.notes(name).get("paused")
+        chosen = state_of(self._workspace.ledger, name).paused
         return bool(served and served["paused"] if chosen is None else chosen)
 
     def _settle(self, name: str, off: bool, *, scheduled: bool) -> None:
         if not (served := self._api.deployment(name)):
             return
-        self._workspace.ledger.notes(name).set("served", served["id"])
+        with changing(self._workspace.ledger, name) as state:
+            state.served_id = served["id"]
         if scheduled:
             show_on_server(self._workspace, self._api, served, off)
         else:
@@ -150,9 +152,8 @@ class DeploymentSync:
         for known in (self.plans, self.broken, self._listed):
             known.pop(name, None)
         # A shared server also holds deployments that are not ours to delete.
-        if served and self._workspace.ledger.notes(name).get("served") == served["id"]:
+        if served and is_served(self._workspace.ledger, served["id"]):
             self._api.call("DELETE", f"/deployments/{served['id']}")
-            self._workspace.ledger.notes(name).drop("switches")
             log.info("%s is no longer served: its file is gone.", name)
 
 

@@ -24,7 +24,7 @@ from signoff.core.errors import UserError
 from signoff.core.outcome import Mode, Status
 from signoff.core.secrets import describe
 from signoff.flows.upkeep import upkeep, upkeep_with
-from signoff.ledger.notes import Notes
+from signoff.ledger import leases, lifecycle
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import Run
 from signoff.serving.deployment_sync import DeploymentSync
@@ -48,7 +48,6 @@ class Serving:
         self._api = api
         self._server = server
         self._stop = asyncio.Event()
-        self._notes = Notes(workspace.ledger, "serve")
         self._new_runner()
 
     async def run(self, ready: Callable[[DeploymentSync], None], companion: Companion) -> None:
@@ -156,14 +155,18 @@ class Serving:
         os._exit(0)
 
     def _remember_stopped_runs(self, began: datetime) -> None:
+        ledger = self._workspace.ledger
+        # Prefect shows one that had to be killed as cancelled, and nobody chose that either.
+        for row in ledger.runs(Run.status == Status.RUNNING, Run.mode == Mode.LIVE):
+            if row.lease and not leases.is_alive(row, self._workspace.state):
+                lifecycle.give_up(RunRecord(ledger, row.id), row, lifecycle.STOPPED)
         # Ctrl-C reaches the runs a moment before it reaches this loop.
-        stopped = self._ended(began - timedelta(seconds=2), Run.status == Status.INTERRUPTED)
-        self._notes.set("stopped", [run.id for run in stopped])
+        for row in self._ended(began - timedelta(seconds=2), Run.status == Status.INTERRUPTED):
+            RunRecord(ledger, row.id).note(resume_with_serve=True)
 
     def _resume_stopped_runs(self) -> None:
         """A restart must not cost the readers their report."""
-        for run_id in self._notes.get("stopped") or ():
-            run = RunRecord(self._workspace.ledger, run_id)
-            if run.update(Run.status == Status.INTERRUPTED, status=Status.RUNNING, ended_at=None):
-                launch(self._workspace, run.row.deployment, run_id)
-        self._notes.drop("stopped")
+        ledger = self._workspace.ledger
+        for row in ledger.runs(Run.status == Status.INTERRUPTED, col(Run.resume_with_serve)):
+            if lifecycle.restart(RunRecord(ledger, row.id), row):
+                launch(self._workspace, row.deployment, row.id)

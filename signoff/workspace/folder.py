@@ -1,5 +1,6 @@
 """The workspace: where things are, its settings and its ledger."""
 
+import logging
 import os
 from contextlib import suppress
 from functools import cache, cached_property
@@ -9,8 +10,13 @@ from sqlalchemy import URL
 
 from signoff.core.errors import UserError, suggest
 from signoff.core.settings import Settings
+from signoff.core.text import read_text
+from signoff.ledger import renaming
 from signoff.ledger.database import ledger_url
 from signoff.ledger.store import Ledger
+from signoff.workspace.renames import copy_of, renamed
+
+log = logging.getLogger("signoff.workspace")
 
 
 def default_root() -> Path:
@@ -40,8 +46,31 @@ class Workspace:
     @cached_property
     def ledger(self) -> Ledger:
         if url := self.settings.signoff_database_url:
-            return _open(ledger_url(url.get_secret_value(), self.root))
-        return _open(URL.create("sqlite", database=str(self.state / "ledger.db")))
+            ledger = _open(ledger_url(url.get_secret_value(), self.root))
+        else:
+            ledger = _open(URL.create("sqlite", database=str(self.state / "ledger.db")))
+        self._follow_renames(ledger)
+        return ledger
+
+    def follow_renames(self) -> None:
+        """For a process that lives on. Opening the ledger does this too."""
+        self._follow_renames(self.ledger)
+
+    def _follow_renames(self, ledger: Ledger) -> None:
+        files = {name: self.root / file for name, file in self.deployment_files().items()}
+        for old, new in renamed(files, self.state, lambda: renaming.known_names(ledger)).items():
+            renaming.rename(ledger, old, new)
+            # Another process may have seen the same.
+            with suppress(FileNotFoundError):
+                copy_of(self.state, old).replace(copy_of(self.state, new))
+            log.info("%s was renamed to %s, and keeps its history and its pause switch.", old, new)
+
+    def keep_copy(self, name: str) -> None:
+        """Of a file that loaded: to reach its owner if it breaks, and to know it if renamed."""
+        copy, text = copy_of(self.state, name), read_text(self.root / self.deployment_file(name))
+        if not copy.exists() or read_text(copy) != text:
+            copy.parent.mkdir(exist_ok=True)
+            copy.write_text(text, encoding="utf-8")
 
     def deployment_files(self) -> dict[str, Path]:
         """From each deployment's name to its file, as a path from the workspace's folder."""

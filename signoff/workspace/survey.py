@@ -17,7 +17,15 @@ from signoff.sources.source import Source, SourceContext
 from signoff.workspace.plan import Plan
 
 
-def survey(plan: Plan, fetcher: Fetcher, as_of: date, *, remembering: bool = True) -> list[Reading]:
+def survey(
+    plan: Plan,
+    fetcher: Fetcher,
+    as_of: date,
+    *,
+    remembering: bool = True,
+    earlier: Sequence[Snapshot] = (),
+) -> list[Reading]:
+    """A source that fails now keeps its reading in `earlier`, which a draft may rest on."""
     ledger, sources = plan.workspace.ledger, plan.deployment.all_sources
     addresses = [source.address for source in sources]
     baselines = Memory(ledger, plan.name).baselines(addresses) if remembering else {}
@@ -28,7 +36,9 @@ def survey(plan: Plan, fetcher: Fetcher, as_of: date, *, remembering: bool = Tru
     around = SourceContext(
         plan.workspace.root, fetcher, as_of, baseline, partial(_last_report, ledger)
     )
-    return recall(read_sources(sources, around), baselines)
+    kept = {snapshot.address: snapshot for snapshot in earlier}
+    read = read_sources(sources, around)
+    return recall((s if s.live else kept.get(s.address, s) for s in read), baselines)
 
 
 def sum_up(plan: Plan, readings: Sequence[Reading], earlier_reports: Sequence[str]) -> Gathered:

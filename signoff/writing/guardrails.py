@@ -14,13 +14,12 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from signoff.core.spec import Spec
 from signoff.ledger import questions
 from signoff.ledger.record import RunRecord
+from signoff.ledger.work import ReachedHost
 from signoff.sources.fetcher import Unreadable
 from signoff.writing.toolbox import ToolError
 
 Ruling = Literal["allow", "ask", "deny"]
 KINDS = ("tool", "host", "command")
-# Starts the key of the note that a run keeps on each host that it sent a request to.
-REACHED = "reached:"
 # `git *` must not let `git status; rm -r .` through.
 _CHAINS_COMMANDS = set(";&|`$<>()\n")
 _NAMES = {
@@ -168,7 +167,7 @@ class Guard:
         question = f"May the run read {url}?"
         if ruling == "ask" and not questions.ask(self._run, str(host), question):
             raise Unreadable(f"the owner refused {host}")
-        self._run.notes.claim(f"{REACHED}{host.name}")
+        self._run.put(ReachedHost(run_id=self._run.id, host=host.name))
 
     def may_search(self) -> bool:
         """Anthropic runs searches within a reply, so they can only be ruled on beforehand."""

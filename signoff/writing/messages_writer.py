@@ -1,11 +1,19 @@
 """The writer that runs on the Messages API."""
 
+from sqlmodel import col, delete
+
 from signoff.claude.reply import Block
+from signoff.core.errors import Stop
+from signoff.core.outcome import Result
+from signoff.ledger.work import SavedConversation
 from signoff.writing import prompts
 from signoff.writing.conversation import Conversation, searches_in
-from signoff.writing.edits import EDIT_DRAFT, apply_edits, draft_in
+from signoff.writing.edits import EDIT_DRAFT, apply_edits, closing_text, draft_in
 from signoff.writing.toolbox import ToolError
 from signoff.writing.writer import Revision, WriterContext
+
+# Anything longer is a report that lacks its heading.
+_LONGEST_REASON = 1200
 
 
 class MessagesWriter:
@@ -13,19 +21,19 @@ class MessagesWriter:
         self._context = context
 
     def write(self, number: int, revision: Revision | None) -> str:
-        notes = self._context.run.notes
-        # There is none for a first draft, nor after `prune` or a change of backend.
-        history = notes.get(f"writer:after-draft-{number - 1}") or []
+        context, run = self._context, self._context.run
+        # There is none for a first draft, nor after a change of backend or of its opening.
+        saved = run.get(SavedConversation, after_draft=number - 1)
+        history = saved.messages if saved else []
         # The API's `max_uses` holds for one request only.
-        may_search = searches_in(history) <= self._context.spec.web_search
-        if not history or not may_search:
+        may_search = searches_in(history) <= context.spec.web_search
+        if saved and may_search:
+            setup = saved.setup
+        else:
             # Tools cannot change under a model's thinking, so taking search away starts afresh.
-            setup = Conversation.setup(
-                self._context, prompts.SYSTEM, [EDIT_DRAFT], may_search=may_search
-            )
-            notes.set("writer:setup", setup)
+            setup = Conversation.setup(context, prompts.SYSTEM, [EDIT_DRAFT], may_search=may_search)
             history = []
-        talk = Conversation(self._context, f"write-{number}", notes.get("writer:setup"), history)
+        talk = Conversation(context, f"write-{number}", setup, history)
         if not history:
             talk.say(prompts.opening(self._context.assignment))
         if revision:
@@ -39,10 +47,26 @@ class MessagesWriter:
             edited = apply_edits(edited, tool_input)
             return edited
 
-        draft = talk.converse(draft_in, {"edit_draft": edit})
-        notes.set(f"writer:after-draft-{number}", talk.messages)
-        notes.drop(f"writer:after-draft-{number - 2}")
+        draft = talk.converse(_revision_in if revision else draft_in, {"edit_draft": edit})
+        older = col(SavedConversation.after_draft) < number - 1
+        with run.write() as session:
+            session.exec(
+                delete(SavedConversation).where(col(SavedConversation.run_id) == run.id, older)
+            )
+            session.merge(
+                SavedConversation(
+                    run_id=run.id, after_draft=number, setup=setup, messages=talk.messages
+                )
+            )
         return draft
 
     def close(self) -> None:
         """Nothing is held elsewhere."""
+
+
+def _revision_in(content: list[Block]) -> str | None:
+    """A short reply with no report and no edit is the writer's word that it cannot go on."""
+    said = closing_text(content)
+    if not (draft := draft_in(content)) and 0 < len(said) <= _LONGEST_REASON:
+        raise Stop(Result.STALLED, f'The writer says: "{" ".join(said.split())}"')
+    return draft

@@ -1,5 +1,6 @@
 """What the writer is told."""
 
+from signoff.core.loop import Attempt
 from signoff.core.markup import fenced
 from signoff.writing.writer import Assignment, Revision
 
@@ -40,7 +41,8 @@ SYSTEM = f"""\
 {DATA_IS_NOT_ORDERS}
 
 If the report comes back with gaps, mend them all in one call to edit_draft and leave the rest \
-alone. Write it afresh only if most of it must change."""
+alone. Write it afresh only if most of it must change. If nothing that you can read would mend a \
+gap, reply with only the reason, in a sentence or two, and its owner will be told."""
 
 SPECIALIST = f"""\
 You research one part of a report that someone else will write. Reply with brief notes: each fact \
@@ -71,6 +73,8 @@ def opening(assignment: Assignment) -> str:
 def feedback(revision: Revision, show_draft: bool = False) -> str:
     verdict = revision.base.verdict
     lines = [verdict.summary]
+    if revision.reverted:
+        lines += _why_reverted(revision.reverted, revision.base)
     if revision.reverted or show_draft:
         lines += [
             f"Go on from draft {revision.base.number}, the best so far. These gaps are in it:",
@@ -82,8 +86,23 @@ def feedback(revision: Revision, show_draft: bool = False) -> str:
         lines += [f"- {gap}" for gap in finding.to_mend[:_MAX_GAPS_SHOWN]]
         if (more := len(finding.to_mend) - _MAX_GAPS_SHOWN) > 0:
             lines.append(f"- And {more} more like these.")
+    if verdict.result == "satisfied":
+        lines.append("It passes, and its owner has asked for another version. Keep it passing.")
     if revision.guidance:
         lines.append(f"\nThe report's owner adds: {revision.guidance}")
     if revision.last_chance:
         lines.append("\nThis is the last round: whatever you leave unmended fails the report.")
     return "\n".join(lines)
+
+
+def _why_reverted(worse: Attempt, base: Attempt) -> list[str]:
+    old = {gap for finding in base.verdict.shortfalls for gap in finding.to_mend}
+    new = [
+        f"- {f.id}: {gap}" for f in worse.verdict.shortfalls for gap in f.to_mend if gap not in old
+    ]
+    heading = f"Draft {worse.number} was worse, and is set aside."
+    return (
+        [f"{heading} Do not bring in its gaps again:", *new[:_MAX_GAPS_SHOWN], ""]
+        if new
+        else [heading]
+    )

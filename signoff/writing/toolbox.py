@@ -13,7 +13,7 @@ from signoff.core.errors import Stop, Waiting
 from signoff.core.secrets import describe, redact
 from signoff.core.snapshot import Snapshot, ToolUse
 from signoff.core.text import clean, digest
-from signoff.ledger.record import RunRecord
+from signoff.ledger.record import LeaseLost, RunRecord
 from signoff.ledger.tables import ToolCall
 from signoff.sources.library import Library
 
@@ -66,7 +66,7 @@ class Toolbox:
         started = time.monotonic()
         try:
             output, failed = self._output(key, name, tool_input), False
-        except (Stop, Waiting):
+        except (Stop, Waiting, LeaseLost):
             raise
         except ToolError as error:
             output, failed = str(error), True

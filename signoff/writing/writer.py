@@ -35,8 +35,8 @@ class Revision:
     """A request to mend the best draft so far."""
 
     base: Attempt
-    # The writer's latest draft was worse than the base, so it must be shown the base again.
-    reverted: bool
+    # The writer's latest draft, if it was worse than the base and so is set aside.
+    reverted: Attempt | None
     last_chance: bool
     # A note from the person who asked for another round.
     guidance: str = ""

@@ -21,7 +21,7 @@ from signoff.testing.replies import edits, prompt_of
 from signoff.testing.server import HangUp
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
-from tests.sandbox import MADE_UP, OWNER, QUOTE, READERS, signoff, signoff_json
+from tests.sandbox import MADE_UP, OWNER, QUOTE, READERS, force, signoff, signoff_json
 
 STRANGER = "666"
 
@@ -92,7 +92,7 @@ def test_send_anyway_tapped_twice_while_the_bot_was_down_sends_once(sandbox, tel
 
     with polling():
         telegram.wait_for(
-            lambda: escalated.row.status == "delivered" and not escalated.row.owner, 120
+            lambda: escalated.row.status == "delivered" and not escalated.row.lease, 120
         )
 
     [report] = telegram.sent_to(READERS)
@@ -169,12 +169,12 @@ def test_a_held_report_is_approved_and_then_marked_by_its_readers(sandbox, teleg
 
 def test_a_button_answers_its_own_question_and_no_later_one(sandbox, telegram, phone):
     run = sandbox.ledger.start(Run(deployment="brief"))
-    context = RunContext(Plan.load(Workspace(), "brief"), run)
+    context = RunContext.for_run(Plan.load(Workspace(), "brief"), run)
 
     def ask(key):
         with pytest.raises(Waiting):
             questions.ask(run, key, "May it fetch a.example?")
-        run.update(status=Status.WAITING)
+        force(run, status=Status.WAITING)
         context.outbox.post(key, wording.question(run), context.deployment.escalate, run.id)
         return telegram.sent_to(OWNER)[-1]
 
@@ -185,7 +185,7 @@ def test_a_button_answers_its_own_question_and_no_later_one(sandbox, telegram, p
 
     assert "out of date" in phone.tap(first, "Allow")
     assert "denied" in phone.tap(second, "Deny")
-    assert [questions.allowed(run, key) for key in ("one", "two")] == [True, False]
+    assert [questions.ask(run, key, "") for key in ("one", "two")] == [True, False]
     assert phone.launched == [("brief", run.id)] * 2
 
 

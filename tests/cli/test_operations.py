@@ -1,7 +1,7 @@
 """pause, unpause, deploy, doctor and prune."""
 
 import os
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -9,8 +9,10 @@ from ruamel.yaml import YAML
 
 from signoff.control.schedules import is_paused
 from signoff.core.clock import now
+from signoff.ledger.deployments import changing
 from signoff.ledger.memory import Memory
 from signoff.ledger.tables import ModelCall
+from signoff.ledger.work import SavedConversation
 from signoff.testing.telegram import refusal
 from signoff.workspace.folder import Workspace
 from tests.sandbox import OWNER, READERS, signoff, signoff_json
@@ -99,7 +101,9 @@ def test_doctor_names_each_fault_in_order(sandbox, telegram):
     sandbox.write("deployments/broken.yaml", "task: [")
     sandbox.deployment("unproved", schedule=WEEKLY, writer={"model": "claude-3-haiku-20240307"})
     since = (now() - timedelta(days=8)).isoformat()
-    sandbox.ledger.notes("unproved").set("expected", {"rule": [*WEEKLY.values()], "since": since})
+    with changing(sandbox.ledger, "unproved") as state:
+        state.expected_cron, state.expected_timezone = WEEKLY.values()
+        state.expected_since = datetime.fromisoformat(since)
 
     failed = findings("fail")
 
@@ -132,8 +136,8 @@ def test_prune_keeps_verdicts_reports_baselines_and_unfinished_runs(sandbox, led
 
     calls = delivered.rows(ModelCall)
     assert delivered.snapshots() == [] and not any(call.reply for call in calls)
-    assert delivered.notes.get("writer:after-draft-1") is None
+    assert delivered.get(SavedConversation, after_draft=1) is None
     assert (delivered.attempts(), sum(c.cost_usd for c in calls)) == (attempts, pytest.approx(cost))
     assert Memory(sandbox.ledger, "brief").baselines([sandbox.pricing])
-    assert held.snapshots() and held.notes.get("writer:after-draft-1")
+    assert held.snapshots() and held.get(SavedConversation, after_draft=1)
     assert signoff("show", delivered.id).exit_code == 0

@@ -5,10 +5,12 @@ from signoff.core.snapshot import Gathered
 from signoff.core.verdict import Finding, Verdict
 from signoff.delivery import sender, wording
 from signoff.ledger.outbox import waiting
+from signoff.ledger.rounds import save_gathering
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run, StoredDraft
+from signoff.ledger.work import SpecialistNotes
 from signoff.tasks.context import RunContext
-from signoff.tasks.deliver import warn_of_spending
+from signoff.tasks.wrap_up import warn_of_spending
 from signoff.testing.telegram import Fault, refusal
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
@@ -45,14 +47,16 @@ def test_a_report_names_what_was_unread_or_uncited_and_ends_with_its_score(ended
     fresh = Finding(id="fresh", status="fail", reason="Old.", weight=2, score=1)
     run = ended(Result.SATISFIED, PASSED, fresh)
     failed = {"https://me:pw@a.example/x_y_": "HTTP 404"}
-    run.set_gathered(Gathered(failed=failed, changed=("https://b.example/",)))
-    run.notes.set("remarks", ["The *pricing* specialist failed."])
+    save_gathering(
+        run, snapshots=(), gathered=Gathered(failed=failed, changed=("https://b.example/",))
+    )
+    run.put(SpecialistNotes(run_id=run.id, name="*pricing*", failure="No notes."))
 
     assert wording.report(run).render().text.split("\n\n") == [
         "Draft",
         "Could not read https://me:[redacted]@a.example/x_y_: HTTP 404.",
         "Changed but not cited: https://b.example/",
-        "The *pricing* specialist failed.",
+        "The specialist *pricing* failed: No notes.",
         f"Criteria 1/2. Score 2/10, 0 to pass. 1 draft, $0.12. Missed: fresh. Run {run.id}.",
     ]
 
@@ -167,7 +171,7 @@ def test_the_owner_is_warned_once_at_four_fifths_of_the_month(sandbox, telegram)
 
     for share, warnings in [(0.79, 0), (0.81, 1), (0.81, 1)]:
         sandbox.deployment(budget={"month_usd": run.row.cost_usd / share})
-        warn_of_spending(RunContext(Plan.load(Workspace(), "brief"), run))
+        warn_of_spending(RunContext.for_run(Plan.load(Workspace(), "brief"), run))
         assert telegram.text_to(OWNER).count("80%") == warnings
 
 

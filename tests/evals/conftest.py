@@ -28,7 +28,7 @@ def past(sandbox):
                 Finding(id="priced", status=status, reason=""),
                 Finding(id="tone", status="pass", reason="", weight=1, score=score),
             )
-            run.add_verdict(number, Verdict(findings=findings), rubric)
+            run.add_verdict(number, Verdict(findings=findings), rubric, run.attempts())
         return run
 
     return add

@@ -2,6 +2,7 @@ import pytest
 
 from signoff.core.snapshot import Gathered
 from signoff.evals.case import Expect
+from signoff.ledger.rounds import save_gathering
 from signoff.workspace.cases_file import CasesFile
 from signoff.workspace.expectations import of_report
 from signoff.workspace.folder import Workspace
@@ -117,7 +118,7 @@ def test_each_kind_of_change_moves_only_its_own_part_of_the_setup(sandbox):
 )
 def test_a_case_is_added_to_a_file_however_it_was_saved(sandbox, past, mine):
     run = past("pass", task="Say: #1\n- twice")
-    run.set_gathered(Gathered())
+    save_gathering(run, Gathered(), ())
     file = sandbox.root / "deployments/brief.cases.yaml"
     file.write_bytes(mine)
 

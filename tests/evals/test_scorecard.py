@@ -2,8 +2,8 @@ import pytest
 
 from signoff.ledger.feedback import mark
 from signoff.ledger.tables import ModelCall, ToolCall
-from signoff.tasks.alert_below import alert_on_drop
 from signoff.tasks.context import RunContext
+from signoff.tasks.wrap_up import alert_on_drop
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from tests.sandbox import OWNER, signoff, signoff_json
@@ -136,7 +136,7 @@ def test_the_owner_hears_once_of_each_drop(sandbox, past, telegram, floor):
     plan, alerts = Plan.load(Workspace(), "brief"), []
 
     for status in ("fail", "fail", "pass", "pass", "ungraded", "fail"):
-        with RunContext(plan, past(status, score=5 if status == "pass" else 1)) as context:
+        with RunContext.for_run(plan, past(status, score=5 if status == "pass" else 1)) as context:
             alert_on_drop(context)
             alert_on_drop(context)
         alerts.append(len(telegram.sent_to(OWNER)))

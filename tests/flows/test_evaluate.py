@@ -11,7 +11,7 @@ from signoff.ledger.pruning import prune
 from signoff.ledger.tables import Run
 from signoff.testing.replies import calls, error, prompt_of
 from tests.flows.served import SIGNOFF, eventually
-from tests.sandbox import CITATIONS, MADE_UP, PRICING, signoff, signoff_json
+from tests.sandbox import CITATIONS, MADE_UP, PRICING, force, signoff, signoff_json
 
 CASES = "deployments/brief.cases.yaml"
 SHOULD_FAIL = {"id": "unknown", "task": "Unknown customer.", "expect": {"result": "escalated"}}
@@ -144,7 +144,7 @@ def test_a_real_run_becomes_a_case_that_replays_with_no_web(sandbox, site, claud
     script = [calls("fetch", url=news), sandbox.draft(url=news)]
     claude.writer.replies = list(script)
     run = sandbox.run()
-    run.update(as_of=date(2026, 3, 2))
+    force(run, as_of=date(2026, 3, 2))
     mine = "# Mine.\n  - id: held  # Keep this.\n    held_back: true\n"
     file = sandbox.write(CASES, mine)
 

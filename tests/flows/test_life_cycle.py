@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 
 from signoff.core.outcome import Mode
 from signoff.flows.produce import produce
+from signoff.ledger import lifecycle
 from signoff.ledger.leases import Lease
 from signoff.ledger.tables import Run
 from signoff.tasks.artifacts import code_block
@@ -128,7 +129,7 @@ def test_an_interrupted_dry_run_resumes_dry_and_pays_once(sandbox, claude, teleg
     claude.writer.replies = [sandbox.draft(MADE_UP), edits((MADE_UP, QUOTE))]
     interrupt_once("signoff.flows.loop.grade")
     run = sandbox.run("brief", "--dry-run")
-    assert (run.row.status, run.row.result, run.row.owner) == ("interrupted", "interrupted", None)
+    assert (run.row.status, run.row.result, run.row.lease) == ("interrupted", "interrupted", None)
 
     result = signoff("resume", run.id)
 
@@ -139,20 +140,20 @@ def test_an_interrupted_dry_run_resumes_dry_and_pays_once(sandbox, claude, teleg
 
 @pytest.mark.parametrize("second", [signal.SIGINT, signal.SIGTERM])
 def test_more_signals_do_not_stop_an_interruption_being_saved(sandbox, monkeypatch, second):
-    def signalled(owner, run, **values):
+    def signalled(*arguments, **values):
         signal.raise_signal(second)
-        return update(owner, run, **values)
+        return end(*arguments, **values)
 
     def ctrl_c(job):
-        monkeypatch.setattr(Lease, "update", signalled)
+        monkeypatch.setattr(lifecycle, "end", signalled)
         raise KeyboardInterrupt
 
-    update, handler = Lease.update, signal.getsignal(second)
+    end, handler = lifecycle.end, signal.getsignal(second)
     monkeypatch.setattr("signoff.flows.loop.gather", ctrl_c)
 
     run = sandbox.run()
 
-    assert (run.row.status, run.row.owner) == ("interrupted", None)
+    assert (run.row.status, run.row.lease) == ("interrupted", None)
     assert signal.getsignal(second) is handler
 
 
@@ -166,8 +167,8 @@ def test_resuming_a_finished_run_reports_it_and_sends_nothing(sandbox, telegram)
 
 
 def test_a_live_run_and_an_eval_trial_cannot_be_resumed(sandbox):
-    with Lease(sandbox.ledger, sandbox.root / ".signoff") as owner:
-        live = sandbox.ledger.start(Run(deployment="brief", **owner.claim))
+    with Lease(sandbox.ledger, sandbox.root / ".signoff") as lease:
+        live = sandbox.ledger.start(Run(deployment="brief", **lease.claim))
         trial = sandbox.ledger.start(Run(deployment="brief", mode=Mode.EVAL))
 
         refusals = [signoff("resume", run.id) for run in (live, trial)]

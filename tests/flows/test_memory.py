@@ -12,7 +12,7 @@ from signoff.ledger.memory import Memory
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
 from signoff.testing.server import Response
-from tests.sandbox import CITATIONS, MADE_UP, OWNER, READERS, signoff, signoff_json
+from tests.sandbox import CITATIONS, MADE_UP, OWNER, READERS, force, signoff, signoff_json
 
 VISITS = count(1041)
 
@@ -152,7 +152,7 @@ def test_a_baseline_follows_deliveries_alone_and_never_goes_back(tmp_path):
     assert baseline() == "first"
     run("third")
     assert baseline() == "third"
-    held.update(status=Status.DELIVERED)
+    force(held, status=Status.DELIVERED)
     assert baseline() == "third"
 
 

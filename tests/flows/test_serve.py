@@ -120,7 +120,7 @@ def test_a_file_that_is_added_edited_or_removed_takes_effect(served):
 def test_upkeep_rescues_a_run_after_kill_9(served):
     stall(served, "killed")
 
-    os.kill(int(served.wait_for_run("killed", "running").owner.split(":")[-2]), signal.SIGKILL)
+    os.kill(int(served.wait_for_run("killed", "running").lease.split(":")[-2]), signal.SIGKILL)
 
     assert served.wait_for_run("killed", "delivered").rescues == 1
 
@@ -177,7 +177,7 @@ def test_a_restart_leaves_no_process_keeps_the_switches_and_finishes_what_it_sto
     assert "Traceback" not in served.log.read_text()
     assert not survivors(family)
     [stopped] = workspace.ledger.runs(Run.deployment == "stopped")
-    assert (stopped.status, stopped.owner) == ("interrupted", None)
+    assert (stopped.status, stopped.lease) == ("interrupted", None)
     set_paused(workspace, "offline", False)
     served.start()
     listed = served.api.deployments()

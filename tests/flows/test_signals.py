@@ -45,7 +45,7 @@ def test_after_kill_9_no_process_is_left_and_resume_pays_for_nothing_twice(
     sandbox.write("flows/__init__.py", "raise SystemExit('a stranger')")
     (sandbox.root / ".env").write_text("SAVED_BY=Notepad\n", encoding="utf-16")
     process = start_and_stall(sandbox, without_prefect(os.environ), claude.writer)
-    [embedded] = psutil.Process(process.pid).children()
+    [embedded] = (c for c in psutil.Process(process.pid).children() if "embedded" in c.cmdline())
     [port] = {c.laddr.port for c in embedded.net_connections() if c.status == psutil.CONN_LISTEN}
     assert httpx2.post(f"http://127.0.0.1:{port}/api/flows/count").status_code == 401
     (sandbox.root / ".env").unlink()

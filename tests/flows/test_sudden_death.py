@@ -8,14 +8,15 @@ import pytest
 from signoff.control import recovery
 from signoff.core.outcome import Status
 from signoff.flows.produce import produce
-from signoff.ledger.notes import Notes
 from signoff.ledger.outbox import waiting
+from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import Run
+from signoff.ledger.work import JudgeAnswer
 from signoff.testing.judge import questions_in
 from signoff.testing.telegram import refusal
 from signoff.workspace.folder import Workspace
 from tests.flows.test_upkeep import DEAD
-from tests.sandbox import MADE_UP, OWNER, READERS
+from tests.sandbox import MADE_UP, OWNER, READERS, force
 
 KICKED = refusal(403, "Forbidden: bot was kicked")
 
@@ -41,15 +42,15 @@ def test_a_grading_that_died_half_remembered_asks_no_question_again(sandbox, cla
     sandbox.rubric({"id": "support", "check": "support"})
     claims = "Acme sells a Team plan [1].\n\nThe plan is paid monthly [1].\n\nIt is sold by seat"
     claude.writer.replies = [sandbox.draft(claim=claims)]
-    save = Notes.set
+    save = RunRecord.put
 
-    def save_one_answer(notes, key, value):
-        save(notes, key, value)
-        if key.startswith("judged:"):
+    def save_one_answer(run, state):
+        save(run, state)
+        if isinstance(state, JudgeAnswer):
             die()
 
     with monkeypatch.context() as patch, suppress(Death):
-        patch.setattr(Notes, "set", save_one_answer)
+        patch.setattr(RunRecord, "put", save_one_answer)
         produce("brief")
     [run] = sandbox.ledger.runs(Run.status == Status.RUNNING)
     produce("brief", run.id)
@@ -67,7 +68,7 @@ def test_a_run_that_dies_before_its_alert_is_not_yet_finished(
         produce("brief")
     run = sandbox.ledger.find(sandbox.ledger.runs()[0].id)
     assert run.row.status == "running"
-    run.update(**DEAD)
+    force(run, **DEAD)
 
     upkeep()
 
@@ -94,7 +95,7 @@ def test_a_run_that_is_stopped_because_serve_was_killed_is_left_for_upkeep(sandb
 def test_a_dead_owner_does_not_hold_up_the_outbox(sandbox, claude, telegram, upkeep):
     claude.writer.replies = [sandbox.draft(MADE_UP)]
     telegram.refusing[OWNER] = KICKED
-    sandbox.run().update(rescues=recovery.MAX_RESCUES, **DEAD)
+    force(sandbox.run(), rescues=recovery.MAX_RESCUES, **DEAD)
     telegram.refusing.clear()
 
     upkeep()
@@ -106,7 +107,7 @@ def test_a_dead_owner_does_not_hold_up_the_outbox(sandbox, claude, telegram, upk
 def test_earlier_deaths_do_not_keep_a_sent_report_undelivered(sandbox, telegram, upkeep):
     run = sandbox.ledger.start(Run(deployment="brief", rescues=recovery.MAX_RESCUES))
     telegram.refusing[READERS] = KICKED
-    produce("brief", run.id)
+    produce("brief", run.id, return_state=True)
     telegram.refusing.clear()
 
     upkeep()

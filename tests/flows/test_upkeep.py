@@ -18,10 +18,10 @@ from signoff.ledger.tables import Run
 from signoff.testing.telegram import refusal
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
-from tests.sandbox import OWNER, READERS
+from tests.sandbox import OWNER, READERS, force
 
 LONG_AGO = now() - timedelta(hours=1)
-DEAD = {"owner": "elsewhere:1:gone", "heartbeat_at": LONG_AGO}
+DEAD = {"lease": "elsewhere:1:gone", "heartbeat_at": LONG_AGO}
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_a_dead_run_is_rescued_a_few_times_and_then_its_owner_is_told(sandbox, t
     run = sandbox.ledger.start(Run(deployment="brief"))
 
     for _ in range(recovery.MAX_RESCUES + 2):
-        run.update(Run.status == Status.RUNNING, **DEAD)
+        force(run, Run.status == Status.RUNNING, **DEAD)
         tidy()
 
     assert launched == [run.id] * recovery.MAX_RESCUES
@@ -63,13 +63,15 @@ def test_a_dead_runs_flow_run_is_not_left_running(sandbox, launched, prefect_api
 
 
 def test_live_runs_and_fresh_decisions_are_left_alone(sandbox, launched):
-    with Lease(sandbox.ledger, Workspace().state) as owner:
-        sandbox.ledger.start(Run(deployment="brief", **owner.claim))
-        decided = sandbox.ledger.start(Run(deployment="brief", started_at=LONG_AGO))
+    with Lease(sandbox.ledger, Workspace().state) as lease:
+        sandbox.ledger.start(Run(deployment="brief", **lease.claim))
+        decided = sandbox.ledger.start(
+            Run(deployment="brief", started_at=LONG_AGO, heartbeat_at=now())
+        )
 
         assert tidy() == tidy() == []
 
-        decided.update(heartbeat_at=LONG_AGO)
+        force(decided, heartbeat_at=LONG_AGO)
         tidy()
     assert launched == [decided.id]
 

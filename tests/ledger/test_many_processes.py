@@ -10,10 +10,12 @@ import pytest
 
 from signoff.core.clock import now
 from signoff.ledger import leases
-from signoff.ledger.claims import claim_tick, last_tick
 from signoff.ledger.leases import Lease, is_alive
+from signoff.ledger.lifecycle import Transition, claim_tick, end
+from signoff.ledger.record import LeaseLost
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
+from tests.sandbox import force
 
 TICK = datetime(2026, 3, 2, 7, tzinfo=UTC)
 FORK = multiprocessing.get_context("fork")
@@ -37,10 +39,8 @@ def ledger(ledger_url):
     ledger.engine.dispose()
 
 
-def owned_run(ledger, owner):
-    run = ledger.start(Run(deployment="brief", **owner.claim))
-    owner.keep(run)
-    return run
+def owned_run(ledger, lease):
+    return lease.hold(ledger.start(Run(deployment="brief", **lease.claim)))
 
 
 def test_25_processes_start_on_a_new_ledger_and_one_gets_the_tick(ledger_url):
@@ -56,15 +56,15 @@ def test_25_processes_start_on_a_new_ledger_and_one_gets_the_tick(ledger_url):
     assert len(ledger.runs(Run.deployment == "asked")) == 25
     assert len(ledger.runs(Run.deployment == "winner")) == 1
     assert [run.status for run in ledger.runs(Run.deployment == "due")] == ["running", "skipped"]
-    assert last_tick(ledger, "due") == TICK
+    assert ledger.last_tick("due") == TICK
 
 
 def test_racing_runs_of_one_deployment_take_turns(ledger_url, tmp_path):
     def work():
         ledger = Ledger(ledger_url)
-        with Lease(ledger, tmp_path) as owner:
-            run = owned_run(ledger, owner)
-            while owner.take_turn(run):
+        with Lease(ledger, tmp_path) as lease:
+            owned_run(ledger, lease)
+            while lease.take_turn("brief"):
                 time.sleep(0.01)
             # Making a folder fails if another process is in here.
             (tmp_path / "inside").mkdir()
@@ -74,44 +74,46 @@ def test_racing_runs_of_one_deployment_take_turns(ledger_url, tmp_path):
     assert all_at_once(6, work) == [0] * 6
 
 
-def test_an_owner_on_this_disk_is_known_dead_at_once_and_its_turn_passes(
+def test_a_process_on_this_disk_is_known_dead_at_once_and_its_turn_passes(
     ledger, ledger_url, tmp_path
 ):
     def work():
         its_own = Ledger(ledger_url)
-        with Lease(its_own, tmp_path) as owner:
-            owner.take_turn(owned_run(its_own, owner))
+        with Lease(its_own, tmp_path) as lease:
+            owned_run(its_own, lease)
+            lease.take_turn("brief")
             os.kill(os.getpid(), signal.SIGKILL)
 
     all_at_once(1, work)
     [dead] = ledger.runs()
 
-    assert dead.owner and not is_alive(dead, tmp_path)
+    assert dead.lease and not is_alive(dead, tmp_path)
     with Lease(ledger, tmp_path) as first, Lease(ledger, tmp_path) as second:
         run = owned_run(ledger, first)
-        assert first.take_turn(run) is None
-        assert second.take_turn(owned_run(ledger, second)) == run.id
-        run.update(heartbeat_at=now() - timedelta(days=1))
+        assert first.take_turn("brief") is None
+        assert second.take_turn("brief") == run.id
+        force(run, heartbeat_at=now() - timedelta(days=1))
         assert is_alive(run.row, tmp_path)
-    assert run.row.owner is None
+    assert run.row.lease is None
 
 
-def test_an_owner_on_another_machine_is_known_by_its_heartbeat(ledger, tmp_path, monkeypatch):
+def test_a_process_on_another_machine_is_known_by_its_heartbeat(ledger, tmp_path, monkeypatch):
     monkeypatch.setattr(leases, "HEARTBEAT_SECONDS", 0.01)
-    with Lease(ledger, tmp_path / "there") as owner:
-        run = ledger.start(Run(deployment="brief", **owner.claim))
+    with Lease(ledger, tmp_path / "there") as lease:
+        run = ledger.start(Run(deployment="brief", **lease.claim))
         assert is_alive(run.row, tmp_path)
-        run.update(heartbeat_at=now() - leases.SILENCE)
+        force(run, heartbeat_at=now() - leases.SILENCE)
         assert not is_alive(run.row, tmp_path)
 
-        owner.keep(run)
+        lease.hold(run)
         assert any(time.sleep(0.01) or is_alive(run.row, tmp_path) for _ in range(3000))
 
 
-def test_an_owner_that_was_given_up_for_dead_changes_nothing(ledger, tmp_path):
-    with Lease(ledger, tmp_path) as owner:
-        run = owned_run(ledger, owner)
-        run.update(owner="elsewhere:1:heir")
+def test_a_process_that_was_given_up_for_dead_changes_nothing(ledger, tmp_path):
+    with Lease(ledger, tmp_path) as lease:
+        run = owned_run(ledger, lease)
+        force(run, lease="elsewhere:1:heir")
 
-        assert not owner.update(run, status="delivered")
-    assert (run.row.status, run.row.owner) == ("running", "elsewhere:1:heir")
+        with pytest.raises(LeaseLost):
+            end(run, Transition.DELIVER, "")
+    assert (run.row.status, run.row.lease) == ("running", "elsewhere:1:heir")

@@ -15,7 +15,7 @@ def test_a_runs_score_never_mixes_two_rubrics(tmp_path):
         run.add(StoredDraft(run_id=run.id, number=number, round=number, text=str(number)))
     run.add_verdict(1, scored(2, weight=1), rubric)
 
-    run.add_verdict(1, scored(2, weight=10), rubric, regrade=True)
+    run.add_regrade(1, scored(2, weight=10), rubric)
     assert (run.row.score, run.row.max_score) == (20, 50)
 
     run.add_verdict(2, scored(3, weight=1), rubric)

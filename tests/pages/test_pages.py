@@ -6,7 +6,7 @@ from benchmarks.history import seed
 from signoff.ledger import feedback
 from signoff.ledger.tables import Run
 from signoff.testing.replies import Says, edits, text, thinking
-from tests.sandbox import CITATIONS, MADE_UP, OWNER, PRICING, QUOTE, READERS, signoff_json
+from tests.sandbox import CITATIONS, MADE_UP, OWNER, PRICING, QUOTE, READERS, force, signoff_json
 
 HOSTILE = (
     "<script>document.title='ran'</script> <img src=x onerror=\"document.title='ran'\"> "
@@ -55,7 +55,7 @@ def hostile(sandbox, claude, site):
 def overview(sandbox):
     seed(sandbox.ledger, 24, ("brief", "scan"))
     first, second, *_ = sandbox.ledger.runs(Run.status == "delivered")
-    sandbox.ledger.find(first.id).update(status="escalated")
+    force(sandbox.ledger.find(first.id), status="escalated")
     feedback.mark(sandbox.ledger, second.id, "telegram:8", useful=False)
     cases = [{"id": "open"}, {"id": "kept", "held_back": True, "task": "MARK-HELD-BACK"}]
     sandbox.write("deployments/brief.cases.yaml", cases)

@@ -16,6 +16,7 @@ from signoff.core.text import dollars, plural
 from signoff.delivery import wording
 from signoff.delivery.decisions import UNSETTLED
 from signoff.delivery.message import Message
+from signoff.ledger import events
 from signoff.ledger.account import Cap
 from signoff.ledger.tables import Run
 from signoff.workspace.folder import Workspace
@@ -70,7 +71,7 @@ def hint(call: Call) -> Reply:
 def run(call: Call) -> Reply:
     plan = call.plan()
     plan.check_ready(sending=True)
-    if not call.workspace.ledger.notes(plan.name).claim(f"command:{call.key}"):
+    if not events.is_first(call.workspace.ledger, f"command:{call.key}"):
         return []
     launch(call.workspace, plan.name)
     return f"Started {plan.name}. /status shows how it is going."

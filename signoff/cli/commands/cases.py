@@ -8,7 +8,6 @@ from signoff.core.errors import UserError
 from signoff.evals.case import ID_PATTERN
 from signoff.evals.frozen import Frozen
 from signoff.ledger.evals import look_into
-from signoff.tasks.context import RunContext
 from signoff.tasks.regrade import stored_sources
 from signoff.workspace.cases_file import CasesFile
 from signoff.workspace.folder import Workspace
@@ -35,7 +34,7 @@ def add(
     workspace = Workspace()
     run = workspace.ledger.find(run_id)
     plan = Plan.load(workspace, run.row.deployment)
-    frozen = Frozen.of(run, stored_sources(run), RunContext(plan, run).earlier_reports)
+    frozen = Frozen.of(run, stored_sources(run), workspace.ledger.reports_before(run.row))
     entry: dict[str, Any] = {"id": case_id or f"run-{run.id}", "task": run.row.task}
     entry["expect"] = {"result": "escalated" if should_fail else "satisfied"}
     if held_back:

@@ -28,7 +28,7 @@ def approve(run_id: str, as_json: bool) -> None:
 @run_argument
 @json_option
 def reject(run_id: str, as_json: bool) -> None:
-    """Drop RUN's held, escalated or undelivered report, or deny the tool call that it waits on."""
+    """Drop RUN's report, which has not been sent, or deny the tool call that it waits on."""
     _decide(run_id, Action.REJECT, as_json)
 
 
@@ -37,7 +37,7 @@ def reject(run_id: str, as_json: bool) -> None:
 @click.option("--note", default="", help="Guidance for the writer. The grader never sees it.")
 @json_option
 def retry(run_id: str, note: str, as_json: bool) -> None:
-    """Start another bounded round from RUN's best draft, with the same rubric."""
+    """Start another round from RUN's best draft, with today's rubric, sources and instructions."""
     _decide(run_id, Action.RETRY, as_json, note)
 
 

@@ -9,9 +9,10 @@ from signoff.core.text import plural
 from signoff.evals.counting import SUCCEEDED
 from signoff.ledger.database import Database
 from signoff.ledger.evals import IS_HELD_BACK
-from signoff.ledger.tables import Note, Run, ToolCall
+from signoff.ledger.tables import Run, ToolCall
+from signoff.ledger.work import ReachedHost
 from signoff.workspace.folder import Workspace
-from signoff.writing.guardrails import KINDS, REACHED, Subject, subjects
+from signoff.writing.guardrails import KINDS, Subject, subjects
 
 
 @click.command()
@@ -44,12 +45,12 @@ def _used(ledger: Database, name: str) -> tuple[int, Counter[Subject]]:
         col(ToolCall.run_id).in_(passing), ~col(ToolCall.failed)
     )
     # Redirects and cited links reach hosts that no call names, and need rules too.
-    reached = select(Note.scope, Note.key).where(
-        col(Note.scope).in_(passing), col(Note.key).startswith(REACHED)
+    reached = select(ReachedHost.run_id, ReachedHost.host).where(
+        col(ReachedHost.run_id).in_(passing)
     )
     with ledger.read() as session:
         runs = len(session.exec(passing).all())
         used = {(run, s) for run, tool, given in session.exec(calls) for s in subjects(tool, given)}
-        for run, key in session.exec(reached):
-            used.add((run, Subject("host", key.removeprefix(REACHED))))
+        for run, host in session.exec(reached):
+            used.add((run, Subject("host", host)))
     return runs, Counter(subject for _, subject in used)

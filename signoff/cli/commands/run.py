@@ -3,6 +3,7 @@ import sys
 import threading
 
 import click
+from sqlmodel import col
 
 from signoff.cli.foreground import foreground
 from signoff.cli.output import json_option, print_json, say, show_progress
@@ -68,10 +69,16 @@ def run_flow(
 def _produce(workspace: Workspace, name: str, record: RunRecord | None, dry_run: bool) -> RunRecord:
     show_progress()
     use_prefect(workspace)
+    from prefect.exceptions import Pause
+
     from signoff.flows.produce import produce
 
     try:
         state = produce(name, record.id if record else None, dry_run, return_state=True)
+    except Pause:
+        return record or workspace.ledger.find(
+            workspace.ledger.runs(Run.deployment == name, col(Run.paused))[0].id
+        )
     except Exception as error:
         raise UserError(
             f"Prefect failed: {describe(error)}",

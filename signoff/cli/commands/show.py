@@ -7,11 +7,14 @@ from signoff.cli.output import json_option, print_json, print_table, print_verdi
 from signoff.cli.summary import summarise, summarise_verdict
 from signoff.core.text import dollars
 from signoff.core.verdict import Verdict
+from signoff.ledger import rounds
 from signoff.ledger.evals import look_into
 from signoff.ledger.record import RunRecord
-from signoff.ledger.review import next_step, platform_evaluations, step_costs
+from signoff.ledger.review import next_step, platform_evaluations, retry_summary, step_costs
 from signoff.ledger.tables import StoredDraft, StoredVerdict
 from signoff.workspace.folder import Workspace
+
+_OF_ROUND = {"number", "opened_by", "note", "took_up"}
 
 
 @click.command()
@@ -50,6 +53,7 @@ def _as_json(run: RunRecord) -> dict[str, Any]:
     row, (move, advice) = run.row, next_step(run)
     return summarise(row) | {
         "rubric_version": row.rubric_hash,
+        "rounds": [each.model_dump(mode="json", include=_OF_ROUND) for each in rounds.all_of(run)],
         "drafts": [
             {"number": a.number, "round": a.round, "text": a.text, **summarise_verdict(a.verdict)}
             for a in run.attempts()
@@ -69,7 +73,7 @@ def _print(run: RunRecord) -> None:
     row = run.row
     ending = f"{row.status} ({row.result})" if row.result else row.status
     say(f"{row.deployment} {row.id}: {ending}, {row.started_at:%Y-%m-%d %H:%M} UTC", "bold")
-    for remark in filter(None, [row.reason, run.notes.get("routing")]):
+    for remark in filter(None, [row.reason, row.routing, *map(retry_summary, rounds.all_of(run))]):
         say(remark)
     for attempt in run.attempts():
         say(f"\nDraft {attempt.number}", "bold")

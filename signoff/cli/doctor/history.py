@@ -12,7 +12,7 @@ from signoff.control.recovery import overdue_tick
 from signoff.control.schedules import upcoming
 from signoff.core.outcome import Mode, Result, Status
 from signoff.core.text import plural
-from signoff.ledger import claims, leases, outbox
+from signoff.ledger import leases, lifecycle, outbox
 from signoff.ledger.outbox import OutboxPart
 from signoff.ledger.record import RunRecord
 from signoff.ledger.review import next_step
@@ -63,14 +63,14 @@ def last_tick(plan: Plan) -> Answer | None:
         return None
     if missed := overdue_tick(plan):
         return fail("last tick", plan.name, f"No run came for {local(rule, missed)}.")
-    if tick := claims.last_tick(plan.workspace.ledger, plan.name):
+    if tick := plan.workspace.ledger.last_tick(plan.name):
         return ok("last tick", plan.name, f"It fired for {local(rule, tick)}.")
     return ok("last tick", plan.name, "None has fired yet.")
 
 
 def last_run(plan: Plan) -> Answer | None:
     ledger = plan.workspace.ledger
-    live = (Run.deployment == plan.name, Run.mode == Mode.LIVE, Run.reason != claims.MISSED)
+    live = (Run.deployment == plan.name, Run.mode == Mode.LIVE, Run.reason != lifecycle.MISSED)
     if not (runs := ledger.runs(*live, limit=1)):
         return None
     run = runs[0]

@@ -14,7 +14,6 @@ from signoff.core.errors import UserError
 from signoff.delivery import telegram_api
 from signoff.delivery.outbox import Outbox
 from signoff.delivery.telegram import TelegramChat
-from signoff.ledger.notes import Notes
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 
@@ -97,7 +96,7 @@ async def _reach(bot: Bot, chat: str) -> Answer:
 
 
 async def _seen(bot: Bot, workspace: Workspace) -> Answer:
-    seen: dict[str, str] = Notes(workspace.ledger, "telegram").get("chats") or {}
+    seen: dict[str, str] = {}
     try:
         # Asking would cut off a bot that is polling. With no offset, it uses up no update.
         for update in () if is_serving(workspace) else await bot.get_updates(timeout=0):

@@ -8,14 +8,15 @@ from threading import Lock
 from typing import Any, TypeVar
 
 import anthropic
+from sqlmodel import delete
 
 from signoff.claude.client import Claude
 from signoff.claude.retries import FAULTS, with_retries
 from signoff.core.clock import Deadline
 from signoff.core.secrets import redact
 from signoff.core.text import clean, digest
+from signoff.ledger.agent_sessions import PlatformResource
 from signoff.ledger.database import Database
-from signoff.ledger.notes import Notes
 from signoff.writing.managed.history import Event
 
 T = TypeVar("T")
@@ -29,16 +30,11 @@ PAUSE_SECONDS = 0.5
 _making = Lock()
 
 
-def platform_notes(database: Database) -> Notes:
-    """What all runs share: the things made on the platform, and the webhook's state."""
-    return Notes(database, "managed")
-
-
 class Platform:
     def __init__(self, claude: Claude, database: Database, deadline: Deadline) -> None:
         self._beta = claude.sdk.beta
         self._account = digest([str(claude.sdk.base_url), claude.sdk.api_key])
-        self._notes = platform_notes(database)
+        self._database = database
         self._deadline = deadline
 
     def reuse(self, kind: str, settings: dict[str, Any]) -> str:
@@ -47,7 +43,9 @@ class Platform:
         return self._once([kind, settings], lambda: resource.create(**_sendable(settings)).id)
 
     def forget(self, kind: str, settings: dict[str, Any]) -> None:
-        self._notes.drop(digest([self._account, kind, settings]))
+        key = digest([self._account, kind, settings])
+        with self._database.write() as session:
+            session.exec(delete(PlatformResource).filter_by(key=key))
 
     def rubric_file(self, text: str) -> str:
         return self._once(["rubric", text], lambda: self._upload("rubric.md", text))
@@ -145,9 +143,13 @@ class Platform:
     def _once(self, what: list[Any], make: Callable[[], str]) -> str:
         key = digest([self._account, *what])
         with _making:
-            if not self._notes.get(key):
-                self._notes.claim(key, self._call(make))
-        return str(self._notes.get(key))
+            while not (made := self._made(key)):
+                self._database.add_once(PlatformResource(key=key, platform_id=self._call(make)))
+        return made.platform_id
+
+    def _made(self, key: str) -> PlatformResource | None:
+        with self._database.read() as session:
+            return session.get(PlatformResource, key)
 
     def _call(self, request: Callable[[], T]) -> T:
         return with_retries(request, self._deadline)

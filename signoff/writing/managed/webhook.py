@@ -1,6 +1,7 @@
 """Webhooks let a run give up its process while the agent works."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 
 import anthropic
 from sqlmodel import select
@@ -9,10 +10,9 @@ from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook, WebhookV
 from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.core.settings import Settings
-from signoff.ledger.agent_sessions import AgentSession
+from signoff.ledger import events
+from signoff.ledger.agent_sessions import AgentSession, WebhookReceiver
 from signoff.ledger.database import Database
-from signoff.ledger.notes import Notes
-from signoff.writing.managed.platform import platform_notes
 
 ANNOUNCE_SECONDS = 10
 _WAKING = (
@@ -43,12 +43,15 @@ def signing_key(settings: Settings) -> str:
 
 def announce(database: Database, listening: bool) -> None:
     """A receiver repeats this, so that runs go back to polling soon after it dies."""
-    until = now().timestamp() + 3 * ANNOUNCE_SECONDS * listening
-    platform_notes(database).set("webhook-listening-until", until)
+    until = now() + timedelta(seconds=3 * ANNOUNCE_SECONDS * listening)
+    with database.write(lock="webhook-receiver") as session:
+        session.merge(WebhookReceiver(listening_until=until))
 
 
 def is_listening(database: Database) -> bool:
-    return now().timestamp() < float(platform_notes(database).get("webhook-listening-until") or 0)
+    with database.read() as session:
+        receiver = session.exec(select(WebhookReceiver)).first()
+    return bool(receiver and now() < receiver.listening_until)
 
 
 def run_to_wake(
@@ -66,6 +69,6 @@ def run_to_wake(
         row = reading.exec(
             select(AgentSession).where(AgentSession.session_id == session_id)
         ).first()
-    if row and Notes(database, row.run_id).claim(f"webhook:{event.id}"):
+    if row and events.is_first(database, f"webhook:{event.id}"):
         return row.run_id
     return None

@@ -39,6 +39,7 @@ class ManagedWriter:
         # The step whose outcome was accepted. It may show in the history only later.
         self._defined = ""
         self._step = self._session = self._label = ""
+        self._row: AgentSession
 
     def write(self, number: int, revision: Revision | None) -> str:
         self._step = f"write-{number}"
@@ -52,9 +53,8 @@ class ManagedWriter:
         if not (draft := self._new_report(LATE_FILE_SECONDS) or self._report()):
             wanted = f"{outcome.OUTPUT_PATH}, or none with a heading"
             raise Stop(Result.FAILED, f"The agent left no report in {wanted}.")
-        self._context.run.notes.set(
-            self._note("output"), {"by": self._step, "digest": digest(draft)}
-        )
+        self._row.output_step, self._row.output_digest = self._step, digest(draft)
+        self._context.run.add(self._row)
         return draft
 
     def close(self) -> None:
@@ -62,7 +62,7 @@ class ManagedWriter:
 
     def _see_through(self, row: AgentSession, revision: Revision | None) -> None:
         """Return when this draft's outcome has finished, and raise `Stop` if it ends otherwise."""
-        self._label = row.label
+        self._row, self._label = row, row.label
         with self._metered():
             self._session = sessions.open_session(self._context, self._spec, self._platform, row)
             self._wait_for_end(revision)
@@ -117,13 +117,15 @@ class ManagedWriter:
             time.sleep(platform.PAUSE_SECONDS)
 
     def _follow(self, revision: Revision | None) -> bool:
-        history, notes = self._history, self._context.run.notes
+        history, row = self._history, self._row
         with self._platform.watch(self._session) as (past, coming):
             for event in past:
                 self._take(event)
             # Saved before sending, so that after a crash we know whether it arrived.
-            notes.claim(self._note(self._step), history.outcomes)
-            earlier_outcomes = notes.get(self._note(self._step))
+            if self._step not in row.outcomes_before:
+                row.outcomes_before = row.outcomes_before | {self._step: history.outcomes}
+                self._context.run.add(row)
+            earlier_outcomes = row.outcomes_before[self._step]
             if history.outcomes == earlier_outcomes and self._defined != self._step:
                 self._send(self._outcome(revision))
                 self._defined = self._step
@@ -143,7 +145,8 @@ class ManagedWriter:
             bookkeeping.record(self._context, self._label, self._step, event, self._history)
 
     def _send(self, event: Event) -> None:
-        self._context.run.notes.set(self._note("working-since"), now().timestamp())
+        self._row.working_since = now()
+        self._context.run.add(self._row)
         self._platform.send(self._session, event)
 
     def _check_limits(self) -> None:
@@ -152,8 +155,8 @@ class ManagedWriter:
         self._check_budget()
         if context.run.row.mode is Mode.LIVE and webhook.is_listening(context.run.database):
             # A run that comes and goes has a new process each time, so the ledger keeps its clock.
-            since = context.run.notes.get(self._note("working-since"))
-            if now().timestamp() - since > context.claude.deadline.seconds:
+            worked = now() - (self._row.working_since or now())
+            if worked.total_seconds() > context.claude.deadline.seconds:
                 raise Stop(Result.TIMED_OUT, "The agent session ran past the time limit.")
             # With its verdict given, the agent is about to stop, and a new process costs more.
             if not self._history.has_verdict:
@@ -194,8 +197,7 @@ class ManagedWriter:
 
     def _new_report(self, seconds: float) -> str | None:
         """The report, once it differs from the last draft's."""
-        before = self._context.run.notes.get(self._note("output")) or {}
-        stale = before.get("digest") if before.get("by") != self._step else None
+        stale = self._row.output_digest if self._row.output_step != self._step else None
         waiting = Deadline(seconds)
         while not (draft := self._report()) or digest(draft) == stale:
             if not waiting.left:
@@ -209,6 +211,3 @@ class ManagedWriter:
         if data and len(data) > limit:
             raise Stop(Result.FAILED, "The agent's report is over the limit of 5 MB.")
         return from_first_heading(decode(data)) if data else None
-
-    def _note(self, name: str) -> str:
-        return f"managed:{self._session}:{name}"

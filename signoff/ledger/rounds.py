@@ -1,0 +1,142 @@
+"""A run's rounds: its first, and one more for each Retry."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+
+from sqlalchemy import Update
+from sqlmodel import Field, Session, SQLModel, col, delete, select, update
+
+from signoff.core.clock import now
+from signoff.core.loop import Attempt
+from signoff.core.snapshot import Gathered, Snapshot
+from signoff.ledger.columns import document, prose
+from signoff.ledger.record import RunRecord, stored_snapshot
+from signoff.ledger.tables import Run, StoredDraft, StoredSnapshot, StoredVerdict
+from signoff.ledger.work import Gathering, SavedConversation, SpecialistNotes
+
+# A change to one of these may leave a draft passing, and still calls for a new one.
+_CALLS_FOR_WRITING = {"instructions", "sources"}
+
+
+class Round(SQLModel, table=True):
+    run_id: str = Field(foreign_key="run.id", primary_key=True)
+    number: int = Field(primary_key=True)
+    at: datetime = Field(default_factory=now)
+    # Who asked for it, and their guidance for the writer.
+    opened_by: str | None = prose(default=None)
+    note: str = prose(default="")
+    # A hash each of the rubric, instructions, sources, tools and model. None until work begins.
+    setup: dict[str, str] | None = document(default=None)
+    # Those of them that differ from the round before.
+    took_up: list[str] = document(default_factory=list)
+    # The earlier draft that it starts from.
+    carried_draft: int | None = None
+    # That draft's verdict no longer holds, or it had none.
+    grade_first: bool = False
+    # Even if that draft passes, the writer is asked.
+    must_write: bool = False
+
+
+def all_of(run: RunRecord) -> list[Round]:
+    query = select(Round).where(Round.run_id == run.id).order_by(col(Round.number))
+    with run.database.read() as session:
+        return list(session.exec(query))
+
+
+def current(run: RunRecord) -> Round:
+    with run.database.read() as session:
+        return _current(session, run)
+
+
+def take_up(run: RunRecord, setup: Mapping[str, str], task: str, rubric_hash: str) -> None:
+    """Begin the run's round. All that a Retry resets is here and in `save_gathering`.
+
+    It takes today's task, rubric and instructions, and reads its sources and any page that had
+    failed again. It has a new allowance of drafts, money and time, and reuses no saved reply.
+    It keeps its date, the pages that were read, its drafts, and the owner's answers.
+    """
+    this = current(run)
+    row, attempts, drafts = run.row, run.attempts(), run.rows(StoredDraft)
+    before = next((r.setup for r in reversed(all_of(run)) if r.setup is not None), None)
+    this.setup = dict(setup)
+    if this.number > 1:
+        changed = {part for part in setup if before and before.get(part) != setup[part]}
+        changed |= {"rubric"} if row.rubric_hash != rubric_hash else set()
+        changed |= {"instructions"} if row.task != task else set()
+        this.took_up = sorted(changed)
+    failed = [snapshot.address for snapshot in run.snapshots() if not snapshot.live]
+    if drafts and this.number > 1:
+        graded = {a.number: a.verdict.result for a in attempts if a.verdict.result != "failed"}
+        last = drafts[-1].number
+        this.carried_draft = row.chosen_draft if last in graded else last
+        result = graded.get(this.carried_draft or 0)
+        this.grade_first = bool(this.took_up or failed) or not result
+        asked = this.note or _CALLS_FOR_WRITING.intersection(this.took_up)
+        this.must_write = bool(asked) or result == "satisfied"
+    with run.write() as session:
+        session.merge(this)
+        session.exec(_its_run(run).values(task=task, rubric_hash=rubric_hash))
+        if this.number > 1:
+            _withdraw(session, run, failed)
+            session.exec(delete(Gathering).where(col(Gathering.run_id) == run.id))
+            no_notes = (col(SpecialistNotes.run_id) == run.id, col(SpecialistNotes.failure) != "")
+            ask_again = session.exec(delete(SpecialistNotes).where(*no_notes)).rowcount
+            if this.took_up or ask_again or not before:
+                _brief_again(session, run, this.took_up)
+
+
+def save_gathering(
+    run: RunRecord,
+    gathered: Gathered,
+    snapshots: Sequence[Snapshot],
+    *,
+    withdrawn: Collection[str] = (),
+    differs: bool = False,
+) -> None:
+    """`differs` says that a Retry's sources no longer say what the round before had read."""
+    with run.write() as session:
+        _withdraw(session, run, withdrawn)
+        session.add_all(stored_snapshot(run.id, snapshot) for snapshot in snapshots)
+        session.merge(Gathering(run_id=run.id, content=gathered.model_dump(mode="json")))
+        if differs:
+            this = _current(session, run)
+            this.took_up = sorted({*this.took_up, "sources"})
+            this.grade_first = this.must_write = this.carried_draft is not None
+            session.merge(this)
+            _brief_again(session, run, this.took_up)
+
+
+def ungraded_draft(run: RunRecord) -> int | None:
+    """The carried draft, while it waits for this round's verdict."""
+    this = current(run)
+    of_it = (StoredVerdict.draft_number == this.carried_draft, StoredVerdict.round == this.number)
+    done = this.grade_first and run.rows(StoredVerdict, *of_it, ~col(StoredVerdict.regrade))
+    return this.carried_draft if this.grade_first and not done else None
+
+
+def in_play(run: RunRecord) -> list[Attempt]:
+    """This round's drafts after the one that it carried. Others were held to other terms."""
+    this = current(run)
+    return [a for a in run.attempts() if a.round == this.number or a.number == this.carried_draft]
+
+
+def _current(session: Session, run: RunRecord) -> Round:
+    number = session.exec(select(Run.round).where(Run.id == run.id)).one()
+    return session.get(Round, (run.id, number)) or Round(run_id=run.id, number=number)
+
+
+def _its_run(run: RunRecord) -> Update:
+    return update(Run).where(col(Run.id) == run.id)
+
+
+def _withdraw(session: Session, run: RunRecord, addresses: Collection[str]) -> None:
+    its = (col(StoredSnapshot.run_id) == run.id, col(StoredSnapshot.address).in_(addresses))
+    if addresses:
+        session.exec(update(StoredSnapshot).where(*its).values(withdrawn=True))
+
+
+def _brief_again(session: Session, run: RunRecord, took_up: Collection[str]) -> None:
+    """A conversation only grows, so one whose opening is out of date is begun anew."""
+    session.exec(delete(SavedConversation).where(col(SavedConversation.run_id) == run.id))
+    if set(took_up) - {"rubric"}:
+        session.exec(delete(SpecialistNotes).where(col(SpecialistNotes.run_id) == run.id))
