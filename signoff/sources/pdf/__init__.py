@@ -1,0 +1,1 @@
+"""PDFs, read by where their letters stand."""

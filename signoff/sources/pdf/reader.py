@@ -1,0 +1,53 @@
+"""A PDF into a snapshot. PDFium is not safe among threads, so call this in a capped process."""
+
+import re
+from contextlib import closing, suppress
+from datetime import date
+from typing import Any
+
+import pypdfium2
+
+from signoff.core.snapshot import Snapshot
+from signoff.sources.capped import step
+from signoff.sources.fetcher import Unreadable
+from signoff.sources.pdf.blocks import Page, document_of
+from signoff.sources.pdf.phrases import phrases_of
+from signoff.sources.pdf.pieces import pieces_on
+
+MAX_PAGES = 1000
+MAX_PAGE_SECONDS = 4
+
+_DAY = re.compile(r"(?:D:)?(\d{8})")
+
+
+def read_pdf(address: str, data: bytes) -> Snapshot:
+    """Raises `Unreadable`."""
+    try:
+        with closing(pypdfium2.PdfDocument(data)) as pdf:
+            if len(pdf) > MAX_PAGES:
+                raise Unreadable(f"the PDF has {len(pdf):,} pages; the limit is {MAX_PAGES:,}")
+            pages = [_page(pdf, index) for index in range(len(pdf))]
+            title, created = map(pdf.get_metadata_value, ("Title", "CreationDate"))
+    except pypdfium2.PdfiumError as error:
+        if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
+            raise Unreadable("the PDF needs a password") from None
+        raise Unreadable(f"the PDF is damaged ({str(error).rstrip('.')})") from None
+    document = document_of(pages)
+    if not document.text:
+        raise Unreadable("the PDF holds no text; if it is a scan, run it through OCR first")
+    return Snapshot(
+        address=address, kind="pdf", title=title, document=document, published=_day(created)
+    )
+
+
+def _page(pdf: Any, index: int) -> Page:
+    with step(f"page {index + 1} of the PDF", MAX_PAGE_SECONDS), closing(pdf[index]) as page:
+        main, *turned = [phrases_of(pieces) for pieces in pieces_on(page)] or [[]]
+        return Page(page.get_height(), main, turned)
+
+
+def _day(written: str) -> date | None:
+    with suppress(ValueError):
+        if found := _DAY.match(written):
+            return date.fromisoformat(found[1])
+    return None
