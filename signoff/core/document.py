@@ -113,6 +113,15 @@ class Document(BaseModel, frozen=True):
             labels.append(own)
         return labels
 
+    def pages_of(self, span: Span) -> list[int]:
+        """The pages of a PDF on which this part of the plain text stands."""
+        pages, at = set(), 0
+        for block in self.blocks:
+            if block.page and at < span[1] and span[0] < at + len(block.text):
+                pages.add(block.page)
+            at += len(block.text) + 1
+        return sorted(pages)
+
     def rewritten(self, rewrite: Callable[[str], str]) -> Self:
         """With each piece of text passed through `rewrite`, and each span kept on its words."""
         if rewrite(self.text) == self.text:

@@ -73,7 +73,8 @@ def _ranked(query: str, counts: Sequence[Counter[str]]) -> list[tuple[int, float
 
 
 def _terms(text: str) -> list[str]:
-    return [term.removesuffix("s") or term for term in _TERM.findall(text.casefold())]
+    terms = _TERM.findall(text.casefold().replace("\u00ad", ""))
+    return [term.removesuffix("s") or term for term in terms]
 
 
 def _break_in(line: str, earliest: int, latest: int) -> int:

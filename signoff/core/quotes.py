@@ -15,6 +15,7 @@ _CONTEXT = 24
 
 _LEADING_ELLIPSIS = re.compile(r"^(?:\.{3}|…|\[(?:\.{3}|…)\])")
 _BROKEN_WORD = re.compile(r"-\n(?<=[^\W\d]-\n)(?=[^\W\d])")
+_SOFT_HYPHEN = re.compile(r"\u00ad(?<=[^\W\d]\u00ad)(?=[^\W\d])")
 _INVISIBLE = re.compile("[\u00ad\u200c-\u200f\u2060\ufeff]")
 _CJK, _THAI = re.compile(f"[{CJK}]"), re.compile(f"[{THAI}]")
 
@@ -117,7 +118,8 @@ def _other_spellings(text: str) -> tuple[str, ...]:
     marked = (text, _RAISED.sub(left_out, text), _RAISED.sub(lowered, text))
     # Hyphenation in a PDF.
     mended = (_BROKEN_WORD.sub("\u00ad\u00ad", one) for one in marked)
-    return tuple(dict.fromkeys((*marked, *mended)))[1:]
+    hyphenated = (_SOFT_HYPHEN.sub("-", one) for one in marked if "\u00ad" in text)
+    return tuple(dict.fromkeys((*marked, *mended, *hyphenated)))[1:]
 
 
 def _find(quote: str, text: str) -> tuple[int, int] | None:

@@ -24,6 +24,8 @@ class Proof:
     # As the source spells it. Empty if it was not found there.
     found: str = ""
     after: str = ""
+    # Of a PDF.
+    pages: list[int] = field(default_factory=list)
     # Why the source does not bear the citation out.
     problem: str = ""
     withheld: bool = False
@@ -87,7 +89,7 @@ def _proof(citation: Citation, source: Snapshot | None, for_readers: bool) -> Pr
     if not (span := locate(citation.quote, source.document)):
         return replace(proof, problem="The quote is not in the source.")
     start, end = span
-    proof = replace(proof, found=source.text[start:end])
+    proof = replace(proof, found=source.text[start:end], pages=source.document.pages_of(span))
     if for_readers and source.private:
         return replace(proof, withheld=True)
     return replace(proof, before=_lead_in(source.text[:start]), after=_lead_out(source.text[end:]))

@@ -6,6 +6,7 @@ Workers are kept between calls, so an ordinary page pays only for the trip there
 
 import atexit
 import ctypes
+import gc
 import os
 import pickle
 import signal
@@ -187,6 +188,7 @@ def serve(parent: int) -> None:
     os.dup2(2, 1)
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         _tell_parent(_outcome(*pickle.load(sys.stdin.buffer)))
+        gc.enable()
 
 
 def _outcome(
@@ -196,6 +198,8 @@ def _outcome(
         # Where the system does not end an orphan at once, this ends it soon.
         signal.setitimer(signal.ITIMER_PROF, limits.seconds * 2)
     try:
+        # A document is millions of objects that the collector would go through again and again.
+        gc.disable()
         return function(*args), None
     except Unreadable as error:
         return None, error

@@ -7,7 +7,7 @@ from w3lib.encoding import html_to_unicode
 
 from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
-from signoff.sources import feeds, json_text, pdf
+from signoff.sources import feeds, json_text
 from signoff.sources.capped import Limits, run_capped
 from signoff.sources.fetcher import Download, Unreadable
 from signoff.sources.page import read_page
@@ -17,6 +17,8 @@ _JSON = re.compile(r"\s*[\[{]")
 _NOT_TEXT = ("image/", "audio/", "video/", "font/")
 # A reply of these keys alone, with an error among them, holds no data.
 _ERROR_KEYS = {"error", "errors", "message", "code", "status", "ok", "success", "extensions"}
+# For formats that are compressed, whose length says little.
+_PACKED_LIMITS = Limits(seconds=120, megabytes=1500)
 
 
 class NotText(Unreadable):
@@ -30,8 +32,14 @@ def read_download(
     if not 200 <= download.status < 300:
         raise Unreadable(f"HTTP {download.status}")
     if download.body[:1024].lstrip().startswith(b"%PDF-"):
-        return parsed(pdf.LIMITS, pdf.read_pdf, address, download.body)
+        return read_pdf(address, download.body)
     return parsed(limits_for(download.body), _read_text, address, download, select, ignore)
+
+
+def read_pdf(address: str, data: bytes) -> Snapshot:
+    from signoff.sources.pdf import reader
+
+    return parsed(_PACKED_LIMITS, reader.read_pdf, address, data)
 
 
 def parsed(limits: Limits, read: Callable[..., Snapshot], *args: object) -> Snapshot:

@@ -10,6 +10,7 @@ from signoff.core.errors import UserError
 from signoff.core.snapshot import Snapshot
 from signoff.core.spec import mistake
 from signoff.core.text import read_text
+from signoff.sources.content import read_pdf
 from signoff.sources.fetcher import Unreadable
 from signoff.sources.source import Source, SourceContext
 from signoff.sources.tables.spec import TableSource
@@ -115,7 +116,5 @@ class FileSource(TableSource):
         return path
 
     def _pdf(self, name: str, root: Path) -> Snapshot:
-        from signoff.sources.pdf import read_pdf
-
         pdf = read_pdf(self.address, self._path(root, MAX_PDF_MEGABYTES).read_bytes())
         return pdf.model_copy(update={"private": True, "title": pdf.title or name})

@@ -79,7 +79,9 @@ class _Reading:
         found = tables_and_lines([with_signs_attached(line) for line in lines_of(flow)])
         for _, run in groupby(found, type):
             parts = list(run)
-            yield from (_PlacedTable(t, [page] * len(t.rows)) for t in parts if isinstance(t, Table))
+            yield from (
+                _PlacedTable(t, [page] * len(t.rows)) for t in parts if isinstance(t, Table)
+            )
             if lines := [part for part in parts if isinstance(part, Phrase)]:
                 yield from paragraphs(lines, page, self._spelling)
 
@@ -96,7 +98,7 @@ class _Reading:
         self.asides += footnotes
 
     def _is_small(self, part: _Part) -> bool:
-        return isinstance(part, Paragraph) and part.size < 0.92 * self._body_size
+        return isinstance(part, Paragraph) and part.size < 0.88 * self._body_size
 
     def _carry_on(self, last: _Part, part: _Part) -> bool:
         """Add the part to the one before, if it is the rest of it."""
@@ -105,7 +107,9 @@ class _Reading:
         if not (isinstance(last, Paragraph) and isinstance(part, Paragraph)):
             return False
         alike = abs(last.size - part.size) < 0.5 and last.bold == part.bold
-        runs_on = part.words.text[0].islower() or (last.lines > 1 and not ITEM.match(part.words.text))
+        runs_on = part.words.text[0].islower() or (
+            last.lines > 1 and not ITEM.match(part.words.text)
+        )
         if not (alike and runs_on and is_unfinished(last)):
             return False
         if last.page == part.page:

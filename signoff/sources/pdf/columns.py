@@ -35,27 +35,39 @@ def _side_by_side(phrases: list[Phrase]) -> Iterator[tuple[list[Phrase], list[Ph
             break
         x = edge - 2
         walls = sorted(p.baseline for p in phrases if p.left < x < p.right)
-        bands: defaultdict[int, tuple[list[Phrase], list[Phrase]]] = defaultdict(lambda: ([], []))
+        bands: defaultdict[int, list[Phrase]] = defaultdict(list)
         for phrase in phrases:
             band = bisect(walls, phrase.baseline + 1)
             if not band or phrase.baseline - walls[band - 1] > 1:
-                bands[band][phrase.left >= x].append(phrase)
-        for left, right in bands.values():
-            for band_part in [left + right, *_between_tables(left + right, x)] if left and right else []:
-                pair = _trimmed(*([p for p in band_part if (p.left >= x) == side] for side in (0, 1)))
-                if min(map(len, pair)) >= 2:
-                    yield pair
+                bands[band].append(phrase)
+        for stretch in (part for band in bands.values() for part in _between_tables(band, x)):
+            left, right = _trimmed(*_sides(stretch, x))
+            if min(len(left), len(right)) >= 2:
+                yield left, right
+
+
+def _sides(phrases: list[Phrase], x: float) -> tuple[list[Phrase], list[Phrase]]:
+    return [p for p in phrases if p.left < x], [p for p in phrases if p.left >= x]
 
 
 def _between_tables(band: list[Phrase], x: float) -> list[list[Phrase]]:
-    """The rest of a band, where a table happens to have a gap at the same place."""
+    """The rest of a band, since a table may happen to have a gap at the same place."""
     slabs: list[list[Phrase]] = []
     for phrase in sorted(band, key=lambda phrase: phrase.baseline):
         if not slabs or phrase.baseline - slabs[-1][-1].baseline > 2.2 * phrase.size:
             slabs.append([])
         slabs[-1].append(phrase)
-    runs = groupby(slabs, lambda slab: _crossings(slab, x) > 2) if len(slabs) > 1 else ()
-    return [[p for slab in run for p in slab] for is_table, run in runs if not is_table]
+    runs = groupby(
+        slabs, lambda slab: _crossings(slab, x) > 2 and not _are_columns(*_sides(slab, x))
+    )
+    stretches = [list(run) for is_table, run in runs if not is_table]
+    for stretch in stretches:
+        # Short labels on both sides, below the text, head a table.
+        while len(stretch) > 1 and all(_sides(stretch[-1], x)):
+            if any(_is_wordy(phrase, 4) for phrase in stretch[-1]):
+                break
+            stretch.pop()
+    return [[phrase for slab in stretch for phrase in slab] for stretch in stretches]
 
 
 def _crossings(phrases: list[Phrase], x: float) -> int:
@@ -90,6 +102,9 @@ def _are_columns(left: list[Phrase], right: list[Phrase]) -> bool:
         return all(prose) and (crossings < fewer / 4 or crossings >= 2 * fewer - 2)
     heights = {round(line[0].baseline) + slip for line in near_left for slip in (-1, 0, 1)}
     level = sum(round(line[0].baseline) in heights for line in near_right)
+    figures = [line[0] for line in near_right if _is_figure(line[0])]
+    if not prose[0] and sum(round(f.baseline) in heights for f in figures) > len(figures) / 2 > 0.5:
+        return False
     wordy = all(
         sum(_is_wordy(joined(line), 4) for line in lines) > len(lines) / 2
         for lines in (near_left, near_right)
@@ -110,6 +125,10 @@ def _is_prose(lines: list[Phrase]) -> bool:
         for above, below in pairwise(lines)
     )
     return runs_on >= 0.3 * (len(lines) - 1)
+
+
+def _is_figure(phrase: Phrase) -> bool:
+    return sum(map(str.isdigit, phrase.text)) >= max(sum(map(str.isalpha, phrase.text)), 1)
 
 
 def _is_wordy(phrase: Phrase, words: int) -> bool:

@@ -57,9 +57,10 @@ def paragraphs(lines: list[Phrase], page: int, spelling: Spelling) -> Iterator[P
     """Of lines that follow each other in one column."""
     steps = Counter(round((b.baseline - a.baseline) / b.size, 1) for a, b in pairwise(lines))
     usual = min((step for step, count in steps.items() if count >= len(lines) / 4), default=1.2)
-    right = max(line.right for line in lines)
+    # One line, such as a long address, may stick out.
+    right = sorted(line.right for line in lines)[len(lines) * 5 // 6]
     current = None
-    for above, line in pairwise([None, *lines]):
+    for above, line in zip([None, *lines], lines, strict=False):
         if current and above and _goes_on(above, line, current.lines, min(usual, 2.4), right):
             spelling.join(current.words, line.words)
             current.lines += 1

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from signoff.core.document import Span
+from signoff.core.folding import RAISED_DIGITS
 from signoff.sources.pdf.pieces import Piece
 from signoff.sources.units import CURRENCY
 
@@ -16,7 +17,6 @@ _APART, _STRETCHED = 0.65, 1.6
 _SPACE, _WIDE_SPACE = 0.15, 0.45
 _SHELF_POINTS = 8
 
-_SUPERSCRIPT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _WHOLE_PRICE = re.compile(rf"(?:{CURRENCY}) ?\d{{1,3}}(?:,?\d{{3}})*$")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _PRESENTATION_FORM = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]")
@@ -221,7 +221,7 @@ def _phrase(pieces: list[Piece], footnotes: set[str]) -> Phrase:
         if raised and _are_cents(words.text, text, footnotes):
             glue, text = "", f".{text}"
         elif raised:
-            text = text.translate(_SUPERSCRIPT)
+            text = text.translate(RAISED_DIGITS)
         words.add(glue, Text(text, ((0, len(text)),) if struck else ()))
     left, right = pieces[0].left, max(piece.right for piece in pieces)
     bold = all(piece.bold for piece in pieces)

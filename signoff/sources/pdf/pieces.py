@@ -93,18 +93,25 @@ class _Styles:
         self._matrix = pdfium.FS_MATRIX()
         self._x, self._y = c_double(), c_double()
         self._font = create_string_buffer(128)
+        self._known: dict[bytes, tuple[int, float, bool]] = {}
 
     def at(self, index: int) -> tuple[int, float, float, bool]:
         """A letter's quarter turns, baseline, size and boldness."""
+        drawn_by = bytes(pdfium.FPDFText_GetTextObject(self._text, index))
+        if drawn_by not in self._known:
+            self._known[drawn_by] = self._style(index)
+        turn, size, bold = self._known[drawn_by]
+        pdfium.FPDFText_GetCharOrigin(self._text, index, self._x, self._y)
+        x, y = self._x.value, self._y.value
+        return turn, _turned((x, y, x, y), turn)[1], size, bold
+
+    def _style(self, index: int) -> tuple[int, float, bool]:
         text, matrix = self._text, self._matrix
         pdfium.FPDFText_GetMatrix(text, index, matrix)
-        pdfium.FPDFText_GetCharOrigin(text, index, self._x, self._y)
         pdfium.FPDFText_GetFontInfo(text, index, self._font, len(self._font), None)
         turn = round(atan2(matrix.b, matrix.a) / pi * 2) % 4
         size = abs(pdfium.FPDFText_GetFontSize(text, index)) * hypot(matrix.c, matrix.d)
-        x, y = self._x.value, self._y.value
-        baseline = _turned((x, y, x, y), turn)[1]
-        return turn, baseline, max(size, 0.1), b"bold" in self._font.value.lower()
+        return turn, max(size, 0.1), b"bold" in self._font.value.lower()
 
 
 def _turned(box: Box, turn: int) -> Box:

@@ -84,6 +84,8 @@ def _is_top_header(lines: list[Line]) -> bool:
     rows = list(filter(_is_row, lines[1:]))
     if not rows or len(lines[0]) > 1 or (step := _step(lines[0], lines[1])) > 2.2:
         return False
+    if not (_is_row(lines[1]) or _is_top_header(lines[1:])):
+        return False
     label, labels = lines[0][0], min((row[0] for row in rows), key=lambda phrase: phrase.left)
     is_wrapped = step < 0.9 and label.right < rows[0][-1].left
     return label.size < 1.15 * labels.size and (is_wrapped or label.left > labels.right)
@@ -92,7 +94,8 @@ def _is_top_header(lines: list[Line]) -> bool:
 def _fits(line: Line, rows: list[Line], widest: int) -> bool:
     """Most of it lies under the cells of the fullest row, and no phrase under too many."""
     model = max(rows, key=len)
-    counts = [sum(_overlap(p, cell.left, cell.right) > 0 for cell in model) for p in line]
+    cells = [(cell.left, cell.right) for cell in model]
+    counts = [len(_overlapped(phrase, cells)) for phrase in line]
     return max(counts) <= widest and (widest > 1 or sum(counts) >= min(len(line), len(model)) / 2)
 
 
@@ -112,20 +115,27 @@ def _overlap(phrase: Phrase, left: float, right: float) -> float:
     return min(phrase.right, right) - max(phrase.left, left)
 
 
+def _overlapped(phrase: Phrase, columns: list[Column]) -> range:
+    first = bisect(columns, phrase.left, key=itemgetter(1))
+    return range(first, bisect_left(columns, phrase.right, key=itemgetter(0)))
+
+
 def _columns(lines: list[Line]) -> list[Column]:
     """The fullest lines set them out, so that a header which spans several joins none."""
     columns: list[Column] = []
-    for line in sorted(reversed(lines), key=len, reverse=True):
+    for line in sorted(lines, key=lambda line: (-len(line), -line[0].baseline)):
         for before, phrase, after in zip([None, *line], line, [*line[1:], None], strict=False):
-            at = bisect(columns, phrase.left, key=itemgetter(1))
-            overlapped = bisect_left(columns, phrase.right, key=itemgetter(0)) - at
-            if overlapped < 1:
+            if not (under := _overlapped(phrase, columns)):
                 insort(columns, (phrase.left, phrase.right))
-            elif overlapped == 1:
-                left, right = columns[at]
+            elif len(under) == 1:
+                left, right = columns[at := under[0]]
                 if not any(other and _overlap(other, left, right) > 0 for other in (before, after)):
                     columns[at] = (min(left, phrase.left), max(right, phrase.right))
-    # A header set to the left and its figures set to the right need not overlap.
+    return _merged(columns, lines)
+
+
+def _merged(columns: list[Column], lines: list[Line]) -> list[Column]:
+    """Neighbours that no line uses both are one: a header at the left, figures at the right."""
     used = [{_place(phrase, columns).first for phrase in line} for line in lines]
     holders = [{n for n, row in enumerate(used) if at in row} for at in range(len(columns))]
     gaps = {at: columns[at][0] - columns[at - 1][1] for at in range(1, len(columns))}
@@ -140,8 +150,8 @@ def _columns(lines: list[Line]) -> list[Column]:
 
 def _place(phrase: Phrase, columns: list[Column]) -> _Cell:
     """In the columns that it overlaps, or else in the nearest."""
-    first = bisect(columns, phrase.left, key=itemgetter(1))
-    last = bisect_left(columns, phrase.right, key=itemgetter(0)) - 1
+    under = _overlapped(phrase, columns)
+    first, last = under.start, under.stop - 1
     if first > last or (first < last and _AMOUNT.fullmatch(phrase.text)):
         near = range(max(min(first, last), 0), min(max(first, last) + 1, len(columns)))
         first = last = max(near, key=lambda at: _overlap(phrase, *columns[at]))
@@ -217,7 +227,9 @@ def _widen(labels: list[_Cell], columns: list[Column]) -> None:
     """A header spans the columns that it is centred over, of those that are nearest to it."""
 
     def off_centre(label: _Cell, first: int, last: int) -> float:
-        return abs(columns[first][0] + columns[last][1] - label.phrase.left - label.phrase.right) / 2
+        return (
+            abs(columns[first][0] + columns[last][1] - label.phrase.left - label.phrase.right) / 2
+        )
 
     own = [label for label in labels if label.first]
     nearest = {
