@@ -139,7 +139,8 @@ class Inline:
             yield tree.Mark(self._follow(url, words), typed, url)
         else:
             numbers = self._follow(url, words)
-            yield from (tree.Hyperlink(url, label, numbers, bare), *marks)
+            yield tree.Hyperlink(url, label, numbers, bare)
+            yield from marks
         yield from self._title(token)
 
     def _image(self, token: Token) -> Iterator[Span]:
@@ -152,7 +153,8 @@ class Inline:
             yield tree.Image(url, label)
         else:
             yield from _as_typed("![", label, url)
-        yield from (*marks, *self._title(token))
+        yield from marks
+        yield from self._title(token)
 
     def _follow(self, url: str, title: str) -> tuple[int, ...]:
         return self.numbering.follow(url, title, self.line) if self.cites else ()
