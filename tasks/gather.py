@@ -41,6 +41,7 @@ def _read(context: RunContext) -> Gathered:
     own = [reading for reading in readings if reading.snapshot.watched]
     if context.live:
         _tell_of_lasting_failures(context, own)
+        Memory(context.ledger, context.plan.name).restate([r.snapshot for r in own if r.restates])
     gathered = sum_up(context.plan, readings, context.earlier_reports)
     gone = {s.address for s in earlier} - {reading.snapshot.address for reading in own}
     rounds.save_gathering(
@@ -54,6 +55,8 @@ def _read(context: RunContext) -> Gathered:
     log.info("Read %d of %s; %d changed.", read, plural(len(own), "source"), changed)
     for address, problem in gathered.failed.items():
         log.warning("Could not read %s: %s", address, problem)
+    for address, what in gathered.partly_read.items():
+        log.warning("Only partly read %s. Not read: %s", address, what)
     return gathered
 
 

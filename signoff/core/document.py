@@ -1,6 +1,6 @@
 """What a source says, with the structure that a person sees in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import product
 from typing import Literal, Self
@@ -68,6 +68,18 @@ class Document(BaseModel, frozen=True):
     def from_text(cls, text: str) -> Self:
         """For text that has no structure but its lines."""
         return cls(blocks=tuple(Block(text=line) for line in text.split("\n")) if text else ())
+
+    @classmethod
+    def joined(cls, documents: Iterable["Document"]) -> Self:
+        """One after the other, with their tables numbered on."""
+        blocks: list[Block] = []
+        for document in documents:
+            taken = max((b.table + 1 for b in blocks if b.table is not None), default=0)
+            blocks += (
+                b if b.table is None else b.model_copy(update={"table": b.table + taken})
+                for b in document.blocks
+            )
+        return cls(blocks=tuple(blocks))
 
     @cached_property
     def text(self) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 # A passage takes in short lines until it has this many characters.
-_ENOUGH = 300
+ENOUGH = 300
 _LONGEST = 1000
 # Where to cut a line that is too long, best first.
 _BREAKS = ((". ", "? ", "! ", "。", "？", "！"), ("; ", ", ", "，"), (" ",))
@@ -20,7 +20,7 @@ def passages(text: str) -> list[str]:
     found: list[str] = []
     for line in text.split("\n"):
         for index, piece in enumerate(pieces(line)):
-            if found and not index and len(found[-1]) < _ENOUGH:
+            if found and not index and len(found[-1]) < ENOUGH:
                 found[-1] += f"\n{piece}"
             else:
                 found.append(piece)
@@ -31,7 +31,7 @@ def pieces(line: str) -> Iterator[str]:
     """A line whole, or if it is long, cut where sentences end. A blank line gives nothing."""
     line, start = line.strip(), 0
     while len(line) - start > _LONGEST:
-        end = _break_in(line, start + _ENOUGH, start + _LONGEST)
+        end = _break_in(line, start + ENOUGH, start + _LONGEST)
         if piece := line[start:end].strip():
             yield piece
         start = end

@@ -77,8 +77,10 @@ class Snapshot(BaseModel, frozen=True):
 
     @property
     def not_read(self) -> str:
-        """What a partly read page leaves out, in words."""
-        return "; ".join(part.what for part in self.unread)
+        """What a partly read page leaves out, in words. Unsure digits were read, and marked."""
+        parts = [part.what for part in self.unread if part.kind != "unsure"]
+        # Readers are told of this, and a private page's frames may have secret addresses.
+        return "a frame, or what a script fills in" if parts and self.private else "; ".join(parts)
 
     @property
     def live(self) -> bool:
@@ -94,6 +96,8 @@ class Gathered(BaseModel, frozen=True):
     for_specialists: dict[str, str] = Field(default_factory=dict)
     # From each source that could not be read to the reason.
     failed: dict[str, str] = Field(default_factory=dict)
+    # From each source that was only partly read to what was left out.
+    partly_read: dict[str, str] = Field(default_factory=dict)
     # The addresses that hold something new since the last delivered report.
     changed: tuple[str, ...] = ()
     # Every source was read, and none has changed.

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 
 from signoff.core.document import DITTO, Block, Document, Span
+from signoff.core.passages import ENOUGH, passages
 
+GAP = "[…]"
 STRUCK = "~~"
 UNSURE = " [unclear]"
 COLLAPSED = "[collapsed] "
@@ -34,14 +36,32 @@ def for_model(document: Document, *, furniture: bool = False) -> str:
     return "\n".join(shown(block) for block in document.blocks if furniture or not block.furniture)
 
 
-def excerpt(document: Document, positions: Iterable[int], gap: str = "[…]") -> str:
+def excerpt(document: Document, positions: Iterable[int]) -> str:
     """The blocks at these positions, each with what says what it is about."""
     chosen = sorted({near for at in positions for near in (at, *document.labels_of(at))})
     lines = []
     for index, at in enumerate(chosen):
-        lines += [gap] if index and at > chosen[index - 1] + 1 else []
+        lines += [GAP] if index and at > chosen[index - 1] + 1 else []
         lines.append(shown(document.blocks[at]))
     return "\n".join(lines)
+
+
+def labelled_passages(document: Document) -> list[str]:
+    """All of it, furniture too, in pieces that each make sense alone."""
+    runs: list[list[int]] = []
+    length, place = 0, None
+    for at, block in enumerate(document.blocks):
+        if length >= ENOUGH or place != (block.card, block.furniture):
+            runs.append([])
+            length, place = 0, (block.card, block.furniture)
+        runs[-1].append(at)
+        length += len(block.text) + 1
+    found = []
+    for run in runs:
+        labels = [shown(document.blocks[at]) for at in sorted(set(document.labels_of(run[0])))]
+        lead = "\n".join([*labels, GAP, ""]) if labels else ""
+        found += [lead + own for own in passages("\n".join(shown(document.blocks[at]) for at in run))]
+    return found
 
 
 def legend(text: str) -> str:

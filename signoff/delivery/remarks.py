@@ -15,6 +15,10 @@ def remarks(run: RunRecord, draft: str | None) -> list[str]:
         f"Could not read {address}: {why.rstrip('.')}."
         for address, why in (gathered.failed.items() if gathered else ())
     ]
+    lines += [
+        f"Only partly read {address}. Not read: {what}."
+        for address, what in (gathered.partly_read.items() if gathered else ())
+    ]
     if gathered and draft and (missed := _uncited(run, gathered.changed, draft)):
         lines.append(f"Changed but not cited: {', '.join(missed)}")
     for notes in run.all(SpecialistNotes, SpecialistNotes.failure != ""):

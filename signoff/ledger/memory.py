@@ -70,6 +70,15 @@ class Memory:
                 self._advance(run)
                 run.note(remembered=True)
 
+    def restate(self, snapshots: Iterable[Snapshot]) -> None:
+        """Swap flat baselines for readings that say the same, in which a strike or icon shows."""
+        for snapshot in snapshots:
+            among = self._among(StoredBaseline, [digest(snapshot.address)])
+            older = col(StoredBaseline.read_at) < snapshot.fetched_at
+            content = snapshot.model_dump(mode="json")
+            with self._ledger.write(lock=f"memory:{self._deployment}") as session:
+                session.exec(update(StoredBaseline).where(*among, older).values(content=content))
+
     def count_failures(self, run_id: str, failed: Mapping[str, bool]) -> dict[str, str]:
         """From each source that the owner should now hear of to the run that made it so."""
         due, sources = {}, {digest(address): address for address in failed}

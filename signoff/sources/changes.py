@@ -10,8 +10,11 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
 
+from signoff.core.document import Document
+from signoff.core.folding import squeeze
 from signoff.core.passages import pieces
 from signoff.core.snapshot import Kind, Snapshot
+from signoff.core.views import COLLAPSED, UNSURE, shown, unmarked
 from signoff.sources.feeds import entry_texts
 from signoff.sources.noise import quota_moved, steady
 
@@ -31,15 +34,38 @@ class Line(NamedTuple):
     mark: LineState = ""
     # What stood before it in the text: a line break, unless it is a later part of a long line.
     glue: str = "\n"
+    # Where in the later reading's document it is from.
+    block: int | None = None
 
 
 def compare(old: Snapshot | None, new: Snapshot) -> list[Line]:
     """The new reading line by line, with the lines that it lost set where they stood."""
     if old is None:
-        return _lines(new.text)
+        return _shown_lines(new.document)
     if old.kind == new.kind == "feed":
         return list(_compare_feeds(old, new))
-    return list(_compare(old.text, new.text, new.kind))
+    lines = _shown_lines(new.document)
+    if "flat_text" in new.facts and "structured" not in old.facts:
+        flat = _compare(_lines(old.text), _lines(new.facts["flat_text"]), new.kind)
+        return list(_marked_like(lines, list(flat)))
+    return list(_compare(_shown_lines(old.document), lines, new.kind))
+
+
+def _marked_like(lines: list[Line], flat: list[Line]) -> Iterator[Line]:
+    """The marks of a comparison of flat texts, carried over to the same page's own lines."""
+    # Only a line that has stayed can tie the two together.
+    keys = ["" if line.mark else squeeze(line.text) for line in flat]
+    own = [squeeze(unmarked(line.text)) or " " for line in lines]
+    flat_at = own_at = 0
+    for i, j in (*_matches(keys, own), (len(flat), len(lines))):
+        between = flat[flat_at:i]
+        yield from (line for line in between if line.mark == "old")
+        stayed = "".join(keys[flat_at:i])
+        has_new = any(line.mark == "new" for line in between)
+        for line, key in zip(lines[own_at:j], own[own_at:j], strict=True):
+            yield line._replace(mark="new") if has_new and key not in stayed else line
+        yield from lines[j : j + 1]
+        flat_at, own_at = i + 1, j + 1
 
 
 def _compare_feeds(old: Snapshot, new: Snapshot) -> Iterator[Line]:
@@ -47,13 +73,12 @@ def _compare_feeds(old: Snapshot, new: Snapshot) -> Iterator[Line]:
     before, seen = entry_texts(old), set(old.facts["seen"])
     for entry, text in entry_texts(new).items():
         if entry in seen:
-            yield from _compare(before.get(entry, text), text, "feed")
+            yield from _compare(_lines(before.get(entry, text)), _lines(text), "feed")
         else:
             yield from _marked(_lines(text), "new")
 
 
-def _compare(old_text: str, new_text: str, kind: Kind) -> Iterator[Line]:
-    old, new = _lines(old_text), _lines(new_text)
+def _compare(old: list[Line], new: list[Line], kind: Kind) -> Iterator[Line]:
     if old == new:
         yield from new
         return
@@ -61,14 +86,14 @@ def _compare(old_text: str, new_text: str, kind: Kind) -> Iterator[Line]:
     key = cache(partial(steady, counters=kind in ("page", "feed")))
     old_keys, new_keys = (
         [
-            line.text if kind == "table" else key(" ".join(line.text.split()), above.text)
+            line.text if kind == "table" else key(_meaning(line.text), above.text)
             for above, line in pairwise([Line(""), *lines])
         ]
         for lines in (old, new)
     )
     old_at = new_at = 0
     for i, j in _matches(old_keys, new_keys):
-        if old[i] != new[j] and quota_moved(old[i].text, new[j].text):
+        if old[i].text != new[j].text and quota_moved(old[i].text, new[j].text):
             continue
         yield from _marked(old[old_at:i], "old") + _marked(new[new_at:j], "new") + [new[j]]
         old_at, new_at = i + 1, j + 1
@@ -76,10 +101,19 @@ def _compare(old_text: str, new_text: str, kind: Kind) -> Iterator[Line]:
 
 
 def _marked(lines: list[Line], mark: LineState) -> list[Line]:
-    return [Line(line.text, mark) for line in lines]
+    return [Line(line.text, mark, block=line.block if mark == "new" else None) for line in lines]
 
 
-def _lines(text: str) -> list[Line]:
+def _meaning(text: str) -> str:
+    """To be struck out is a change. To be folded away, or harder to read, is not."""
+    return " ".join(text.removeprefix(COLLAPSED).replace(UNSURE, "").split())
+
+
+def _shown_lines(document: Document) -> list[Line]:
+    return [line for at, block in enumerate(document.blocks) for line in _lines(shown(block), at)]
+
+
+def _lines(text: str, block: int | None = None) -> list[Line]:
     """A very long line goes by sentences, so that a small edit stays a small change."""
     lines = []
     for line in text.split("\n"):
@@ -87,7 +121,7 @@ def _lines(text: str) -> list[Line]:
         end = 0
         for piece in chain.from_iterable(map(pieces, parts)):
             start = line.index(piece, end)
-            lines.append(Line(piece, glue=line[end:start] if end else "\n"))
+            lines.append(Line(piece, glue=line[end:start] if end else "\n", block=block))
             end = start + len(piece)
     return lines
 

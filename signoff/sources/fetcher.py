@@ -149,7 +149,7 @@ class Fetcher:
             if download.status not in (301, 302, 303, 307, 308) or not location:
                 return download
             target = url.join(location).copy_with(userinfo=b"")
-            url, ask = target, _redirected(ask, download.status, origin(url) == origin(target))
+            url, ask = target, redirected(ask, download.status, origin(url) == origin(target))
         raise Unreadable(f"more than the limit of {MAX_REDIRECTS} redirects")
 
     def _request(self, url: httpx2.URL, ask: Ask, visit: _Visit) -> Download:
@@ -256,7 +256,7 @@ def sign_in(url: httpx2.URL, ask: Ask) -> tuple[httpx2.URL, Ask]:
     return url.copy_with(userinfo=b""), replace(ask, headers=headers)
 
 
-def _redirected(ask: Ask, status: int, same_origin: bool) -> Ask:
+def redirected(ask: Ask, status: int, same_origin: bool) -> Ask:
     if status not in (307, 308):
         ask = replace(ask, method="GET", body=None)
     if same_origin:

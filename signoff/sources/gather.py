@@ -53,15 +53,21 @@ def _as_one(parts: list[Snapshot]) -> Snapshot:
     if len({part.facts.get("digest") for part in parts}) > 1:
         problem = "two sources read different tables under this address; keep one, or rename one"
         return Snapshot(address=parts[0].address, problem=problem, watched=True)
-    first, texts = parts[0], list(dict.fromkeys(part.text for part in parts))
+    first, documents = parts[0], list({part.text: part.document for part in parts}.values())
     changes: dict[str, object] = {"watched": True, "private": any(p.private for p in parts)}
-    if len(texts) > 1:
-        changes["document"] = Document.from_text("\n".join(texts))
+    if len(documents) > 1:
+        changes["document"] = Document.joined(documents)
+        changes["unread"] = tuple(dict.fromkeys(one for part in parts for one in part.unread))
         changes["links"] = tuple(link for part in parts for link in part.links)
         # The joined copy is no answer to any one request, nor any one feed.
-        changes["facts"] = first.facts | {"options": None} | _findings(parts)
+        changes["facts"] = first.facts | {"options": None} | _findings(parts) | _flat_texts(parts)
         changes["kind"] = "text" if first.kind == "feed" else first.kind
     return first.model_copy(update=changes)
+
+
+def _flat_texts(parts: list[Snapshot]) -> dict[str, object]:
+    texts = dict.fromkeys(part.facts["flat_text"] for part in parts if "flat_text" in part.facts)
+    return {"flat_text": "\n".join(texts)} if texts else {}
 
 
 def _findings(parts: list[Snapshot]) -> dict[str, object]:

@@ -6,10 +6,12 @@ from enum import IntEnum
 from functools import cached_property
 from itertools import accumulate, groupby, pairwise
 
+from signoff.core.document import Document
 from signoff.core.draft import Draft
 from signoff.core.markup import fenced
 from signoff.core.quotes import locate
 from signoff.core.text import estimate_tokens
+from signoff.core.views import GAP, legend, unmarked
 from signoff.sources.addresses import key
 from signoff.sources.changes import Line
 from signoff.sources.marks import ABOUT_MARKS, marked_text
@@ -27,9 +29,9 @@ _HEADING_CHARACTERS = 60
 _MAX_HEADINGS = 40
 # The outlines take about this much of `source_tokens`.
 _OUTLINE_SHARE = 0.1
-_GAP = "[…]"
 
-_ABOUT_GAPS = f"{_GAP} stands for text left out. search_sources and fetch reach all of it."
+_ABOUT_GAPS = f"{GAP} stands for text left out. search_sources and fetch reach all of it."
+_ABOUT_UNREAD = "A source with `not_read` was only partly read. Never say that it has not changed."
 _ABOUT_REPORTS = "The readers have had these reports. Repeat only what the task needs; cite none."
 
 
@@ -67,12 +69,19 @@ def lay_out(readings: Sequence[Reading], source_tokens: int, reports: Sequence[s
     outline_tokens = source_tokens * _OUTLINE_SHARE / max(partial, 1)
     notes = [ABOUT_MARKS] if any(reading.state == "changed" for reading in readings) else []
     blocks = [_fence(r, _body(p, outline_tokens)) for r, p in zip(readings, cut, strict=True)]
+    notes += filter(None, [legend("\n".join(blocks))])
+    notes += [_ABOUT_UNREAD] * any(reading.snapshot.not_read for reading in readings)
     return "\n\n".join(notes + [_ABOUT_GAPS] * bool(partial) + blocks + _already_said(drafts))
 
 
 def _passages(reading: Reading, quotes: Sequence[str]) -> list[_Passage]:
-    lines = reading.lines
-    ranks = _ranks(lines, quotes) if reading.baseline else [_Rank.FIRST_READ] * len(lines)
+    document = reading.snapshot.document
+    lines = [
+        line
+        for line in reading.lines
+        if line.mark or line.block is None or not document.blocks[line.block].furniture
+    ]
+    ranks = _ranks(lines, quotes, document) if reading.baseline else [_Rank.FIRST_READ] * len(lines)
     passages: list[_Passage] = []
     length = 0
     for line, rank in zip(lines, ranks, strict=True):
@@ -84,24 +93,32 @@ def _passages(reading: Reading, quotes: Sequence[str]) -> list[_Passage]:
     return passages
 
 
-def _ranks(lines: list[Line], quotes: Sequence[str]) -> list[_Rank]:
+def _ranks(lines: list[Line], quotes: Sequence[str], document: Document) -> list[_Rank]:
     ranks = [_Rank.REST] * len(lines)
     changed = [index for index, line in enumerate(lines) if line.mark]
+    first_lines = {line.block: index for index, line in reversed(list(enumerate(lines)))}
+
+    def labels(index: int) -> list[int]:
+        """Its heading, its card's name and its table's headers, however far above they are."""
+        block = lines[index].block
+        blocks = [] if block is None else document.labels_of(block)
+        return [first_lines[at] for at in blocks if at in first_lines]
+
     for rank, indexes in ((_Rank.NEAR_A_CHANGE, changed), (_Rank.CITED, _quoted(lines, quotes))):
         for index in indexes:
-            for near in (index, *_context(lines, index)):
+            for near in (index, *_context(lines, index), *labels(index)):
                 ranks[near] = rank
     for index in changed:
         # A bare figure means nothing without the lines around it. Other changes can stand alone.
         text = lines[index].text
         bare = len(text) <= _BARE_CHARACTERS and any(map(str.isdigit, text))
-        for near in (index, *(_context(lines, index) if bare else ())):
+        for near in (index, *labels(index), *(_context(lines, index) if bare else ())):
             ranks[near] = _Rank.CHANGE
     return ranks
 
 
 def _quoted(lines: list[Line], quotes: Sequence[str]) -> Iterator[int]:
-    text = "\n".join(line.text for line in lines) if quotes else ""
+    text = "\n".join(unmarked(line.text) for line in lines) if quotes else ""
     for quote in quotes:
         if span := locate(quote, text):
             yield from range(text.count("\n", 0, span[0]), text.count("\n", 0, span[1]) + 1)
@@ -134,7 +151,7 @@ def _choose(cut: list[list[_Passage]], room: int) -> None:
 
 def _body(passages: list[_Passage], outline_tokens: float) -> str:
     parts = [
-        marked_text([line for passage in run for line in passage.lines]) if shown else _GAP
+        marked_text([line for passage in run for line in passage.lines]) if shown else GAP
         for shown, run in groupby(passages, lambda passage: passage.shown)
     ]
     if left_out := [passage for passage in passages if not passage.shown]:
@@ -176,6 +193,7 @@ def _fence(reading: Reading, text: str) -> str:
         title=snapshot.title[:200],
         published=snapshot.published,
         state=reading.state,
+        not_read=snapshot.not_read,
         earlier=earlier and earlier.address,
     )
 

@@ -12,7 +12,7 @@ from signoff.sources.changes import Line, compare
 from signoff.sources.library import Library
 from signoff.sources.source import Source
 
-State = Literal["unavailable", "first read", "new", "changed", "unchanged"]
+State = Literal["unavailable", "first read", "new", "changed", "partly read", "unchanged"]
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,19 @@ class Reading:
             return "first read" if self.snapshot.watched else "new"
         # A table's rows can change and leave its profile as it was.
         same_data = self.snapshot.facts.get("digest") == self.baseline.snapshot.facts.get("digest")
-        return "unchanged" if same_data and not any(ln.mark for ln in self.lines) else "changed"
+        if not same_data or any(line.mark for line in self.lines):
+            return "changed"
+        return "partly read" if self.snapshot.not_read else "unchanged"
+
+    @property
+    def restates(self) -> bool:
+        """It says what its flat baseline says, with the structure that the baseline lacks."""
+        return self.state == "unchanged" and "flat_text" in self.snapshot.facts
 
     @cached_property
     def earlier_copy(self) -> Snapshot | None:
         """The baseline under an address of its own, where it says what today's copy does not."""
-        if not self.baseline or self.state == "unchanged":
+        if not self.baseline or self.state in ("unchanged", "partly read"):
             return None
         old = self.baseline.snapshot
         facts = old.facts | {"source": old.address}

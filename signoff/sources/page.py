@@ -1,9 +1,8 @@
 """An HTML page as a reader sees it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from urllib.parse import urldefrag, urljoin
+from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
@@ -18,22 +17,8 @@ from signoff.sources.html.unread import unread_parts, unshown_offers
 from signoff.sources.html.walk import Walked, walk
 from signoff.sources.liveness import Shell, refuse_redirect, refuse_stand_in
 from signoff.sources.published import published_on
+from signoff.sources.refresh import refuse_refresh
 from signoff.sources.visible import visible_text
-
-_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
-# After a longer wait, a refresh ends a session. It does not say that the page has moved.
-_LONGEST_WAIT = 30
-
-
-class Moved(Unreadable):
-    """The page sends its reader on, by a meta refresh."""
-
-    @property
-    def url(self) -> str:
-        return str(self.args[0])
-
-    def __str__(self) -> str:
-        return "it keeps sending its reader on to another page"
 
 
 def read_page(
@@ -52,8 +37,8 @@ def read_page(
     tree = _parsed(download)
     base = tree.css_first("base[href]")
     base_url = next(_absolute(download.url, [base] if base else []), download.url)
-    if not rendered and (target := _refreshes_to(tree, base_url, download.url)):
-        raise Moved(target)
+    if not rendered:
+        refuse_refresh(tree, base_url, download.url)
     title_tag = tree.css_first("title:not(svg *)")
     title = " ".join(title_tag.text().split()) if title_tag else ""
     published = published_on(tree)
@@ -76,6 +61,7 @@ def read_page(
         unread=tuple(unread_parts(tree, page, base_url, rendered)),
         published=published,
         links=tuple(dict.fromkeys(links)),
+        facts={"structured": True},
     )
 
 
@@ -103,17 +89,6 @@ def _read(tree: LexborHTMLParser, roots: list[LexborNode], rendered: bool, whole
         mark_furniture(page.lines, page.parts)
         page.lines += unshown_offers(tree, page.lines)
     return page
-
-
-def _refreshes_to(tree: LexborHTMLParser, base: str, url: str) -> str | None:
-    meta = tree.css_first("meta[http-equiv=refresh i][content]:not(noscript *)")
-    found = _REFRESH.match(meta.attrs["content"] or "") if meta else None
-    if found and int(found[1]) <= _LONGEST_WAIT:
-        with suppress(ValueError):
-            target = urldefrag(urljoin(base, found[2].strip())).url
-            if target.startswith(("http://", "https://")) and target != urldefrag(url).url:
-                return target
-    return None
 
 
 def _chosen_parts(

@@ -5,6 +5,7 @@ import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
+from functools import partial
 from typing import Literal
 
 import httpx2
@@ -20,7 +21,10 @@ from signoff.sources import feeds
 from signoff.sources.addresses import citable, is_url, key
 from signoff.sources.content import NotText, read_download
 from signoff.sources.fetcher import MAX_PER_HOST, Ask, Disallowed, Download, Fetcher, Unreadable
+from signoff.sources.liveness import refuse_replacement
+from signoff.sources.refresh import followed
 from signoff.sources.source import Source, SourceContext
+from signoff.sources.upgrade import also_flat, is_flat
 
 _CREDENTIAL = re.compile(r"auth|key|token|secret|cookie|passw|session", re.I)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
@@ -119,14 +123,19 @@ class UrlSource(Source):
         # A stored copy answers only for the options with which it was read.
         options = digest(redact(self.model_dump_json()))
         same = baseline if baseline and baseline.facts.get("options") == options else None
-        download = fetcher.get(self.url, self._ask(same.facts["conditions"] if same else {}))
+        flat = is_flat(baseline)
+        conditions = same.facts["conditions"] if same and not flat else {}
+        download = fetcher.get(self.url, self._ask(conditions))
         if same and download.status == 304:
             if same.facts["answered_by"] == digest(download.url):
                 return same.model_copy(update={"fetched_at": now()})
             download = fetcher.get(self.url, self._ask({}))
-        snapshot = read_download(self.address, download, self.select, self.ignore)
-        if same:
-            _refuse_stand_in(same, snapshot)
+        read = partial(read_download, self.address, select=self.select, ignore=self.ignore)
+        snapshot, download = followed(read, self.url, download, fetcher, self._ask({}))
+        if baseline and (same or (flat and not self.select and not self.ignore)):
+            _refuse_stand_in(baseline, snapshot)
+        if flat and snapshot.kind == "page":
+            snapshot = also_flat(snapshot, download, self.select, self.ignore)
         facts = {
             "options": options,
             "answered_by": digest(download.url),
@@ -179,8 +188,8 @@ def read_url(url: str, fetcher: Fetcher, published: date | None = None) -> Snaps
     """Failure is the snapshot's `problem`. `published` is what a feed says, and beats a guess."""
     address = citable(url)
     try:
-        download = fetcher.get(url)
-        page = read_download(address, download)
+        read = partial(read_download, address)
+        page, download = followed(read, url, fetcher.get(url), fetcher, Ask())
     except Waiting:
         raise
     except Exception as error:
@@ -233,5 +242,7 @@ def _refuse_stand_in(baseline: Snapshot, snapshot: Snapshot) -> None:
             f"{'a page' if snapshot.kind == 'page' else 'plain text'} came back in place of the "
             f"usual {baseline.kind}; if that is to stay, add #new to the url to start afresh"
         )
+    if snapshot.kind == "page":
+        refuse_replacement(baseline, snapshot)
     if snapshot.kind == "feed" and baseline.facts.get("entries") and not snapshot.facts["entries"]:
         raise Unreadable("the feed has lost all its entries")

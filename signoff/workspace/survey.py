@@ -56,6 +56,7 @@ def sum_up(plan: Plan, readings: Sequence[Reading], earlier_reports: Sequence[st
             for name, member in deployment.team.items()
         },
         failed={r.snapshot.address: r.snapshot.problem for r in own if r.snapshot.problem},
+        partly_read={r.snapshot.address: r.snapshot.not_read for r in own if r.snapshot.not_read},
         changed=tuple(r.snapshot.address for r in own if r.state == "changed"),
         quiet=bool(own) and all(reading.state == "unchanged" for reading in own),
     )

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, PositiveInt
 from signoff.core.markup import fenced
 from signoff.core.passages import passages, ranked
 from signoff.core.snapshot import Snapshot
+from signoff.core.views import for_model, labelled_passages, legend
 from signoff.sources.library import Library
 from signoff.writing.toolbox import Tool, ToolError, parse_input
 
@@ -58,10 +59,11 @@ def _fetch(library: Library, ask: _Fetch) -> str:
     page = library.open(ask.url.strip())
     if page.problem:
         raise ToolError(f"{page.address} cannot be cited: {page.problem}.")
-    parts = _parts("\n".join(dict.fromkeys(page.links)) if ask.links else page.text)
+    parts = _parts("\n".join(dict.fromkeys(page.links)) if ask.links else for_model(page.document))
     if ask.part > len(parts):
         raise ToolError(f"The last part of {page.address} is {len(parts)}.")
-    return _shown(page, parts[ask.part - 1], part=len(parts) > 1 and f"{ask.part} of {len(parts)}")
+    part = len(parts) > 1 and f"{ask.part} of {len(parts)}"
+    return _explained([_shown(page, parts[ask.part - 1], part=part)])
 
 
 def _parts(text: str) -> list[str]:
@@ -85,7 +87,7 @@ def _search(library: Library, ask: _Search) -> str:
     # What an earlier copy shares with today's is found once, in today's.
     owners: dict[str, Snapshot] = {}
     for source in sorted(sources, key=lambda source: not source.watched):
-        for passage in passages(source.text):
+        for passage in labelled_passages(source.document):
             owners.setdefault(passage, source)
     texts = list(owners)
     if not (found := ranked(ask.query, texts)):
@@ -98,11 +100,21 @@ def _search(library: Library, ask: _Search) -> str:
     shown = [_shown(owners[own[0]], "\n[…]\n".join(own)) for own in by_source.values()]
     if len(found) > len(best):
         shown.append(f"These are the best {len(best)} of {len(found):,} matches.")
-    return "\n\n".join(shown)
+    return _explained(shown)
+
+
+def _explained(parts: list[str]) -> str:
+    text = "\n\n".join(parts)
+    return f"{text}\n\n{legend(text)}".rstrip()
 
 
 def _shown(page: Snapshot, text: str, part: object = None) -> str:
-    title = page.title[:200]
     return fenced(
-        "source", text, address=page.address, title=title, published=page.published, part=part
+        "source",
+        text,
+        address=page.address,
+        title=page.title[:200],
+        published=page.published,
+        not_read=page.not_read,
+        part=part,
     )

@@ -45,6 +45,7 @@ def _described(reading: Reading) -> dict[str, Any]:
         "text": snapshot.text,
         "problem": snapshot.problem,
         "state": reading.state,
+        "not_read": snapshot.not_read or None,
         "kind": snapshot.kind if snapshot.live else None,
         "title": snapshot.title,
         "published": snapshot.published,
@@ -73,4 +74,6 @@ def _row(reading: Reading) -> list[object]:
     if reading.state == "changed" and reading.baseline:
         counts = f"{marks.count('new')} new, {marks.count('old')} gone"
         detail = f"lines since {reading.baseline.as_of}: {counts}"
+    if snapshot.not_read:
+        detail = f"{detail} (not read: {snapshot.not_read})".lstrip()
     return [snapshot.address, reading.state, f"{estimate_tokens(snapshot.text):,}", detail]
