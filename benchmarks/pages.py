@@ -14,9 +14,11 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx2
+from selectolax.lexbor import SelectolaxError
 
 from signoff.sources.fetcher import Download, Unreadable
 from signoff.sources.page import read_page
@@ -46,10 +48,8 @@ def cpu_seconds(pages: list[Download]) -> float:
 
     def once(page: Download) -> float:
         start = time.process_time()
-        try:
+        with suppress(Unreadable, SelectolaxError):  # Release 0.1 crashes on one doctype.
             read_page(page.url, page)
-        except Unreadable:
-            return time.process_time() - start
         return time.process_time() - start
 
     return sum(min(once(page) for _ in range(ROUNDS)) for page in pages)

@@ -60,7 +60,9 @@ def labelled_passages(document: Document) -> list[str]:
     for run in runs:
         labels = [shown(document.blocks[at]) for at in sorted(set(document.labels_of(run[0])))]
         lead = "\n".join([*labels, GAP, ""]) if labels else ""
-        found += [lead + own for own in passages("\n".join(shown(document.blocks[at]) for at in run))]
+        found += [
+            lead + own for own in passages("\n".join(shown(document.blocks[at]) for at in run))
+        ]
     return found
 
 

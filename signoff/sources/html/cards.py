@@ -1,7 +1,8 @@
 """Price cards: boxes that each hold one plan's name, price and features."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 from signoff.sources.html.parts import Part
@@ -13,7 +14,9 @@ _LONGEST_NAME = 80
 _LONGEST_PRICE = 70
 _CARD = re.compile(r"card|plan\b|tier\b|package\b", re.I)
 _NAME = re.compile(r"name|title|heading", re.I)
-_BADGE = re.compile(r"badge|ribbon|popular|recommended|best (?:value|seller)|^new$|\bsave\b", re.I)
+_BADGE = re.compile(
+    r"badge|ribbon|popular|recommended|best (?:value|seller)|^(?:new|sale)$|\bsave\b", re.I
+)
 _SIGN = re.compile(CURRENCY)
 _WHOLE_PRICE = re.compile(rf"{CURRENCY}\s?[\d,]+")
 
@@ -35,59 +38,75 @@ def mend_prices(lines: list[Line]) -> None:
 def name_cards(lines: list[Line], parts: list[Part]) -> list[Part]:
     """Gives each line of a card the card's name, and returns the cards."""
     prices = list(accumulate(map(_is_price, lines), initial=0))
-    if not prices[-1]:
-        return []
-    # Each with its name, and whether it is more than a label over a price.
-    cards: dict[Part, tuple[str, bool]] = {}
-    settled: set[Part | None] = set()
-    for part in [*parts, *(root.parent for root in parts[-1:] if root.parent)]:
-        if part in settled or not settled.isdisjoint(part.children):
-            settled.add(part)
-        alike: defaultdict[tuple[str, ...], list[Part]] = defaultdict(list)
-        for child in part.children:
-            if 1 < child.end - child.start <= _MOST_LINES and child not in settled:
-                alike[child.tag, *(child.attributes.get("class") or "").split()[:1]].append(child)
-        priced = [c for own in alike.values() for c in own if prices[c.end] > prices[c.start]]
-        for group in alike.values():
-            own = [child for child in group if child in priced[:200]]
-            row = len(own) > 1 or (own and sum(c.tag == own[0].tag for c in priced) > 1)
-            if not (row or (own and _CARD.search(own[0].names) and len(group) > 1)):
-                continue
-            for child in group:
-                if named := _name(child, lines):
-                    cards[child] = named
-                    if named[1]:
-                        settled.add(part)
-    for part in reversed(parts):
-        alone = part not in settled and part not in cards and _CARD.search(part.names)
-        if alone and prices[part.end] > prices[part.start] and part.end - part.start <= _MOST_LINES:
-            covered = any(card.start <= part.start < card.end for card in cards)
-            if not covered and (named := _name(part, lines)):
-                cards[part] = named
-    for card, (name, _) in cards.items():
+    priced = {part for part in parts if prices[part.end] > prices[part.start]}
+    cards: dict[Part, str] = {}
+    # Parts that hold real cards. A label over a price, such as "Yearly", may be inside one.
+    holders: set[Part] = set()
+    for part in filter(priced.__contains__, parts):
+        if not holders.isdisjoint(part.children):
+            holders.add(part)
+        boxes = [c for c in part.children if 1 < c.end - c.start <= _MOST_LINES]
+        for row in _rows([box for box in boxes if box not in holders], priced):
+            for card, (name, is_real) in _names(row, lines).items():
+                cards[card] = name
+                holders.update([part] * is_real)
+    for card, name in cards.items():
         for line in lines[card.start : card.end]:
             line.card = name
+    for part in filter(priced.__contains__, parts):
+        own = lines[part.start : part.end] if 1 < part.end - part.start <= _MOST_LINES else []
+        if own and _CARD.search(part.names) and not any(line.card for line in own):
+            for name, _ in _names([part], lines).values():
+                cards[part] = name
+                for line in own:
+                    line.card = name
     return list(cards)
+
+
+def _rows(boxes: list[Part], priced: set[Part]) -> Iterator[list[Part]]:
+    """Boxes of a kind, of which several have a price. One may say "Contact us" in its place."""
+    by_tag: defaultdict[str, list[Part]] = defaultdict(list)
+    for box in boxes:
+        by_tag[box.tag].append(box)
+    for alike in by_tag.values():
+        kinds = {_kind(box) for box in alike if box in priced}
+        row = [box for box in alike if _kind(box) in kinds]
+        count = sum(box in priced for box in row)
+        if len(row) > 1 and count * 3 >= len(row) and (count > 1 or _CARD.search(row[0].names)):
+            yield row
+
+
+def _kind(box: Part) -> tuple[str, ...]:
+    return tuple((box.attributes.get("class") or "").split()[:1])
 
 
 def _is_price(line: Line) -> bool:
     return line.kind != "row" and len(line.text) <= _LONGEST_PRICE and bool(PRICE.search(line.text))
 
 
-def _name(card: Part, lines: list[Line]) -> tuple[str, bool] | None:
-    """Its first heading, or what is marked as its name, or else the line that it opens with."""
-    own = lines[card.start : card.end]
-    fit = [
-        at
-        for at, line in enumerate(own[:8], card.start)
-        if 0 < len(_before_price(line)) <= _LONGEST_NAME and not _BADGE.search(line.text)
-    ]
-    first_price = next((at for at, ln in enumerate(own, card.start) if _is_price(ln)), card.end)
-    headings = [at for at in fit if lines[at].kind == "heading" and at <= first_price + 2]
-    marked = [at for at in _marked_as_names(card) if at in fit]
-    if not (found := headings or marked or [at for at in fit if at <= first_price]):
-        return None
-    return _before_price(lines[found[0]]), bool(headings or marked) or len(own) > 2
+def _names(row: list[Part], lines: list[Line]) -> dict[Part, tuple[str, bool]]:
+    """A card's first heading, or what is marked as its name, or else the line that it opens with.
+
+    With each goes whether the card is more than a label over a price.
+    """
+    openings = {card: range(card.start, min(card.end, card.start + 8)) for card in row}
+    # What most of them say, such as "Quick view", names none.
+    said = Counter(text for own in openings.values() for text in {lines[at].text for at in own})
+    names = {}
+    for card, opening in openings.items():
+        price = next((at for at in opening if _is_price(lines[at])), card.end)
+        fit = [
+            at
+            for at in opening
+            if 0 < len(_before_price(lines[at])) <= _LONGEST_NAME
+            and not _BADGE.search(lines[at].text)
+            and said[lines[at].text] <= max(1, len(row) / 2)
+        ]
+        marked = [at for at in fit if lines[at].level and at <= price + 2]
+        marked += [at for at in _marked_as_names(card) if at in fit]
+        if found := marked or [at for at in fit if at <= price]:
+            names[card] = _before_price(lines[found[0]]), bool(marked) or len(opening) > 2
+    return names
 
 
 def _before_price(line: Line) -> str:

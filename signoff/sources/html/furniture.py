@@ -6,10 +6,20 @@ from itertools import accumulate
 from signoff.sources.html.parts import Part
 from signoff.sources.html.runs import PRICE, Line
 
-_LANDMARKS = {"navigation", "banner", "contentinfo", "search", "menu", "menubar"}
+_LANDMARKS = {
+    "complementary",
+    "navigation",
+    "banner",
+    "contentinfo",
+    "search",
+    "menu",
+    "menubar",
+    "dialog",
+}
 _NAMED = re.compile(
     r"(?<![a-z])(?:nav(?:bar|igation)?|(?:mega|sub)?menu|footer|masthead|breadcrumbs?|cookies?"
-    r"|consent|gdpr|onetrust|share|sharing|social|related|newsletter|pagination|skip)(?![a-z])"
+    r"|consent|gdpr|onetrust|share|sharing|social|related|newsletter|pagination|skip|filters?"
+    r"|modal|signature|language-(?:select|switch|pick)\w*)(?![a-z])"
 )
 _CONSENT = re.compile(r"(?:cookie|consent)s?[-_]?(?:banner|bar|notice|\s|$)", re.I)
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -20,6 +30,10 @@ _SECTIONS = ("main", "article")
 _MOST = 0.4
 # Links are a menu when they are this many, and this share of their part's text.
 _FEWEST_LINKS, _LINKED = 4, 0.8
+# On a page with no <main>, they must also be this short, or they may be a list of articles.
+_LABEL = 25
+# A longer list to choose from is of countries, languages or the like.
+_CHOICES = 20
 
 
 def mark_furniture(lines: list[Line], parts: list[Part]) -> None:
@@ -49,7 +63,13 @@ def mark_furniture(lines: list[Line], parts: list[Part]) -> None:
             (_is_landmark(part, inner=inner) and (small or part.tag in ("nav", "footer")))
             or (small and not priced and _is_named(part))
             or (_CONSENT.search(part.names) and _says_more(lines, part) and not priced)
-            or (is_menu and not inner and not priced and bool(mains))
+            or (
+                is_menu
+                and not inner
+                and not priced
+                and (bool(mains) or length <= _LABEL * (end - start))
+            )
+            or (is_menu and not priced and end - start > _CHOICES and _is_choice(part))
         ):
             marked.add(part)
             for at in range(start, end):
@@ -65,6 +85,10 @@ def _is_landmark(part: Part, *, inner: bool) -> bool:
     if inner or (part.parent and part.parent.tag in ("section", "blockquote", "figure", "li")):
         return False
     return part.tag == "footer" or (part.tag == "header" and any(part.find("nav", "ul")))
+
+
+def _is_choice(part: Part) -> bool:
+    return sum(child.tag == "option" for child in part.children) > _CHOICES
 
 
 def _says_more(lines: list[Line], notice: Part) -> bool:

@@ -45,7 +45,14 @@ class Hiding:
         if by_itself or node.tag == "dialog" or len(text) <= _SHORT:
             return None
         # A script may well show it, so it is kept, but only a browser can vouch for its figures.
-        return 0 if node.css_first("main, h1") else COLLAPSED | UNSEEN
+        is_the_page = node.css_first("main, h1") or len(text) * 2 > self._length
+        return 0 if is_the_page else COLLAPSED | UNSEEN
+
+    @cached_property
+    def _length(self) -> int:
+        body = self._tree.body
+        code = sum(len(node.text(strip=True)) for node in self._tree.css("body :is(script, style)"))
+        return max(_SHORT * 20, len(body.text(strip=True)) - code if body else 0)
 
     @cached_property
     def _opened(self) -> set[str]:

@@ -29,6 +29,8 @@ def unread_parts(tree: LexborHTMLParser, page: Walked, url: str, rendered: bool)
     lines, found = page.lines, []
     scripts = [] if rendered else tree.css("script:not([type*=json])")
     builds_shadows = any("attachShadow" in script.text() for script in scripts)
+    # Beside prices, an empty #pricing is only a place to link to.
+    priced = any(PRICE.search(line.text) for line in lines if not line.furniture)
     for at, node in page.holes:
         if lines and all(line.furniture for line in lines[max(at - 1, 0) : at + 1]):
             continue
@@ -36,7 +38,9 @@ def unread_parts(tree: LexborHTMLParser, page: Walked, url: str, rendered: bool)
         if tag in ("iframe", "frame", "object", "embed"):
             if address := _framed(node, url):
                 found.append(Unread(kind="frame", what=f"a frame that shows {address}"))
-        elif builds_shadows or (scripts and _HOLDS_FIGURES.search(f"{tag} {name}")):
+        elif builds_shadows or (
+            scripts and ("-" in tag or not priced) and _HOLDS_FIGURES.search(f"{tag} {name}")
+        ):
             kind: Any = "shadow" if builds_shadows or "-" in tag else "script"
             element = f"<{tag}>" if "-" in tag else f"#{name}"
             found.append(Unread(kind=kind, what=f"{element[:60]}, which a script fills"))

@@ -50,6 +50,7 @@ _STACKED = {"block", "flex", "grid", "list-item", "table", "table-row", "flow-ro
 _SIDE_BY_SIDE = {"flex", "inline-flex", "grid", "inline-grid"}
 # Style sheets from elsewhere are not read, but a class of such a name does only one thing.
 _STRIKING = re.compile(r"(?<![:\w])(?:line-?through|strike-?(?:through|out)?|struck)(?!\w)", re.I)
+_OFF_SCREEN = re.compile(r"sr-only|visually-?hidden|screen-?reader|offscreen", re.I)
 
 
 @dataclass
@@ -229,7 +230,7 @@ def _seam(tag: str, attributes: Attributes, style: Style, outer: _Inside) -> int
     seam = outer.between
     if not outer.styles.complete and (attributes or tag == "span"):
         seam |= r.UNKNOWN
-    if tag == "button":
+    if tag == "button" or _OFF_SCREEN.search(attributes.get("class") or ""):
         seam |= r.SPACED
     if not style:
         return seam
