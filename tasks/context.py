@@ -119,7 +119,8 @@ class RunContext(ExitStack):
         searches = self.run.rows(ToolCall, ToolCall.name == "web_search")
         told = [row.task, self.guidance, self.deployment.writer.instructions, self.plan.runbook]
         told += [f"{member.task} {member.instructions}" for member in self.deployment.specialists]
-        library.seen.add_from_text("\n".join(told + [search.output for search in searches]))
+        library.seen.add_from_text("\n".join(told))
+        library.add_search("\n".join(search.output for search in searches))
         return library
 
     @cached_property

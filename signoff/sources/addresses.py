@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from itertools import accumulate
 from urllib.parse import unquote
 
 from w3lib.url import canonicalize_url
@@ -49,6 +50,14 @@ def urls_in(text: str) -> Iterator[str]:
     for url in _URL_IN_TEXT.findall(text.replace("](", " ")):
         yield from {url, url.rstrip(".,;:!?"), url.rstrip(_CLOSING)}
         yield from (url.partition(end)[0] for end in _ENDS if end in url)
+        if "(" in url:
+            yield _balanced(url).rstrip(_CLOSING.replace(")", ""))
+
+
+def _balanced(url: str) -> str:
+    """Up to the first closing bracket that it did not open itself."""
+    depths = accumulate((char == "(") - (char == ")") for char in url)
+    return url[: next((at for at, depth in enumerate(depths) if depth < 0), len(url))]
 
 
 def urls_found(result: str, given: str, given_earlier: str) -> Iterator[str]:

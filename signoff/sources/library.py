@@ -9,6 +9,7 @@ from signoff.core.snapshot import Snapshot
 from signoff.sources.addresses import is_url, key
 from signoff.sources.feeds import entry_dates
 from signoff.sources.fetcher import Fetcher
+from signoff.sources.search_results import dates_in
 from signoff.sources.seen_urls import SeenUrls
 from signoff.sources.web import read_url
 
@@ -38,7 +39,9 @@ class Library:
         self._snapshots: dict[str, Snapshot] = {}
         self._opening: dict[str, Lock] = {}
         self.seen = SeenUrls()
+        # What feeds and searches say of when pages were published.
         self._dates: dict[str, date] = {}
+        self._search_dates: dict[str, date] = {}
         for snapshot in snapshots:
             self._shelve(snapshot)
 
@@ -48,6 +51,14 @@ class Library:
 
     def view(self) -> "LibraryView":
         return LibraryView(self)
+
+    def add_search(self, results: str) -> None:
+        """Its pages may now be opened, and one that states no date takes the search's."""
+        self.seen.add_from_text(results)
+        for url, day in dates_in(results):
+            self._search_dates.setdefault(wanted := key(url), day)
+            if snapshot := self._snapshots.get(wanted):
+                self._snapshots[wanted] = self._dated(snapshot)
 
     def add(self, snapshot: Snapshot) -> None:
         self._keep(snapshot)
@@ -67,7 +78,7 @@ class Library:
                 return Snapshot(address=address, problem="this run read no such source")
             if not (url := address if self._any_url else self.seen.spelling_of(address)):
                 return Snapshot(address=address, problem=_NEVER_SEEN)
-            snapshot = read_url(url, self._fetcher, self._dates.get(wanted))
+            snapshot = self._dated(read_url(url, self._fetcher, self._dates.get(wanted)))
             self.add(snapshot)
             # Its own address differs from the wanted one if that held a password.
             self._snapshots[wanted] = snapshot
@@ -79,6 +90,12 @@ class Library:
         with ThreadPoolExecutor(MAX_OPENERS) as pool:
             opened = dict(zip(missing, pool.map(self.open, missing), strict=True))
         return {address: snapshot or opened[address] for address, snapshot in held.items()}
+
+    def _dated(self, snapshot: Snapshot) -> Snapshot:
+        day = self._search_dates.get(key(snapshot.address))
+        if not day or snapshot.published or snapshot.watched:
+            return snapshot
+        return snapshot.model_copy(update={"published": day})
 
     def _shelve(self, snapshot: Snapshot) -> None:
         self._snapshots[key(snapshot.address)] = snapshot

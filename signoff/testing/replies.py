@@ -45,11 +45,12 @@ def edits(*pairs: tuple[str, str]) -> Says:
     return calls("edit_draft", edits=[{"old": old, "new": new} for old, new in pairs])
 
 
-def search(query: str, *urls: str) -> list[Block]:
+def search(query: str, *urls: str, page_age: str | None = None) -> list[Block]:
     """The two blocks that one web search leaves in a reply."""
     use_id = f"srvtoolu_{token_hex(8)}"
     hits = [
         {"type": "web_search_result", "url": url, "title": url, "encrypted_content": token_hex(16)}
+        | {"page_age": page_age}
         for url in urls
     ]
     return [

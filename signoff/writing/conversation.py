@@ -14,6 +14,7 @@ from signoff.core.errors import Stop
 from signoff.core.outcome import Result
 from signoff.core.snapshot import ToolUse
 from signoff.core.text import digest
+from signoff.sources.search_results import listed
 from signoff.writing import prompts
 from signoff.writing.toolbox import OUT_OF_CALLS, ToolError
 from signoff.writing.writer import WriterContext
@@ -167,8 +168,8 @@ class Conversation:
             if block["type"] == "web_search_tool_result":
                 found, key = block["content"], block["tool_use_id"]
                 failed = not isinstance(found, list)
-                output = json.dumps(found) if failed else "\n".join(hit["url"] for hit in found)
-                self._context.library.seen.add_from_text(output)
+                output = json.dumps(found) if failed else listed(found)
+                self._context.library.add_search(output)
                 use = ToolUse(
                     name="web_search", input=queries.get(key, {}), output=output, failed=failed
                 )

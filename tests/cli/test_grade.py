@@ -53,7 +53,7 @@ def test_it_runs_with_no_prefect_ledger_or_model_client(site):
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert ran.returncode == 0
     assert "click" in imported
-    assert not imported & {"prefect", "sqlalchemy", "anthropic", "pandas", "htmldate"}
+    assert not imported & {"prefect", "sqlalchemy", "anthropic", "pandas", "dateparser"}
     assert sorted(path.name for path in Path().iterdir()) == ["draft.md", "rubric.yaml"]
 
 

@@ -35,6 +35,15 @@ def test_a_url_that_the_run_was_told_of_opens_and_so_do_its_links(site, library,
     assert library.open(team).text == "We are twelve."
 
 
+@pytest.mark.parametrize("path", ["/a_(b)_c_(d).html", "/a_(b)"])
+@pytest.mark.parametrize("told", ["See {}.", "(see {})", "[it]({}), then"])
+def test_a_url_with_brackets_opens_whole(site, library, path, told):
+    url = site.page(path, "<p>Hello there.</p>")
+    library.seen.add_from_text(told.format(url))
+
+    assert library.open(url).live
+
+
 def test_an_invented_url_is_never_requested_even_if_a_tool_built_it(site, library):
     url = site.page("/a", "<p>Hello there.</p>")
     library.seen.add_from_text(url)

@@ -55,6 +55,12 @@ def json_ld(data):
         '<article><time datetime="2025-03-04"></time><time datetime="2025-06-01"></time></article>',
         '<span itemprop="datePublished">4 March 2025</span>',
         '<abbr itemprop="datePublished" title="2025-03-04T12:06:00-08:00">12:06 PM</abbr>',
+        "<h1>Launch</h1><p>By Ann Lee · March 4th, 2025 · 3 min read</p>",
+        "<p>4. März 2025</p><h1>Start</h1>",
+        "<h1>Launch</h1><b>Updated</b> <i>16 Jan 2026</i> <b>Published:</b> <i>4 Mar 2025</i>",
+        '<meta name="date" content="2026-01-16"><h1>Launch</h1><p>March 4, 2025</p>',
+        '<article>Updated <time datetime="2026-01-16"></time> <p><time datetime="2025-03-04">',
+        '<article><h1>Hi</h1>March 4, 2025 <p>Updated <time datetime="2026-01-16">Friday</time>',
     ],
 )
 def test_the_date_is_the_one_that_the_page_states(markup):
@@ -71,6 +77,9 @@ def test_the_date_is_the_one_that_the_page_states(markup):
         json_ld('{"@type": "WebPage", "datePublished": "2019-03-04"}') + json_ld("{broken"),
         '<li><time datetime="2025-03-04"></time><li><time datetime="2025-02-01"></time>',
         '<aside><time datetime="2025-03-04"></time></aside>',
+        '<article>Last updated on <time datetime="2026-01-16">16 January 2026</time></article>',
+        "<h1>Sale</h1><p>Offer ends March 4, 2025</p><p>Next one:</p><p>4 April 2025</p>",
+        "<h1>News</h1><p>4 March 2025</p><p>3 March 2025</p><p>2 March 2025</p>",
     ],
 )
 def test_a_date_is_never_guessed(markup):

@@ -5,7 +5,7 @@ import pytest
 from signoff.testing.replies import Says, calls, edits, prompt_of, search, text, thinking, tool_use
 from signoff.writing.edits import apply_edits, draft_in
 from signoff.writing.toolbox import ToolError
-from tests.sandbox import MADE_UP, PRICING, QUOTE
+from tests.sandbox import MADE_UP, PRICING, QUOTE, signoff
 
 
 @pytest.mark.parametrize(
@@ -127,3 +127,18 @@ def test_the_conversation_only_grows_so_the_cache_holds(sandbox, claude):
     usage = [reply["usage"] for reply in claude.replies if "sonnet" in reply["model"]]
     assert all(figures["cache_read_input_tokens"] for figures in usage[1:])
     assert "Today is" in prompt_of(asked[0])
+
+
+def test_an_undated_page_takes_its_date_from_the_search_also_after_a_retry(sandbox, claude, site):
+    found = site.page("/found", PRICING)
+    sandbox.rubric({"id": "fresh", "check": "freshness", "days": 7})
+    sandbox.deployment(writer={"web_search": 1}, max_iterations=1)
+    searched = search("acme", found, page_age="2 days ago")
+    unread = sandbox.draft(url=f"{site.url}/invented")
+    claude.writer.replies = [Says([*searched, text(unread)]), sandbox.draft(url=found)]
+    run = sandbox.run()
+    assert (run.row.status, site.hits("/found")) == ("escalated", 0)
+
+    signoff("retry", run.id)
+
+    assert sandbox.ledger.find(run.id).row.status == "delivered"

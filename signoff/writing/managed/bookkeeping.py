@@ -10,6 +10,7 @@ from signoff.claude import prices
 from signoff.core.meter import Charge
 from signoff.core.snapshot import ToolUse
 from signoff.ledger.tables import ModelCall
+from signoff.sources.search_results import listed
 from signoff.writing.managed.history import Event, History
 from signoff.writing.writer import WriterContext
 
@@ -50,9 +51,9 @@ def remainder(context: WriterContext, label: str, usage: dict[str, Any]) -> Char
 
 def _record_tool(context: WriterContext, step: str, use: Event, result: Event) -> None:
     blocks = result.get("content") or []
-    output = "\n".join(str(block.get("text") or block.get("source", "")) for block in blocks)
+    output = "\n".join(str(block.get("text") or listed([block])) for block in blocks)
     if use["name"] == "web_search":
-        context.library.seen.add_from_text(output)
+        context.library.add_search(output)
     failed = result.get("is_error", False)
     call = ToolUse(name=use["name"], input=use["input"], output=output, failed=failed)
     context.toolbox.record(step, use["id"], call)
