@@ -14,12 +14,12 @@ def source(root, **keys):
     return TypeAdapter(AnySource).validate_python(keys, context={"root": root})
 
 
-def source_context(root, baseline=None, as_of=TODAY):
-    return SourceContext(root, None, as_of, lambda address: baseline, lambda name: None)
+def source_context(root, baseline=None, as_of=TODAY, period=None):
+    return SourceContext(root, None, as_of, lambda address: baseline, lambda name: None, period)
 
 
-def read(root, baseline=None, as_of=TODAY, **keys):
-    around = source_context(root, baseline, as_of)
+def read(root, baseline=None, as_of=TODAY, period=None, **keys):
+    around = source_context(root, baseline, as_of, period)
     return source(root, **keys).read(around)[0].model_copy(update={"watched": True})
 
 

@@ -9,8 +9,10 @@ from pathlib import Path
 from signoff.core.errors import UserError
 
 MAX_TEXT_FILE_BYTES = 5_000_000
-# A few accented letters are too little to tell one legacy code page from another.
-_SAVED_AS = ("utf-8", "cp1252", "latin-1")
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_SAMPLE_BYTES = 20_000
+# A few letters cannot tell one Latin code page from another: £5 would be read as Ł5.
+_LEANING_WEST = b"uk"
 # It would warn of lost characters in an empty file. With Latin-1 last, none is ever lost.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
@@ -22,11 +24,18 @@ def clean(text: str) -> str:
     return _UNSTORABLE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def decode(data: bytes) -> str:
-    """A file as an editor or spreadsheet saved it. A byte-order mark overrules `_SAVED_AS`."""
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """A file as an editor or spreadsheet saved it. A byte-order mark overrules `encoding`."""
     from bs4.dammit import UnicodeDammit
+    from chardetng_py import detect
 
-    return UnicodeDammit(data, user_encodings=_SAVED_AS).unicode_markup or ""
+    # Firefox's detector is slow, and needs only the lines from the first letter that is not ASCII.
+    first = None if data.isascii() else _NOT_ASCII.search(data)
+    start = data.rfind(b"\n", 0, first.start()) + 1 if first else len(data)
+    sample = data[start : start + _SAMPLE_BYTES]
+    legacy = detect(sample[: sample.rfind(b"\n") + 1 or None], tld=_LEANING_WEST)
+    tried = filter(None, (encoding, "utf-8", legacy, "latin-1"))
+    return UnicodeDammit(data, user_encodings=list(tried)).unicode_markup or ""
 
 
 def read_text(path: Path, shown_as: Path | str | None = None) -> str:

@@ -40,7 +40,7 @@ class Line(NamedTuple):
 
 def compare(old: Snapshot | None, new: Snapshot) -> list[Line]:
     """The new reading line by line, with the lines that it lost set where they stood."""
-    if old is None:
+    if old is None or _same_table(old, new):
         return _shown_lines(new.document)
     if old.kind == new.kind == "feed":
         return list(_compare_feeds(old, new))
@@ -66,6 +66,17 @@ def _marked_like(lines: list[Line], flat: list[Line]) -> Iterator[Line]:
             yield line._replace(mark="new") if has_new and key not in stayed else line
         yield from lines[j : j + 1]
         flat_at, own_at = i + 1, j + 1
+
+
+def _same_table(old: Snapshot, new: Snapshot) -> bool:
+    """By its cells, names and broken rules, however its profile is worded."""
+    if not old.kind == new.kind == "table":
+        return False
+    before, now = (
+        (f["digest"], list(f["profile"]["columns"]), [rule["text"] for rule in f["broken_rules"]])
+        for f in (old.facts, new.facts)
+    )
+    return before == now
 
 
 def _compare_feeds(old: Snapshot, new: Snapshot) -> Iterator[Line]:

@@ -3,20 +3,22 @@
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from signoff.core.document import Document
 from signoff.core.errors import UserError
+from signoff.core.period import Period
 from signoff.core.snapshot import Snapshot
 from signoff.core.spec import mistake
-from signoff.core.text import read_text
+from signoff.core.text import decode, read_text
 from signoff.sources.content import read_pdf
 from signoff.sources.fetcher import Unreadable
 from signoff.sources.source import Source, SourceContext
-from signoff.sources.tables.spec import TableSource
+from signoff.sources.tables.source import TableSource
 
 if TYPE_CHECKING:
     from signoff.sources.tables.cells import Cells
+    from signoff.sources.tables.table import Table
 
 MAX_MEGABYTES = 500
 MAX_PDF_MEGABYTES = 50
@@ -46,6 +48,22 @@ class FileSource(TableSource):
         le=100,
         description="The row that names the columns, or 0 if none does. Default: detected.",
     )
+    totals: bool | None = Field(
+        None, description="Whether rows that add up are totals, to leave out. Default: detected."
+    )
+    encoding: str | None = Field(
+        None, description="A CSV's code page, such as `windows-1250`. Default: detected."
+    )
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except LookupError:
+            cause = f'no encoding is called "{encoding}". Use a name such as windows-1250.'
+            raise ValueError(cause) from None
+        return encoding
 
     @model_validator(mode="after")
     def _options_fit(self) -> Self:
@@ -69,7 +87,7 @@ class FileSource(TableSource):
         name = PureWindowsPath(self.file).name  # Either kind of slash.
         try:
             if self._suffix in _TABLES:
-                return [self.profiled(name, around)]
+                return [self.profiled(self.load(around.root, None), name, around)]
             if self._suffix == ".pdf":
                 return [self._pdf(name, around.root)]
             text = read_text(self._path(around.root, MAX_MEGABYTES), self.file)
@@ -89,12 +107,18 @@ class FileSource(TableSource):
             )
         ]
 
-    def cells(self, root: Path) -> "Cells":
-        path = self._path(root, MAX_MEGABYTES)
+    def load(self, root: Path, period: Period | None) -> "Table":
+        from signoff.sources.tables.table import Table
+
+        return Table.from_file(self._cells(self._path(root, MAX_MEGABYTES)), self, self.totals)
+
+    def _cells(self, path: Path) -> "Cells":
         if self._suffix in _DELIMITED:
             from signoff.sources.tables.delimited import read_delimited
+            from signoff.sources.tables.missing import sure_markers
 
-            return read_delimited(path, self.separator, self.header_row, self.missing)
+            data = decode(path.read_bytes(), self.encoding).encode()
+            return read_delimited(data, self.separator, self.header_row, sure_markers(self))
         if self._suffix in _WORKBOOKS:
             from signoff.sources.tables.workbook import read_workbook
 

@@ -51,7 +51,7 @@ class Reading:
         if not self.baseline or self.state in ("unchanged", "partly read"):
             return None
         old = self.baseline.snapshot
-        facts = old.facts | {"source": old.address}
+        facts = old.facts | {"source": old.address, "parquet": None}
         address = as_of(old.address, self.baseline.as_of)
         return old.model_copy(update={"address": address, "watched": False, "facts": facts})
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from signoff.core.period import Period
 from signoff.core.snapshot import Snapshot
 from signoff.core.spec import Spec
 from signoff.sources.fetcher import Fetcher
@@ -22,6 +23,7 @@ class SourceContext:
     baseline: Callable[[str], Snapshot | None]
     # Another deployment's last delivered report.
     last_report: Callable[[str], Snapshot | None]
+    period: Period | None = None
 
 
 class Source(Spec):

@@ -1,26 +1,32 @@
 """A database query as a source."""
 
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import Field, SecretStr, field_validator
 
-from signoff.core.secrets import protect
+from signoff.core.period import Period
+from signoff.core.secrets import protect, redact
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import digest
+from signoff.sources.fetcher import Unreadable
 from signoff.sources.source import SourceContext
-from signoff.sources.tables.spec import TableSource
+from signoff.sources.tables.source import TableSource
 
 if TYPE_CHECKING:
     from sqlalchemy import URL
 
-    from signoff.sources.tables.cells import Cells
+    from signoff.sources.tables.table import Table
 
 
 class SqlSource(TableSource):
     """The result of a read-only query, as a table."""
 
-    sql: str = Field(pattern=r"\S", description="One SELECT.")
+    sql: str = Field(
+        pattern=r"\S",
+        description="One SELECT. It may use a `period`'s `:start`, `:end` and `:previous_start`.",
+    )
     database: SecretStr = Field(
         description="A SQLAlchemy URL, such as `sqlite:///data/shop.db` or `${WAREHOUSE_URL}`."
     )
@@ -51,13 +57,56 @@ class SqlSource(TableSource):
     def address(self) -> str:
         return f"tool:{self.title}"
 
+    @property
+    def parameters(self) -> list[str]:
+        """Those of the period that the query uses. Raises `Unreadable`."""
+        if ":" not in self.sql:
+            return []
+        from signoff.sources.tables.statement import parameters_in
+
+        return parameters_in(self.sql, _parse(self.database).get_backend_name())
+
     def read(self, around: SourceContext) -> list[Snapshot]:
-        return [self.profiled(self.title, around)]
+        from signoff.sources.tables.database import schema_behind
 
-    def cells(self, root: Path) -> "Cells":
+        table, url = self.load(around.root, around.period), _parse(self.database)
+        snapshot = self.profiled(table, self.title, around)
+        facts = {
+            "sql": redact(self.sql.strip()),
+            "parameters": {name: str(day) for name, day in self._bound(around.period).items()},
+            "schema": schema_behind(self.sql, self.hide, url, around.root, self.timeout_seconds),
+            "lacks_period": self._lacks(table, around.period),
+        }
+        return [snapshot.model_copy(update={"facts": snapshot.facts | facts})]
+
+    def load(self, root: Path, period: Period | None) -> "Table":
         from signoff.sources.tables.database import run_query
+        from signoff.sources.tables.table import Table
 
-        return run_query(self.sql, _parse(self.database), root, self.max_rows, self.timeout_seconds)
+        url, bound = _parse(self.database), self._bound(period)
+        cells = run_query(self.sql, bound, url, root, self.max_rows, self.timeout_seconds)
+        return Table.from_database(cells, self)
+
+    def _bound(self, period: Period | None) -> dict[str, date]:
+        if not period and self.parameters:
+            raise Unreadable(
+                f"the query uses :{self.parameters[0]}; give the deployment a `period`"
+            )
+        return {name: period.parameters[name] for name in self.parameters} if period else {}
+
+    def _lacks(self, table: "Table", period: Period | None) -> bool:
+        """Whether it asks for the period and holds nothing from it."""
+        from signoff.sources.tables.statement import columns_up_to_end
+
+        if not period or not {"start", "end"} & set(self.parameters):
+            return False
+        # The sum of no rows is NULL, and their count is 0.
+        numbers = [c.values for c in table.columns if c.type in ("number", "empty")]
+        if not table.rows or (numbers and not any(n.fillna(0).any() for n in numbers)):
+            return True
+        names = columns_up_to_end(self.sql, _parse(self.database).get_backend_name())
+        dates = [c.values for c in map(table.find, names) if c and c.type == "date"]
+        return bool(dates) and all(days.max().date() < period.start for days in dates)
 
 
 def _parse(database: SecretStr) -> "URL":

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -30,11 +30,19 @@ class ToolError(Exception):
 
 
 @dataclass(frozen=True)
+class ToolResult:
+    """A result with more to it than text."""
+
+    document: Document
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Tool:
     name: str
     description: str
     input_schema: dict[str, Any]
-    run: Callable[[dict[str, Any]], str]
+    run: Callable[[dict[str, Any]], str | ToolResult]
     # Its results are evidence, cited as `tool:ID`. Tools that show a source are not: the source is.
     citable: bool = True
 
@@ -93,7 +101,8 @@ class Toolbox:
             raise ToolError(f"No tool is called {name}. There are: {', '.join(self.tools)}.")
         if self._gate:
             self._gate(key, name, tool_input)
-        output = tool.run(tool_input)
+        result = tool.run(tool_input)
+        output = result if isinstance(result, str) else result.document.text
         if len(output) > MAX_RESULT_CHARACTERS:
             raise ToolError(
                 f"The result has {len(output):,} characters, over the limit of "
@@ -101,15 +110,17 @@ class Toolbox:
             )
         if not tool.citable:
             return output
+        if isinstance(result, str):
+            result = ToolResult(Document.from_text(result))
         address = f"tool:{digest(key)[:6]}"
         self._library.add(
             Snapshot(
                 address=address,
                 kind="tool",
                 title=name,
-                document=Document.from_text(output),
+                document=result.document,
                 private=True,
-                facts={"input": tool_input},
+                facts={"input": tool_input, **result.facts},
             )
         )
         return f"{output}\n\n(Cite this result as {address})"

@@ -1,9 +1,11 @@
 import sqlite3
 from contextlib import closing
+from datetime import date
 
 import pytest
 from sqlalchemy import create_engine
 
+from signoff.core.period import Period
 from signoff.sources.fetcher import Unreadable
 from tests.table_sources import column, read, source
 
@@ -37,7 +39,7 @@ def test_a_query_is_profiled_and_cited_by_its_name(tmp_path, database):
     table = read(tmp_path, sql=sql, database=database, name="sales")
 
     assert (table.address, table.facts["profile"]["nulls"]["region"]) == ("tool:sales", 1)
-    assert (column(table, "amount")["min"], column(table, "day")["max"]) == (10.5, "2026-11-03")
+    assert (column(table, "amount")["type"], column(table, "day")["type"]) == ("number", "date")
     assert "north" not in table.text
 
 
@@ -93,3 +95,38 @@ def test_the_password_is_never_shown(tmp_path):
         read(tmp_path, **keys)
 
     assert "pw7" not in f"{failure.value} {spec!r} {spec.address} {spec.model_dump_json()}"
+
+
+def test_a_result_is_taken_as_the_database_gave_it(tmp_path, database):
+    rows = [("kg", "NA", 200), ("1,234", " EU", 50), ("2", "null", 100), ("Total", "N/A", 350)]
+    sql = " UNION ALL ".join(f"SELECT '{a}' AS a, '{b}' AS b, {n} AS paid_on" for a, b, n in rows)
+
+    table = read(tmp_path, sql=sql, database=database, share_rows=True)
+
+    assert table.text.splitlines()[-4:] == [f"{a} | {b.strip()} | {n}" for a, b, n in rows]
+    assert column(table, "b")["nulls"] == 0
+
+
+def test_no_digit_of_a_result_is_lost(tmp_path, database):
+    exact = "12345678901234567.89" if "postgres" in database else "0.1"
+    sql = f"SELECT 1234567890123456789 AS big, {exact} AS exact"
+
+    table = read(tmp_path, sql=sql, database=database, share_rows=True)
+
+    assert table.text.endswith(f"1234567890123456789 | {exact}")
+
+
+def test_the_period_is_bound_and_the_snapshot_says_what_was_asked(tmp_path, database):
+    sql = """SELECT day, ':end' AS ":start", amount FROM sales  -- from :start
+             WHERE day >= :previous_start AND day < :end"""
+
+    def on(day):
+        period = Period(length="day", start=date(2026, 11, day))
+        return read(tmp_path, sql=sql, database=database, share_rows=True, period=period)
+
+    assert on(2).text.endswith("2026-11-01 | :end | 10.5\n2026-11-02 | :end | 20")
+    assert on(2).facts["parameters"] == {"previous_start": "2026-11-01", "end": "2026-11-03"}
+    assert (on(2).facts["sql"], on(2).facts["schema"]) == (sql, "sales(amount NUMERIC, day DATE)")
+    assert [on(day).facts["lacks_period"] for day in (3, 4, 9)] == [False, True, True]
+    with pytest.raises(Unreadable, match="give the deployment a `period`"):
+        read(tmp_path, sql=sql, database=database)

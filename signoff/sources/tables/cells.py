@@ -1,7 +1,7 @@
 """A table as it is stored, before any column has a type, and the limits on its size."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -24,6 +24,10 @@ class Cells:
     likely_mark: DecimalMark | None = "."
     # The reader has already made nulls of the empty cells.
     marked: bool = False
+    # By column, the unit that a spreadsheet shows beside each number.
+    units: dict[int, str] = field(default_factory=dict)
+    # The columns in which a database gave both text and numbers, as SQLite can.
+    mixed: frozenset[int] = frozenset()
 
 
 def check_size(rows: int, columns: int, max_cells: int = MAX_CELLS) -> None:
@@ -33,16 +37,12 @@ def check_size(rows: int, columns: int, max_cells: int = MAX_CELLS) -> None:
             raise Unreadable(f"it has more than the limit of {limit:,} {what}; give a part of it")
 
 
-def as_columns(rows: Sequence[Sequence[Any]], width: int) -> list[pa.Array]:
-    """Python values as columns. One that mixes types is text."""
-    return [_array([row[i] if i < len(row) else None for row in rows]) for i in range(width)]
-
-
 def as_text(values: Sequence[Any]) -> pa.Array:
     return pa.array([None if value is None else str(value) for value in values], pa.string())
 
 
-def _array(values: list[Any]) -> pa.Array:
+def as_array(values: Sequence[Any]) -> pa.Array:
+    """Python values as a column. One that mixes types is text."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds & {bytes, dict, list} or (len(kinds) > 1 and kinds != {int, float}):
         return as_text(values)

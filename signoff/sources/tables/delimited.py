@@ -3,17 +3,14 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
-from io import BytesIO, StringIO
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from io import StringIO
+from itertools import chain, islice
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from signoff.core.text import decode
 from signoff.sources.fetcher import Unreadable
 from signoff.sources.tables.cells import MAX_CELLS, MAX_ROWS, Cells, check_size
 from signoff.sources.tables.header import ROWS_TO_SEARCH, find_header
@@ -24,13 +21,14 @@ _SAMPLE_BYTES = 130_000
 _EXCEL_HINT = re.compile(rb'"?sep=([^\r\n])"?[\r\n]')
 _ONE_NAME = re.compile(f"[^{SEPARATORS}]+")
 _DECIMAL = re.compile(r"(-?[\d.]+(,\d+)?)?")
+_END = "\ue000"
 _CODE_FENCE = re.compile(rb"```\s*$")
 
 
 def read_delimited(
-    path: Path, separator: str | None, header_row: int | None, missing: Sequence[str]
+    data: bytes, separator: str | None, header_row: int | None, missing: Sequence[str]
 ) -> Cells:
-    data = decode(path.read_bytes()).encode()
+    """`data` is UTF-8."""
     if fence := _CODE_FENCE.search(data, max(0, len(data) - 20)):
         data = data[: fence.start()]
     sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
@@ -44,8 +42,8 @@ def read_delimited(
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     found = [(row, reader.line_num) for row in islice(reader, ROWS_TO_SEARCH)]
     rows = [[] if hint and end == 1 else row for row, end in found]
-    index = find_header(rows, header_row)
-    names, skipped = (rows[index], found[index][1]) if index >= 0 else ([], bool(hint))
+    index, names = find_header(rows, header_row)
+    skipped = found[index][1] if index >= 0 else bool(hint)
     width = max(len(names), _usual_width(rows[index + 1 :])[0] if _padded(rows, index) else 0)
     check_size(_rows_if_many(data, len(lines), width) - skipped, width)
 
@@ -127,32 +125,33 @@ def _read_tidy(
 
 
 def _read_untidy(body: memoryview, separator: str, width: int, skipped: int) -> pa.Table:
-    # A header of our own fixes the width, or pandas would take it from the first row.
-    header = separator.join(f"c{number}" for number in range(width)).encode()
+    rows = _untidy_rows(str(body, "utf-8"), separator, width, skipped)
+    schema = pa.schema([(str(number), pa.string()) for number in range(width)])
+    batches = []
+    while batch := list(islice(rows, 50_000)):
+        batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
+    return pa.Table.from_batches(batches, schema)
+
+
+def _untidy_rows(text: str, separator: str, width: int, skipped: int) -> Iterator[list[str]]:
+    # A quotation mark that is never closed swallows this last line, and so gives itself away.
+    lines = chain(StringIO(text, newline=""), ["\n", _END])
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    number = skipped + 1
     try:
-        with pd.read_csv(
-            BytesIO(b"\n".join([header, body])),
-            sep=separator,
-            header=None,
-            dtype=str,
-            na_filter=False,
-            skipinitialspace=True,
-            chunksize=200_000,
-        ) as chunks:
-            parts = [pa.Table.from_pandas(chunk, preserve_index=False) for chunk in chunks]
-    except pd.errors.ParserError as error:
-        raise Unreadable(_explain(str(error), width, skipped)) from None
-    # Cast before it is sliced: the other way round, some of Arrow's functions misread the text.
-    as_text = pa.schema([(name, pa.string()) for name in parts[0].column_names])
-    return pa.concat_tables(parts).cast(as_text).slice(1)
-
-
-def _explain(error: str, width: int, skipped: int) -> str:
-    if found := re.search(r"line (\d+), saw (\d+)", error):
-        return (
-            f"row {int(found[1]) + skipped - 1} has {found[2]} fields, but the header has {width}; "
-            "put quotes around values that hold the separator, or set `separator` or `header_row`"
-        )
-    if found := re.search(r"starting at row (\d+)", error):
-        return f"a quotation mark in row {int(found[1]) + skipped} is never closed; close it"
-    return "it is not valid CSV; save it again"
+        for row in reader:
+            if row == [_END]:
+                return
+            if row and row[-1].endswith(_END):
+                break
+            if "".join(row[width:]).strip():
+                raise Unreadable(
+                    f"row {number} has {len(row)} fields, but the header has {width}; put quotes "
+                    "around values that hold the separator, or set `separator` or `header_row`"
+                )
+            if len(row) > 1 or "".join(row).strip():
+                yield row[:width] + [""] * (width - len(row))
+            number = skipped + reader.line_num + 1
+    except csv.Error:
+        pass  # The field is too long, as all that follows an open quotation mark is.
+    raise Unreadable(f"a quotation mark in row {number} is never closed; close it")

@@ -15,10 +15,16 @@ NULL_POINTS = 1
 MEDIAN_PERCENT = 10
 
 
-def drift_facts(profile: Profile, baseline: Snapshot | None, as_of: date) -> list[Fact]:
+def drift_facts(
+    profile: Profile, digest: str, baseline: Snapshot | None, as_of: date
+) -> list[Fact]:
     if not baseline or not (before := baseline.facts.get("profile")):
         return []
-    if before == (now := asdict(profile)):
+    now = asdict(profile)
+    same_cells = digest == baseline.facts.get("digest") and list(before["columns"]) == list(
+        now["columns"]
+    )
+    if same_cells or before == now:
         # Dropping the dated lines of the last report would make an unchanged table look changed.
         return [Fact(**fact) for fact in baseline.facts.get("drift", [])]
     lead = f"Drift found on {as_of}, against the report before: "

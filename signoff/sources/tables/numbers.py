@@ -1,5 +1,7 @@
 """Text as numbers, in any of the ways that people write them."""
 
+from collections import Counter
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -53,12 +55,11 @@ def finite(values: Numbers) -> Numbers:
 
 
 def _unit(sample: pa.ChunkedArray) -> tuple[str, str]:
-    """What stands before and after the numbers, if they agree: $ and € must not be mixed."""
+    """What stands before and after most of the numbers. One with another unit does not fit."""
     found = pc.extract_regex(sample, _UNIT).drop_null()
-    before, after = (set(pc.struct_field(found, i).unique().to_pylist()) - {""} for i in (0, 1))
-    if len(before | after) != 1:
-        return "", ""
-    return "".join(before), "".join(after)
+    units = Counter(zip(*(pc.struct_field(found, i).to_pylist() for i in (0, 1)), strict=True))
+    unit, cells = next(iter(units.most_common(1)), (("", ""), 0))
+    return unit if cells * 2 > len(found) and not all(unit) else ("", "")
 
 
 def _tidy(cells: pa.ChunkedArray, unit: tuple[str, str]) -> pa.ChunkedArray:

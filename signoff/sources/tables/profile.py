@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from signoff.sources.tables.codes import mix, shared
 from signoff.sources.tables.column import Column, Type
-from signoff.sources.tables.spec import TableSource
+from signoff.sources.tables.options import TableOptions
 from signoff.sources.tables.table import Table
 from signoff.sources.tables.words import folded, written
 
 # Tukey's outer fences: the inner ones flag too much of any skewed column.
 OUTLIER_SPREADS = 3
 COMMONEST_SHOWN = 5
-# The range of fewer values than this is the values themselves.
-FEWEST_FOR_A_RANGE = 3
+# With fewer values, a range and a median would give away much of the column.
+FEWEST_FOR_A_RANGE = 11
 
 _NAMES_AN_IDENTIFIER = re.compile(
     r"(\b(id|key|no|nr|number|code|zip|postcode|ssn|pin|account|card|iban|mobile|tel)|phone)\W*$"
@@ -53,11 +53,12 @@ class Profile:
     columns: dict[str, ColumnProfile]
 
 
-def profile_of(table: Table, source: TableSource) -> Profile:
-    keys = [table.find(name) for name in source.key]
+def profile_of(table: Table, visible: Table, options: TableOptions) -> Profile:
+    """`visible` lacks the hidden columns, which count only in telling rows apart."""
+    keys = [table.find(name) for name in options.key]
     columns = {
-        column.name: _column_profile(column, source.share_rows, any(column is k for k in keys))
-        for column in table.columns
+        column.name: _column_profile(column, options.shows_rows, any(column is k for k in keys))
+        for column in visible.columns
     }
     blank = np.ones(table.rows, bool)
     for column in table.columns:
@@ -72,6 +73,10 @@ def profile_of(table: Table, source: TableSource) -> Profile:
     )
 
 
+def names_an_identifier(name: str) -> bool:
+    return bool(_NAMES_AN_IDENTIFIER.search(folded(re.sub("(?<=[a-z])I[Dd]$", " id", name))))
+
+
 def repeats(columns: Sequence[Column]) -> NDArray[np.int64]:
     """The rows that repeat an earlier one in all these columns."""
     hashes = np.zeros(len(columns[0].empty), np.uint64)
@@ -83,20 +88,20 @@ def repeats(columns: Sequence[Column]) -> NDArray[np.int64]:
     return rows[alike.duplicated().to_numpy()]
 
 
-def _column_profile(column: Column, share_rows: bool, is_key: bool) -> ColumnProfile:
+def _column_profile(column: Column, shows_rows: bool, is_key: bool) -> ColumnProfile:
     profile = ColumnProfile(
         column.type, int(column.empty.sum()), 0, len(column.misfits), column.unit
     )
     if column.type not in ("number", "date"):
         profile.distinct = int(column.identity.max(initial=-1)) + 1
-        if share_rows:
+        if shows_rows:
             commonest = column.values.value_counts().head(COMMONEST_SHOWN)
             profile.commonest = {written(v)[:80]: int(n) for v, n in commonest.items() if n > 1}
         return profile
     ordered = _in_order(column)
     profile.distinct = int((ordered[1:] != ordered[:-1]).sum()) + bool(len(ordered))
     identifies = (is_key and column.type == "number") or _identifies(column, ordered)
-    if len(ordered) and (share_rows or not (identifies or len(ordered) < FEWEST_FOR_A_RANGE)):
+    if len(ordered) and (shows_rows or not (identifies or len(ordered) < FEWEST_FOR_A_RANGE)):
         _add_range(profile, ordered, is_quantity=not identifies)
     return profile
 
@@ -111,9 +116,7 @@ def _in_order(column: Column) -> np.ndarray[Any, Any]:
 
 def _identifies(column: Column, ordered: np.ndarray[Any, Any]) -> bool:
     """Whether its least and greatest values would each point to someone."""
-    named = bool(
-        _NAMES_AN_IDENTIFIER.search(folded(re.sub("(?<=[a-z])I[Dd]$", " id", column.name)))
-    )
+    named = names_an_identifier(column.name)
     if column.type == "date" or not len(ordered):
         return named
     long_and_alike = ordered[0] >= 10**8 and len(f"{ordered[0]:.0f}") == len(f"{ordered[-1]:.0f}")

@@ -14,8 +14,8 @@ from signoff.core.text import plural
 from signoff.core.user_code import load_function
 from signoff.sources.fetcher import Unreadable
 from signoff.sources.tables.column import Column
+from signoff.sources.tables.options import Rule, TableOptions
 from signoff.sources.tables.profile import repeats
-from signoff.sources.tables.spec import Rule, TableSource
 from signoff.sources.tables.table import Table
 from signoff.sources.tables.words import written
 
@@ -38,28 +38,30 @@ class Outcome:
         return bool(len(self.rows) or self.fault)
 
 
-def try_rules(table: Table, source: TableSource, root: Path, as_of: date) -> Iterator[Outcome]:
-    named = dict.fromkeys([*source.key, *(rule.column for rule in source.rules)])
+def try_rules(table: Table, options: TableOptions, root: Path, as_of: date) -> Iterator[Outcome]:
+    named = dict.fromkeys([*options.key, *(rule.column for rule in options.rules)])
     for name in named:
         if not table.find(name):
             yield Outcome((name,), "exist", fault="the column is missing")
-    keys = [column for name in source.key if (column := table.find(name))]
-    if keys and len(keys) == len(source.key):
+    keys = [column for name in options.key if (column := table.find(name))]
+    if keys and len(keys) == len(options.key):
         names = tuple(column.name for column in keys)
         empty = np.logical_or.reduce([column.empty for column in keys])
         yield Outcome(names, "be a key with no duplicates", rows=_repeated(keys, empty))
         yield Outcome(names, "be a key with no empty cells", rows=_where(empty))
-    for rule in source.rules:
+    for rule in options.rules:
         if column := table.find(rule.column):
             yield from _try_rule(rule, column, as_of)
-    if source.pandera:
-        yield from _try_schema(source.pandera, table, root)
+    if options.pandera:
+        yield from _try_schema(options.pandera, table, root)
 
 
 def _try_rule(rule: Rule, column: Column, as_of: date) -> Iterator[Outcome]:
     name = (column.name,)
     if rule.required:
-        yield Outcome(name, "have no empty cells", rows=_where(column.empty))
+        # A database tells empty text from NULL, and neither is a value.
+        blank = column.type == "text" and (column.values.str.strip() == "").to_numpy(bool)
+        yield Outcome(name, "have no empty cells", rows=_where(column.empty | blank))
     if rule.unique:
         yield Outcome(name, "have no duplicates", rows=_repeated([column], column.empty))
     bounded = rule.min is not None or rule.max is not None
@@ -76,27 +78,23 @@ def _try_rule(rule: Rule, column: Column, as_of: date) -> Iterator[Outcome]:
 
 
 def _try_values(rule: Rule, column: Column) -> Iterator[Outcome]:
-    from pandera.pandas import Check
-
-    def outcome(demand: str, check: Check, values: "pd.Series[Any]", *figures: float) -> Outcome:
-        passed = check(values).check_output
+    def outcome(demand: str, passed: "pd.Series[bool]", *figures: float) -> Outcome:
         return Outcome((column.name,), demand, figures, passed.index[~passed].tolist())
 
     values = column.values.dropna()
     if rule.min is not None and column.type == "number":
-        yield outcome(f"be at least {written(rule.min)}", Check.ge(rule.min), values, rule.min)
+        yield outcome(f"be at least {written(rule.min)}", values >= rule.min, rule.min)
     if rule.max is not None and column.type == "number":
-        yield outcome(f"be at most {written(rule.max)}", Check.le(rule.max), values, rule.max)
+        yield outcome(f"be at most {written(rule.max)}", values <= rule.max, rule.max)
     if (rule.one_of or rule.pattern) and column.type != "text":
         values = values.astype("category").map(written).astype(str)
         values = pd.concat([values, column.misfits]).sort_index()
     if rule.one_of:
         allowed = [written(value) for value in rule.one_of]
-        check = Check.isin([_as_cell(value, column) for value in allowed])
-        yield outcome(f"be one of {', '.join(allowed)}", check, values)
+        passed = values.isin([_as_cell(value, column) for value in allowed])
+        yield outcome(f"be one of {', '.join(allowed)}", passed)
     if rule.pattern:
-        check = Check(lambda texts: texts.str.fullmatch(rule.pattern))
-        yield outcome(f"match the pattern {rule.pattern}", check, values)
+        yield outcome(f"match the pattern {rule.pattern}", values.str.fullmatch(rule.pattern))
 
 
 def _as_cell(allowed: str, column: Column) -> str:

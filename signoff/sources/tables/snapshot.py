@@ -4,54 +4,58 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from signoff.core.document import Document
+from signoff.core.document import Block, Document
 from signoff.core.snapshot import Snapshot
-from signoff.core.text import digest, plural
+from signoff.core.text import plural
 from signoff.sources.source import SourceContext
+from signoff.sources.tables.column import Column
 from signoff.sources.tables.drift import drift_facts
 from signoff.sources.tables.facts import Fact, portion, profile_facts
-from signoff.sources.tables.profile import profile_of
+from signoff.sources.tables.grid import Heading, grid_blocks, numbers_a_period
+from signoff.sources.tables.options import TableOptions
+from signoff.sources.tables.profile import names_an_identifier, profile_of
 from signoff.sources.tables.rules import Outcome, try_rules
-from signoff.sources.tables.spec import TableSource
+from signoff.sources.tables.stored import packed
 from signoff.sources.tables.table import Table
-from signoff.sources.tables.words import written
 
 ROWS_SHOWN = 100
 CELLS_SHOWN = 1000
 EXAMPLES_SHOWN = 3
-_CELL_CHARACTERS = 300
+
+_FIRST_ROWS = "Below are only the first rows, and examples of broken rules. Use query for the rest."
 
 
-def table_snapshot(source: TableSource, title: str, around: SourceContext) -> Snapshot:
-    table = source.load(around.root)
-    profile = profile_of(table, source)
-    outcomes = list(try_rules(table, source, around.root, around.as_of))
+def table_snapshot(
+    table: Table, options: TableOptions, address: str, title: str, around: SourceContext
+) -> Snapshot:
+    visible = table.visible(options)
+    profile = profile_of(table, visible, options)
+    outcomes = list(try_rules(table, options, around.root, around.as_of))
     broken = [outcome for outcome in outcomes if outcome.broken]
-    drift = drift_facts(profile, around.baseline(source.address), around.as_of)
+    drift = drift_facts(profile, table.digest, around.baseline(address), around.as_of)
     facts = [*profile_facts(profile), *_rule_facts(outcomes, table.rows), *drift]
-    if table.had_units:
-        facts.append(Fact("A row of units under the header was left out."))
-    if table.had_totals:
-        facts.append(Fact("A last row of totals was left out."))
+    facts += map(Fact, table.notes)
     figures = _figures(facts)
-    lines = [fact.text for fact in facts]
-    if source.share_rows:
-        lines += _shared_rows(table, broken, figures["columns"])
+    blocks = [Block(text=fact.text) for fact in facts]
+    if options.shows_rows:
+        blocks += _shared_rows(visible, options, broken, figures["columns"])
     return Snapshot(
-        address=source.address,
+        address=address,
         kind="table",
         title=title,
-        document=Document.from_text("\n".join(lines)),
+        document=Document(blocks=tuple(blocks)),
         private=True,
         facts={
             "profile": asdict(profile),
-            "digest": digest([column.checksum() for column in table.columns]),
+            "digest": table.digest,
             "figures": figures,
             "drift": [asdict(fact) for fact in drift],
             "broken_rules": [
                 {"columns": o.columns, "rows": len(o.rows), "text": _rule_fact(o, table.rows).text}
                 for o in broken
             ],
+            "period": around.period and around.period.model_dump(mode="json"),
+            **({"parquet": packed(visible)} if options.share_rows else {}),
         },
     )
 
@@ -86,20 +90,24 @@ def _figures(facts: Sequence[Fact]) -> dict[str, Any]:
 
 
 def _shared_rows(
-    table: Table, broken: Sequence[Outcome], figures: dict[str, list[float]]
-) -> Iterator[str]:
+    table: Table, options: TableOptions, broken: Sequence[Outcome], figures: dict[str, list[float]]
+) -> Iterator[Block]:
     """The first rows, and some that break each rule. Their numbers are added to `figures`."""
     first = min(table.rows, ROWS_SHOWN, CELLS_SHOWN // len(table.columns))
     if first < table.rows:
-        yield "Below are only the first rows, and examples of broken rules. Use query for the rest."
+        yield Block(text=_FIRST_ROWS)
     examples = (row for outcome in broken for row in outcome.rows[:EXAMPLES_SHOWN])
-    for row in sorted({*range(first), *examples}):
-        cells = []
-        for column in table.columns:
-            value = None if column.empty[row] else column.misfits.get(row, column.values.iat[row])
-            if isinstance(value, float):
-                figures[column.name].append(float(value))
-            text = written(value)
-            cut = "… (cut short)" * (len(text) > _CELL_CHARACTERS)
-            cells.append(f"{column.name}: {text[:_CELL_CHARACTERS]}{cut}")
-        yield f"Row {row + 1}: {'; '.join(cells)}"
+    shown = sorted({*range(first), *examples})
+    for column in table.columns:
+        if column.type == "number":
+            figures[column.name] += column.values.iloc[shown].dropna().tolist()
+    keys = [table.find(name) for name in options.key]
+    headings = [_heading(c, any(c is key for key in keys)) for c in table.columns]
+    yield from grid_blocks(headings, ([c.cell(row) for c in table.columns] for row in shown))
+
+
+def _heading(column: Column, is_key: bool) -> Heading:
+    named = names_an_identifier(column.name) or numbers_a_period(column.name)
+    if column.type not in ("number", "empty") or is_key or (named and column.places == 0):
+        return Heading(column.name, labels_rows=True)
+    return Heading(column.name, False, *column.measure)

@@ -1,20 +1,25 @@
 """A table whose columns have names and types."""
 
 import unicodedata
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from signoff.core.text import clean
+from signoff.core.text import clean, digest
 from signoff.sources.fetcher import Unreadable
 from signoff.sources.tables.cells import Cells, DecimalMark
 from signoff.sources.tables.column import Column, tidied
 from signoff.sources.tables.conventions import Ambiguous, Conventions
-from signoff.sources.tables.margins import ends_in_totals, starts_with_units
-from signoff.sources.tables.spec import TableSource
+from signoff.sources.tables.margins import notes_below, units_row
+from signoff.sources.tables.missing import NA, may_name_something, sure_markers, without_na
+from signoff.sources.tables.options import TableOptions
+from signoff.sources.tables.totals import total_rows
 from signoff.sources.tables.words import folded
 
 MAX_NAME_CHARACTERS = 200
@@ -23,42 +28,57 @@ MAX_NAME_CHARACTERS = 200
 @dataclass(frozen=True)
 class Table:
     columns: list[Column]
-    # Whether a first row of units, and a last row of totals, were left out.
-    had_units: bool
-    had_totals: bool
+    # How it was read, where a person might have expected otherwise.
+    notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, cells: Cells, source: TableSource) -> "Table":
-        """Empties `cells` as it goes, so that a large table is not in memory twice."""
-        had_units, had_totals = starts_with_units(cells), ends_in_totals(cells)
-        conventions = Conventions(source.decimal, source.dates)
-        names = _distinct_names(cells.names)
-        columns: dict[str, Column] = {}
-        unclear: dict[str, pa.ChunkedArray] = {}
-        for name, heading in zip(names, cells.names, strict=True):
-            values = cells.columns.pop(0)[int(had_units) : -1 if had_totals else None]
-            values = tidied(values, source.missing, cells.marked)
-            if heading.strip() or values.null_count < len(values):
-                try:
-                    columns[name] = Column.of(name, values, conventions)
-                except Ambiguous:
-                    unclear[name] = values
-        for name, values in unclear.items():
-            try:
-                columns[name] = _settled(name, values, conventions, cells.likely_mark)
-            except Ambiguous as doubt:
-                raise Unreadable(_explain(doubt, name, values, source.share_rows)) from None
-        if not columns:
-            raise Unreadable("it is empty")
-        return cls([columns[name] for name in names if name in columns], had_units, had_totals)
+    def from_database(cls, cells: Cells, options: TableOptions) -> Self:
+        """Every row and value as the database gave it. Only the user's options reread text."""
+        missing = options.missing if "missing" in options.model_fields_set else ()
+        conventions = Conventions(options.decimal or ".", options.dates)
+        told = bool(missing or options.decimal or options.dates)
+        columns = []
+        for at, name in enumerate(_distinct_names(cells.names)):
+            values = cells.columns[at]
+            if at in cells.mixed or (told and pa.types.is_string(values.type)):
+                columns.append(_settled(name, tidied(values, missing), conventions, ".", options))
+            else:
+                columns.append(Column.as_given(name, values))
+        return cls(columns)
+
+    @classmethod
+    def from_file(cls, cells: Cells, options: TableOptions, totals: bool | None) -> Self:
+        """Without the rows that people add and that are not data."""
+        units = units_row(cells)
+        columns, notes = _typed(cells, units, options)
+        notes += ["A row of units under the header was left out."] * bool(units)
+        sums = total_rows(columns, totals)
+        below = notes_below(columns, sums)
+        if sums:
+            which = "A last row" if sums == [len(columns[0].empty) - len(below) - 1] else ""
+            which = which or ("A row" if len(sums) == 1 else "Each row")
+            notes.append(f"{which} of totals was left out.")
+        notes += ["Notes below the table were left out."] * bool(below)
+        if sums or below:
+            keep = np.ones(len(columns[0].empty), bool)
+            if sums:
+                # In a sheet laid out with totals, blank rows are only spacing.
+                keep = ~np.logical_and.reduce([column.empty for column in columns])
+            keep[[*sums, *below]] = False
+            columns = [c.only(keep, Conventions(options.decimal, options.dates)) for c in columns]
+        return cls(columns, tuple(notes))
 
     @property
     def rows(self) -> int:
         return len(self.columns[0].values)
 
+    @cached_property
+    def digest(self) -> str:
+        return digest([column.checksum() for column in self.columns])
+
     @property
     def frame(self) -> pd.DataFrame:
-        """For queries and the user's own schema, with whole numbers as integers."""
+        """For the user's own schema, with whole numbers as integers."""
         return pd.DataFrame({column.name: _natural(column) for column in self.columns}, copy=False)
 
     def find(self, name: str) -> Column | None:
@@ -66,25 +86,72 @@ class Table:
         loose = (column for column in self.columns if folded(column.name) == folded(name))
         return next(exact, None) or next(loose, None)
 
+    def visible(self, options: TableOptions) -> Self:
+        """A hidden column that is not there may have been renamed, so that is an error."""
+        for name in options.hide:
+            if not self.find(name):
+                raise Unreadable(f'it has no column "{name}" to hide; correct `hide`')
+        columns = [column for column in self.columns if not options.hides(column.name)]
+        if not columns:
+            raise Unreadable("`hide` leaves no column")
+        return replace(self, columns=columns)
+
+
+def _typed(
+    cells: Cells, units: Sequence[str], options: TableOptions
+) -> tuple[list[Column], list[str]]:
+    """Empties `cells` as it goes, so that a large table is not in memory twice."""
+    conventions = Conventions(options.decimal, options.dates)
+    names = _distinct_names(cells.names)
+    markers = sure_markers(options)
+    columns: dict[str, Column] = {}
+    unclear: dict[str, pa.ChunkedArray] = {}
+    with_na: dict[str, pa.ChunkedArray] = {}
+    for name, heading in zip(names, cells.names, strict=True):
+        values = tidied(cells.columns.pop(0)[bool(units) :], markers, cells.marked)
+        if markers != options.missing and (rest := without_na(values)) is not None:
+            with_na[name], values = values, rest
+        if heading.strip() or values.null_count < len(values):
+            try:
+                columns[name] = Column.of(name, values, conventions)
+            except Ambiguous:
+                unclear[name] = values
+    for name, values in unclear.items():
+        columns[name] = _settled(name, values, conventions, cells.likely_mark, options)
+    if not columns:
+        raise Unreadable("it is empty")
+    notes = []
+    with_na = {name: values for name, values in with_na.items() if name in columns}
+    is_the_custom = any(columns[name].type in ("number", "date") for name in with_na)
+    for name, values in with_na.items():
+        if may_name_something(columns[name], options, is_the_custom):
+            columns[name] = Column.of(name, values, conventions)
+        elif not is_the_custom and not options.hides(name):
+            notes.append(f"In column {name}, {NA} was counted as an empty cell.")
+    declared = dict(zip(names, units, strict=False)) | {names[n]: u for n, u in cells.units.items()}
+    return [columns[n].measured_in(declared.get(n, "")) for n in names if n in columns], notes
+
 
 def _settled(
-    name: str, values: pa.ChunkedArray, conventions: Conventions, likely_mark: DecimalMark | None
+    name: str,
+    values: pa.ChunkedArray,
+    conventions: Conventions,
+    likely_mark: DecimalMark | None,
+    options: TableOptions,
 ) -> Column:
-    """Read a column by what the others showed. Raises `Ambiguous`."""
+    """Read a column by what the others showed."""
     try:
         return Column.of(name, values, conventions)
     except Ambiguous as doubt:
         # Where points are usual 1.234 is a decimal, but 1,234 may still be either.
-        if likely_mark != "." or "," in doubt.value:
-            raise
-    return Column.of(name, values, Conventions(".", conventions.order))
-
-
-def _explain(doubt: Ambiguous, name: str, values: pa.ChunkedArray, share_rows: bool) -> str:
-    """The writer is told why a source failed, so the cell is quoted only if rows are shared."""
-    row = pc.index(pc.match_substring(values, doubt.value.lstrip("+-")), True).as_py() + 1
-    value = f'"{doubt.value}"' if share_rows else "the value"
-    return f'{value} in column "{name}", data row {row}, is ambiguous: {doubt}'
+        if likely_mark == "." and "," not in doubt.value:
+            return _settled(name, values, Conventions(".", conventions.order), None, options)
+        row = pc.index(pc.match_substring(values, doubt.value.lstrip("+-")), True).as_py() + 1
+        # The writer may be told why a source failed.
+        may_quote = options.shows_rows and not options.hides(name)
+        value = f'"{doubt.value}"' if may_quote else "the value"
+        where = f'{value} in column "{name}", data row {row}'
+        raise Unreadable(f"{where}, is ambiguous: {doubt}") from None
 
 
 def _distinct_names(headings: list[str]) -> list[str]:
@@ -105,6 +172,6 @@ def _distinct_names(headings: list[str]) -> list[str]:
 
 def _natural(column: Column) -> "pd.Series[Any]":
     values = column.values
-    if column.type != "number" or (values % 1).any() or values.abs().max() >= 2**63:
+    if column.type != "number" or column.places != 0:
         return values
     return values.astype("Int64" if values.hasnans else "int64")

@@ -4,13 +4,18 @@ import math
 from datetime import datetime
 from decimal import Decimal
 
+EMPTY = "(empty)"
+
 
 def written(value: object) -> str:
     if value is None or value != value:
-        return "(empty)"
+        return EMPTY
     if isinstance(value, float) and math.isfinite(value):
         # Fifteen digits are all that a float holds for certain.
         return f"{Decimal(f'{value + 0.0:.15g}'):f}"
+    if isinstance(value, Decimal) and value.is_finite():
+        text = f"{value:f}"
+        return text.rstrip("0").removesuffix(".") if "." in text else text
     if isinstance(value, datetime):
         return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
     return " ".join(str(value).split())

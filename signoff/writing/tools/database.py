@@ -1,14 +1,23 @@
 """Tables in a DuckDB that can reach nothing else."""
 
-from collections.abc import Mapping
-from threading import Timer
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from threading import Lock, Timer
+from typing import Any
 
 import duckdb
-import pandas as pd
+import pyarrow as pa
+import sqlglot
+from sqlglot import exp
+from sqlglot.optimizer.qualify import qualify
 
-from signoff.sources.tables.words import written
-from signoff.writing.toolbox import ToolError
-from signoff.writing.tools.provenance import check_provenance
+from signoff.core.document import Block, Document
+from signoff.core.text import plural
+from signoff.sources.tables.grid import grid_blocks
+from signoff.writing.toolbox import ToolError, ToolResult
+from signoff.writing.tools.joins import check_joins
+from signoff.writing.tools.measures import headings_of
+from signoff.writing.tools.provenance import check_provenance, typed_labels
 
 MAX_SECONDS = 20
 MAX_ROWS = 200
@@ -23,39 +32,84 @@ _SEALED: dict[str, str | bool | int | float | list[str]] = {
     "temp_directory": "",
     "threads": 2,
 }
+_CANNOT_CHECK = "That SQL cannot be checked. Write it more plainly."
 
 
 class Database:
-    def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
-        self._names = set(tables)
+    def __init__(self, tables: Mapping[str, pa.Table], origins: Mapping[str, str]) -> None:
+        """`origins` says where each table is from."""
+        self._schemas = {name: table.schema for name, table in tables.items()}
+        self._described: dict[str, str] = {}
+        self._lock = Lock()
         self._connection = duckdb.connect(config=_SEALED)
-        for name, frame in tables.items():
-            self._connection.register(name, frame)
+        for name, table in tables.items():
+            # A table, since a view has no rowid to tell repeated rows by.
+            relation = self._connection.from_arrow(table)
+            relation.create(f'"{name}"')
+            columns = map("{} {}".format, table.column_names, relation.types)
+            about = f"{plural(table.num_rows, 'row')}, from {origins[name]}"
+            self._described[name] = f"{name}({', '.join(columns)}) -- {about}"
         self._connection.execute("SET lock_configuration = true")
 
     def close(self) -> None:
         self._connection.close()
 
-    def answer(self, sql: str) -> str:
+    def answer(self, sql: str) -> ToolResult:
         if len(sql) > MAX_SQL_CHARACTERS:
             raise ToolError(f"The query is over the limit of {MAX_SQL_CHARACTERS:,} characters.")
         timer = Timer(MAX_SECONDS, self._connection.interrupt)
-        timer.start()
         try:
-            statements = self._connection.extract_statements(sql)
-            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise ToolError("Give exactly one SELECT. The tables cannot be changed.")
-            check_provenance(sql, self._names)
-            result = self._connection.execute(sql)
-            header = [column[0] for column in result.description]
-            rows = result.fetchmany(MAX_ROWS + 1)
+            with self._lock:
+                timer.start()
+                return self._answer(sql)
         except duckdb.InterruptException:
             raise ToolError(f"The query took more than {MAX_SECONDS} seconds.") from None
         except duckdb.Error as error:
             raise ToolError(str(error)) from None
+        except sqlglot.errors.SqlglotError:
+            raise ToolError(_CANNOT_CHECK) from None
         finally:
             timer.cancel()
-        lines = [" | ".join(map(written, row)) for row in [header, *rows[:MAX_ROWS]]]
+
+    def _answer(self, sql: str) -> ToolResult:
+        statements = self._connection.extract_statements(sql)
+        if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+            raise ToolError("Give exactly one SELECT. The tables cannot be changed.")
+        query = sqlglot.parse_one(sql, dialect="duckdb")
+        check_provenance(query, self._schemas)
+        result = self._connection.execute(sql)
+        names = [column[0] for column in result.description]
+        rows = result.fetchmany(MAX_ROWS + 1)
+        resolved = self._resolved(query)
+        check_joins(resolved, self._count_rows)
+        shown = [[_plain(value) for value in row] for row in rows[:MAX_ROWS]]
+        headings = headings_of(resolved, names, shown, self._schemas)
+        blocks = list(grid_blocks(headings, shown, typed_labels(query)))
         if len(rows) > MAX_ROWS:
-            lines.append("(There are more rows. Filter or aggregate to see them.)")
-        return "\n".join(lines if rows else [*lines, "(No rows.)"])
+            blocks.append(Block(text="(There are more rows. Filter or aggregate to see them.)"))
+        elif not rows:
+            blocks.append(Block(text="(No rows.)"))
+        read = {table.name.lower() for table in query.find_all(exp.Table)}
+        schema = "\n".join(text for name, text in self._described.items() if name in read)
+        return ToolResult(Document(blocks=tuple(blocks)), {"sql": sql, "schema": schema})
+
+    def _resolved(self, query: exp.Expr) -> exp.Expr:
+        """With stars spelled out, and each column under the name of its table."""
+        schema: dict[str, Any] = {
+            name: dict.fromkeys(fields.names, "UNKNOWN") for name, fields in self._schemas.items()
+        }
+        return qualify(query.copy(), "duckdb", schema=schema, validate_qualify_columns=False)
+
+    def _count_rows(self, probe: exp.Expr) -> Sequence[int]:
+        try:
+            return self._connection.execute(probe.sql("duckdb")).fetchall()[0]
+        except (duckdb.BinderException, duckdb.ParserException):
+            raise ToolError(f"{_CANNOT_CHECK} Put each join in a WITH of its own.") from None
+
+
+def _plain(value: object) -> object:
+    """Python would write a duration as "1 day, 2:00:00"."""
+    if isinstance(value, timedelta):
+        hours = value / timedelta(hours=1)
+        return f"{hours:g} hours" if hours % 24 else plural(value.days, "day")
+    return value

@@ -1,8 +1,9 @@
 """A query's result is evidence, so its values must come from the tables and not from the query."""
 
+import re
 from collections.abc import Collection
+from decimal import Decimal
 
-import sqlglot
 from sqlglot import exp
 
 from signoff.writing.toolbox import ToolError
@@ -10,26 +11,35 @@ from signoff.writing.toolbox import ToolError
 # What is typed in these picks rows, and is never itself a value of the result.
 _CHOOSING = (exp.Where, exp.Having, exp.Qualify, exp.Order, exp.Group, exp.Predicate, exp.Count)
 _FROM_NOWHERE = (exp.Values, exp.Unnest, exp.Explode, exp.GenerateSeries, exp.Lateral)
-_TAKE_A_SETTING = (exp.Round, exp.Quantile, exp.PercentileCont, exp.PercentileDisc, exp.Substring)
-_SETTINGS = (exp.DataTypeParam, exp.WindowSpec, exp.Limit, exp.Offset, exp.Left, exp.Right)
+# Every argument but the first is a setting.
+_TAKE_SETTINGS = (
+    *(exp.Round, exp.Trunc, exp.Quantile, exp.PercentileCont, exp.PercentileDisc, exp.NthValue),
+    *(exp.Substring, exp.Left, exp.Right, exp.SplitPart, exp.Mod),
+)
+_SETTINGS = (exp.DataTypeParam, exp.WindowSpec, exp.Limit, exp.Offset, exp.Ntile, exp.Interval)
+_FILL_A_GAP = (exp.If, exp.Case, exp.Coalesce, exp.Nullif, exp.Greatest, exp.Least)
+# From one unit of time or size to another.
+_CONVERSIONS = {7, 12, 24, 52, 60, 365, Decimal("365.25"), 1024, 1440, 3600, 86_400}
+# A total is often spread over the days, weeks or months that it covers.
+_MOST_PARTS = 31
+_MOST_STEPS = 3
 
 
-def check_provenance(sql: str, tables: Collection[str]) -> None:
-    try:
-        query = sqlglot.parse_one(sql, dialect="duckdb")
-    except sqlglot.errors.SqlglotError:
-        raise ToolError("That SQL cannot be checked. Write it more plainly.") from None
+def check_provenance(query: exp.Expr, tables: Collection[str]) -> None:
     known = {*tables, *(cte.alias.lower() for cte in query.find_all(exp.CTE))}
     read = {table.name.lower() for table in query.find_all(exp.Table)}
     recursive = any(clause.recursive for clause in query.find_all(exp.With))
     if not read & set(tables) or read - known or recursive or query.find(*_FROM_NOWHERE):
         raise ToolError(f"Select from these tables, and nothing else: {', '.join(sorted(tables))}.")
+    if query.find(exp.Pivot) and query.find(exp.Join):
+        raise ToolError("A PIVOT of a join cannot be checked. Use sum(x) FILTER (WHERE ...).")
     for select in query.find_all(exp.Select):
         for column in [] if _only_chooses(select) else select.expressions:
             if _is_made_up(column.unalias()):
                 raise ToolError(
                     f"`{column.sql('duckdb')}` would put a value that you typed into the result. "
-                    "Type numbers only in conditions, and do further arithmetic with calculate."
+                    "Type numbers in conditions, or to make a percentage or change a unit. "
+                    "Do other arithmetic with calculate."
                 )
     for limit in query.find_all(exp.Limit, exp.Offset):
         # Counting the rows of `LIMIT 4000 + 900` would give a number that the input does not show.
@@ -37,26 +47,84 @@ def check_provenance(sql: str, tables: Collection[str]) -> None:
             raise ToolError("Give LIMIT and OFFSET as plain numbers.")
 
 
+def typed_labels(query: exp.Expr) -> set[str]:
+    """Such as 'over 500', whose digits are the writer's own."""
+    texts = (literal for literal in query.find_all(exp.Literal) if literal.is_string)
+    return {text.name for text in texts if _has_digits(text) and not _only_chooses(text)}
+
+
 def _is_made_up(column: exp.Expr) -> bool:
-    is_label = column.is_string
-    if not is_label and not column.find(exp.Column, exp.Star, exp.Count, exp.Window):
+    if not column.is_string and not column.find(exp.Column, exp.Star, exp.Count, exp.Window):
         return True
-    return any(not _is_harmless(literal) for literal in column.find_all(exp.Literal))
+    typed = [n for n in column.find_all(exp.Literal) if _has_digits(n) and not _is_setting(n)]
+    steps = [literal for literal in typed if not _stands_alone(literal)]
+    if len(steps) > _MOST_STEPS or not all(map(_is_plain_step, steps)):
+        return True
+    # x / x and x - x are constants, from which plain steps could build any number.
+    cancels = any(node.left == node.right for node in column.find_all(exp.Div, exp.Sub))
+    return cancels or sum(isinstance(s.parent, exp.Mul) and not _is_tens(s) for s in steps) > 1
 
 
-def _is_harmless(literal: exp.Literal) -> bool:
+def _is_setting(literal: exp.Literal) -> bool:
     parent = literal.parent
-    if _only_chooses(literal) or not any(letter.isdigit() for letter in literal.name):
+    if _only_chooses(literal) or isinstance(parent, _SETTINGS):
         return True
-    if isinstance(parent, exp.Limit | exp.Offset | exp.DataTypeParam):
+    if isinstance(parent, exp.Lag | exp.Lead):
+        return literal.arg_key == "offset" or literal.name == "0"
+    if isinstance(parent, exp.Cast) and parent.to.is_type(*exp.DataType.TEMPORAL_TYPES):
+        # A day to count from, as in `date_diff('day', ordered, DATE '2026-12-01')`.
+        return isinstance(parent.parent, exp.DateDiff | exp.Sub)
+    if isinstance(parent, exp.If) and literal.arg_key == "this":
         return True
-    if isinstance(parent, _TAKE_A_SETTING + _SETTINGS):
-        return literal.arg_key != "this" or isinstance(parent.parent, exp.WithinGroup)
-    if isinstance(parent, exp.Mul):
-        return literal.name in ("1.0", "100", "100.0")
-    if isinstance(parent, exp.If | exp.Case | exp.Coalesce | exp.Nullif):
-        return literal.name in ("0", "1", "0.0", "1.0")
-    return False
+    return isinstance(parent, _TAKE_SETTINGS) and (
+        literal.arg_key != "this" or isinstance(parent.parent, exp.WithinGroup)
+    )
+
+
+def _stands_alone(literal: exp.Literal) -> bool:
+    """The 0 or 1 of a CASE, or a label that nothing is done to."""
+    if not literal.is_string:
+        return isinstance(literal.parent, _FILL_A_GAP) and literal.to_py() in (0, 1)
+    parent = literal.parent
+    while isinstance(parent, exp.If | exp.Case | exp.Alias):
+        parent = parent.parent
+    is_number = re.fullmatch(r"[-+]?[\d_.,\s]+([eE][-+]?\d+)?", literal.name)
+    return isinstance(parent, exp.Select) and not is_number and not _reworks_text(parent.root())
+
+
+def _reworks_text(query: exp.Expr) -> bool:
+    """Elsewhere in the query, a label's digits could be cut out of it."""
+    cutting = (exp.Substring, exp.Left, exp.Right, exp.SplitPart, exp.Replace, exp.Trim, exp.DPipe)
+    others = (exp.RegexpExtract, exp.RegexpReplace, exp.Bracket, exp.Concat, exp.Translate)
+    return bool(query.find(*cutting, *others, exp.Anonymous))
+
+
+def _is_plain_step(literal: exp.Literal) -> bool:
+    """It rescales a value from the tables, or turns a ratio into a change."""
+    parent = literal.parent
+    if literal.is_string or not isinstance(parent, exp.Binary):
+        return False
+    value = Decimal(literal.name)
+    other = parent.right if literal is parent.left else parent.left
+    if not other.find(exp.Column, exp.Star):
+        # The root in a rate of growth: pow(last / first, 1.0 / 3).
+        return isinstance(parent.find_ancestor(exp.Pow, exp.Select), exp.Pow) and value <= 12
+    if isinstance(parent, exp.Add | exp.Sub):
+        is_total = other.find(exp.Sum, exp.Count) and not other.find(exp.Div)
+        return not is_total and (value == 1 or (value == 100 and bool(other.find(exp.Div))))
+    if isinstance(parent, exp.Pow):
+        return literal is parent.right and value in (2, Decimal("0.5"))
+    if isinstance(parent, exp.Div | exp.IntDiv) and literal is parent.right:
+        return _is_tens(literal) or value in _CONVERSIONS or value in range(2, _MOST_PARTS + 1)
+    return isinstance(parent, exp.Mul) and (_is_tens(literal) or value in _CONVERSIONS)
+
+
+def _is_tens(literal: exp.Literal) -> bool:
+    return Decimal(literal.name).normalize().as_tuple().digits == (1,)
+
+
+def _has_digits(literal: exp.Literal) -> bool:
+    return any(map(str.isdigit, literal.name))
 
 
 def _only_chooses(node: exp.Expr) -> bool:

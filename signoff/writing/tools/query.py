@@ -7,13 +7,16 @@ from functools import cache
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
+from signoff.core.period import Period
 from signoff.core.snapshot import Snapshot
 from signoff.sources.library import Library
 from signoff.sources.source import Source
-from signoff.sources.tables.spec import TableSource
-from signoff.writing.toolbox import Tool
+from signoff.sources.tables.source import TableSource
+from signoff.writing.toolbox import Tool, ToolError, ToolResult
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from signoff.writing.tools.database import Database
 
 _SCHEMA = {"type": "object", "properties": {"sql": {"type": "string"}}, "required": ["sql"]}
@@ -37,13 +40,38 @@ def query_tools(
     def database() -> "Database":
         from signoff.writing.tools.database import Database
 
-        tables = {name: source.load(root).frame for name, (source, _) in shared.items()}
-        opened = Database(tables)
+        tables = {name: _rows(*pair, root) for name, pair in shared.items()}
+        opened = Database(tables, {name: _origin(read) for name, (_, read) in shared.items()})
         cleanup.callback(opened.close)
         return opened
 
-    def run(tool_input: dict[str, Any]) -> str:
+    def run(tool_input: dict[str, Any]) -> ToolResult:
         return database().answer(str(tool_input.get("sql", "")))
 
     names = ", ".join(f'"{name}" ({snapshot.address})' for name, (_, snapshot) in shared.items())
     return [Tool("query", f"Run one DuckDB SELECT on all rows of: {names}.", _SCHEMA, run)]
+
+
+def _rows(source: TableSource, snapshot: Snapshot, root: Path) -> "pa.Table":
+    """The table that the snapshot describes, whatever the source holds by now."""
+    from signoff.sources.tables.stored import as_arrow, unpacked
+
+    if packed := snapshot.facts.get("parquet"):
+        rows = unpacked(packed)
+    else:
+        period = snapshot.facts.get("period")
+        table = source.load(root, period and Period.model_validate(period))
+        if table.digest != snapshot.facts["digest"]:
+            raise ToolError(
+                f"{snapshot.address} has changed since it was read, and no copy of its rows was "
+                "kept. Work from its profile."
+            )
+        rows = as_arrow(table)
+    return rows.select([name for name in rows.column_names if not source.hides(name)])
+
+
+def _origin(snapshot: Snapshot) -> str:
+    if sql := snapshot.facts.get("sql"):
+        bound = (f":{name} = {day}" for name, day in snapshot.facts["parameters"].items())
+        return ", ".join([f"the result of {' '.join(sql.split())}", *bound])
+    return snapshot.address

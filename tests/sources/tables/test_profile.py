@@ -5,7 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from signoff.core.baseline import Baseline
+from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
+from signoff.sources.fetcher import Unreadable
+from signoff.sources.memory import Reading
 from tests.table_sources import column, read_csv
 
 ORDERS = """\
@@ -45,7 +49,7 @@ def broken(snapshot):
 
 
 def test_the_profile_counts_what_is_wrong(tmp_path):
-    table = read_csv(tmp_path, ORDERS)
+    table = read_csv(tmp_path, ORDERS, share_rows=True)
     profile, amount = table.facts["profile"], column(table, "amount")
 
     assert (profile["rows"], profile["duplicate_rows"], profile["nulls"]["email"]) == (7, 1, 1)
@@ -62,7 +66,9 @@ def test_the_profile_counts_what_is_wrong(tmp_path):
 def test_counts_agree_with_counting_by_hand(tmp_path_factory, rows):
     content = "a,b\n" + "".join(f"{a},{b}\n" for a, b in rows)
 
-    profile = read_csv(tmp_path_factory.mktemp("t"), content).facts["profile"]
+    profile = read_csv(tmp_path_factory.mktemp("t"), content, header_row=1, totals=False).facts[
+        "profile"
+    ]
 
     assert (profile["rows"], profile["duplicate_rows"]) == (len(rows), len(rows) - len(set(rows)))
     assert profile["nulls"]["a"] == sum(not a for a, _ in rows)
@@ -125,16 +131,17 @@ def test_drift_is_reported_and_an_unchanged_table_then_reads_the_same(tmp_path):
     def stored(snapshot):
         return Snapshot.model_validate_json(snapshot.model_dump_json())
 
-    first = read_csv(tmp_path, "a,b,c\n1,x,p\n2,y,q\n3,z,r\n4,z,r\n")
-    changed = "a,b,d\n10,x,p\n20,,q\n30,z,r\n40,z,r\n50,z,r\n"
+    first = read_csv(tmp_path, "a,b,c\n" + "1,x,p\n2,y,q\n3,z,r\n4,z,r\n" * 3)
+    changed = "a,b,d\n" + "10,x,p\n20,,q\n30,z,r\n40,z,r\n50,z,r\n" * 3
     second = read_csv(tmp_path, changed, baseline=stored(first))
     third = read_csv(tmp_path, changed, baseline=stored(second), as_of=date(2026, 12, 8))
 
     assert [line.partition(": ")[2] for line in second.text.splitlines() if "Drift" in line] == [
-        "The number of rows rose from 4 to 5 (25%).",
+        "The number of rows rose from 12 to 15 (25%).",
+        "The number of duplicate rows rose from 8 to 10 (25%).",
         "Column c is gone.",
         "Column a has a median that rose from 2.5 to 30 (1100%).",
-        "Column b went from 0 empty (0%) to 1 empty (20%).",
+        "Column b went from 0 empty (0%) to 3 empty (20%).",
         "Column d is new.",
     ]
     assert (third.text, third.facts["digest"]) == (second.text, second.facts["digest"])
@@ -146,3 +153,60 @@ def test_a_changed_cell_changes_the_digest_even_if_the_profile_stays(tmp_path, e
 
     assert before.text == after.text
     assert before.facts["digest"] != after.facts["digest"]
+
+
+@pytest.mark.parametrize("people", [1, 3, 10])
+def test_no_value_can_be_read_off_the_profile_of_a_few(tmp_path, people):
+    salaries = [str(51_300 + 1700 * n) for n in range(people)]
+
+    table = read_csv(tmp_path, "name,salary\n" + "".join(f"Ann,{pay}\n" for pay in salaries))
+
+    assert not any(pay in table.model_dump_json() for pay in salaries)
+
+
+def test_shared_rows_are_a_grid_with_headers_unit_and_scale(tmp_path):
+    content = "region,year,Revenue (€m),share\nEU,2025,12.5,40%\nNA,2025,18.75,60%\n"
+
+    row = read_csv(tmp_path, content, share_rows=True).document.blocks[-1]
+
+    assert row.text == "NA | 2025 | 18.75 | 60%"
+    assert [
+        (row.text_of(cell.span), cell.row_headers, cell.column_headers, cell.unit, cell.scale)
+        for cell in row.cells
+        if not cell.is_header
+    ] == [
+        ("18.75", ("NA", "2025"), ("Revenue (€m)",), "€", 10**6),
+        ("60%", ("NA", "2025"), ("share",), "%", 1),
+    ]
+
+
+def test_a_table_that_is_only_queried_shows_no_cell(tmp_path):
+    assert read_csv(tmp_path, ORDERS, share_rows="query").text == read_csv(tmp_path, ORDERS).text
+
+
+def test_a_hidden_column_is_shown_nowhere_and_is_still_held_to_its_rules(tmp_path):
+    table = read_csv(tmp_path, ORDERS, share_rows=True, hide="Email", rules=RULES[:1])
+
+    assert "example" not in table.model_dump_json()
+    assert "email" not in table.facts["profile"]["columns"]
+    assert broken(table) == [("email", 1), ("email", 1)]
+    with pytest.raises(Unreadable, match='no column "mail" to hide'):
+        read_csv(tmp_path, ORDERS, share_rows=True, hide="mail")
+
+
+def test_a_table_is_changed_by_its_cells_and_not_by_the_wording_of_an_older_release(tmp_path):
+    # As release 0.1 stored this table.
+    content = "region,sales\nnorth,10.5\nsouth,20\neast,31\nTotal,61.5\n"
+    old = read_csv(tmp_path, content, share_rows=True)
+    text = Document.from_text("Row 1: region: north; sales: 10.5")
+    old = old.model_copy(
+        update={"document": text, "facts": old.facts | {"digest": "b5d9a61c8a221610"}}
+    )
+
+    def state(now):
+        table = read_csv(tmp_path, now, baseline=old, share_rows=True)
+        return Reading(table, Baseline(old, date(2026, 11, 1))).state
+
+    assert state(content) == "unchanged"
+    assert state(content.replace("east", "west")) == "changed"
+    assert state(content.replace("sales", "costs")) == "changed"

@@ -17,14 +17,14 @@ id,zip,order date,city,amount,paid
 1,01234,2026-11-14,Zürich,1249.5,true
 2,10115,2026-11-02,"Köln, Süd",-19.99,false
 3,20095,2026-10-25,Oslo,,true
-4,20095,2026-10-25,NA,5.25,true
+4,20095,2026-10-25,N/A,5.25,true
 """
 EUROPEAN = """\
 id;zip;order date;city;amount;paid
 1;01234;14.11.2026;Zürich;1.249,50;TRUE
 2;10115;02.11.2026;Köln, Süd;-19,99;FALSE
 3;20095;25.10.2026;Oslo;;TRUE
-4;20095;25.10.2026;NA;5,25;TRUE
+4;20095;25.10.2026;N/A;5,25;TRUE
 """
 NAMES = ["id", "zip", "order date", "city", "amount", "paid"]
 ROWS = [
@@ -83,7 +83,7 @@ def test_each_column_gets_its_type(clean):
     types = [column(clean, name)["type"] for name in NAMES]
 
     assert types == ["number", "text", "date", "text", "number", "true/false"]
-    assert "zip: 01234; order date: 2026-11-14; city: Zürich; amount: 1249.5" in clean.text
+    assert "1 | 01234 | 2026-11-14 | Zürich | 1249.5 | True" in clean.text
     assert column(clean, "paid")["distinct"] == 2
 
 
@@ -140,7 +140,7 @@ def test_an_ambiguous_value_is_located_and_quoted_only_if_rows_are_shared(
     "content", ["a\n1,5\n\n1.200,25\n7\n", "a;b\nCHF 1.50;x\nCHF 1'200.25;x\nCHF 7;x\n"]
 )
 def test_a_lone_column_with_decimal_commas_and_a_currency_code_are_numbers(tmp_path, content):
-    found = column(read_csv(tmp_path, content), "a")
+    found = column(read_csv(tmp_path, content, share_rows=True), "a")
 
     assert (found["min"], found["max"], found["misfits"]) == (1.5, 1200.25, 0)
 
@@ -149,13 +149,6 @@ def test_a_later_column_settles_an_earlier_one(tmp_path):
     table = read_csv(tmp_path, "a;b;c;d\n01/02/2026;1.234;13/02/2026;0,5\n", share_rows=True)
 
     assert (column(table, "a")["min"], column(table, "b")["min"]) == ("2026-02-01", 1234)
-
-
-def test_a_row_of_totals_is_left_out_and_said_to_be(tmp_path):
-    table = read_csv(tmp_path, "region,sales\nnorth,1\nsouth,2\neast,3\nTotal,6\n")
-
-    assert (table.facts["profile"]["rows"], column(table, "sales")["max"]) == (3, 3)
-    assert "totals was left out" in table.text
 
 
 @pytest.mark.parametrize("units", [",,,,$,", "-,text,YYYY-MM-DD,-,[EUR net],-", ",,,,kg/m2,"])

@@ -1,9 +1,7 @@
 """What a deployment can say about a table. Importing this does not import pandas."""
 
 import re
-from abc import abstractmethod
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -15,14 +13,9 @@ from pydantic import (
 )
 
 from signoff.core.errors import UserError
-from signoff.core.snapshot import Snapshot
 from signoff.core.spec import Spec, one_or_many
 from signoff.core.user_code import load_function
-from signoff.sources.source import Source, SourceContext
-
-if TYPE_CHECKING:
-    from signoff.sources.tables.cells import Cells
-    from signoff.sources.tables.table import Table
+from signoff.sources.tables.words import folded
 
 
 class Rule(Spec):
@@ -56,10 +49,17 @@ class Rule(Spec):
         return self
 
 
-class TableSource(Source):
-    """A source that may be a table, which the writer gets as a profile."""
+class TableOptions(Spec):
+    """How a table is read, what must hold for it, and how much of it the models get."""
 
-    share_rows: bool = Field(False, description="Let the models see and query a table's rows.")
+    share_rows: bool | Literal["query"] = Field(
+        False,
+        description="`true` shows the models a table's first rows and lets them query all. "
+        "`query` lets them query it, and shows no row.",
+    )
+    hide: Annotated[tuple[str, ...], BeforeValidator(one_or_many)] = Field(
+        (), description="Columns that no model may see or query."
+    )
     key: Annotated[tuple[str, ...], BeforeValidator(one_or_many)] = Field(
         (), description="The column or columns that identify a row."
     )
@@ -75,8 +75,18 @@ class TableSource(Source):
     )
     missing: tuple[str, ...] = Field(
         ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan"),
-        description="Text that counts as an empty cell.",
+        description="Text that counts as an empty cell. Unless this is set, `NA` among codes "
+        "such as `EU` is a value, and so is all text from a database.",
     )
+
+    @property
+    def shows_rows(self) -> bool:
+        return self.share_rows is True
+
+    def hides(self, column: str) -> bool:
+        """A second column called email is "email (5)"."""
+        names = folded(column), re.sub(r" \(\d+\)$", "", folded(column))
+        return any(folded(hidden) in names for hidden in self.hide)
 
     @field_validator("pandera")
     @classmethod
@@ -87,18 +97,3 @@ class TableSource(Source):
             except UserError as error:
                 raise ValueError(" ".join(str(error).splitlines())) from None
         return reference
-
-    @abstractmethod
-    def cells(self, root: Path) -> "Cells":
-        """The table as it is stored. Raises `Unreadable`."""
-
-    def load(self, root: Path) -> "Table":
-        """The table with each column in its type. Raises `Unreadable`."""
-        from signoff.sources.tables.table import Table
-
-        return Table.of(self.cells(root), self)
-
-    def profiled(self, title: str, around: SourceContext) -> Snapshot:
-        from signoff.sources.tables.snapshot import table_snapshot
-
-        return table_snapshot(self, title, around)

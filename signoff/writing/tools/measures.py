@@ -1,0 +1,85 @@
+"""What each column of a query's result measures, told from the SQL and never from its alias."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from numbers import Real
+
+import pyarrow as pa
+from sqlglot import exp
+from sqlglot.optimizer.scope import Scope, build_scope
+
+from signoff.sources.tables.grid import Heading, numbers_a_period
+from signoff.sources.tables.profile import names_an_identifier
+from signoff.sources.tables.stored import measure_of
+
+Measure = tuple[str, int]
+
+_NONE: Measure = ("", 1)
+_SCALES = (10**3, 10**6, 10**9)
+# The result of these is in the unit of their first argument.
+_KEEP_THE_UNIT = (
+    *(exp.Alias, exp.Paren, exp.Cast, exp.Round, exp.Abs, exp.Neg, exp.Coalesce, exp.Nullif),
+    *(exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Median, exp.AnyValue, exp.Lag, exp.Lead),
+    *(exp.Window, exp.Filter),
+)
+
+
+def headings_of(
+    resolved: exp.Expr,
+    names: Sequence[str],
+    rows: Sequence[Sequence[object]],
+    tables: Mapping[str, pa.Schema],
+) -> list[Heading]:
+    scope = build_scope(resolved)
+    headings = []
+    for at, name in enumerate(names):
+        values = [row[at] for row in rows if row[at] is not None]
+        numeric = all(isinstance(v, Real | Decimal) and not isinstance(v, bool) for v in values)
+        column, inner = _selected(scope, at) if scope else (None, None)
+        computed = bool(column and column.find(exp.AggFunc, exp.Window))
+        named = not computed and (names_an_identifier(name) or numbers_a_period(name))
+        if not numeric or (named and all(isinstance(value, int) for value in values)):
+            headings.append(Heading(name, labels_rows=True))
+        else:
+            measure = _measure(column, inner, tables) if column and inner else _NONE
+            headings.append(Heading(name, False, *measure))
+    return headings
+
+
+def _selected(scope: Scope, at: int) -> tuple[exp.Expr | None, Scope | None]:
+    """The halves of a UNION may measure different things."""
+    query = scope.expression
+    if isinstance(query, exp.Select) and at < len(query.expressions):
+        return query.expressions[at], scope
+    return None, None
+
+
+def _measure(node: exp.Expr, scope: Scope, tables: Mapping[str, pa.Schema]) -> Measure:
+    if isinstance(node, exp.Column):
+        return _of_column(node, scope, tables)
+    if isinstance(node, _KEEP_THE_UNIT):
+        return _measure(node.this, scope, tables)
+    if isinstance(node, exp.Case):
+        return _measure(node.args["ifs"][0].args["true"], scope, tables)
+    if not isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Div):
+        return _NONE
+    left, right = (_measure(side, scope, tables) for side in (node.left, node.right))
+    if isinstance(node, exp.Add | exp.Sub):
+        return left if left == right else _NONE
+    if isinstance(node, exp.Div) and node.right.is_number:
+        divisor = float(node.right.to_py())
+        return left[0], left[1] * (int(divisor) if divisor in _SCALES else 1)
+    factors = [n for n in node.find_all(exp.Literal) if isinstance(n.parent, exp.Mul)]
+    is_ratio = any(not division.right.is_number for division in node.find_all(exp.Div))
+    return ("%", 1) if is_ratio and [n.to_py() for n in factors].count(100) == 1 else _NONE
+
+
+def _of_column(column: exp.Column, scope: Scope, tables: Mapping[str, pa.Schema]) -> Measure:
+    source = scope.sources.get(column.table)
+    if isinstance(source, exp.Table):
+        fields = (f for f in tables.get(source.name, ()) if f.name.lower() == column.name.lower())
+        return next(map(measure_of, fields), _NONE)
+    if isinstance(source, Scope) and isinstance(query := source.expression, exp.Select):
+        chosen = (c for c in query.expressions if c.alias_or_name == column.name)
+        return next((_measure(c, source, tables) for c in chosen), _NONE)
+    return _NONE
