@@ -125,12 +125,13 @@ def _read_tidy(
 
 
 def _read_untidy(body: memoryview, separator: str, width: int, skipped: int) -> pa.Table:
-    rows = _untidy_rows(str(body, "utf-8"), separator, width, skipped)
-    schema = pa.schema([(str(number), pa.string()) for number in range(width)])
+    schema = pa.schema([(f"c{number}", pa.string()) for number in range(width)])
+    # The names go in as a first row, since stored checksums of such a file include their bytes.
+    rows = chain([schema.names], _untidy_rows(str(body, "utf-8"), separator, width, skipped))
     batches = []
     while batch := list(islice(rows, 50_000)):
         batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
-    return pa.Table.from_batches(batches, schema)
+    return pa.Table.from_batches(batches).slice(1)
 
 
 def _untidy_rows(text: str, separator: str, width: int, skipped: int) -> Iterator[list[str]]:

@@ -41,7 +41,7 @@ def is_unit(text: str) -> bool:
 
 
 def notes_below(columns: Sequence[Column], totals: Sequence[int]) -> range:
-    """The last rows, where they are remarks and the blank rows around them."""
+    """Whatever words follow the totals, or else remarks that end the table."""
     end = start = len(columns[0].empty)
     under_totals = bool(totals) and totals[-1] == _last_figure(columns)
     for row in range(end - 1, max(end - _MAX_NOTES, 0), -1):
@@ -51,7 +51,9 @@ def notes_below(columns: Sequence[Column], totals: Sequence[int]) -> range:
             break
         if filled and not (under_totals or _is_remark(columns, filled, row)):
             break
-        start = row if filled or start < end else start
+        if not (filled or under_totals or start < end):
+            break
+        start = row
     return range(start, end)
 
 

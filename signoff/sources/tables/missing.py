@@ -22,10 +22,15 @@ def sure_markers(options: TableOptions) -> tuple[str, ...]:
     return tuple(marker for marker in options.missing if marker != NA)
 
 
-def without_na(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+def without_na(cells: pa.ChunkedArray, marked: bool) -> pa.ChunkedArray | None:
     """None if the column holds none."""
     if not pa.types.is_string(cells.type) or not count(found := pc.equal(cells, NA)):
         return None
+    if marked:
+        # Its letters go too, like those of the reader's other marks: stored checksums lack them.
+        return cells.filter(
+            pc.if_else(found.fill_null(True), None, True), null_selection_behavior="emit_null"
+        )
     return pc.if_else(found, None, cells)
 
 

@@ -109,7 +109,7 @@ def _typed(
     with_na: dict[str, pa.ChunkedArray] = {}
     for name, heading in zip(names, cells.names, strict=True):
         values = tidied(cells.columns.pop(0)[bool(units) :], markers, cells.marked)
-        if markers != options.missing and (rest := without_na(values)) is not None:
+        if markers != options.missing and (rest := without_na(values, cells.marked)) is not None:
             with_na[name], values = values, rest
         if heading.strip() or values.null_count < len(values):
             try:
