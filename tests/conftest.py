@@ -40,6 +40,8 @@ def pytest_configure(config):
     home = tempfile.TemporaryDirectory(prefix="signoff-tests-", ignore_cleanup_errors=True)
     config.add_cleanup(home.cleanup)
     os.environ.update(NO_PHONING_HOME, PREFECT_HOME=home.name)
+    # Only a test that asks for the `chromium` fixture runs a page's scripts.
+    os.environ["SIGNOFF_BROWSER"] = "none"
     os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
     # Naming a server that is already up saves its start-up on each run of the tests.
     os.environ["PREFECT_API_URL"] = os.environ.get("TEST_PREFECT_API_URL") or start_prefect(config)

@@ -7,6 +7,7 @@ import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 from secrets import token_hex
+from unittest.mock import patch
 
 import pytest
 
@@ -76,25 +77,34 @@ def ledger_url(request, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def chromium():
-    try:
-        return find_chromium()
-    except NoBrowser as missing:
-        pytest.skip(str(missing))
+def installed_chromium():
+    with patch.dict(os.environ, SIGNOFF_BROWSER=""):
+        try:
+            return find_chromium()
+        except NoBrowser as missing:
+            pytest.skip(str(missing))
+
+
+@pytest.fixture
+def chromium(installed_chromium):
+    os.environ["SIGNOFF_BROWSER"] = installed_chromium
+    return installed_chromium
 
 
 @pytest.fixture(scope="module")
-def shared_browser(chromium):
+def shared_browser(installed_chromium):
     """An open fetcher keeps the browser up, so that a file's tests start it once."""
     from signoff.sources.browser.chromium import chromium_for
 
     with closing(Fetcher()) as fetcher:
-        chromium_for(fetcher)
+        with patch.dict(os.environ, SIGNOFF_BROWSER=installed_chromium):
+            chromium_for(fetcher)
         yield
 
 
 @pytest.fixture
 def no_browser(monkeypatch):
+    os.environ["SIGNOFF_BROWSER"] = ""
     monkeypatch.setattr("signoff.sources.browser.installed._PROGRAMS", ())
 
 

@@ -39,7 +39,9 @@ class Settings(BaseSettings):
         "model may send us to. Hosts in a deployment's own `sources` need no entry.",
     )
     signoff_browser: str = Field(
-        "", description="The Chromium or Chrome that renders pages. Default: one on the PATH."
+        "",
+        description="The Chromium or Chrome that renders pages, or `none`. "
+        "Default: one on the PATH.",
     )
 
     @classmethod

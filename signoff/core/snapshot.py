@@ -16,7 +16,8 @@ Kind = Literal["page", "feed", "pdf", "json", "text", "table", "tool", "report"]
 class Unread(BaseModel, frozen=True):
     """A part of a page that its markup does not give. A browser may be able to read it."""
 
-    kind: Literal["frame", "shadow", "script", "unsure"]
+    # "browser" is no part, but what this machine lacks to read them, with the command to get it.
+    kind: Literal["frame", "shadow", "script", "unsure", "browser"]
     what: str
 
 
@@ -80,7 +81,8 @@ class Snapshot(BaseModel, frozen=True):
         """What a partly read page leaves out, in words. Unsure digits were read, and marked."""
         parts = [part.what for part in self.unread if part.kind != "unsure"]
         # Readers are told of this, and a private page's frames may have secret addresses.
-        return "a frame, or what a script fills in" if parts and self.private else "; ".join(parts)
+        mends = (part.what for part in self.unread if part.kind == "browser")
+            return "; ".join(["a frame, or what a script fills in", *mends]) if parts and self.private else "; ".join(parts)
 
     @property
     def live(self) -> bool:

@@ -29,6 +29,7 @@ class Proof:
     # Why the source does not bear the citation out.
     problem: str = ""
     withheld: bool = False
+    partly_read: bool = False
     screenshots: tuple[str, ...] = field(default=(), repr=False)
     # The number of the panel that shows them instead.
     screenshots_in: int | None = None
@@ -78,7 +79,7 @@ def _proof(citation: Citation, source: Snapshot | None, for_readers: bool) -> Pr
     link = url if is_web(url) else None
     if not source:
         return Proof(citation, link, problem="No saved copy of this source is in the ledger.")
-    proof = Proof(citation, link, source.fetched_at)
+    proof = Proof(citation, link, source.fetched_at, partly_read=bool(source.unread))
     if source.problem:
         why = "" if for_readers else f": {source.problem.rstrip('.')}"
         return replace(proof, problem=f"It could not be read{why}.")

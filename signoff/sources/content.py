@@ -26,14 +26,20 @@ class NotText(Unreadable):
 
 
 def read_download(
-    address: str, download: Download, select: str | None = None, ignore: Sequence[str] = ()
+    address: str,
+    download: Download,
+    select: str | None = None,
+    ignore: Sequence[str] = (),
+    rendered: bool = False,
 ) -> Snapshot:
     """Raises `Unreadable`."""
     if not 200 <= download.status < 300:
         raise Unreadable(f"HTTP {download.status}")
     if download.body[:1024].lstrip().startswith(b"%PDF-"):
         return read_pdf(address, download.body)
-    return parsed(limits_for(download.body), _read_text, address, download, select, ignore)
+    return parsed(
+        limits_for(download.body), _read_text, address, download, select, ignore, rendered
+    )
 
 
 def read_pdf(address: str, data: bytes) -> Snapshot:
@@ -54,7 +60,7 @@ def limits_for(text: bytes | str) -> Limits:
 
 
 def _read_text(
-    address: str, download: Download, select: str | None, ignore: Sequence[str]
+    address: str, download: Download, select: str | None, ignore: Sequence[str], rendered: bool
 ) -> Snapshot:
     if feeds.is_xml_feed(download.body):
         return feeds.read_xml_feed(address, download)
@@ -65,7 +71,7 @@ def _read_text(
     if not text.strip():
         raise Unreadable("the page is blank")
     if _HTML.match(text):
-        return read_page(address, download, select, ignore)
+        return read_page(address, download, select, ignore, rendered)
     if "json" in declared or _JSON.match(text):
         try:
             return _read_json(address, text, download.url)

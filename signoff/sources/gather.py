@@ -55,9 +55,10 @@ def _as_one(parts: list[Snapshot]) -> Snapshot:
         return Snapshot(address=parts[0].address, problem=problem, watched=True)
     first, documents = parts[0], list({part.text: part.document for part in parts}.values())
     changes: dict[str, object] = {"watched": True, "private": any(p.private for p in parts)}
+    changes["unread"] = tuple(dict.fromkeys(one for part in parts for one in part.unread))
+    changes["screenshots"] = tuple(dict.fromkeys(one for p in parts for one in p.screenshots))
     if len(documents) > 1:
         changes["document"] = Document.joined(documents)
-        changes["unread"] = tuple(dict.fromkeys(one for part in parts for one in part.unread))
         changes["links"] = tuple(link for part in parts for link in part.links)
         # The joined copy is no answer to any one request, nor any one feed.
         changes["facts"] = first.facts | {"options": None} | _findings(parts) | _flat_texts(parts)

@@ -5,11 +5,10 @@ import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
-from functools import partial
-from typing import Literal
+from typing import Literal, Self
 
 import httpx2
-from pydantic import Field, JsonValue, ValidationInfo, field_validator
+from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from signoff.core.clock import now
@@ -19,7 +18,8 @@ from signoff.core.snapshot import Snapshot
 from signoff.core.text import digest
 from signoff.sources import feeds
 from signoff.sources.addresses import citable, is_url, key
-from signoff.sources.content import NotText, read_download
+from signoff.sources.browser.reading import PageReader, Render
+from signoff.sources.content import NotText
 from signoff.sources.fetcher import MAX_PER_HOST, Ask, Disallowed, Download, Fetcher, Unreadable
 from signoff.sources.liveness import refuse_replacement
 from signoff.sources.refresh import followed
@@ -36,6 +36,12 @@ class UrlSource(Source):
     url: str = Field(description="Its address.")
     select: str | None = Field(None, description="Read only what this CSS selector matches.")
     ignore: tuple[str, ...] = Field((), description="CSS selectors of parts to leave out.")
+    render: Render = Field(
+        "auto", description="Read it in a browser. `auto` does so if its HTML alone will not do."
+    )
+    click: tuple[str, ...] = Field(
+        (), max_length=10, description="What to click before reading, such as `text=Yearly`."
+    )
     method: Literal["GET", "POST"] | None = Field(
         None, description="Default: POST if there is a body, else GET."
     )
@@ -89,6 +95,20 @@ class UrlSource(Source):
         ]
         return selectors if info.field_name == "ignore" else ", ".join(selectors)
 
+    @field_validator("click", mode="before")
+    @classmethod
+    def _are_clicks(cls, given: object) -> object:
+        clicks = given if isinstance(given, list | tuple) else [given]
+        if any(one is None or not str(one).strip() for one in clicks):
+            raise ValueError('click is empty. Put "#name" selectors in quotes.')
+        return clicks
+
+    @model_validator(mode="after")
+    def _can_click(self) -> Self:
+        if self.click and self.render == "never":
+            raise ValueError("`click` needs a browser. Remove it, or `render: never`.")
+        return self
+
     @field_validator("headers")
     @classmethod
     def _protect_headers(cls, headers: dict[str, str]) -> dict[str, str]:
@@ -119,29 +139,42 @@ class UrlSource(Source):
             own = feeds.remembering(own, baseline)
         return [own, *self._read_linked(own, baseline, around.fetcher)]
 
+    def rendering(self, baseline: Snapshot | None) -> Render:
+        """Once rendered, always rendered: the two readings differ, and that is no news."""
+        same = self._comparable(baseline)
+        return "always" if self.click or (same and same.facts.get("rendered")) else self.render
+
+    @property
+    def _options(self) -> str:
+        return digest(redact(self.model_dump_json()))
+
+    def _comparable(self, baseline: Snapshot | None) -> Snapshot | None:
+        """A stored copy answers only for the options with which it was read."""
+        return baseline if baseline and baseline.facts.get("options") == self._options else None
+
     def _read_own(self, fetcher: Fetcher, baseline: Snapshot | None) -> Snapshot:
-        # A stored copy answers only for the options with which it was read.
-        options = digest(redact(self.model_dump_json()))
-        same = baseline if baseline and baseline.facts.get("options") == options else None
-        flat = is_flat(baseline)
+        same, flat = self._comparable(baseline), is_flat(baseline)
         conditions = same.facts["conditions"] if same and not flat else {}
         download = fetcher.get(self.url, self._ask(conditions))
         if same and download.status == 304:
             if same.facts["answered_by"] == digest(download.url):
                 return same.model_copy(update={"fetched_at": now()})
             download = fetcher.get(self.url, self._ask({}))
-        read = partial(read_download, self.address, select=self.select, ignore=self.ignore)
-        snapshot, download = followed(read, self.url, download, fetcher, self._ask({}))
+        ask, render = Ask(headers=self.headers, crawling=self._crawling), self.rendering(baseline)
+        reader = PageReader(fetcher, self.url, ask, self.select, self.ignore, render, self.click)
+        snapshot, download = followed(reader.read, self.url, download, fetcher, self._ask({}))
         if baseline and (same or (flat and not self.select and not self.ignore)):
             _refuse_stand_in(baseline, snapshot)
         if flat and snapshot.kind == "page":
             snapshot = also_flat(snapshot, download, self.select, self.ignore)
+        # An unchanged answer vouches only for what was read from it alone.
+        whole = not snapshot.unread and not snapshot.facts.get("rendered")
         facts = {
-            "options": options,
+            "options": self._options,
             "answered_by": digest(download.url),
-            "conditions": _conditions(download),
+            "conditions": _conditions(download) if whole else {},
         }
-        private = download.private or self._holds_more_than_an_address()
+        private = snapshot.private or self._holds_more_than_an_address()
         return snapshot.model_copy(update={"private": private, "facts": snapshot.facts | facts})
 
     def _holds_more_than_an_address(self) -> bool:
@@ -159,12 +192,16 @@ class UrlSource(Source):
                 f"application/{'json' if is_json else 'x-www-form-urlencoded'}"
             )
         headers.update(self.headers)
+        crawling = self._crawling and method == "GET"
+        return Ask(method, dict(headers), body.encode() if body else None, crawling)
+
+    @property
+    def _crawling(self) -> bool:
         signed_in = self.address != self.url or any(
             _CREDENTIAL.search(name) or redact(value) != value
             for name, value in self.headers.items()
         )
-        crawling = self.obey_robots and method == "GET" and not signed_in
-        return Ask(method, dict(headers), body.encode() if body else None, crawling)
+        return self.obey_robots and not signed_in
 
     def _read_linked(
         self, feed: Snapshot, baseline: Snapshot | None, fetcher: Fetcher
@@ -188,7 +225,7 @@ def read_url(url: str, fetcher: Fetcher, published: date | None = None) -> Snaps
     """Failure is the snapshot's `problem`. `published` is what a feed says, and beats a guess."""
     address = citable(url)
     try:
-        read = partial(read_download, address)
+        read = PageReader(fetcher, url).read
         page, download = followed(read, url, fetcher.get(url), fetcher, Ask())
     except Waiting:
         raise
@@ -197,7 +234,7 @@ def read_url(url: str, fetcher: Fetcher, published: date | None = None) -> Snaps
     known = {
         "links": (*page.links, download.url),
         "published": published or page.published,
-        "private": download.private or address != url,
+        "private": page.private or address != url,
     }
     return page.model_copy(update=known)
 

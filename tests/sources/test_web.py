@@ -15,6 +15,7 @@ from signoff.sources.library import Library
 from signoff.sources.source import SourceContext
 from signoff.sources.web import UrlSource
 from signoff.testing.server import Response
+from signoff.testing.site import Site
 from signoff.workspace import yaml_file
 
 
@@ -243,3 +244,21 @@ def test_a_feeds_partial_date_is_not_completed_from_today(site):
     (feed,) = read({"url": f"{site.url}/feed"})
 
     assert [entry["at"] for entry in feed.facts["entries"]] == ["2026-03-01T00:00:00", None]
+
+
+def test_a_meta_refresh_is_followed_and_takes_no_headers_to_another_host(site):
+    def moved(path, to):
+        return site.page(path, f'<meta http-equiv="refresh" content="0; url={to}">We have moved.')
+
+    with Site() as other:
+        moved("/b", new := other.page("/new", "<p>Team costs $49.</p>"))
+        page, _, loop = read(
+            {"url": moved("/a", "/b"), "headers": {"X-Team": "a"}},
+            new,
+            moved("/c", moved("/d", "/c")),
+        )
+
+    assert page.text == "Team costs $49."
+    assert [r.headers["X-Team"] for r in site.requests if r.path == "/b"] == ["a"]
+    assert not any(request.headers["X-Team"] for request in other.requests)
+    assert "meta refreshes" in loop.problem

@@ -46,6 +46,7 @@ def _described(reading: Reading) -> dict[str, Any]:
         "problem": snapshot.problem,
         "state": reading.state,
         "not_read": snapshot.not_read or None,
+        "rendered": bool(snapshot.facts.get("rendered")),
         "kind": snapshot.kind if snapshot.live else None,
         "title": snapshot.title,
         "published": snapshot.published,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from signoff.cli.doctor import history, services
+from signoff.cli.doctor import browser, history, services
 from signoff.cli.doctor.answer import Answer, fail, ok
 from signoff.control.schedules import check_name
 from signoff.core.errors import UserError
@@ -28,6 +28,7 @@ def examine(workspace: Workspace, names: Sequence[str]) -> Iterator[Answer]:
         yield fail("ledger", "", mistake)
         return
     yield from services.examine(workspace, plans)
+    yield from browser.examine(plans)
     for plan in plans:
         yield history.schedule(plan)
     yield from history.serving(workspace, plans)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from threading import Lock, Thread
 from typing import Any, TypeVar
 
+import psutil
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from signoff.sources.browser.installed import NoBrowser, find_chromium
@@ -20,7 +21,9 @@ T = TypeVar("T")
 
 MAX_TABS = 8
 MAX_START_SECONDS = 60
-MAX_SCRIPT_MEGABYTES = 512
+MAX_PAGE_MEGABYTES = 1500
+
+_MEMORY_POLL_SECONDS = 0.25
 
 # A request that `Traffic` does not answer has nowhere to go.
 NO_NETWORK = (
@@ -36,7 +39,6 @@ NO_NETWORK = (
 _SWITCHES = (
     # Frames share their page's process, so that one session sees all its requests.
     "--disable-site-isolation-trials",
-    f"--js-flags=--max-old-space-size={MAX_SCRIPT_MEGABYTES}",
     "--disable-gpu",
 )
 # The rest of the environment holds our secrets.
@@ -78,6 +80,7 @@ class Chromium:
             if not (self._browser and self._browser.is_connected()):
                 self._driver = self._driver or await async_playwright().start()
                 self._browser = await self._launch(self._driver)
+                self._capping = asyncio.create_task(_cap_memory(self._browser))
             return self._browser
 
     async def _launch(self, driver: Playwright) -> Browser:
@@ -107,6 +110,22 @@ class Chromium:
         for task in unfinished:
             task.cancel()
         await asyncio.gather(*unfinished, return_exceptions=True)
+
+
+async def _cap_memory(browser: Browser) -> None:
+    """Ends the process of a page that takes too much. The other pages go on."""
+    with suppress(Error):  # The browser has closed.
+        session = await browser.new_browser_cdp_session()
+        while True:
+            await asyncio.sleep(_MEMORY_POLL_SECONDS)
+            listed = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+            for pid in (one["id"] for one in listed if one["type"] == "renderer"):
+                with suppress(psutil.Error):
+                    process = psutil.Process(pid)
+                    too_large = process.memory_info().rss > MAX_PAGE_MEGABYTES * 1e6
+                    # A packaged Chromium may number its processes in a space of its own.
+                    if too_large and psutil.Process() in process.parents():
+                        process.kill()
 
 
 _lock = Lock()

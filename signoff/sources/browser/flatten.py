@@ -17,15 +17,12 @@ def loaded(frame: Frame) -> bool:
     return bool(frame.url) and not frame.url.startswith("chrome-error:") and not frame.is_detached()
 
 
-async def flatten(frame: Frame) -> tuple[str, int]:
-    """With how many frames in sight could not be read."""
-    unread = 0
+async def flatten(frame: Frame) -> str:
+    """A frame that did not load stays an `iframe`, which the reader reports as unread."""
     for child in filter(loaded, frame.child_frames):
-        with suppress(Error):  # It went away meanwhile. If its place is still there, that counts.
-            html, unread_within = await flatten(child)
-            await (await child.frame_element()).evaluate(_PLACE, html)
-            unread += unread_within
+        with suppress(Error):  # It went away meanwhile.
+            await (await child.frame_element()).evaluate(_PLACE, await flatten(child))
     options = {"inner": frame.parent_frame is not None, "limit": MAX_BYTES}
-    if not (flat := await frame.evaluate(_FLATTEN, options)):
+    if (html := await frame.evaluate(_FLATTEN, options)) is None:
         raise Unreadable(f"once rendered, larger than the limit of {MAX_BYTES / 1e6:g} MB")
-    return flat[0], unread + flat[1]
+    return str(html)

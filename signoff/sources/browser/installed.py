@@ -23,6 +23,8 @@ class NoBrowser(Unreadable):
 def find_chromium() -> str:
     """Raises `NoBrowser`."""
     chosen = Settings().signoff_browser
+    if chosen == "none":
+        raise NoBrowser("there is no browser to render it: unset SIGNOFF_BROWSER, which is `none`")
     program = next(filter(None, map(shutil.which, [chosen] if chosen else _PROGRAMS)), "")
     mends = []
     if not find_spec("playwright"):
@@ -32,5 +34,5 @@ def find_chromium() -> str:
     elif not program:
         mends.append("install Chromium or Chrome, as with `apt-get install chromium`")
     if mends:
-        raise NoBrowser(f"there is no browser: {', and '.join(mends)}")
+        raise NoBrowser(f"there is no browser to render it: {', and '.join(mends)}")
     return program

@@ -10,9 +10,8 @@ import httpx2
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page
 
 from signoff.core.clock import Deadline
-from signoff.core.text import plural
 from signoff.sources.browser import click
-from signoff.sources.browser.chromium import chromium_for
+from signoff.sources.browser.chromium import MAX_PAGE_MEGABYTES, chromium_for
 from signoff.sources.browser.flatten import WATCH, flatten, loaded
 from signoff.sources.browser.traffic import Start, Traffic
 from signoff.sources.fetcher import USER_AGENT, Download, Fetcher, Unreadable
@@ -73,7 +72,9 @@ def render(start: Start, clicks: Sequence[str], fetcher: Fetcher) -> Rendered:
             limit = limit if deadline.seconds == MAX_SECONDS else "the run's time limit"
             raise Unreadable(f"the browser did not finish with it within {limit}") from None
         except Error as error:
-            raise Unreadable(f"the browser failed on it ({click.summary(error)})") from None
+            crash = f"it crashed, or passed the limit of {MAX_PAGE_MEGABYTES} MB of memory"
+            why = crash if "crashed" in error.message else click.summary(error)
+            raise Unreadable(f"the browser failed on it: {why}") from None
         finally:
             deadline.end()
             if context:
@@ -113,10 +114,7 @@ class _Tab:
             await self._settle()
         for selector in clicks:
             await self._click(selector)
-        html, unread_frames = await flatten(page.main_frame)
-        missed = traffic.missed[:]
-        if unread_frames:
-            missed.append(f"{plural(unread_frames, 'frame')} did not load")
+        html, missed = await flatten(page.main_frame), traffic.missed[:]
         screenshot = await self._screenshot(session)
         self._raise_fault()
         headers = httpx2.Headers({"Content-Type": "text/html; charset=utf-8"})

@@ -1,6 +1,7 @@
 """Answers every request of one page through the fetcher."""
 
 import asyncio
+import re
 import time
 from base64 import b64decode, b64encode
 from collections import Counter
@@ -33,6 +34,8 @@ _POLLING = 5
 # The fetcher says who we are, and undoes the encoding of what it gets.
 _NOT_SENT = ("user-agent", "accept-encoding", "content-length", "host", "connection")
 _NOT_RETURNED = ("content-encoding", "content-length", "transfer-encoding")
+# No script could reach into a shadow root that the markup declares closed.
+_CLOSED_ROOT = re.compile(rb"""(<template\b[^<>]{0,200}shadowrootmode=["']?)closed""", re.I)
 
 
 @dataclass(frozen=True)
@@ -121,7 +124,7 @@ class Traffic:
         if request.kind in _CONTENT and self._paths[path] <= _POLLING:
             self._pending[event["requestId"]] = request
         try:
-            return _as_reply(await self._download(request))
+            return _as_reply(await self._download(request), request.kind)
         except Unreadable as problem:
             self._note(request, problem)
         except Exception as error:
@@ -198,13 +201,14 @@ class Traffic:
         return own or (request.ask.method == "GET" and not isinstance(problem, Disallowed))
 
 
-def _as_reply(download: Download) -> dict[str, Any]:
+def _as_reply(download: Download, kind: str) -> dict[str, Any]:
+    body = _CLOSED_ROOT.sub(rb"\1open", download.body) if kind == "Document" else download.body
     headers = (pair for pair in download.headers.multi_items() if pair[0] not in _NOT_RETURNED)
     return {
         "responseCode": download.status,
         "responsePhrase": httpx2.codes.get_reason_phrase(download.status) or "Unknown",
         "responseHeaders": [{"name": name, "value": value} for name, value in headers],
-        "body": b64encode(download.body).decode(),
+        "body": b64encode(body).decode(),
     }
 
 

@@ -14,7 +14,7 @@ from signoff.testing.server import Response
 from signoff.testing.site import Site
 
 tab = pytest.importorskip("signoff.sources.browser.tab", reason="Playwright is not installed.")
-pytestmark = pytest.mark.usefixtures("shared_browser")
+pytestmark = pytest.mark.usefixtures("chromium", "shared_browser")
 
 
 @pytest.fixture
@@ -168,3 +168,9 @@ def test_cookies_and_storage_last_for_one_reading(site):
       localStorage.seen = 1; fetch('/set').then(() => fetch('/then'))</script>"""
     assert all(b"[0]" in render(site, body).download.body for _ in range(2))
     assert [r.headers["Cookie"] for r in site.requests if r.path == "/then"] == ["seen=1"] * 2
+
+
+def test_a_page_that_takes_too_much_memory_is_ended(site, monkeypatch):
+    monkeypatch.setattr("signoff.sources.browser.chromium.MAX_PAGE_MEGABYTES", 400)
+    with pytest.raises(Unreadable, match="of memory"):
+        render(site, "<script>kept = new Uint8Array(5e8).fill(1); while (true);</script>")
