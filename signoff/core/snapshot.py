@@ -81,8 +81,10 @@ class Snapshot(BaseModel, frozen=True):
         """What a partly read page leaves out, in words. Unsure digits were read, and marked."""
         parts = [part.what for part in self.unread if part.kind != "unsure"]
         # Readers are told of this, and a private page's frames may have secret addresses.
-        mends = (part.what for part in self.unread if part.kind == "browser")
-            return "; ".join(["a frame, or what a script fills in", *mends]) if parts and self.private else "; ".join(parts)
+        if self.private:
+            mends = [part.what for part in self.unread if part.kind == "browser"]
+            parts = ["a frame, or what a script fills in"] * (parts != mends) + mends
+        return "; ".join(parts)
 
     @property
     def live(self) -> bool:
