@@ -73,12 +73,13 @@ class Document(BaseModel, frozen=True):
     def joined(cls, documents: Iterable["Document"]) -> Self:
         """One after the other, with their tables numbered on."""
         blocks: list[Block] = []
+        taken = 0
         for document in documents:
-            taken = max((b.table + 1 for b in blocks if b.table is not None), default=0)
             blocks += (
                 b if b.table is None else b.model_copy(update={"table": b.table + taken})
                 for b in document.blocks
             )
+            taken += max((b.table + 1 for b in document.blocks if b.table is not None), default=0)
         return cls(blocks=tuple(blocks))
 
     @cached_property

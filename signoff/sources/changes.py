@@ -82,8 +82,14 @@ def _same_table(old: Snapshot, new: Snapshot) -> bool:
 def _compare_feeds(old: Snapshot, new: Snapshot) -> Iterator[Line]:
     """Entries are matched by id. One that has dropped off the end, or come back, is not news."""
     before, seen = entry_texts(old), set(old.facts["seen"])
+    was_flat = "flat_text" in new.facts and "structured" not in old.facts
+    flat = entry_texts(new, new.facts["flat_text"]) if was_flat else {}
     for entry, text in entry_texts(new).items():
-        if entry in seen:
+        if entry in flat and entry in before:
+            # The day that leads an entry is now read rightly from more spellings.
+            then = _lines(f"{text.partition(' ')[0]} {before[entry].partition(' ')[2]}")
+            yield from _marked_like(_lines(text), list(_compare(then, _lines(flat[entry]), "feed")))
+        elif entry in seen:
             yield from _compare(_lines(before.get(entry, text)), _lines(text), "feed")
         else:
             yield from _marked(_lines(text), "new")

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
+from urllib.parse import urlsplit
 
 from w3lib.encoding import html_to_unicode
 
-from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
-from signoff.sources import feeds, json_text
+from signoff.core.text import clean
+from signoff.sources import docx, feeds, json_text, plain_text
 from signoff.sources.capped import Limits, run_capped
 from signoff.sources.fetcher import Download, Unreadable
-from signoff.sources.page import read_page
+from signoff.sources.page import read_fragment, read_page
 
 _HTML = re.compile(r"\s*<(?:!doctype html|html|head|body)\b", re.I)
 _JSON = re.compile(r"\s*[\[{]")
@@ -18,7 +19,7 @@ _NOT_TEXT = ("image/", "audio/", "video/", "font/")
 # A reply of these keys alone, with an error among them, holds no data.
 _ERROR_KEYS = {"error", "errors", "message", "code", "status", "ok", "success", "extensions"}
 # For formats that are compressed, whose length says little.
-_PACKED_LIMITS = Limits(seconds=120, megabytes=1500)
+PACKED_LIMITS = Limits(seconds=120, megabytes=1500)
 
 
 class NotText(Unreadable):
@@ -37,20 +38,31 @@ def read_download(
         raise Unreadable(f"HTTP {download.status}")
     if download.body[:1024].lstrip().startswith(b"%PDF-"):
         return read_pdf(address, download.body)
+    if docx.is_docx(download.body):
+        return read_docx(address, download.body)
     return parsed(
-        limits_for(download.body), _read_text, address, download, select, ignore, rendered
+        limits_for(download.body), read_markup, address, download, select, ignore, rendered
     )
 
 
 def read_pdf(address: str, data: bytes) -> Snapshot:
     from signoff.sources.pdf import reader
 
-    return parsed(_PACKED_LIMITS, reader.read_pdf, address, data)
+    return parsed(PACKED_LIMITS, reader.read_pdf, address, data)
+
+
+def read_docx(address: str, data: bytes) -> Snapshot:
+    return parsed(PACKED_LIMITS, docx.read_docx, address, data)
+
+
+def read_text_file(address: str, name: str, text: str) -> Snapshot:
+    return parsed(limits_for(text), _read_plain, address, text, name)
 
 
 def parsed(limits: Limits, read: Callable[..., Snapshot], *args: object) -> Snapshot:
     """Read in a capped process. Made anew here, where the secrets to strike from it are known."""
-    return Snapshot(**dict(run_capped(limits, read, *args)))
+    snapshot = run_capped(limits, read, *args)
+    return Snapshot(**dict(snapshot) | {"facts": snapshot.facts | {"structured": True}})
 
 
 def limits_for(text: bytes | str) -> Limits:
@@ -59,40 +71,63 @@ def limits_for(text: bytes | str) -> Limits:
     return Limits(seconds=5 + 3 * megabytes, megabytes=400 + 80 * megabytes)
 
 
-def _read_text(
-    address: str, download: Download, select: str | None, ignore: Sequence[str], rendered: bool
+def read_markup(
+    address: str,
+    download: Download,
+    select: str | None = None,
+    ignore: Sequence[str] = (),
+    rendered: bool = False,
+    read_entry: feeds.HtmlReader = read_fragment,
 ) -> Snapshot:
+    """Any download that is text. It is not capped, so call it by way of `parsed`."""
     if feeds.is_xml_feed(download.body):
-        return feeds.read_xml_feed(address, download)
+        return feeds.read_xml_feed(address, download, read_entry)
     declared = download.headers.get("content-type", "").lower()
-    _, text = html_to_unicode(declared, download.body)
+    text = text_of(download)
     if declared.startswith(_NOT_TEXT) or ("\0" in text[:1024] and "html" not in declared):
-        raise NotText(f"it is {declared or 'binary'}, not a page, feed, PDF, JSON or text")
+        raise NotText(f"it is {declared or 'binary'}, not a page, feed, PDF, DOCX, JSON or text")
     if not text.strip():
         raise Unreadable("the page is blank")
     if _HTML.match(text):
         return read_page(address, download, select, ignore, rendered)
     if "json" in declared or _JSON.match(text):
         try:
-            return _read_json(address, text, download.url)
+            return _read_json(address, text, download.url, read_entry)
         except (ValueError, RecursionError) as error:
             if declared.partition(";")[0].endswith("json") and "ndjson" not in declared:
                 raise Unreadable(f"the reply is not valid JSON ({error})") from None
     if "html" in declared or (not declared and text.lstrip().startswith("<")):
         return read_page(address, download, select, ignore)
-    return Snapshot(address=address, kind="text", document=Document.from_text(text.strip()))
+    return _read_plain(address, clean(text).strip(), urlsplit(download.url).path, declared)
 
 
-def _read_json(address: str, text: str, base: str) -> Snapshot:
+def text_of(download: Download) -> str:
+    return html_to_unicode(download.headers.get("content-type", "").lower(), download.body)[1]
+
+
+def _read_plain(address: str, text: str, name: str, declared: str = "") -> Snapshot:
+    if "markdown" in declared or name.lower().endswith((".md", ".markdown")):
+        from signoff.sources.markdown import read_markdown
+
+        document = read_markdown(text)
+    elif "csv" in declared or "tab-sep" in declared or name.lower().endswith((".csv", ".tsv")):
+        document = plain_text.read_delimited(text)
+    else:
+        document = plain_text.read_plain(text)
+    if not document.text:
+        raise Unreadable("it holds no text")
+    return Snapshot(address=address, kind="text", document=document)
+
+
+def _read_json(address: str, text: str, base: str, read_entry: feeds.HtmlReader) -> Snapshot:
     value = json_text.load(text)
     if feeds.is_json_feed(value):
-        return feeds.read_json_feed(address, value, base)
+        return feeds.read_json_feed(address, value, base, read_entry)
     if value in (None, {}, ""):
         raise Unreadable("the reply is blank")
     if isinstance(value, dict) and (value.get("error") or value.get("errors")):
         said = {key: part for key, part in value.items() if part is not None}
         if said.keys() <= _ERROR_KEYS:
-            raise Unreadable(f"the API answered with an error: {json_text.json_text(said)[:200]}")
-    return Snapshot(
-        address=address, kind="json", document=Document.from_text(json_text.json_text(value))
-    )
+            error = json_text.json_document(said).text[:200]
+            raise Unreadable(f"the API answered with an error: {error}")
+    return Snapshot(address=address, kind="json", document=json_text.json_document(value))

@@ -2,42 +2,42 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from email.utils import parsedate_to_datetime
-from functools import partial
 from io import BytesIO
 from typing import Any
 from urllib.parse import urljoin
 
-from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import http_content_type_encoding, read_bom
 
-from signoff.core.document import Document
+from signoff.core.document import Block, Document
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import clean, digest
+from signoff.core.views import shown
 from signoff.sources.addresses import is_url
+from signoff.sources.dates import day_comes_first, moment_in
 from signoff.sources.fetcher import Download, Unreadable
-from signoff.sources.visible import visible_text
+from signoff.sources.page import read_fragment
 
 MAX_ENTRIES = 5000
 
 _FEED_TAG = re.compile(rb"<(?:rss|feed|rdf:RDF)[\s>]")
 _FIRST_TAG = re.compile(rb"<[A-Za-z]")
-_BETWEEN_ENTRIES = "\n\n"
-_NO_DATE = datetime.fromisoformat("0001-01-01")
+_LONGEST_CARD_NAME = 200
+
+HtmlReader = Callable[[str], Document]
 
 
 @dataclass(frozen=True)
 class Entry:
-    id: str
+    guid: str
     title: str
     link: str
-    # In UTC, or without a zone where the feed gives none.
-    at: datetime | None
-    text: str
+    # As they are written: when it was published, then when it was updated.
+    dates: tuple[str, str]
+    body: Document
 
 
 def is_xml_feed(body: bytes) -> bool:
@@ -55,7 +55,7 @@ def is_json_feed(value: Any) -> bool:
     )
 
 
-def read_xml_feed(address: str, download: Download) -> Snapshot:
+def read_xml_feed(address: str, download: Download, read: HtmlReader = read_fragment) -> Snapshot:
     from feedparser.api import parse
 
     # Under `text/xml` and its like, feedparser would not heed the feed's own declaration.
@@ -72,19 +72,25 @@ def read_xml_feed(address: str, download: Download) -> Snapshot:
     )
     if feed.bozo and not feed.entries and not feed.feed.get("title"):
         raise Unreadable("the feed is damaged")
-    entries = [_xml_entry(dict(item), download.url) for item in feed.entries]
-    return _snapshot(address, _as_text(feed.feed.get("title_detail")), entries)
+    entries = [_xml_entry(dict(item), download.url, read) for item in _within_limit(feed.entries)]
+    title = _as_document(feed.feed.get("title_detail"), read).text
+    return _snapshot(address, title, feed.feed.get("language") or "", entries)
 
 
-def read_json_feed(address: str, feed: dict[str, Any], base: str) -> Snapshot:
-    entries = [_json_entry(item, base) for item in feed["items"] if isinstance(item, dict)]
-    return _snapshot(address, str(feed.get("title") or ""), entries)
+def read_json_feed(
+    address: str, feed: dict[str, Any], base: str, read: HtmlReader = read_fragment
+) -> Snapshot:
+    items = _within_limit(feed["items"])
+    entries = [_json_entry(item, base, read) for item in items if isinstance(item, dict)]
+    title, language = (str(feed.get(name) or "") for name in ("title", "language"))
+    return _snapshot(address, title, language, entries)
 
 
-def entry_texts(feed: Snapshot) -> dict[str, str]:
-    """From each entry's id to its part of the feed's text."""
+def entry_texts(feed: Snapshot, text: str | None = None) -> dict[str, str]:
+    """From each entry's id to its part of the feed's text, in which an empty line parts them."""
     ids = (entry["id"] for entry in feed.facts["entries"])
-    return dict(zip(ids, feed.text.split(_BETWEEN_ENTRIES), strict=False))
+    text = text or "\n".join(map(shown, feed.document.blocks))
+    return dict(zip(ids, text.split("\n\n"), strict=False))
 
 
 def entry_dates(feed: Snapshot) -> dict[str, date]:
@@ -93,82 +99,95 @@ def entry_dates(feed: Snapshot) -> dict[str, date]:
     return {entry["link"]: datetime.fromisoformat(entry["at"]).date() for entry in dated}
 
 
-def new_links(feed: Snapshot, baseline: Snapshot | None) -> list[str]:
-    """Where the entries lead that the readers have not had, newest first."""
-    seen = set(baseline.facts.get("seen", ())) if baseline else set()
-    new = [entry for entry in feed.facts["entries"] if entry["link"] and entry["id"] not in seen]
-    return [entry["link"] for entry in sorted(new, key=lambda e: e["at"] or "", reverse=True)]
+def _within_limit(items: list[Any]) -> list[Any]:
+    if len(items) > MAX_ENTRIES:
+        raise Unreadable(f"the feed has {len(items):,} entries; the limit is {MAX_ENTRIES:,}")
+    return items
 
 
-def remembering(feed: Snapshot, baseline: Snapshot) -> Snapshot:
-    """The feed, knowing also the entries that have left it, in case they come back."""
-    seen = list(dict.fromkeys([*feed.facts["seen"], *baseline.facts["seen"]]))[:MAX_ENTRIES]
-    return feed.model_copy(update={"facts": feed.facts | {"seen": seen}})
-
-
-def _xml_entry(item: dict[str, Any], base: str) -> Entry:
-    bodies = map(_as_text, [*item.get("content", ()), item.get("summary_detail")])
+def _xml_entry(item: dict[str, Any], base: str, read: HtmlReader) -> Entry:
+    details = [*item.get("content", ()), item.get("summary_detail")]
+    # feedparser copies an entry's content into a summary that it lacks.
+    distinct = {detail and detail["value"]: detail for detail in details}.values()
     return Entry(
-        id=item.get("id", ""),
-        title=_as_text(item.get("title_detail")),
+        guid=item.get("id", ""),
+        title=" ".join(_as_document(item.get("title_detail"), read).text.split()),
         link=_absolute(item.get("link"), base),
-        at=_moment(item.get("published")) or _moment(item.get("updated")),
-        text=max(bodies, key=len),
+        dates=(item.get("published") or "", item.get("updated") or ""),
+        body=max((_as_document(one, read) for one in distinct), key=lambda body: len(body.text)),
     )
 
 
-def _json_entry(item: dict[str, Any], base: str) -> Entry:
-    plain = str(item.get("content_text") or item.get("summary") or "")
+def _json_entry(item: dict[str, Any], base: str, read: HtmlReader) -> Entry:
+    def field(name: str) -> str:
+        return str(item.get(name) or "")
+
+    body = read(field("content_html"))
     return Entry(
-        id=str(item.get("id") or ""),
-        title=str(item.get("title") or ""),
+        guid=field("id"),
+        title=" ".join(field("title").split()),
         link=_absolute(item.get("url") or item.get("external_url"), base),
-        at=_moment(item.get("date_published")) or _moment(item.get("date_modified")),
-        text=_visible(str(item.get("content_html") or "")) or plain,
+        dates=(field("date_published"), field("date_modified")),
+        body=body if body.text else as_lines(field("content_text") or field("summary")),
     )
 
 
-def _snapshot(address: str, title: str, entries: list[Entry]) -> Snapshot:
-    if len(entries) > MAX_ENTRIES:
-        raise Unreadable(f"the feed has {len(entries):,} entries; the limit is {MAX_ENTRIES:,}")
+def _snapshot(address: str, title: str, language: str, entries: list[Entry]) -> Snapshot:
+    day_first = day_comes_first([written for entry in entries for written in entry.dates])
+    alike = Counter((entry.link, entry.title, entry.dates[0]) for entry in entries)
     uses: Counter[str] = Counter()
-    listed = []
+    listed, cards, days = [], [], []
     for entry in entries:
-        # Some feeds give no ids, and some give every entry the same one.
-        name = entry.id or f"{entry.link} {entry.title}".strip() or entry.text
+        read = (moment_in(written, language, day_first) for written in entry.dates if written)
+        at = next(filter(None, map(_in_utc, filter(None, read))), None)
+        is_distinct = (at or entry.link) and alike[entry.link, entry.title, entry.dates[0]] == 1
+        name = digest([entry.link, entry.title, at, "" if is_distinct else entry.body.text])
         uses[name] += 1
+        guid = entry.guid or f"{entry.link} {entry.title}".strip() or entry.body.text
         listed.append(
             {
                 "id": digest([name, uses[name]]),
-                "title": " ".join(entry.title.split()),
+                "guid": digest([guid, 1]),
+                "title": entry.title,
                 "link": entry.link,
-                "at": entry.at and entry.at.isoformat(),
+                "at": at and at.isoformat(),
             }
         )
+        cards += [Document(blocks=(Block(text=""),)), _card(entry, at)]
+        days += [at.date()] if at else []
     return Snapshot(
         address=address,
         kind="feed",
         title=title,
-        document=Document.from_text(
-            _BETWEEN_ENTRIES.join(map(_entry_text, entries)) or "The feed has no entries."
-        ),
-        published=max((entry.at.date() for entry in entries if entry.at), default=None),
+        document=Document.joined(cards[1:] or [as_lines("The feed has no entries.")]),
+        published=max(days, default=None),
         links=tuple(entry.link for entry in entries if entry.link),
         facts={"entries": listed, "seen": [entry["id"] for entry in listed]},
     )
 
 
-def _entry_text(entry: Entry) -> str:
-    day = str(entry.at.date()) if entry.at else "undated"
-    headline = " | ".join(filter(None, [day, " ".join(entry.title.split()), entry.link]))
-    lines = (" ".join(line.split()) for line in [headline, *clean(entry.text).split("\n")])
-    return "\n".join(filter(None, lines))
+def _card(entry: Entry, at: datetime | None) -> Document:
+    day = str(at.date()) if at else "undated"
+    headline = " | ".join(filter(None, [day, entry.title, entry.link]))
+    name = (entry.title or headline)[:_LONGEST_CARD_NAME]
+    # Under its headline, a passage from the middle of an entry keeps its date and its link.
+    body = (
+        block.model_copy(update={"card": name, "headings": (headline, *block.headings)})
+        for block in entry.body.blocks
+        if clean(block.text).strip()
+    )
+    return Document(blocks=(Block(text=headline, kind="heading", card=name), *body))
 
 
-def _as_text(detail: Mapping[str, str] | None) -> str:
+def as_lines(text: str) -> Document:
+    lines = (" ".join(line.split()) for line in clean(text).split("\n"))
+    return Document.from_text("\n".join(filter(None, lines)))
+
+
+def _as_document(detail: Mapping[str, str] | None, read: HtmlReader) -> Document:
     if not detail:
-        return ""
-    return _visible(detail["value"]) if "html" in detail["type"] else detail["value"]
+        return Document()
+    return read(detail["value"]) if "html" in detail["type"] else as_lines(detail["value"])
 
 
 def _absolute(link: object, base: str) -> str:
@@ -179,20 +198,8 @@ def _absolute(link: object, base: str) -> str:
     return ""
 
 
-def _moment(written: object) -> datetime | None:
-    """Read here, because feedparser takes `2020/1/10` for the first of January."""
-    from dateutil.parser import parse
-
-    # What a date leaves out would otherwise be taken from today, and so change with each run.
-    for read in (parsedate_to_datetime, partial(parse, default=_NO_DATE)):
-        with suppress(ValueError, OverflowError):
-            moment: datetime = read(str(written or ""))
-            if moment.year == _NO_DATE.year:
-                return None
-            return moment.astimezone(UTC) if moment.tzinfo else moment
-    return None
-
-
-def _visible(html: str) -> str:
-    body = LexborHTMLParser(html).body
-    return visible_text(body) if body else ""
+def _in_utc(moment: datetime) -> datetime | None:
+    """Without a zone where the feed gives none. The year 1 is how some programs say "no date"."""
+    if not 1 < moment.year < 9999:
+        return None
+    return moment.astimezone(UTC) if moment.tzinfo else moment

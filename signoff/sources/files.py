@@ -5,23 +5,23 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from signoff.core.document import Document
 from signoff.core.errors import UserError
 from signoff.core.period import Period
 from signoff.core.snapshot import Snapshot
 from signoff.core.spec import mistake
 from signoff.core.text import decode, read_text
-from signoff.sources.content import read_pdf
+from signoff.sources.content import read_docx, read_pdf, read_text_file
 from signoff.sources.fetcher import Unreadable
 from signoff.sources.source import Source, SourceContext
 from signoff.sources.tables.source import TableSource
+from signoff.sources.upgrade import is_flat, with_flat, with_flat_pdf
 
 if TYPE_CHECKING:
     from signoff.sources.tables.cells import Cells
     from signoff.sources.tables.table import Table
 
 MAX_MEGABYTES = 500
-MAX_PDF_MEGABYTES = 50
+MAX_DOCUMENT_MEGABYTES = 50
 
 _DELIMITED = (".csv", ".tsv", ".tab", ".psv")
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -29,13 +29,13 @@ _TABLES = (*_DELIMITED, *_WORKBOOKS, ".parquet")
 # Read as text, these would be noise, or rows that the user did not share.
 _SAVE_AS = {
     "CSV, XLSX or Parquet": (".xls", ".xlsb", ".ods", ".numbers", ".gz", ".zip", ".feather"),
-    "PDF or text": (".doc", ".docx", ".odt", ".pptx", ".pages", ".png", ".jpg", ".jpeg"),
+    "PDF, DOCX or text": (".doc", ".odt", ".pptx", ".pages", ".png", ".jpg", ".jpeg"),
     "CSV, or use a `sql` source": (".db", ".sqlite", ".sqlite3"),
 }
 
 
 class FileSource(TableSource):
-    """A file, told apart by its extension: a table (CSV, TSV, XLSX, Parquet), a PDF, or text."""
+    """A file, told apart by its extension: a table (CSV, TSV, XLSX, Parquet), PDF, DOCX or text."""
 
     file: str = Field(min_length=1, description="Its path, from the workspace's folder.")
     sheet: str | None = Field(None, description="The sheet, in a workbook that has several.")
@@ -88,24 +88,12 @@ class FileSource(TableSource):
         try:
             if self._suffix in _TABLES:
                 return [self.profiled(self.load(around.root, None), name, around)]
-            if self._suffix == ".pdf":
-                return [self._pdf(name, around.root)]
-            text = read_text(self._path(around.root, MAX_MEGABYTES), self.file)
+            document = self._document(around)
         except UserError as error:
             raise Unreadable(" ".join(str(error).splitlines()).rstrip(".")) from None
         except OSError as error:
             raise Unreadable(f"it cannot be read: {error.strerror}") from None
-        if not text.strip():
-            raise Unreadable("it is empty")
-        return [
-            Snapshot(
-                address=self.address,
-                kind="text",
-                title=name,
-                document=Document.from_text(text),
-                private=True,
-            )
-        ]
+        return [document.model_copy(update={"private": True, "title": document.title or name})]
 
     def load(self, root: Path, period: Period | None) -> "Table":
         from signoff.sources.tables.table import Table
@@ -139,6 +127,16 @@ class FileSource(TableSource):
             raise Unreadable(f"it is larger than the limit of {megabytes} MB")
         return path
 
-    def _pdf(self, name: str, root: Path) -> Snapshot:
-        pdf = read_pdf(self.address, self._path(root, MAX_PDF_MEGABYTES).read_bytes())
-        return pdf.model_copy(update={"private": True, "title": pdf.title or name})
+    def _document(self, around: SourceContext) -> Snapshot:
+        was_flat = is_flat(around.baseline(self.address))
+        if self._suffix in (".pdf", ".docx"):
+            data = self._path(around.root, MAX_DOCUMENT_MEGABYTES).read_bytes()
+            if self._suffix == ".docx":
+                return read_docx(self.address, data)
+            pdf = read_pdf(self.address, data)
+            return with_flat_pdf(pdf, data) if was_flat else pdf
+        text = read_text(self._path(around.root, MAX_MEGABYTES), self.file)
+        if not text.strip():
+            raise Unreadable("it is empty")
+        document = read_text_file(self.address, self.file, text)
+        return with_flat(document, text) if was_flat else document

@@ -9,6 +9,7 @@ from w3lib.encoding import html_to_unicode
 
 from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
+from signoff.sources.capped import step
 from signoff.sources.fetcher import Download, Unreadable
 from signoff.sources.html.cards import mend_prices, name_cards
 from signoff.sources.html.furniture import mark_furniture
@@ -78,7 +79,10 @@ def flat_text(download: Download, select: str | None = None, ignore: Sequence[st
 
 
 def _parsed(download: Download) -> LexborHTMLParser:
-    return LexborHTMLParser(html_to_unicode(download.headers.get("content-type"), download.body)[1])
+    _, html = html_to_unicode(download.headers.get("content-type"), download.body)
+    # Honest markup of any allowed size takes a fraction of this.
+    with step("its markup", seconds=2):
+        return LexborHTMLParser(html)
 
 
 def _read(tree: LexborHTMLParser, roots: list[LexborNode], rendered: bool, whole: bool) -> Walked:

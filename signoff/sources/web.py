@@ -20,6 +20,7 @@ from signoff.sources import feeds
 from signoff.sources.addresses import citable, is_url, key
 from signoff.sources.browser.reading import PageReader, Render
 from signoff.sources.content import NotText
+from signoff.sources.feed_identity import new_links, remembering
 from signoff.sources.fetcher import MAX_PER_HOST, Ask, Disallowed, Download, Fetcher, Unreadable
 from signoff.sources.liveness import refuse_replacement
 from signoff.sources.refresh import followed
@@ -31,7 +32,7 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
 
 
 class UrlSource(Source):
-    """A page, feed, PDF, JSON API or text file, told apart by what comes back."""
+    """A page, feed, PDF, DOCX, JSON API or text file, told apart by what comes back."""
 
     url: str = Field(description="Its address.")
     select: str | None = Field(None, description="Read only what this CSS selector matches.")
@@ -136,7 +137,7 @@ class UrlSource(Source):
         if own.kind != "feed":
             return [own]
         if baseline and baseline.kind == "feed":
-            own = feeds.remembering(own, baseline)
+            own = remembering(own, baseline)
         return [own, *self._read_linked(own, baseline, around.fetcher)]
 
     def rendering(self, baseline: Snapshot | None) -> Render:
@@ -165,7 +166,7 @@ class UrlSource(Source):
         snapshot, download = followed(reader.read, self.url, download, fetcher, self._ask({}))
         if baseline and (same or (flat and not self.select and not self.ignore)):
             _refuse_stand_in(baseline, snapshot)
-        if flat and snapshot.kind == "page":
+        if flat:
             snapshot = also_flat(snapshot, download, self.select, self.ignore)
         # An unchanged answer vouches only for what was read from it alone.
         whole = not snapshot.unread and not snapshot.facts.get("rendered")
@@ -208,7 +209,7 @@ class UrlSource(Source):
     ) -> list[Snapshot]:
         dates = feeds.entry_dates(feed)
         links = {key(self.url): self.url}
-        for link in feeds.new_links(feed, baseline):
+        for link in new_links(feed, baseline):
             links.setdefault(key(link), link)
 
         def read(link: str) -> Snapshot:

@@ -8,6 +8,7 @@ from signoff.core.quotes import locate
 from signoff.pages.proof import panels
 from signoff.sources.content import read_pdf
 from signoff.sources.fetcher import Unreadable
+from tests.sources.reading import values
 
 LEFT = [
     "Revenue grew in every region this year,",
@@ -53,19 +54,6 @@ def raised(canvas, before, mark, after, y=700):
         text.setRise(rise)
         text.textOut(words)
     canvas.drawText(text)
-
-
-def values(snapshot):
-    return {
-        (*cell.row_headers, *cell.column_headers): (
-            block.text_of(cell.span),
-            cell.scale,
-            block.page,
-        )
-        for block in snapshot.document.blocks
-        for cell in block.cells
-        if not cell.is_header
-    }
 
 
 @pytest.mark.parametrize("across", [False, True])

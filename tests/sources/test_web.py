@@ -10,22 +10,12 @@ from signoff.core.errors import UserError
 from signoff.core.quotes import locate
 from signoff.sources.changes import compare
 from signoff.sources.fetcher import Fetcher
-from signoff.sources.gather import own_hosts, read_sources
 from signoff.sources.library import Library
-from signoff.sources.source import SourceContext
 from signoff.sources.web import UrlSource
 from signoff.testing.server import Response
 from signoff.testing.site import Site
 from signoff.workspace import yaml_file
-
-
-def read(*specs, baseline=None):
-    sources = [UrlSource(**({"url": spec} if isinstance(spec, str) else spec)) for spec in specs]
-    with closing(Fetcher(own_hosts(sources))) as fetcher:
-        around = SourceContext(
-            Path(), fetcher, date(2026, 3, 2), lambda _: baseline, lambda _: None
-        )
-        return read_sources(sources, around)
+from tests.sources.reading import read
 
 
 def rss(site, *numbers):

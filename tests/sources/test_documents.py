@@ -1,0 +1,115 @@
+"""JSON, Markdown, plain text and DOCX."""
+
+from io import BytesIO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import pytest
+
+from signoff.core.quotes import locate
+from tests.sources.reading import read, values
+
+MARKDOWN = """\
+# Prices
+
+Team is ~~$59~~ **$49** a [month](https://acme.test/terms) for each <user>.
+
+| Plan | Revenue (€m) |
+|---|--:|
+| Team | 1.5 |
+"""
+
+
+def docx(body):
+    file = BytesIO()
+    namespace = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        archive.writestr(
+            "word/document.xml", f"<w:document {namespace}><w:body>{body}</w:body></w:document>"
+        )
+    return file.getvalue()
+
+
+def run(text, style=""):
+    return f'<w:r><w:rPr>{style}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def row(*cells):
+    return f"<w:tr>{''.join(f'<w:tc><w:p>{run(cell)}</w:p></w:tc>' for cell in cells)}</w:tr>"
+
+
+WORD = docx(
+    f'<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr>{run("Prices")}</w:p>'
+    f"<w:p>{run('Team is ')}{run('$59', '<w:strike/>')}<w:del>{run(' $45')}</w:del>"
+    f"<w:ins>{run(' $49')}</w:ins>{run(' a month for each &lt;user>.')}</w:p>"
+    f"<w:tbl>{row('Plan', 'Revenue (€m)')}{row('Team', '1.5')}</w:tbl>"
+)
+
+
+@pytest.fixture(params=["file", "url"])
+def saved(request, site, tmp_path):
+    def save(name, content):
+        data = content if isinstance(content, bytes) else content.encode()
+        if request.param == "url":
+            return read(site.file(f"/{name}", data, "application/octet-stream"))[0]
+        (tmp_path / name).write_bytes(data)
+        return read(tmp_path / name)[0]
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.md", MARKDOWN), ("a.MD", "\ufeff" + MARKDOWN.replace("\n", "\r\n")), ("a.docx", WORD)],
+    ids=["markdown", "from-windows", "docx"],
+)
+def test_a_document_keeps_its_headings_strikes_and_tables(saved, name, content):
+    found = saved(name, content)
+
+    line = found.document.blocks[1]
+    assert (line.headings, [line.text_of(span) for span in line.struck]) == (("Prices",), ["$59"])
+    assert locate("$49 a month for each <user>", found.document)
+    assert values(found) == {("Team", "Revenue (€m)"): ("1.5", 1_000_000, None)}
+
+
+def test_a_link_in_markdown_shows_its_address(saved):
+    assert "month <https://acme.test/terms> for" in saved("a.md", MARKDOWN).text
+
+
+@pytest.mark.parametrize(
+    ("body", "why"),
+    [("<w:p>", "damaged"), ("<w:p/>", "no text"), (" " * 51_000_000, "limit of 50 MB")],
+    ids=["damaged", "empty", "swollen"],
+)
+def test_a_word_file_that_cannot_be_read_says_why(saved, body, why):
+    assert why in saved("a.docx", docx(body)).problem
+
+
+def test_plain_text_stays_as_it_was_written_under_its_headings(saved):
+    text = "Prices\n======\n\n- Team is *$49*  a month"
+
+    found = saved("a.txt", text)
+
+    assert found.text == text
+    assert (found.document.blocks[-1].kind, found.document.blocks[-1].headings) == (
+        "item",
+        ("Prices",),
+    )
+
+
+def test_a_csv_by_url_keeps_its_lines_and_knows_its_cells(site):
+    text = ',Seats,Price\n"Team, yearly",,49\nPro,20,99'
+
+    [found] = read(site.file("/a", text, "text/csv"))
+
+    assert found.text == text
+    assert values(found)["Team, yearly", "Price"][0] == "49"
+
+
+def test_a_json_value_stands_under_its_keys_and_its_records_name(site):
+    reply = '{"plans": [{"name": "Team", "usd": {"month": 49.90}}, {"name": "Pro", "seats": "20"}]}'
+
+    [found] = read(site.file("/a", reply, "application/json"))
+
+    assert [block.card for block in found.document.blocks] == ["Team", "Pro"]
+    assert values(found)["Team", "usd", "month"][0] == "49.90"
+    assert values(found)["Pro", "seats"][0] == "20"
