@@ -7,8 +7,10 @@ from signoff.core.draft import Draft
 from signoff.core.loop import Attempt
 from signoff.core.outcome import Result
 from signoff.evals.case import Expect
-from signoff.grading.numbers.figure import Figure
-from signoff.grading.numbers.reader import fold, point_may_group, read_figures
+from signoff.grading.facts.figure import Figure
+from signoff.grading.facts.numerals import may_be_continental
+from signoff.grading.facts.reader import read_figures
+from signoff.grading.facts.words import fold
 from signoff.ledger.tables import Run
 
 _CUT_SHORT = (Result.BUDGET_REACHED, Result.TIMED_OUT)
@@ -56,9 +58,9 @@ def of_report(expect: Expect, report: str) -> Iterator[str]:
 
 def _holds(wanted: str, prose: str, addresses: str) -> bool:
     wanted, prose = fold(wanted), fold(prose)
-    figures = read_figures(wanted, grouping=False, spelled=False)
-    if len(figures) == 1 and wanted in (figures[0].text, figures[0].sign + figures[0].text):
-        found = read_figures(prose, grouping=point_may_group(prose))
+    figures = read_figures(wanted) if re.search(r"\d", wanted) else []
+    if len(figures) == 1 and wanted.lstrip("+-") == figures[0].text:
+        found = read_figures(prose, continental=may_be_continental(prose))
         return any(_is_same(figures[0], figure) for figure in found)
     pattern = r"\s+".join(map(re.escape, wanted.casefold().split()))
     # Numbers within a phrase match whole too: "plan 49" is not in "plan 49.50".
@@ -71,5 +73,5 @@ def _is_same(wanted: Figure, found: Figure) -> bool:
     """A bare number may stand in any unit. One that names a unit needs that unit."""
     same_unit = not wanted.kinds or (bool(wanted.kinds & found.kinds) and wanted.size == found.size)
     same_period = wanted.period in ("", found.period)
-    same_sign = (wanted.sign == "-") == (found.sign == "-")
+    same_sign = wanted.negative == found.negative
     return wanted.same_number(found) and same_unit and same_period and same_sign

@@ -61,7 +61,7 @@ def split(text: str) -> list[tuple[int, int]]:
     from sentencex import get_sentence_boundaries
 
     starts = [0]
-    for found in get_sentence_boundaries(_language_of(text), text)[1:]:
+    for found in get_sentence_boundaries(language_of(text), text)[1:]:
         at = found["start_index"]
         around = f"{text[max(at - 12, 0) : at]}\0{text[at : at + 30]}"
         # A stray "1.", "M." or ")" is part of the sentence beside it.
@@ -73,7 +73,7 @@ def split(text: str) -> list[tuple[int, int]]:
     return [(start, end) for start, end in spans if start < end]
 
 
-def _language_of(text: str) -> str:
+def language_of(text: str) -> str:
     words = set(text.casefold().split())
     return max(_COMMON_WORDS, key=lambda code: len(words & set(_COMMON_WORDS[code].split())))
 

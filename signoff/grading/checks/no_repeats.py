@@ -101,7 +101,7 @@ def _every_way_to_read(report: Draft) -> list[outline.Item]:
 
 
 def _gist(item: outline.Item) -> _Gist:
-    from signoff.grading.numbers import figures_in
+    from signoff.grading.facts.reader import figures_in
 
     figures = figures_in(item.text)
     facts = {f"{figure.value:g}" for figure in figures}

@@ -120,7 +120,9 @@ class FiguresObserved(ProcessCheck):
         return "Every figure comes from a tool's result or a source."
 
     def gaps(self, uses: Sequence[ToolUse], draft: Draft, evidence: Evidence) -> list[str]:
-        from signoff.grading.numbers import ungrounded_in
+        from signoff.grading.facts.audit import audit_against
 
         read = [snapshot for snapshot in evidence.library.snapshots if snapshot.live]
-        return ungrounded_in(draft, read, evidence)
+        found = audit_against(draft, read, evidence)
+        facts = (fact for sentence in draft.sentences for fact in found.facts(sentence))
+        return [fact.gap for fact in facts if fact.kind == "figure" and fact.gap]

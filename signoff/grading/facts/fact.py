@@ -1,11 +1,14 @@
 """What code finds out about one figure, date or name, and what a judge may offer for one."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel
 
 from signoff.core.document import Span
+
+if TYPE_CHECKING:
+    from signoff.grading.facts.figure import Figure
 
 Kind = Literal["figure", "date", "name"]
 State = Literal["proved", "contradicted", "open"]
@@ -41,6 +44,19 @@ class Fact:
     working: str = ""
 
 
+@dataclass(frozen=True)
+class Ruling:
+    """A fact's state, before it is given its place in the draft."""
+
+    state: State
+    # What is wrong and how to mend it, to follow the fact's own text in a sentence.
+    fault: str = ""
+    proofs: tuple[Proof, ...] = ()
+    working: str = ""
+    # For a proved figure, the exact value that it stands for.
+    exact: "Figure | None" = None
+
+
 class Working(BaseModel, frozen=True):
     """A judge's account of an open fact. It counts only as far as code can verify it."""
 
@@ -66,10 +82,12 @@ WORKINGS_SCHEMA: dict[str, Any] = {
 }
 
 WORKINGS_PROMPT = """\
-Code could not find a sentence's "open" figures, dates and names in its sources. For each that is \
-right, add to the finding "workings": [{"item": <as listed>, "quotes": [<string>], "expression": \
-<string>}]. Quote the words or table rows of the source that give it, in any language or spelling, \
-or that give each number it is worked out from. For a count of listed things, quote each thing. If \
-it is worked out or converted, give the arithmetic with + - * / ** and brackets, on the source's \
-exact values written in full, as in "(1983950.58 / 1956838.17 - 1) * 100"; otherwise leave the \
-expression empty. Code finds the quotes and recomputes. If an item is wrong, fail the sentence."""
+Code could not prove a sentence's "open" figures, dates and names. If one is wrong, fail the \
+sentence. For each that is right, add to the finding "workings": [{"item": <as listed>, "quotes": \
+[<string>], "expression": <string>}]. Code finds the quotes and redoes the arithmetic.
+- The source states it, in any language or spelling: quote just those words. No expression.
+- It is worked out or converted: quote each number that it starts from, and give the arithmetic \
+with + - * / ** on the source's exact values, as in "(1983950.58 / 1956838.17 - 1) * 100".
+- It counts things that the source lists: quote each thing's name. The expression is "count".
+- It is a target or deadline that the writer proposes, and reports nothing: no quotes. The \
+expression is "proposal"."""

@@ -2,8 +2,8 @@ import pytest
 
 from signoff.core.draft import Draft
 from signoff.core.snapshot import Snapshot
+from signoff.grading.checks.process import FiguresObserved
 from signoff.grading.evidence import Evidence
-from signoff.grading.numbers import ungrounded_in
 from signoff.sources.library import Library
 from tests.grading.checking import URL, figure_gaps, flagged
 
@@ -19,7 +19,7 @@ def test_a_calculation_cannot_launder_a_number(expression):
     [gap] = figure_gaps(
         "It made $4,900 [1][2].", tool("calculate", "4900", expression=expression), PAGE
     )
-    assert "is not grounded by tool:a" in gap
+    assert "is not proved by tool:a" in gap
 
 
 @pytest.mark.parametrize(
@@ -117,10 +117,22 @@ def test_a_number_counts_only_for_the_column_that_the_claim_names(claim, wrong):
     assert flagged(f"{claim} [1]", PROFILE) == wrong
 
 
-def test_ungrounded_in_ignores_what_the_draft_cites():
+def test_figures_observed_ignores_what_the_draft_cites():
     draft = Draft.parse("Team is $49 and Max is $300.")
-    [gap] = ungrounded_in(draft, [Snapshot(address=URL, text=PAGE)], Evidence(Library(None).view()))
+    evidence = Evidence(Library(None, [Snapshot(address=URL, text=PAGE)]).view(), tool_uses=[])
+    [gap] = FiguresObserved(id="seen").run(draft, evidence).gaps
     assert gap.startswith('Line 1: "$300" is not in')
+
+
+def test_a_query_may_work_out_a_change_or_a_scale():
+    change = tool("query", "growth\n29.8", sql="SELECT (a/b-1)*100 AS growth FROM t")
+    scaled = tool("query", "revenue\n586.473", "tool:b", sql="SELECT SUM(x)/1000 FROM t")
+    assert flagged("It grew 29.8% to $586,473 [1][2].", change, scaled) == []
+
+
+def test_a_heading_that_names_a_column_does_not_hide_a_querys_result():
+    result = tool("query", "region | revenue\nEMEA | 586473", sql="SELECT region, sum(x) FROM t")
+    assert flagged("# Revenue by email\n\nEMEA made $586,473 [1][2].", PROFILE, result) == []
 
 
 @pytest.mark.parametrize(("expression", "result"), [("49*100/1", "4900"), ("49+365", "414")])

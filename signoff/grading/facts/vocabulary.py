@@ -25,7 +25,7 @@ def any_of(spellings: Iterable[str]) -> str:
     )
 
 
-def _table(rows: dict[str, T]) -> dict[str, T]:
+def table(rows: dict[str, T]) -> dict[str, T]:
     return {word.replace("_", " "): value for row, value in rows.items() for word in row.split()}
 
 
@@ -35,7 +35,7 @@ PERCENT = words("%")
 TIMES = words("times")
 
 # A spelling stands for every currency that it may mean: "$" conflicts with EUR, but not with CAD.
-CURRENCY_SIGNS = {code.lower(): words(code) for code in CODES} | _table(
+CURRENCY_SIGNS = {code.lower(): words(code) for code in CODES} | table(
     {
         "$": _DOLLARS,
         "us$ $us u.s.$": words("USD"),
@@ -59,15 +59,15 @@ CURRENCY_SIGNS = {code.lower(): words(code) for code in CODES} | _table(
         "kr": words("SEK NOK DKK"),
     }
 )
-_CURRENCY_NAMES = _table(
+_CURRENCY_NAMES = table(
     {
-        "dollar dollars bucks dolarów долларов ドル": _DOLLARS,
-        "us_dollar us_dollars u.s._dollars us-dollar 美元": words("USD"),
+        "dollar dollars bucks dólares dollari dolarów долларов ドル": _DOLLARS,
+        "us_dollar us_dollars u.s._dollars us-dollar dollars_us 美元": words("USD"),
         "canadian_dollars": words("CAD"),
         "australian_dollars": words("AUD"),
         "singapore_dollar singapore_dollars singapur-dollar singapur_dollar": words("SGD"),
-        "euro euros евро 欧元": words("EUR"),
-        "pound pounds": words("GBP lb"),
+        "euro euros евро 欧元 ユーロ": words("EUR"),
+        "pound pounds": words("GBP"),
         "yen 円": words("JPY"),
         "yuan 元": words("CNY"),
         "rupee rupees": words("INR"),
@@ -77,27 +77,29 @@ _CURRENCY_NAMES = _table(
         "naira": words("NGN"),
     }
 )
+CURRENCY_WORDS = CURRENCY_SIGNS | _CURRENCY_NAMES
 
 _MINUTE, _HOUR, _DAY = 60, 3_600, 86_400
 # What may follow a number: the kinds that it can then be, and its size in the kind's base unit.
 UNITS: dict[str, tuple[frozenset[str], float]] = {
-    spelling: (kinds, 1) for spelling, kinds in (CURRENCY_SIGNS | _CURRENCY_NAMES).items()
-} | _table(
+    spelling: (kinds, 1) for spelling, kinds in CURRENCY_WORDS.items()
+} | table(
     {
         "¢ cent cents": (_DOLLARS | {"EUR"}, 0.01),
         "pence": (words("GBP"), 0.01),
         "% ％ percent per_cent pct prozent procent proc процентов процента": (PERCENT, 1),
-        "pp percentage_point percentage_points percentage-point": (PERCENT, 1),
-        "basis_points": (PERCENT, 0.01),
+        "pour_cent por_ciento per_cento por_cento": (PERCENT, 1),
+        "pp percentage_point percentage_points percentage-point prozentpunkte": (PERCENT, 1),
+        "basis_points bps": (PERCENT, 0.01),
         "x × times fold 倍": (TIMES, 1),
         "ms millisecond milliseconds": (words("time"), 0.001),
         "sec secs second seconds": (words("time"), 1),
-        "min mins minute minutes minuten": (words("time"), _MINUTE),
-        "h hr hrs hour hours stunden": (words("time"), _HOUR),
-        "day days tage tagen": (words("time"), _DAY),
-        "week weeks wochen": (words("time"), 7 * _DAY),
-        "month months monate monaten": (words("months"), 1),
-        "yr yrs year years jahre jahren": (words("months"), 12),
+        "min mins minute minutes minuten minutos minuti": (words("time"), _MINUTE),
+        "h hr hrs hour hours stunden heures horas 時間": (words("time"), _HOUR),
+        "day days tage tagen jours días dias giorni 日間": (words("time"), _DAY),
+        "week weeks wochen semaines semanas": (words("time"), 7 * _DAY),
+        "month months monate monaten mois meses mesi": (words("months"), 1),
+        "yr yrs year years jahre jahren ans años anos anni": (words("months"), 12),
         "kb kib kilobytes": (words("bytes"), 1e3),
         "mb mib megabytes": (words("bytes"), 1e6),
         "gb gib gigabyte gigabytes": (words("bytes"), 1e9),
@@ -114,46 +116,48 @@ UNITS: dict[str, tuple[frozenset[str], float]] = {
         "gbps": (words("bitrate"), 1e9),
         "g gram grams": (words("grams"), 1),
         "kg kilogram kilograms": (words("grams"), 1e3),
-        "lb lbs": (words("lb"), 1),
-        "oz ounce ounces": (words("oz"), 1),
+        "lb lbs": (words("grams"), 453.59237),
+        "oz ounce ounces": (words("grams"), 28.349523),
         "ml": (words("litres"), 0.001),
         "litre litres liter liters": (words("litres"), 1),
         "mm millimetres millimeters": (words("metres"), 0.001),
         "cm": (words("metres"), 0.01),
         "metre metres meter meters": (words("metres"), 1),
         "km kilometres kilometers kilometer": (words("metres"), 1e3),
-        "inch inches": (words("inches"), 1),
-        "ft foot feet": (words("inches"), 12),
-        "mile miles": (words("miles"), 1),
+        "inch inches": (words("metres"), 0.0254),
+        "ft foot feet": (words("metres"), 0.3048),
+        "mile miles": (words("metres"), 1609.344),
         "°c": (words("celsius"), 1),
         "°f": (words("fahrenheit"), 1),
     }
 )
 
-SCALE_WORDS = _table(
+SCALE_WORDS = table(
     {
         "hundred": 1e2,
-        "thousand tausend tys тыс тысяч 千": 1e3,
+        "thousand thousands tausend tsd mille tys тыс тысяч 千": 1e3,
         "万": 1e4,
         "lakh": 1e5,
-        "million millions millionen millones mn mio mln млн миллионов 百万": 1e6,
+        "million millions millionen millones millón milioni milhões miljoen": 1e6,
+        "mn mio mln млн миллионов 百万": 1e6,
         "crore 千万": 1e7,
         "億 亿": 1e8,
-        "billion billions bn bln milliarde milliarden milliard milliards mrd mld млрд": 1e9,
-        "trillion tn 兆 万亿": 1e12,
+        "billion billions bn bln milliarde milliarden milliard milliards miliardi": 1e9,
+        "mil_millones bilhões miljard md mds mrd mld млрд": 1e9,
+        "trillion billionen tn 兆 万亿": 1e12,
     }
 )
 SCALE_LETTERS = {"k": 1e3, "m": 1e6, "mm": 1e6, "b": 1e9, "t": 1e12}
 
-PERIODS = _table(
+PERIODS = table(
     {
         "minute min": "minute",
-        "hour hr h hourly stunde": "hour",
-        "day daily tag": "day",
-        "week wk weekly woche": "week",
-        "month mo mth monthly monat monatlich mois mes 月": "month",
+        "hour hr h hourly stunde heure hora": "hour",
+        "day daily tag jour día": "day",
+        "week wk weekly woche semaine semana": "week",
+        "month mo mth monthly monat monatlich mois mes mese mês maand 月": "month",
         "quarter quarterly": "quarter",
-        "year yr annum yearly annually jahr jährlich año 年": "year",
+        "year yr annum yearly annually jahr jährlich año ano anno jaar 年": "year",
     }
 )
 
@@ -168,20 +172,15 @@ NUMBER_WORDS = (
     | {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
     | {word: n for n, word in enumerate(_GERMAN.split(), 2)}
 )
-SMALL_WORDS = words("one two three four five six seven eight nine ten eleven twelve")
 
 # Words on a page that a writer may fairly put in digits.
-IDIOMS = _table(
+IDIOMS = table(
     {
         "free kostenlos": [(0.0, CODES)],
         "no_fee no_fees no_charge no_cost no_commission": [(0.0, CODES), (0.0, PERCENT)],
         "single": [(1.0, words(""))],
-        "half_an_hour": [(30.0 * _MINUTE, words("time"))],
+        "both": [(2.0, words(""))],
         "half halved": [(50.0, PERCENT)],
-        "a_third one_third one-third": [(100 / 3, PERCENT)],
-        "two_thirds two-thirds": [(200 / 3, PERCENT)],
-        "a_quarter_of one_quarter one-quarter": [(25.0, PERCENT)],
-        "three_quarters three-quarters": [(75.0, PERCENT)],
         "twice doubled doubles doubling": [(2.0, TIMES), (100.0, PERCENT)],
         "tripled triples tripling": [(3.0, TIMES), (200.0, PERCENT)],
         "dozen": [(12.0, words(""))],
@@ -189,11 +188,31 @@ IDIOMS = _table(
     }
 )
 
-HEDGES = _table(
+HEDGES = table(
     {
-        "about around roughly approximately approx. some circa ~ ≈ close_to near": "about",
-        "over above more_than at_least upwards_of exceeds exceeding past >": "over",
-        "under below less_than fewer_than nearly almost at_most <": "under",
+        "about around roughly approximately approx. some circa ca. ~ ≈ close_to near": "about",
+        "rund etwa environ unos unas cerca_de alrededor_de około около 約": "about",
+        "over above more_than upwards_of exceeds exceeding past > über mehr_als": "over",
+        "plus_de más_de mais_de oltre ponad более": "over",
+        "under below less_than fewer_than < unter weniger_als moins_de menos_de": "under",
+        "nearly almost knapp fast près_de presque casi quasi почти": "under",
+        "at_least minimum_of no_less_than mindestens au_moins al_menos almeno": "at least",
+        "up_to at_most as_much_as as_many_as maximum_of no_more_than": "up to",
+        "bis_zu jusqu'à hasta fino_a até 最大": "up to",
+    }
+)
+
+# Verbs and nouns of movement, which say which way a change went.
+DIRECTIONS = table(
+    {
+        "rise rises rose risen rising raise raises raised increase increases increased": 1,
+        "increasing grow grows grew grown growing growth gain gains gained up climbed": 1,
+        "jump jumped surged hike hiked stieg stiegen gestiegen anstieg wuchs erhöht hausse": 1,
+        "augmenté progressé subió aumentó aumento creció subida": 1,
+        "fall falls fell fallen falling drop drops dropped decline declines declined down": -1,
+        "decrease decreases decreased decreasing cut cuts reduced reduction lowered shrank": -1,
+        "slipped dipped plunged sank sanken gesunken fiel fielen rückgang baisse baissé": -1,
+        "reculé diminué chuté bajó cayó caída disminuyó": -1,
     }
 )
 
@@ -208,7 +227,7 @@ FUNCTION_WORDS = words(
 PEOPLE = words("people staff children men women personnel")
 
 # Things that no writer would call by each other's names. Any other two nouns may be synonyms.
-COUNTED = _table(
+COUNTED = table(
     {
         "employees staff workers engineers hires": "staff",
         "customers clients subscribers": "customers",
@@ -219,3 +238,19 @@ COUNTED = _table(
         "integrations": "integrations",
     }
 )
+
+_MONTHS = (
+    "january jan januar jänner janvier enero gennaio janeiro januari stycznia января",
+    "february feb februar février febrero febbraio fevereiro februari lutego февраля",
+    "march mar märz mars marzo março maart marca марта",
+    "april apr avril abril aprile kwietnia апреля",
+    "may mai mayo maggio maio mei maja мая",
+    "june jun juni juin junio giugno junho czerwca июня",
+    "july jul juli juillet julio luglio julho lipca июля",
+    "august aug août agosto augustus sierpnia августа",
+    "september sep sept septembre septiembre settembre setembro września сентября",
+    "october oct oktober okt octobre octubre ottobre outubro października октября",
+    "november nov novembre noviembre novembro listopada ноября",
+    "december dec dezember dez décembre diciembre dicembre dezembro grudnia декабря",
+)
+MONTHS = table({names: number for number, names in enumerate(_MONTHS, 1)})

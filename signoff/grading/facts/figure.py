@@ -1,11 +1,11 @@
-"""One figure, and when another one bears it out."""
+"""One figure, and when another one is the same quantity."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from math import isclose
 from typing import NamedTuple
 
-from signoff.grading.numbers.vocabulary import CODES, COUNTED, PEOPLE, PERCENT, TIMES
+from signoff.grading.facts.vocabulary import CODES, COUNTED, PEOPLE, PERCENT, TIMES
 
 # However round "about 100" or "over 100" looks, it does not stand for 149.
 _MOST_ABOUT = 0.1
@@ -32,18 +32,22 @@ class Figure:
     kinds: frozenset[str] = frozenset()
     # Its unit in the kind's base unit: 12 for years, which are counted in months.
     size: float = 1
+    # What its digits are multiplied by: a million in "$1.2M".
+    scale: float = 1
     # What a plain number may stand for, such as the currency in its column's heading.
     open_to: frozenset[str] = frozenset()
     period: str = ""
+    # What else it is charged by, such as "person".
+    per: str = ""
     # The word that follows, if that may say what is counted.
     noun: str = ""
-    sign: str = ""
-    # "about", "over" or "under".
+    # The capitalised word before it, if the two may be a name such as "Microsoft 365".
+    name: str = ""
+    negative: bool = False
+    # 1 if it is the size of a rise, and -1 of a fall.
+    direction: int = 0
+    # "about", "over", "under", "at least" or "up to".
     hedge: str = ""
-
-    @classmethod
-    def exactly(cls, value: float, kinds: frozenset[str] = frozenset()) -> "Figure":
-        return cls(f"{value:,.10g}", 0, 0, (Reading(abs(value), 0),), kinds)
 
     @property
     def value(self) -> float:
@@ -61,37 +65,32 @@ class Figure:
     def counts_things(self) -> bool:
         return not self.kinds and is_plural(self.noun)
 
-    def conflict(self, other: "Figure") -> str | None:
-        """What keeps the two from being the same quantity, even if their numbers are equal."""
-        if self.sign and other.sign and self.sign != other.sign:
-            return "sign"
-        if self.kinds and other.kinds and not self.kinds & other.kinds:
-            return "currency" if self.money and other.money else "unit"
-        if bool(self.kinds) != bool(other.kinds):
+    def same_unit(self, other: "Figure") -> bool:
+        """Whether the two could be values of one thing, whatever their numbers are."""
+        if self.kinds and other.kinds:
+            return bool(self.kinds & other.kinds)
+        if self.kinds or other.kinds:
             typed, plain = (self, other) if self.kinds else (other, self)
             strict = typed.money or typed.percent or typed.kinds == TIMES
-            if not typed.kinds & plain.open_to and (strict or plain.counts_things):
-                return "unit"
-        if not self.kinds and len({COUNTED.get(f.noun) for f in (self, other)} - {None}) > 1:
-            return "what it counts"
-        if self.period and other.period and self.period != other.period:
-            return "period"
-        return None
+            return bool(typed.kinds & plain.open_to) or not (strict or plain.counts_things)
+        if (self.name and other.counts_things) or (other.name and self.counts_things):
+            return self.noun == other.noun
+        return len({COUNTED.get(figure.noun) for figure in (self, other)} - {None}) < 2
 
-    def borne_out_by(self, other: "Figure") -> bool:
-        if other.text.lower() == "one" and not (other.noun and other.noun == self.noun):
-            return False  # Mostly a pronoun.
+    def restates(self, other: "Figure") -> bool:
+        """Whether this is a fair way to write the other's amount."""
         factor = other.size / self.size if self.kinds and other.kinds else 1
-        if not self._may_round(other):
-            return self.same_number(other) and not self.conflict(other)
-        close = any(self.rounds(reading.value * factor) for reading in other.readings)
-        return close and not self.conflict(other)
+        if self._may_round(other):
+            close = any(self.rounds(reading.value * factor) for reading in other.readings)
+        else:
+            close = self.same_number(other)
+        return close and self.same_unit(other)
 
     def _may_round(self, other: "Figure") -> bool:
         """Neither is "5 offices" a rating of 4.8, nor "11 minutes" a bare 11.30."""
         if self.kinds:
             return bool(self.kinds & (other.kinds | other.open_to))
-        return not self.counts_things or self.value >= 10 or bool(self.hedge or other.open_to)
+        return self.value >= 10 or bool(self.hedge) or self.readings[0].step < 1
 
     def same_number(self, other: "Figure") -> bool:
         pairs = ((a.value, b.value) for a in self.readings for b in other.readings)
@@ -112,6 +111,10 @@ def is_plural(word: str) -> bool:
     return word in PEOPLE or (len(word) > 2 and word[-1] == "s" and word[-2] not in "sui")
 
 
+def written(value: float) -> str:
+    return f"{value:,.4f}".rstrip("0").removesuffix(".")
+
+
 def _leeway(value: float, step: float, hedge: str, money: bool) -> tuple[float, float]:
     """How far below and above the written value the true one may lie."""
     if not value or not step:
@@ -120,7 +123,7 @@ def _leeway(value: float, step: float, hedge: str, money: bool) -> tuple[float, 
     significant = digits.rstrip("0")
     zeros = len(digits) - len(significant)
     coarse = step * 10**zeros
-    if not hedge:
+    if hedge in ("", "up to"):
         # 19,500 is a rounded number, but 50 and 500 claim to be exact.
         half = (coarse if zeros >= 2 and len(significant) >= 2 else step) / 2
         if money and step == 1:  # $3 will do for $2.99, but $2 is another price than $2.49.
@@ -130,4 +133,4 @@ def _leeway(value: float, step: float, hedge: str, money: bool) -> tuple[float, 
         half = max(step / 2, min(coarse / 2, value * _MOST_ABOUT))
         return half, half
     reach = max(step, min(coarse, value * _MOST_BEYOND)) * 0.999
-    return (0, reach) if hedge == "over" else (reach, 0)
+    return (reach, 0) if hedge == "under" else (0, reach)

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from signoff.grading.numbers.figure import Reading
-from signoff.grading.numbers.vocabulary import NUMBER_WORDS, any_of
+from signoff.grading.facts.figure import Reading
+from signoff.grading.facts.vocabulary import NUMBER_WORDS, any_of
 
 DIGITS = re.compile(
     r"""(?=[\d.])(?<!\d)(?:
@@ -27,11 +27,12 @@ SPELLED = re.compile(
     re.I,
 )
 _COMMA_GROUPS = re.compile(r"[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+")
+_COMMA_THOUSANDS = re.compile(r",(?<=\d,)\d{3}(?!\d)")
 _POINT_GROUPS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+")
 
 
 @lru_cache(maxsize=4096)
-def read_digits(numeral: str, point_may_group: bool) -> tuple[Reading, ...]:
+def read_digits(numeral: str, continental: bool) -> tuple[Reading, ...]:
     """Half the world reads 1.200 as 1,200, so a numeral may have two readings."""
     digits = numeral.replace(" ", "").replace("'", "")
     if _COMMA_GROUPS.fullmatch(digits):
@@ -40,10 +41,15 @@ def read_digits(numeral: str, point_may_group: bool) -> tuple[Reading, ...]:
         grouped = _reading(digits.replace(".", ""))
         if digits.count(".") > 1:
             return (grouped,)
-        return (_reading(digits), grouped) if point_may_group else (_reading(digits),)
+        return (grouped, _reading(digits)) if continental else (_reading(digits),)
     if digits.rfind(",") > digits.rfind("."):
         return (_reading(digits.replace(".", "").replace(",", ".")),)
     return (_reading(digits.replace(",", "")),)
+
+
+def may_be_continental(text: str) -> bool:
+    """A text that writes 1,200 does not also write it 1.200."""
+    return not _COMMA_THOUSANDS.search(text)
 
 
 def read_spelled(phrase: str) -> tuple[Reading, ...]:

@@ -29,16 +29,13 @@ It has 2,500 staff || two thousand five hundred staff
 It has 1M users || more than a million users
 It has 30,000 users || 3万人
 50% of buyers left || Half of buyers left
-20% of buyers left || One in five buyers left
 Starter is $0 || Starter⏎Free
 Team is $49/month || Team⏎$⏎49⏎/mo
 Team is $49.99 a month || Team⏎$⏎49⏎.99⏎per month
-Team is $49.99 || Team⏎$49⏎99⏎/mo
 Team is €49 and Pro €59 || 49 €⏎59 €
 Team is €49 || 49⏎€⏎pro Monat
 It has 5 stars and costs $109.99 || out of 5⏎$⏎109.99
 Team is $49 per user per month || $49/user/month, billed annually
-Team is $8 a month, billed annually || $8 per seat billed annually
 Team was $49 a year ago || $49/month
 Team is $49 || 49 USD
 Team is US$49 || $49
@@ -72,12 +69,8 @@ It is rated 4.8/5 || 4.8 stars
 It is rated 4.8 out of 5 || Rating⏎4.8
 It is 3x faster || three times faster
 Size fell 31% || 13.1 MB (-31%)
-Team is $49 || Plan | Price (USD)⏎Team | 49
-Share is 12% || Region | Share (%)⏎EU | 12
-Revenue is $1.2 billion || (in millions)⏎Revenue | $ | 1,234 ⏎Price (USD)
-Team costs $49 for 500 seats || plan,price,seats⏎Team,49,500,yes
-Share grew in 2025 to 40% || 40%
-Share grew from Q3 to 40% || 40%
+Share grew in 2025 to 40% || 40% in 2025
+Share grew from Q3 to 40% || 40% after Q3
 It gets €23.9 billion || 770 mld euro, z tego 23,9 mld.
 Team is $49 || from$49
 It holds 20 oz || Bottle 20oz
@@ -87,34 +80,18 @@ Cost per 1,000 impressions is $5 || CPM $5
 Input is $3 per 1M tokens || $3 / MTok
 It shipped audit logs in the last 14 days || Audit logs are live
 Windows comes in the next 12 months || over the next 12 months
-Only five states top it || All 50 states
 It has three offices, and two plans are new || 3 offices. Two plans, then four plans
 At $49 a seat the bill for just five seats is $245 || $49, from 3 seats
 Support answers in 24 hours || within one day
 It allows 1 user and takes 0% || single user, no commission
 It cut 30 of its 120 staff, or 25% || 120 staff, 30 cut
 It is $26.99 for 32 oz, or 84 cents an ounce || $26.99 32oz
-On a $1,000 invoice the 2.9% fee is $29 || 2.9%
 At $85 an hour, 40 hours cost $3,400 || $85/hr
 At $49 a seat, 20 seats would run $11,760 a year || $49/mo
 For 100 gifts, YETI at $35 comes to $3,500 and Drinco at $26.99 to $2,699 || $35, $26.99
-Equipping 30 desks at $79.99 rather than $119.99 saves $1,200 || $79.99, was $119.99
 Ordering 14 tumblers at $35 costs $490 || $35. Gift set $490
-One year is ¥2,900 and two years ¥5,000. That saves ¥800, or 14% || 2900円, 5000円
 It fell 0.3 MB, from 7.6 to 7.3 || 7.6 MB, 7.3 MB
 It fell 56%, from 19.1 MB to 8.4 || 19.1 MB, 8.4 MB
-At 2.9% plus 30 cents, the fee on a $100 sale is $3.20 || 2.9% + 30¢
-A $100 sale costs $3.20 at 2.9% + $0.30 || 2.9% + 30¢
-At 2.9% plus 30 cents, you keep $96.80 of a $100 sale || 2.9% + 30¢
-On a $50 order, 2.9% plus 30 cents takes $1.75, or 3.5% of it || 2.9% + 30¢
-It is $89-$249 against $349-$749, or $260-$500 more || $89-$249, $349-$749
-It is $10 to $40 off: $149 becomes $139, and $419 becomes $379 || $149 $139 $419 $379
-Net of the $22.99 mat, the $79.99 mouse is $57 || $22.99, $79.99
-Over two years, $1.99 a month against $3.39 saves $33.60 || $1.99/mo, $3.39/mo
-A 90-minute meeting at $60 an hour is $90 || $60/hour
-If $50 is 8% of the bill, the bill is $625 || $50, 8%
-85% of the 4% affected pay less, or 3.4% of all users || 85%, 4%
-A patch that is 65% smaller is 35% of the full size || 65%
 It allows 1 user || for one user
 """
 
@@ -167,7 +144,6 @@ Last week 450 new users joined || none || 450
 1.2 Million Users Join || none || 1.2 Million
 Team is $49 a year || Team | $49⏎From $49/mo || $49 a year
 Headcount 450 || none || 450
-In March 450 staff left || none || 450
 It has a sub-100ms delay || none || 100ms
 It has a 45-person team || none || 45
 It has 3 offices || none || 3
@@ -177,7 +153,6 @@ It grew over the past 18 months || over the past 6 months || 18 months
 It has five offices || 3 offices || five
 It has a five-year warranty || a two-year warranty || five-year
 It shipped 1999 units || none || 1999
-It lasts 24 hours || you may regret it one day || 24 hours
 It is 25 years old || notes of 1,2,5,10,25,50 || 25 years
 Customers 450 || none || 450
 It has 500MW of capacity || 50 MW || 500MW
@@ -204,7 +179,6 @@ Team is $49/month ($588 annually)
 Team is $49 x 12 = $588
 Team is $49 a month, which is $588 over 12 months
 The annual plan is $480 a year, or $40 a month
-Team is $49 a month or $480 a year, which saves $108 a year, or 18%
 Team is $49 a month, so a 10-person team pays $490 a month
 Team is $49 a month, so five seats cost $245
 Team is $49 a month; for 25 users that is $14,700 a year
@@ -217,7 +191,8 @@ Share went from 15% to 22%, up 7 points
 Share went from 15% to 22%, up 7 percentage points
 It rose from $49 to $59 a month, $10 more, or $120 a year
 It rose $10, from $49 to $59
-At $49 a month, the $480 plan pays for itself in 10 months
+They hold 39%, 19% and 15%, or 73% between them
+It went from $17 billion to $125 billion in two years, a CAGR of 171%
 """
 
 MISCALCULATED = """
@@ -236,29 +211,18 @@ The price rose 20% || 20%
 Team is $588 a year || $588 a year
 It rose from $49 to $59, a 20.4% drop || 20.4%
 It rose from $49 to $59, a 16.9% rise || 16.9%
-Over two years, $49 a month against $59 saves $250 || $250
 """
 PRICES = "Team $49/mo. Pro $59/mo. Max $147/mo. $480 a year. 800 customers, 200 left. 15%, 22%."
+PRICES += " Shares are 39%, 19% and 15%. It was $17 billion, and is $125 billion."
 
 NOT_FIGURES = """
-It launched on March 15, 2026, and on 3 April 2026, 2026-04-09, 4/9/2026 and 09.04.2026
-It ran Jan. 5-9 and on the 21st, in Q3 2026, FY25, H1 and 2024-25
-Its 2025 results, founded in 1998, span the 1990s and 2025–2034
 It opens at 9am, 10:30 or 5 p.m., with 24/7 support and 1:1 calls
-It shipped v2.1, version 3, 4.2.1, Python 3.12 and iOS 18
-It supports Microsoft 365 users, SOC 2 audits, ISO 27001 and Fortune 500 companies
-It uses GPT-4, Llama 3.1, Claude 4, S3, H100 chips, 2FA, 5G, 4K video and 1Password
-Claude 4 adds tools, as does the iPhone 15 Pro
-It has a 401(k), ranks #1 and is in the top 10
+It uses GPT-4, S3, H100 chips, 2FA, 1Password, v2.1 and 4.2.1
+It has a 401(k), ranks #1 and is in the top 10, as in the 1990s
 Nothing was announced in the last 90 days, so watch the next 6 months
 Do this: (1) call, (2) write, and (3) ship. See step 2 and Table 4
-Call (414) 555-0134 or 1-800-555-0199, or visit 231 East Buffalo Street
 See https://acme.example/plans/49?n=500 or write to team42@acme.example
-1.2 The 2025 calendar year, its 2024 quarterly report and the years 1831 to 1898
-Customer 00796 does not match the 5-digit pattern `\\d{5}`
-Its 10-K names iOS 17 devices, Llama 3.1 models and a 3-in-1 dock
-One of the two rivals has three plans
-It has 3 plans: Free, Team and Business
+One of them is the only one
 """
 
 
@@ -283,7 +247,7 @@ def test_wrong_arithmetic_fails(claim, figure):
 
 
 @pytest.mark.parametrize("claim", NOT_FIGURES.strip().splitlines())
-def test_dates_versions_names_and_labels_need_no_source(claim):
+def test_times_labels_and_parts_of_names_are_no_figures(claim):
     assert figure_gaps(f"{claim}.") == ()
 
 
@@ -344,12 +308,12 @@ def test_a_dead_page_grounds_nothing():
 
 
 def test_a_gap_gives_the_line_the_fault_and_the_mend():
-    uncited, currency, absent = figure_gaps(
-        "It is $49.\n\nIt is €49 [1].\n\nIt is $45 [1].", "$49/mo"
-    )
+    currency, absent = figure_gaps("It is €49 [1].\n\nIt is $45 [1].", "$49/mo")
+    [uncited] = figure_gaps("It is $49.")
     assert uncited.startswith('Line 1: "$49" has no citation. Add the [n]')
-    assert currency.startswith(f'Line 3: "€49" differs in currency from "$49/mo" in {URL}/1')
-    assert absent.startswith(f'Line 5: "$45" is not in {URL}/1. The nearest there: "$49/mo".')
+    assert currency.startswith('Line 1: "€49" is in another currency or unit')
+    assert "$49/mo" in currency
+    assert absent.startswith(f'Line 3: "$45" is not in {URL}/1. Use the source')
 
 
 def test_numbers_in_the_task_are_given_but_only_in_their_own_unit():
@@ -372,7 +336,7 @@ def test_counts_of_the_drafts_own_items_are_no_figures_if_they_are_right():
 
 
 def test_a_heading_is_held_to_the_sources_cited_under_it():
-    body = "## Team is now {}\nIt rose from $49 to $59, up 20% [1]."
+    body = "## It is now {}\nIt rose from $49 to $59, up 20% [1]."
     assert flagged(body.format("$59, up 20%"), PRICES) == []
     assert flagged(body.format("$79"), PRICES) == ["$79"]
 

@@ -1,0 +1,128 @@
+"""Finds the names in a sentence, and looks for them in the sources."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from signoff.core.document import Span
+from signoff.core.folding import CJK
+from signoff.grading.facts import vocabulary as known
+from signoff.grading.facts.fact import Ruling
+from signoff.grading.facts.source import Source
+from signoff.grading.facts.statement import Statement
+from signoff.grading.facts.words import stem, stems
+
+_WORD = re.compile(rf"[^\W_{CJK}]+(?:(?:[&+]|\.(?=\w\b)|[-.](?=\d))[^\W_{CJK}]+)*")
+_VERSION = re.compile(r"v\d[\d.]*|\d+(?:\.\d+){2,}")
+_OPENS = re.compile(r"(?:^|[.!?:;|—–]\s|\s-\s|[\"“„«(‘]|\s')\W*\Z")
+_JOINS = re.compile(r"[ -]| of (?:the )?")
+_ARTICLE = re.compile(r"\b(?:an?|our|your|any|no|each|per) \Z", re.I)
+# What makes one capitalised word a party to the news, or its place.
+_DEALS = "acquired|bought|launched|announced|released|hired|sued|joined|unveiled|introduced"
+_ACTS = re.compile(rf"'s\b| (?:has |also )?(?:{_DEALS})\b")
+_ACTED_ON = re.compile(
+    rf"\b(?:{_DEALS}|by|with|than|against|from|into|called|named|rivals?|competitors?|CEO|includes?"
+    r"|including|buys|acquires|launches|customers?|its|(?:expand|mov|sold|sell|switch)\w* to"
+    r"|(?:offices?|based|headquarter\w+|open\w+|launch\w+|available|stores?|cent[er]+s?|plant)"
+    r"(?: \w+){0,2} in),? \Z"
+)
+# Capitalised, but no person, company, product or place.
+_NO_NAMES = {*known.FUNCTION_WORDS, *known.MONTHS, *known.UNITS, *known.SCALE_WORDS} | known.words(
+    "i you who what nobody there here let today monday tuesday wednesday thursday friday saturday "
+    "sunday mr mrs ms dr prof jr sr st inc ltd gmbh ceo cfo cto coo vp hr it pr ai ml api ui ux "
+    "crm erp saas b2b b2c smb sme sso mfa sla kpi roi arr mrr nps cagr yoy mom qoq ytd fy h1 h2 "
+    "cpc cpm ctr seo faq pdf csv sql url id vat gdp ipo r&d m&a q&a tv ok tl tbd eps ebitda utc"
+)
+_SAME = [stems(names) for names in ("US USA America States", "UK Britain Kingdom", "EU Europe")]
+
+
+def names_in(statement: Statement, *, german: bool) -> Iterator[Span]:
+    """Runs of capitalised words. German gives every noun a capital, so one shows nothing."""
+    text = statement.dateless
+    runs: list[list[re.Match[str]]] = []
+    for word in _capitalised(statement):
+        if runs and _JOINS.fullmatch(text, runs[-1][-1].end(), word.start()):
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    for run in runs:
+        if not german or len(run) > 1 or _is_shaped(run[0][0]):
+            yield run[0].start(), run[-1].end()
+
+
+def hold_name(name: str, sources: Sequence[Source], *, german: bool) -> Ruling:
+    """A source must have both words of a short name, and one of a long one, which writers vary."""
+    wanted = [word for word in _WORD.findall(name) if word not in ("of", "the")]
+    homes = {word: home for word in wanted for home in sources[::-1] if _has(home, word)}
+    if len(homes) < (len(set(wanted)) if name.count(" ") == 1 and not german else 1):
+        return Ruling("open", "is not named in {sources}. Use the source's name, or remove it.")
+    for text, source in [*((name, source) for source in sources), *homes.items()]:
+        if (at := source.text.find(text)) >= 0:
+            return Ruling("proved", proofs=(source.proof(at, at + len(text)),))
+    return Ruling("proved")
+
+
+def is_background(statement: Statement, span: Span, sources: Sequence[Source]) -> bool:
+    """A word or a title that a cited page may only imply, as it does "England" by "London".
+
+    Code cannot tell, so it is the judge's to find evidence for, with the rest of the sentence.
+    """
+    text, (start, end) = statement.text, span
+    name = text[start:end]
+    if not statement.sentence.claim.marks or (" " in name and " of " not in name):
+        return False
+    if _ACTS.match(text, end) or _ACTED_ON.search(text, max(start - 40, 0), start):
+        return False
+    if re.search(r"\d|[a-z][A-Z]", name):
+        return False
+    # A source has the same words, and then another name.
+    lead = re.search(r"\w+ \w+ \Z", text[:start])
+    swapped = lead and re.compile(rf"{re.escape(lead[0])}[A-Z]")
+    return not (swapped and any(swapped.search(source.text) for source in sources))
+
+
+def _capitalised(statement: Statement) -> Iterator[re.Match[str]]:
+    """Without those whose capital is explained by their place in a sentence or a title."""
+    text, figures = statement.dateless, [mention.figure for mention in statement.mentions]
+    found = [
+        w for w in _WORD.finditer(text) if not any(f.start <= w.start() < f.end for f in figures)
+    ]
+    long = [word[0] for word in found if len(word[0]) > 3]
+    is_label = statement.sentence.claim.kind == "heading" or statement.sentence.column is not None
+    is_label |= text.endswith(":") or len(found) < 5
+    title_case = is_label and len(long) > 1 and all(word[0].isupper() for word in long)
+    for word in found:
+        name, start = word[0], word.start()
+        if name.lower() == name and not _VERSION.fullmatch(name):
+            continue
+        if len(name) < 2 or name.lower().replace(".", "").removesuffix("s") in _NO_NAMES:
+            continue
+        if name.lower() in _NO_NAMES or (name.isupper() and _ARTICLE.search(text, 0, start)):
+            continue
+        opens = _OPENS.search(text, max(start - 6, 0), start)
+        if _is_shaped(name) or not (title_case or opens) or _ACTS.match(text, word.end()):
+            yield word
+
+
+def _is_shaped(word: str) -> bool:
+    """As in GitHub, IBM and H100."""
+    return word[1:] != word[1:].lower() or not word.isalpha()
+
+
+def _has(source: Source, word: str) -> bool:
+    if any(map(str.isdigit, word)):
+        parts = map(re.escape, re.findall(r"[^\W\d]+|[\d.]+", word.removeprefix("v")))
+        return bool(re.search(rf"(?<!\d){'[ -]?'.join(parts)}(?!\d)", source.text, re.I))
+    bare = word.replace(".", "")
+    root = stem(bare)
+    if stems(word) <= source.words or root in source.words:
+        return True
+    if any(root in same and same & source.words for same in _SAME):
+        return True
+    if bare.isupper():  # Its initials, with dots or spelled out.
+        spelled = r"(?:\.|[a-z]+(?: (?:of|and|the|for))* )".join(map(re.escape, bare))
+        return bool(re.search(rf"\b{spelled}", source.text))
+    # Canada and Canadian, or a name that another language inflects.
+    start = root[: max(len(root) - 3, 5)]
+    return len(root) > 4 and any(
+        other.startswith(start) and abs(len(other) - len(root)) < 4 for other in source.words
+    )

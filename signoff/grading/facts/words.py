@@ -1,0 +1,77 @@
+"""The words of a text, in a form in which a sentence and a source can be compared."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+from signoff.core.document import Span
+from signoff.core.draft.sentences import language_of
+from signoff.core.folding import CJK
+from signoff.grading.facts.vocabulary import words
+
+_FOLDS = str.maketrans(
+    "\u00a0\u202f\u2009\u2007⁰¹²³⁴⁵⁶⁷⁸⁹−‐‑’＄０１２３４５６７８９", " " * 14 + "---'$0123456789"
+)
+_WORD = re.compile(rf"(?=([{CJK}]{{2}}))|[^\W\d_{CJK}]+|\d+(?:[.,]\d+)*")
+_CAMEL_CASE = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]{2})")
+_EMPTY = words(
+    "a an the and or but so as at by for from in into of on per to with that this these those its "
+    "it is was are were be been has had have their our we they s which while also"
+)
+# Where one figure's words end and the next one's begin, firmest first.
+_BREAKS = [
+    re.compile(pattern)
+    for pattern in (
+        r"[;。；]|[.!?] | \| ",
+        r"\b(?:while|whereas|but|versus|vs|against|compared|während|gegenüber|contre|frente)\b",
+        r", |[、，(]|\b(?:and|or|und|et|y)\b",
+        r"\b(?:from|to|than|of|auf)\b|[:)]",
+    )
+]
+
+
+def fold(text: str) -> str:
+    """One spelling for spaces, minus signs and digits, at the same length. Footnotes go."""
+    return text if text.isascii() else text.translate(_FOLDS)
+
+
+def is_english(text: str) -> bool:
+    """Rules about wording hold only for English. In other languages the judge reads the words."""
+    sample = text[:20_000]
+    return language_of(sample) == "en" and len(sample.encode("ascii", "ignore")) > 0.8 * len(sample)
+
+
+@lru_cache(maxsize=65536)
+def stem(word: str) -> str:
+    plain = unicodedata.normalize("NFKD", word.casefold())
+    plain = "".join(char for char in plain if not unicodedata.combining(char))
+    return re.sub(r"(?<=\w{3})(?:(?<!s)s|e|(?<=[^aeiou])(?:y|ies)|es)$", "", plain)
+
+
+def tokens(text: str) -> Iterator[tuple[str, int]]:
+    """Each word that carries meaning, and where it starts. Chinese and Japanese go in pairs."""
+    for found in _WORD.finditer(fold(text)):
+        word = found[1] or found[0]
+        # The A of "Plan A" is no article.
+        if word.lower() not in _EMPTY or (word.isupper() and found.start()):
+            yield from ((stem(part), found.start()) for part in _CAMEL_CASE.split(word))
+
+
+def stems(text: str) -> frozenset[str]:
+    return frozenset(word for word, _ in tokens(text))
+
+
+def capitalised(text: str) -> frozenset[str]:
+    return frozenset(word for word, at in tokens(text) if text[at].isupper())
+
+
+def clauses(text: str, figures: Sequence[Span]) -> list[Span]:
+    """The stretch of a sentence that goes with each of its figures."""
+    starts, ends = [0], []
+    for (_, end), (start, _) in pairwise(figures):
+        breaks = next(filter(None, (list(b.finditer(text, end, start)) for b in _BREAKS)), None)
+        ends.append(breaks[-1].start() if breaks else start)
+        starts.append(breaks[-1].start() if breaks else end)
+    return list(zip(starts, [*ends, len(text)], strict=True)) if figures else []

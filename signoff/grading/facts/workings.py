@@ -1,0 +1,271 @@
+"""Verifies what a judge offers for an open fact. Code finds each quote and redoes the sums."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import isclose
+
+from signoff.core.arithmetic import BadExpression, evaluate
+from signoff.core.quotes import count_words, locate
+from signoff.grading.facts import vocabulary as known
+from signoff.grading.facts.dates import Date
+from signoff.grading.facts.dating import gives
+from signoff.grading.facts.fact import Proof, Ruling, Working
+from signoff.grading.facts.figure import Figure, written
+from signoff.grading.facts.holding import hold
+from signoff.grading.facts.source import Entry, Source
+from signoff.grading.facts.statement import Mention, Statement
+from signoff.grading.facts.steps import is_supposed
+from signoff.grading.facts.words import capitalised, stem, stems
+
+CALENDAR = frozenset({3, 4, 7, 12, 24, 30, 52, 60, 365})
+_TEMPERATURE = {1.8, 5, 9, 32}
+_LONGEST_NAME = 12
+_NUMBER = re.compile(r"(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
+_GROUPING = re.compile(r"(?<=\d),(?=\d{3}\b)|[$€£]")
+_DECIMAL_PLACES = re.compile(r",\s*-?\d\s*(?=\))")
+_ADVICE = re.compile(
+    r"\b(?:should|recommend|suggest|consider|propos|aim\b|i would|we (?:c|w)ould|next steps?"
+    r"|actions?\b|sollte|empf[eo]h|schritte|devr[ai]|recomm?[ae]nd|deber[íi])"
+    r"|^(?:run|try|test|pilot|set|plan|budget|ask|book|review|revisit|check|start|allow|target) ",
+    re.I,
+)
+_RELATIVE_DAY = re.compile(r"day\b|tomorrow|\b(?:last|this|next) (?:week|month|year)|\bago\b", re.I)
+
+
+@dataclass(frozen=True)
+class Quote:
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def proof(self) -> Proof:
+        return self.source.proof(self.start, self.end)
+
+    def holds(self, entry: Entry) -> bool:
+        figure = entry.figure
+        return entry.source is self.source and self.start < figure.end and figure.start < self.end
+
+
+def find(working: Working, sources: Sequence[Source]) -> list[Quote]:
+    """Every quote, or none if one is not there."""
+    quotes = []
+    for text in working.quotes:
+        places = (Quote(s, *span) for s in sources if (span := locate(text, s.snapshot.document)))
+        if not (quote := next(places, None)):
+            return []
+        quotes.append(quote)
+    return quotes
+
+
+def verify_figure(
+    mention: Mention,
+    working: Working,
+    quotes: Sequence[Quote],
+    entries: Sequence[Entry],
+    beside: Sequence[Figure],
+) -> dict[Mention, Ruling]:
+    """The figure and any example that it uses, if proved. `beside` are proved in its claim."""
+    said = mention.figure
+    quoted = [entry for entry in entries if any(quote.holds(entry) for quote in quotes)]
+    proofs = tuple(quote.proof for quote in quotes)
+    if working.expression == "count":
+        counted = _counts(mention, quotes, entries)
+        return (
+            {mention: Ruling("proved", "", proofs, f"{len(quotes)} counted", said)}
+            if counted
+            else {}
+        )
+    if len(_NUMBER.findall(working.expression)) > 1:
+        return _recomputed(mention, working.expression, quoted, beside)
+    ruling = hold(mention, quoted, vouched=True)
+    if ruling.state == "proved":
+        return {mention: ruling}
+    # Code knows few number words and units beyond English, so there only digits can be compared.
+    for quote in quotes if ruling.state == "open" and not said.money and not said.percent else ():
+        digits = re.findall(r"\d+", quote.text)
+        in_words = not quote.source.english and not digits and said.value <= 12
+        if in_words or (not mention.statement.english and said.text in digits and not quoted):
+            return {mention: Ruling("proved", proofs=proofs, exact=said)}
+    return {}
+
+
+def verify_date(said: Date, quotes: Sequence[Quote]) -> Ruling | None:
+    for quote in quotes:
+        source = quote.source
+        stated = [
+            date for date in source.dates if quote.start < date.end and date.start < quote.end
+        ]
+        # A month in a language that code does not know.
+        digits = {int(found) for found in re.findall(r"\d{1,4}", quote.text)}
+        foreign = not source.english and not any(date.month for date in stated)
+        foreign &= bool(said.year or said.day) and {said.year, said.day} - {0} <= digits
+        relative = not stated and _RELATIVE_DAY.search(quote.text) and _is_near(said, source)
+        if foreign or relative or any(gives(source, date, said) for date in stated):
+            return Ruling("proved", proofs=(quote.proof,))
+    return None
+
+
+def _is_near(said: Date, source: Source) -> bool:
+    """Near enough to the day of publication for "on Tuesday" or "last year" to mean it."""
+    if not (day := source.snapshot.published):
+        return False
+    months = 12 * ((said.year or day.year) - day.year) + (said.month or day.month) - day.month
+    return abs(months) <= (1 if said.month else 12)
+
+
+def verify_name(name: str, statement: Statement, quotes: Sequence[Quote]) -> Ruling | None:
+    """The source's own form of it: shorter, spelled otherwise, or in another language."""
+    from rapidfuzz.fuzz import ratio
+
+    for quote in quotes:
+        theirs = stems(quote.text)
+        close = any(ratio(word, other) >= 75 for word in stems(name) for other in theirs)
+        translated = not (statement.english and quote.source.english)
+        unused = capitalised(quote.text) - stems(statement.text) or not quote.text.isascii()
+        if count_words(quote.text) <= _LONGEST_NAME and (close or (translated and unused)):
+            return Ruling("proved", proofs=(quote.proof,))
+    return None
+
+
+def verify_proposal(statement: Statement, clause: str) -> Ruling | None:
+    """A target or a deadline that the writer suggests, and that is said of nobody by name."""
+    claim = statement.sentence.claim
+    advises = _ADVICE.search(statement.text) or _ADVICE.search(" ".join(claim.headings[1:]))
+    opening = stems(statement.text.partition(" ")[0])
+    of_someone = re.search(r"\b(?:its|their|it|they|was|were|has|had)\b|'s\b", clause, re.I)
+    if advises and not of_someone and not (statement.english and capitalised(clause) - opening):
+        return Ruling("proved", working="The writer's own proposal")
+    return None
+
+
+def operands_of(
+    expression: str, figures: Sequence[Figure], factors: Collection[float]
+) -> tuple[list[Figure], list[float]]:
+    """The figures that an expression's numbers stand for, and the numbers that stand for none.
+
+    It may also multiply or divide by `factors`, and divide by the number of its terms.
+    """
+    bare = _DECIMAL_PLACES.sub("", expression) if "round" in expression else expression
+    numbers = list(_NUMBER.finditer(bare))
+    used, missing = [], []
+    for number in numbers:
+        value = float(number[0].replace("_", ""))
+        before, after = bare[: number.start()].rstrip()[-1:], bare[number.end() :].lstrip()[:1]
+        scales = bool({before, after} & set("*×/÷"))
+        is_mean = before in ("/", "÷") and value == len(numbers) - 1 and "+" in bare
+        # The whole, as in "1 - 49/59" and "1 + 0.2", or the 1 of a root.
+        is_whole = value == 1 and bool(re.search(r"[/÷]|\b0\.\d", bare))
+        if figure := next((f for f in figures if any(isclose(value, v) for v in _forms(f))), None):
+            used.append(figure)
+        elif not (is_whole or is_mean or (scales and value in factors)):
+            missing.append(value)
+    return used, missing
+
+
+def _forms(figure: Figure) -> Iterator[float]:
+    """20% goes into a sum as 0.2, 0.8 or 1.2, 30 cents as 0.3, and $1.2M may go in as 1.2."""
+    for value, _ in figure.readings:
+        yield from (value, value / figure.scale)
+        if figure.money:
+            yield value * figure.size
+        if figure.percent:
+            yield from (value / 100, 1 + value / 100, 1 - value / 100)
+
+
+def _recomputed(
+    mention: Mention, expression: str, quoted: Sequence[Entry], beside: Sequence[Figure]
+) -> dict[Mention, Ruling]:
+    said, expression = mention.figure, _GROUPING.sub("", expression)
+    try:
+        value = float(evaluate(expression))
+    except BadExpression:
+        return {}
+    examples = {m.figure: m for m in mention.others if is_supposed(m) or _in_words(m)}
+    stated = [*(entry.figure for entry in quoted), *beside]
+    figures = [*stated, *examples]
+    factors: set[float] = {100} if said.percent or any(f.percent for f in figures) else set()
+    if any(f.period not in ("", said.period) or f.kinds & {"time", "months"} for f in figures):
+        factors |= CALENDAR
+    if not mention.statement.english and not said.kinds:  # A scale word that code does not know.
+        factors |= {1e3, 1e4, 1e6, 1e8, 1e9}
+    used, missing = operands_of(expression, figures, factors)
+    if said.kinds & {"celsius", "fahrenheit"}:
+        missing = [number for number in missing if number not in _TEMPERATURE]
+    elif said.percent:  # What is left of the whole.
+        missing = [number for number in missing if number != 100]
+    scales = {figure.scale for figure in used if not (said.percent or said.kinds == known.TIMES)}
+    results = [abs(value) * scale for scale in {1, *scales & {said.scale}}]
+    results += [abs(value) * 100] if said.percent else []
+    if missing or not any(map(said.rounds, results)) or not set(used) & set(stated):
+        return {}
+    if said.direction > 0 > value or not _yields(said, used, stated, expression):
+        return {}
+    # With enough of 49/49, anything could be worked out.
+    supply = Counter(figure.value for figure in figures)
+    if _cancels(expression) or any(n > 2 * supply[f.value] for f, n in Counter(used).items()):
+        return {}
+    proofs = tuple(entry.proof for entry in quoted if entry.figure in used)
+    ruling = Ruling("proved", "", proofs, f"{expression} = {written(value)}", said)
+    return {examples[f]: replace(ruling, exact=f) for f in used if f in examples} | {
+        mention: ruling
+    }
+
+
+def _in_words(mention: Mention) -> bool:
+    return mention.figure.text[0].isalpha() and mention.figure.value <= 12
+
+
+def _cancels(expression: str) -> bool:
+    """Whether one of its numbers makes no difference, as in 59 + 49 - 49."""
+    for number in set(_NUMBER.findall(expression)):
+        nudged = re.sub(rf"(?<![\d.]){re.escape(number)}(?![\d.])", f"({number} * 2)", expression)
+        with suppress(BadExpression):
+            if evaluate(nudged) == evaluate(expression):
+                return True
+    return False
+
+
+def _yields(
+    said: Figure, used: Sequence[Figure], stated: Sequence[Figure], expression: str
+) -> bool:
+    """Whether such operands can give a result in this unit: no sum of prices is a headcount."""
+    if said.kinds & {"celsius", "fahrenheit"}:
+        return True
+    if not re.search(r"[*×/÷^]", expression):
+        return all(map(said.same_unit, used))
+    # A rate of exchange, as in "€1 is $1.10", states the other currency.
+    converts = (
+        said.money and sum(f.money for f in set(used)) > 1 and any(map(said.same_unit, stated))
+    )
+    return (
+        converts
+        or any(map(said.same_unit, used))
+        or bool(re.search(r"[/÷]", expression) and not said.money)
+    )
+
+
+def _counts(mention: Mention, quotes: Sequence[Quote], entries: Sequence[Entry]) -> bool:
+    """Each thing is quoted once, and they are of a kind: names, a list's items or one a source."""
+    said, noun = mention.figure, stem(mention.statement.counted(mention.figure))
+    in_order = sorted(quotes, key=lambda quote: (quote.source.address, quote.start))
+    overlap = any(a.source is b.source and a.end > b.start for a, b in pairwise(in_order))
+    if said.kinds or overlap or len(quotes) != said.value:
+        return False
+    # Nobody can have counted more of them than the source says there are.
+    counted = [e.figure.value for e in entries if noun and noun == stem(e.figure.noun)]
+    if counted and max(counted) < said.value:
+        return False
+    places = {(quote.source, quote.source.place(quote.start, quote.end)[0]) for quote in quotes}
+    listed = all(s.blocks[line].kind != "text" or s.blocks[line].card for s, line in places)
+    named = all(count_words(quote.text) <= 6 and capitalised(quote.text) for quote in quotes)
+    one_each = len({source for source, _ in places}) == len(quotes)
+    return one_each or named or (listed and len(places) == len(quotes))

@@ -1,0 +1,88 @@
+"""A judge proposes, and code verifies."""
+
+from datetime import date
+
+import pytest
+
+from signoff.core.snapshot import Snapshot
+from tests.grading.checking import URL, facts, page, unproved
+
+PRICES = page(
+    "<p>Cards cost 2.9% + 30¢ a payment. We have 800 customers and 2 offices.</p><table>"
+    "<tr><th>Plan<th>Price<tr><td>Team<td>$49/mo<tr><td>Pro<td>$59/mo<tr><td>Max<td>$147/mo</table>"
+    "<p>One euro buys $1.10. It works at 20 °C.</p>"
+)
+BOTH = ["Team | $49/mo", "Pro | $59/mo"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "item", "quotes", "expression"),
+    [
+        ("On a $100 sale the fee is $3.20", "$3.20", ["2.9% + 30¢"], "100 * 0.029 + 0.30"),
+        ("Over two years the cheaper plan saves $240", "$240", BOTH, "(59 - 49) * 12 * 2"),
+        ("The gap is 20.4% of the lower price", "20.4%", BOTH, "(59 - 49) / 49 * 100"),
+        ("The three prices average $85", "$85", [*BOTH, "$147/mo"], "(49 + 59 + 147) / 3"),
+        ("It works at 68 °F", "68 °F", ["at 20 °C"], "20 * 1.8 + 32"),
+        ("That is about €45 for Team", "€45", [BOTH[0], "One euro buys $1.10"], "49 / 1.10"),
+        ("Acme sells three plans", "three", ["Team", "Pro", "Max"], "count"),
+        ("We should run a 45-day pilot", "45-day", [], "proposal"),
+        ("We should decide by 15 March 2099", "15 March 2099", [], "proposal"),
+    ],
+)
+def test_a_true_working_proves_an_open_fact(claim, item, quotes, expression):
+    assert unproved(f"{claim} [1].", PRICES)[item] == "open"
+    proved = facts(f"{claim} [1].", PRICES, workings=[(item, quotes, expression)])
+    assert proved[item].state == "proved"
+    assert proved[item].working
+
+
+@pytest.mark.parametrize(
+    ("claim", "item", "quotes", "expression"),
+    [
+        ("The gap is $12", "$12", BOTH, "59 - 49"),
+        ("The gap is $12", "$12", BOTH, "61 - 49"),
+        ("The gap is $12", "$12", ["Pro | $61/mo", BOTH[0]], "61 - 49"),
+        ("The gap is $12", "$12", BOTH, "12"),
+        ("The gap is $12", "$12", BOTH, ""),
+        ("The gap is $12", "$12", BOTH, "59 - 49 + 1 + 1"),
+        ("The gap is $12", "$12", BOTH, "59 - 49 + 49/49 + 49/49"),
+        ("The gap is $12", "$12", BOTH, "12 * 49 / 49"),
+        ("The gap is $12", "$12", BOTH, "59 / (49 - 49)"),
+        ("The gap is $12", "$12", BOTH, "__import__('os').getpid() - 49 - 59"),
+        ("It made $4,900", "$4,900", BOTH, "49 * 100"),
+        ("It made $49,000", "$49,000", BOTH, "49 * 1000"),
+        ("It has 108 customers", "108", BOTH, "49 + 59"),
+        ("Team costs $59", "$59", BOTH, ""),
+        ("Team costs $108", "$108", BOTH, "49 + 59"),
+        ("Team is €49", "€49", BOTH, ""),
+        ("It has three offices", "three", ["Team", "Pro", "Max"], "count"),
+        ("It sells four plans", "four", ["Team", "Pro", "Max", "Max"], "count"),
+        ("It has 900 customers", "900", [], "proposal"),
+        ("We should note that Acme has 900 customers", "900", [], "proposal"),
+        ("We should match their $39 price", "$39", [], "proposal"),
+        ("It opened in 2019", "2019", BOTH, ""),
+        ("It was bought by Borealis", "Borealis", ["Cards cost"], ""),
+    ],
+)
+def test_a_false_working_proves_nothing(claim, item, quotes, expression):
+    assert item in unproved(f"{claim} [1].", PRICES, workings=[(item, quotes, expression)])
+
+
+def test_a_working_may_quote_only_what_the_claim_cites():
+    workings = [("$10", BOTH, "59 - 49")]
+    assert "$10" in unproved("The gap is $10 [2].\n\nSee [1].", PRICES, "None.", workings=workings)
+
+
+def test_a_quote_carries_a_name_into_another_language():
+    source = "Köln hat das Spiel mit Inter Mailand verloren, und auch das in München."
+    claim = "Cologne lost to Inter Milan, as it did against Munich [1]."
+    workings = [("Inter Milan", ["Inter Mailand"], ""), ("Munich", ["München"], "")]
+    assert list(unproved(claim, source)) == ["Inter Milan", "Munich"]
+    assert unproved(claim, source, workings=workings) == {}
+
+
+def test_a_weekday_on_a_dated_page_gives_a_date_near_it():
+    source = Snapshot(address=URL, text="It launched on Tuesday.", published=date(2026, 3, 5))
+    for day, left in (("3 March 2026", []), ("3 March 2025", ["3 March 2025"])):
+        workings = [(day, ["launched on Tuesday"], "")]
+        assert list(unproved(f"It shipped {day} [1].", source, workings=workings)) == left
