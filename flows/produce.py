@@ -1,6 +1,6 @@
 """The one path that a cron tick, Quick run, the bot and `signoff run` all take."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from prefect import State, flow
@@ -33,15 +33,17 @@ def produce(
     run_id: str | None = None,
     dry_run: bool = False,
     tick: AwareDatetime | None = None,
+    as_of: date | None = None,
 ) -> State[Any]:
     """Deliver a report that passed its rubric, or hand it to a person.
 
     With `run_id`, go on from that run's last saved step. With `tick`, make up for a lost one.
+    With `as_of`, report on the period before that day.
     """
     workspace, following = Workspace(), []
     with Lease(workspace.ledger, workspace.state) as lease:
         try:
-            run, claimed = _claim(workspace, lease, name, run_id, dry_run, tick)
+            run, claimed = _claim(workspace, lease, name, run_id, dry_run, tick, as_of)
         except NotStarted as why:
             return Completed(name="Skipped", message=str(why))
         if not claimed:
@@ -68,12 +70,13 @@ def _claim(
     run_id: str | None,
     dry_run: bool,
     tick: datetime | None,
+    as_of: date | None,
 ) -> tuple[RunRecord, bool]:
     """The run, and False if it has already ended."""
     if not (run := workspace.ledger.find(run_id) if run_id else earlier_try(workspace)):
         # A rehearsal of a tick leaves that tick to its real run.
         tick = (None if dry_run else tick) or due_tick()
-        return begin(workspace, lease, name, tick, dry_run), True
+        return begin(workspace, lease, name, tick, dry_run, as_of), True
     if dry_run and run.row.mode is Mode.LIVE:
         raise UserError(
             f"Run {run.id} is live, so it cannot go on as a dry run. Nothing was sent.",

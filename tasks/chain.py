@@ -1,11 +1,16 @@
 """Deployments that build on one another."""
 
+from contextlib import suppress
+from typing import Any
+
 from signoff.core.clock import now
+from signoff.core.errors import UserError
 from signoff.core.outcome import Status
 from signoff.core.text import digest
 from signoff.ledger.tables import Run
 from signoff.tasks.context import RunContext
 from signoff.workspace import chains
+from signoff.workspace.plan import Plan
 
 
 def followers(context: RunContext) -> list[tuple[str, str]]:
@@ -16,7 +21,20 @@ def followers(context: RunContext) -> list[tuple[str, str]]:
     for name in chains.followers(context.workspace, context.plan.name):
         # The id comes from this run's, so one delivery starts one run, even after a crash.
         run_id = digest([context.run.id, name])[:12]
-        context.ledger.add_once(Run(id=run_id, deployment=name, heartbeat_at=now()))
+        context.ledger.add_once(
+            Run(id=run_id, deployment=name, heartbeat_at=now(), **_dated(context, name))
+        )
         if context.ledger.find(run_id).row.status is Status.RUNNING:
             due.append((name, run_id))
     return due
+
+
+def _dated(context: RunContext, follower: str) -> dict[str, Any]:
+    """A follower's period is counted from the same day as that of the report that it follows."""
+    row = context.run.row
+    # It may have no period, or a broken file, which its own run will report.
+    with suppress(UserError):
+        if row.period:
+            day = context.plan.day_at(row.tick) if row.tick else row.as_of
+            return Plan.load(context.workspace, follower).dated(day)
+    return {}

@@ -9,6 +9,7 @@ from sqlmodel import col
 
 from signoff.core.clock import Deadline, now
 from signoff.core.outcome import Mode
+from signoff.core.snapshot import Snapshot
 from signoff.delivery.outbox import Outbox
 from signoff.grading.rubric import Rubric
 from signoff.ledger import rounds
@@ -42,6 +43,7 @@ class RunContext(ExitStack):
         earlier_reports: Sequence[str],
         offline: bool = False,
         reuse_replies: bool = True,
+        recorded: Sequence[Snapshot] | None = None,
     ) -> None:
         super().__init__()
         self.plan = plan
@@ -51,6 +53,8 @@ class RunContext(ExitStack):
         self.run = run
         self.live = run.row.mode is Mode.LIVE
         self.offline = offline
+        # In a frozen case, the results that stand in for the user's own tools.
+        self.recorded = recorded
         # What the readers had been told before this run.
         self.earlier_reports = list(earlier_reports)
         self.deadline = Deadline(self.deployment.budget.run_minutes * 60)
@@ -70,7 +74,14 @@ class RunContext(ExitStack):
         """The eval's cap stands in for the month's. A trial does not depend on history."""
         caps = [Cap.on_round(run.row, plan.deployment.budget.run_usd), cap]
         earlier = frozen.earlier_reports if frozen else ()
-        return cls(plan, run, caps=caps, earlier_reports=earlier, offline=bool(frozen))
+        return cls(
+            plan,
+            run,
+            caps=caps,
+            earlier_reports=earlier,
+            offline=bool(frozen),
+            recorded=frozen.tool_results if frozen else None,
+        )
 
     @classmethod
     def for_regrade(cls, plan: Plan, run: RunRecord) -> Self:

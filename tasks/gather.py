@@ -11,9 +11,11 @@ from signoff.core.outcome import Mode
 from signoff.core.snapshot import Gathered, Snapshot
 from signoff.core.text import digest, plural
 from signoff.delivery.message import Message
+from signoff.grading.checks.covers_findings import CoversFindings
 from signoff.ledger import rounds
 from signoff.ledger.memory import FAILURES_BEFORE_ALERT, Memory
 from signoff.sources.addresses import key
+from signoff.sources.gate import check_data
 from signoff.sources.memory import Reading, recall
 from signoff.tasks.context import RunContext
 from signoff.tasks.step import step
@@ -25,6 +27,12 @@ log = logging.getLogger("signoff.run")
 @step("gather")
 def gather(context: RunContext) -> Gathered:
     gathered = context.run.gathered() or _read(context)
+    check_data(
+        context.deployment.all_sources,
+        context.library.snapshots,
+        context.run.period,
+        _reports_on_broken_rules(context),
+    )
     if _nothing_to_go_on(context, gathered):
         raise Outage("No source could be read, so no model was called.")
     return gathered
@@ -36,7 +44,12 @@ def _read(context: RunContext) -> Gathered:
     earlier = [snapshot for snapshot in context.run.snapshots() if snapshot.watched]
     remembering = row.mode is not Mode.EVAL
     readings = survey(
-        context.plan, context.fetcher, row.as_of, remembering=remembering, earlier=earlier
+        context.plan,
+        context.fetcher,
+        row.as_of,
+        context.run.period,
+        remembering=remembering,
+        earlier=earlier,
     )
     own = [reading for reading in readings if reading.snapshot.watched]
     if context.live:
@@ -53,8 +66,8 @@ def _read(context: RunContext) -> Gathered:
     )
     read, changed = len(own) - len(gathered.failed), len(gathered.changed)
     log.info("Read %d of %s; %d changed.", read, plural(len(own), "source"), changed)
-    for address, problem in gathered.failed.items():
-        log.warning("Could not read %s: %s", address, problem)
+    for failed in (reading.snapshot for reading in own if reading.snapshot.problem):
+        log.warning("Could not read %s: %s", failed.address, failed.cause)
     for address, what in gathered.partly_read.items():
         log.warning("Only partly read %s. Not read: %s", address, what)
     return gathered
@@ -66,6 +79,10 @@ def _say_more(readings: Sequence[Reading], earlier: Sequence[Snapshot], as_of: d
     return any(reading.state in ("changed", "first read") for reading in compared)
 
 
+def _reports_on_broken_rules(context: RunContext) -> bool:
+    return any(isinstance(criterion, CoversFindings) for criterion in context.rubric.criteria)
+
+
 def _nothing_to_go_on(context: RunContext, gathered: Gathered) -> bool:
     deployment = context.deployment
     listed = {key(source.address) for source in deployment.all_sources}
@@ -75,7 +92,7 @@ def _nothing_to_go_on(context: RunContext, gathered: Gathered) -> bool:
 
 def _tell_of_lasting_failures(context: RunContext, readings: Sequence[Reading]) -> None:
     memory = Memory(context.ledger, context.plan.name)
-    problems = {reading.snapshot.address: reading.snapshot.problem for reading in readings}
+    problems = {reading.snapshot.address: reading.snapshot.cause for reading in readings}
     due = memory.count_failures(context.run.id, {a: bool(why) for a, why in problems.items()})
     if not due:
         return

@@ -39,6 +39,7 @@ def evidence(context: RunContext) -> Evidence:
         context.library.view(),
         task=row.task,
         as_of=row.as_of,
+        period=context.run.period,
         earlier_reports=context.earlier_reports,
         root=context.workspace.root,
         tool_uses=context.run.tool_uses(),

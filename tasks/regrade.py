@@ -76,6 +76,7 @@ def _evidence(context: RunContext, attempt: Attempt) -> Evidence:
         context.library.view(),
         task=row.task,
         as_of=row.as_of,
+        period=context.run.period,
         earlier_reports=context.earlier_reports,
         root=context.workspace.root,
         tool_uses=[ToolUse.model_validate(call, from_attributes=True) for call in calls],

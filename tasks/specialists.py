@@ -45,7 +45,12 @@ def consult(context: RunContext, name: str, sources: str) -> SpecialistNotes:
     spec = context.deployment.team[name]
     log.info("Consulting %s.", name)
     assignment = Assignment(
-        spec.task, "", context.run.row.as_of, spec.instructions, sources=sources
+        spec.task,
+        "",
+        context.run.row.as_of,
+        spec.instructions,
+        sources=sources,
+        period=context.run.period,
     )
     try:
         own = writer_context(context, spec, assignment, spec.sources)

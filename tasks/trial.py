@@ -125,11 +125,14 @@ class Trials:
 def _new_trial_run(ready: ReadyCase, eval_id: str, lease: Lease) -> Run:
     plan, frozen = ready.plan, ready.frozen
     category = frozen.category if frozen and frozen.category in plan.deployment.categories else None
+    as_of = frozen.as_of if frozen else plan.today
+    period = (frozen and frozen.period) or plan.period_before(as_of)
     return Run(
         deployment=plan.name,
         mode=Mode.EVAL,
         task=plan.deployment.task,
-        as_of=frozen.as_of if frozen else plan.today,
+        as_of=as_of,
+        period=period.stored() if period else None,
         category=category,
         rubric_hash=todays_rubric(plan, category),
         eval_id=eval_id,

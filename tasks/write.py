@@ -48,6 +48,7 @@ def _new_writer(context: RunContext, gathered: Gathered, notes: str) -> Writer:
         runbook=context.plan.runbook,
         sources=gathered.text,
         notes=notes,
+        period=context.run.period,
     )
     return writer_for(writer_context(context, spec, assignment, context.deployment.all_sources))
 
@@ -57,7 +58,9 @@ def writer_context(
 ) -> WriterContext:
     tools = [
         *reading_tools(context.library),
-        *working_tools(spec.tools, sources, context.workspace.root, context.library, context),
+        *working_tools(
+            spec.tools, sources, context.workspace.root, context.library, context, context.recorded
+        ),
     ]
     if context.offline:
         spec = spec.model_copy(update={"web_search": 0})

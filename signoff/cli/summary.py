@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from signoff.core.period import Period
 from signoff.core.verdict import Verdict
 
 if TYPE_CHECKING:  # `signoff grade` has no ledger, and should not wait for its import.
@@ -18,8 +19,16 @@ def summarise(run: "Run") -> dict[str, Any]:
                 *("max_score", "category", "tick", "started_at", "ended_at", "decided_by"),
             },
         ),
+        "period": _period(run),
         "cost_usd": round(run.cost_usd, 6),
     }
+
+
+def _period(run: "Run") -> dict[str, str] | None:
+    if not run.period:
+        return None
+    period = Period.model_validate(run.period)
+    return {"label": period.label, "start": str(period.start), "end": str(period.end)}
 
 
 def summarise_verdict(verdict: Verdict) -> dict[str, Any]:

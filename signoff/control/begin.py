@@ -2,7 +2,7 @@
 
 from collections import deque
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from itertools import takewhile
 
 from signoff.control import schedules
@@ -30,10 +30,16 @@ class NotStarted(Exception):
 
 
 def begin(
-    workspace: Workspace, lease: Lease, name: str, tick: datetime | None, dry_run: bool
+    workspace: Workspace,
+    lease: Lease,
+    name: str,
+    tick: datetime | None,
+    dry_run: bool,
+    as_of: date | None = None,
 ) -> RunRecord:
     """Whichever late tick comes first runs the newest."""
-    run = Run(deployment=name, mode=Mode.DRY if dry_run else Mode.LIVE, **lease.claim)
+    dated = Plan.load(workspace, name).dated(as_of) if as_of else {}
+    run = Run(deployment=name, mode=Mode.DRY if dry_run else Mode.LIVE, **dated, **lease.claim)
     if tick is None:
         return workspace.ledger.start(run)
     due = deque([tick], maxlen=MAX_SKIPPED + 1)

@@ -1,7 +1,7 @@
 """The stretch of time that a report is about."""
 
 from datetime import date, timedelta
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
@@ -56,6 +56,9 @@ class Period(BaseModel, frozen=True):
         month = f" {first:%B}" * (first.month != last.month)
         year = f" {first.year}" * (first.year != last.year)
         return f"{first.day}{month}{year} to {ending}"
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
 
     def describe(self) -> str:
         """For a model, which should not have to work out a date."""

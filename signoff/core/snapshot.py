@@ -90,6 +90,11 @@ class Snapshot(BaseModel, frozen=True):
     def live(self) -> bool:
         return self.problem is None
 
+    @property
+    def cause(self) -> str | None:
+        """The problem for the owner, with what a database said, which no reader or model gets."""
+        return self.facts.get("cause", self.problem)
+
 
 class Gathered(BaseModel, frozen=True):
     """What gathering found, for the writer and for the message."""

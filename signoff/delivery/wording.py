@@ -43,7 +43,7 @@ def report(run: RunRecord) -> Message:
         preface=_overruled(attempt.verdict),
         footer=_paragraphs(*remarks(run, attempt.text), _last_line(row, attempt.verdict)),
         buttons=tuple(Button(label, Press(action, row.id)) for label, action in marks),
-        subject=f"{row.deployment}, {row.as_of}",
+        subject=f"{row.deployment}, {period.label if (period := run.period) else row.as_of}",
         for_readers=True,
     )
 
@@ -124,6 +124,11 @@ def question_turn(run: RunRecord) -> str:
 def quiet(run: RunRecord) -> Message:
     name = run.row.deployment
     text = f"{name}: no source has changed since the last report."
+    # An unchanged table may be one that has stopped loading.
+    for table in (snapshot for snapshot in run.snapshots() if snapshot.watched):
+        if broken := table.facts.get("broken_rules"):
+            text += f" {table.title} still breaks {plural(len(broken), 'rule')}."
+            text += "".join(f" {rule['text']}" for rule in broken if "stale" in rule["text"])
     return Message(literal(text), subject=f"{name}: no change", for_readers=True)
 
 

@@ -5,6 +5,7 @@ from datetime import date
 from pydantic import BaseModel
 
 from signoff.core.markup import fenced
+from signoff.core.period import Period
 from signoff.core.snapshot import Gathered, Snapshot
 from signoff.ledger import rounds
 from signoff.ledger.record import RunRecord
@@ -18,18 +19,22 @@ class Frozen(BaseModel, frozen=True):
     snapshots: tuple[Snapshot, ...]
     # What the readers had been told by then, or a replay would repeat the run's own report.
     earlier_reports: tuple[str, ...]
+    period: Period | None = None
+    # What the writer's tools answered. None in a case from before these were kept.
+    tool_results: tuple[Snapshot, ...] | None = None
 
     @classmethod
     def of(cls, run: RunRecord, gathered: Gathered, earlier_reports: list[str]) -> "Frozen":
-        # A tool's results answer one writer's questions. The next writer asks its own.
-        read = tuple(snapshot for snapshot in run.snapshots() if snapshot.kind != "tool")
+        snapshots = run.snapshots()
         return cls(
             run_id=run.id,
             as_of=run.row.as_of,
             category=run.row.category,
             gathered=gathered,
-            snapshots=read,
+            snapshots=tuple(snapshot for snapshot in snapshots if snapshot.kind != "tool"),
             earlier_reports=tuple(earlier_reports),
+            period=run.period,
+            tool_results=tuple(snapshot for snapshot in snapshots if snapshot.kind == "tool"),
         )
 
     def restore_into(self, run: RunRecord) -> None:

@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from signoff.core.clock import now
+from signoff.core.period import Period
 from signoff.core.snapshot import Snapshot, ToolUse
 from signoff.sources.library import LibraryView
 
@@ -25,6 +26,8 @@ class Evidence:
     # For process criteria alone. None where the draft did not come from a run.
     tool_uses: Sequence[ToolUse] | None = None
     cost_usd: float = 0
+    # What the report must be about, if the deployment has a `period`.
+    period: Period | None = None
 
     def beside(self, *snapshots: Snapshot) -> "Evidence":
         return replace(self, library=self.library.beside(*snapshots))

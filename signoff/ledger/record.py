@@ -9,6 +9,7 @@ from sqlmodel import Session, col, func, select, update
 
 from signoff.core.clock import now
 from signoff.core.loop import Attempt, best
+from signoff.core.period import Period
 from signoff.core.snapshot import Gathered, Snapshot, ToolUse
 from signoff.core.verdict import Verdict
 from signoff.ledger.database import Database
@@ -37,6 +38,7 @@ class Details(TypedDict, total=False):
     """What may be noted on a run. Its status, result and lease change only in `lifecycle`."""
 
     as_of: date
+    period: dict[str, Any]
     started_at: datetime
     category: str
     routing: str
@@ -64,6 +66,10 @@ class RunRecord:
     def row(self) -> Run:
         with self.database.read() as session:
             return session.get_one(Run, self.id)
+
+    @property
+    def period(self) -> Period | None:
+        return Period.model_validate(stored) if (stored := self.row.period) else None
 
     @contextmanager
     def write(self, lock: str | None = None) -> Iterator[Session]:

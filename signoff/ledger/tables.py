@@ -29,7 +29,7 @@ class Run(SQLModel, table=True):
     id: str = Field(default_factory=lambda: token_hex(6), primary_key=True)
     deployment: str
     mode: Mode = word(Mode, default=Mode.LIVE)
-    # The period that a scheduled run claimed. None for run-now.
+    # The time that a scheduled run claimed. None for run-now.
     tick: datetime | None = None
     status: Status = word(Status, default=Status.RUNNING, index=True)
     result: Result | None = word(Result, default=None)
@@ -40,6 +40,8 @@ class Run(SQLModel, table=True):
 
     task: str = prose(default="")
     as_of: date = Field(default_factory=lambda: now().date())
+    # What it reports on, as a `Period`. Fixed when the run begins.
+    period: dict[str, Any] | None = document(default=None)
     category: str | None = None
     # Why it has that category.
     routing: str = prose(default="")

@@ -49,7 +49,7 @@ def transcript(run: RunRecord) -> dict[str, Step]:
 
 
 def _of_source(source: Snapshot) -> Entry:
-    read = source.problem or f"{source.title}\n{len(source.text):,} characters were saved."
+    read = source.cause or f"{source.title}\n{len(source.text):,} characters were saved."
     return _entry("source", source.address, f"{source.address}\n{read}", not source.live)
 
 

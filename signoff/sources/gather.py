@@ -12,6 +12,7 @@ from signoff.core.snapshot import Snapshot
 from signoff.sources.addresses import key
 from signoff.sources.guard import host_and_port
 from signoff.sources.source import Source, SourceContext
+from signoff.sources.sql import SqlSource
 from signoff.sources.web import UrlSource, unavailable
 
 MAX_READERS = 64
@@ -27,7 +28,11 @@ def read_sources(sources: Sequence[Source], around: SourceContext) -> list[Snaps
         try:
             return source.read(around)
         except Exception as error:
-            return [unavailable(source.address, error)]
+            failed = unavailable(source.address, error)
+        if isinstance(source, SqlSource):
+            said = {"problem": "the query failed", "facts": {"cause": failed.problem}}
+            failed = failed.model_copy(update=said)
+        return [failed]
 
     with ThreadPoolExecutor(MAX_READERS) as pool:
         found = list(pool.map(read, sources))

@@ -34,8 +34,9 @@ class Reading:
             return "unavailable"
         if not self.baseline:
             return "first read" if self.snapshot.watched else "new"
-        # A table's rows can change and leave its profile as it was.
-        same_data = self.snapshot.facts.get("digest") == self.baseline.snapshot.facts.get("digest")
+        # A table's rows can change and leave its profile as it was. A new period is news too.
+        now, before = self.snapshot.facts, self.baseline.snapshot.facts
+        same_data = all(now.get(fact) == before.get(fact) for fact in ("digest", "period"))
         if not same_data or any(line.mark for line in self.lines):
             return "changed"
         return "partly read" if self.snapshot.not_read else "unchanged"

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from pydantic import Field
+
 from signoff.core.period import Period
 from signoff.core.snapshot import Snapshot
 from signoff.core.spec import Spec
@@ -27,6 +29,8 @@ class SourceContext:
 
 
 class Source(Spec):
+    required: bool = Field(False, description="If it cannot be read, the run escalates.")
+
     @property
     @abstractmethod
     def address(self) -> str:

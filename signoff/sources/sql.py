@@ -105,8 +105,7 @@ class SqlSource(TableSource):
         if not table.rows or (numbers and not any(n.fillna(0).any() for n in numbers)):
             return True
         names = columns_up_to_end(self.sql, _parse(self.database).get_backend_name())
-        dates = [c.values for c in map(table.find, names) if c and c.type == "date"]
-        return bool(dates) and all(days.max().date() < period.start for days in dates)
+        return table.reaches(period, names) is False
 
 
 def _parse(database: SecretStr) -> "URL":

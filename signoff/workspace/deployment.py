@@ -1,5 +1,6 @@
 """A deployment file: one recurring report."""
 
+from contextlib import suppress
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -16,11 +17,14 @@ from pydantic import (
 
 from signoff.claude.spec import ModelSpec
 from signoff.core.clock import now
+from signoff.core.period import PeriodLength
 from signoff.core.spec import Spec, mistake
 from signoff.delivery.kinds import AnyChannel
 from signoff.evals.spec import AlertBelow, Value
+from signoff.sources.fetcher import Unreadable
 from signoff.sources.kinds import AnySource
 from signoff.sources.source import Source
+from signoff.sources.sql import SqlSource
 from signoff.workspace.category import Category
 from signoff.writing.guardrails import Guardrails
 from signoff.writing.spec import Specialist, WriterSpec
@@ -78,6 +82,9 @@ class Deployment(Spec):
     rubric: Words = Field(description="The path of a YAML or Markdown rubric.")
     schedule: Schedule | None = Field(None, description="Without one, it runs only when asked.")
     after: str | None = Field(None, description="Run whenever this other deployment delivers.")
+    period: PeriodLength | None = Field(
+        None, description="Report on the last complete one, in the schedule's time zone."
+    )
     sources: tuple[AnySource, ...] = Field((), max_length=500, description="What to read first.")
     source_tokens: PositiveInt = Field(
         30_000, description="Unchanged text fills the prompt up to this many tokens of sources."
@@ -129,6 +136,17 @@ class Deployment(Spec):
         """The writer's and the specialists', each once."""
         listed = self.sources + tuple(s for member in self.specialists for s in member.sources)
         return tuple({source.model_dump_json(): source for source in listed}.values())
+
+    @model_validator(mode="after")
+    def _queries_have_their_period(self) -> Self:
+        queries = (s for s in self.all_sources if isinstance(s, SqlSource) and not self.period)
+        for source in queries:
+            # A query that cannot be read says so when it is run.
+            with suppress(Unreadable):
+                if names := source.parameters:
+                    cause = f"{source.title} uses :{names[0]}. Add a period, as in `period: week`."
+                    raise mistake(cause, at=("sources",))
+        return self
 
     @model_validator(mode="after")
     def _specialists_can_be_told_apart(self) -> Self:

@@ -1,14 +1,16 @@
 """A deployment with everything that it names, read and checked."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from signoff.claude import prices
 from signoff.claude.spec import ModelSpec
 from signoff.core.clock import now
 from signoff.core.errors import UserError
+from signoff.core.period import Period
 from signoff.core.text import read_text
 from signoff.sources.reports import ReportSource
 from signoff.workspace import yaml_file
@@ -50,9 +52,24 @@ class Plan:
 
     @property
     def today(self) -> date:
+        return self.day_at(now())
+
+    def day_at(self, moment: datetime) -> date:
         """The date where the schedule's owner is."""
         schedule = self.deployment.schedule
-        return now().astimezone(ZoneInfo(schedule.timezone if schedule else "UTC")).date()
+        return moment.astimezone(ZoneInfo(schedule.timezone if schedule else "UTC")).date()
+
+    def period_before(self, day: date) -> Period | None:
+        return Period.before(day, length) if (length := self.deployment.period) else None
+
+    def dated(self, as_of: date) -> dict[str, Any]:
+        """The fields of a run that is counted from this day. Raises `UserError`."""
+        if not (period := self.period_before(as_of)):
+            raise UserError(
+                f"{self.name} has no period to count from {as_of}.",
+                "Leave the date out, or add one, as in `period: week`.",
+            )
+        return {"as_of": as_of, "period": period.stored()}
 
     def check_ready(self, *, sending: bool) -> None:
         """Catch what would stop a run half-way, before any money is spent."""

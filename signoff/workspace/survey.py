@@ -5,6 +5,7 @@ from datetime import date
 from functools import partial
 
 from signoff.core.document import Document
+from signoff.core.period import Period
 from signoff.core.snapshot import Gathered, Snapshot
 from signoff.ledger.memory import Memory
 from signoff.ledger.store import Ledger
@@ -21,6 +22,7 @@ def survey(
     plan: Plan,
     fetcher: Fetcher,
     as_of: date,
+    period: Period | None = None,
     *,
     remembering: bool = True,
     earlier: Sequence[Snapshot] = (),
@@ -34,7 +36,7 @@ def survey(
         return baselines[address].snapshot if address in baselines else None
 
     around = SourceContext(
-        plan.workspace.root, fetcher, as_of, baseline, partial(_last_report, ledger)
+        plan.workspace.root, fetcher, as_of, baseline, partial(_last_report, ledger), period
     )
     kept = {snapshot.address: snapshot for snapshot in earlier}
     read = read_sources(sources, around)

@@ -65,7 +65,7 @@ def opening(assignment: Assignment) -> str:
         "Runbook": assignment.runbook,
         "Instructions": assignment.instructions,
         "Rubric": assignment.rubric,
-        "Task": f"{assignment.task}\n\nToday is {assignment.today:%A}, {assignment.today}.",
+        "Task": assignment.request,
     }
     return "\n\n".join(f"# {title}\n\n{text}" for title, text in parts.items() if text)
 

@@ -5,6 +5,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Protocol
 
 from signoff.core.loop import Attempt
+from signoff.core.period import Period
 from signoff.ledger.account import Account
 from signoff.ledger.record import RunRecord
 from signoff.sources.library import Library
@@ -28,6 +29,15 @@ class Assignment:
     sources: str = ""
     # What specialists found, which is a lead and not evidence.
     notes: str = ""
+    period: Period | None = None
+
+    @property
+    def request(self) -> str:
+        """The task, with the dates that it is about."""
+        dates = f"Today is {self.today:%A}, {self.today}."
+        if self.period:
+            dates += f" {self.period.describe()} Name the period in the title."
+        return f"{self.task}\n\n{dates}"
 
 
 @dataclass(frozen=True)

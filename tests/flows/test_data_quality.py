@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+from signoff.delivery.wording import quiet
 from signoff.testing.replies import edits, prompt_of
 
 REPOSITORY = Path(__file__).parents[2]
@@ -32,4 +33,6 @@ def test_the_example_catches_a_wrong_count_and_an_omission_and_then_rests(sandbo
     assert (run.row.status, failed) == ("delivered", [["figures", "complete"], []])
     prompts = [prompt_of(r) for r in claude.writer.requests + claude.judge.requests]
     assert not any(cell in prompt for prompt in prompts for cell in ("shiped", "MUG-01", "10001"))
-    assert sandbox.run("data-quality").row.status == "skipped"
+    again = sandbox.run("data-quality")
+    assert again.row.status == "skipped"
+    assert "it is stale" in quiet(again).markdown

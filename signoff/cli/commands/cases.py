@@ -43,7 +43,7 @@ def add(
     path = file.add(entry, frozen)
     if warning := look_into(run):
         say(warning, "yellow", aside=True)
-    if any(snapshot.private for snapshot in frozen.snapshots):
+    if any(snapshot.private for snapshot in (*frozen.snapshots, *(frozen.tool_results or ()))):
         say(f"{path} holds text from private sources. Mind who can read it.", "yellow", aside=True)
     if as_json:
         print_json({"id": entry["id"], "cases_file": file.path, "frozen": path})

@@ -1,6 +1,7 @@
 import os
 import sys
 import threading
+from datetime import date, datetime
 
 import click
 from sqlmodel import col
@@ -28,10 +29,16 @@ _ABANDON_SECONDS = 3
 @click.command()
 @click.argument("name")
 @click.option("--dry-run", is_flag=True, help="Send nothing, and change no memory.")
+@click.option(
+    "--as-of",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="YYYY-MM-DD",
+    help="The day from which `period` is counted. Default: today.",
+)
 @json_option
-def run(name: str, dry_run: bool, as_json: bool) -> None:
+def run(name: str, dry_run: bool, as_of: datetime | None, as_json: bool) -> None:
     """Produce the report NAME now, by the same path as a scheduled run."""
-    run_flow(Workspace(), name, as_json, dry_run=dry_run)
+    run_flow(Workspace(), name, as_json, dry_run=dry_run, as_of=as_of.date() if as_of else None)
 
 
 @click.command()
@@ -45,7 +52,12 @@ def resume(run_id: str, as_json: bool) -> None:
 
 
 def run_flow(
-    workspace: Workspace, name: str, as_json: bool, run_id: str | None = None, dry_run: bool = False
+    workspace: Workspace,
+    name: str,
+    as_json: bool,
+    run_id: str | None = None,
+    dry_run: bool = False,
+    as_of: date | None = None,
 ) -> None:
     """Call the flow, report how the run ended, and exit with its code."""
     record = workspace.ledger.find(run_id) if run_id else None
@@ -56,7 +68,9 @@ def run_flow(
         with foreground():
             plan = Plan.load(workspace, name)
             plan.check_ready(sending=not dry_run)
-            record = _produce(workspace, name, record, dry_run)
+            if as_of:
+                plan.dated(as_of)
+            record = _produce(workspace, name, record, dry_run, as_of)
         if _nobody_was_sent_it(record.row, plan.deployment) and (text := wording.printed(record)):
             say(f"{text}\n", aside=as_json)
     _report(record, as_json)
@@ -66,7 +80,9 @@ def run_flow(
     sys.exit(0 if record.row.status.ok else 1)
 
 
-def _produce(workspace: Workspace, name: str, record: RunRecord | None, dry_run: bool) -> RunRecord:
+def _produce(
+    workspace: Workspace, name: str, record: RunRecord | None, dry_run: bool, as_of: date | None
+) -> RunRecord:
     show_progress()
     use_prefect(workspace)
     from prefect.exceptions import Pause
@@ -74,7 +90,9 @@ def _produce(workspace: Workspace, name: str, record: RunRecord | None, dry_run:
     from signoff.flows.produce import produce
 
     try:
-        state = produce(name, record.id if record else None, dry_run, return_state=True)
+        state = produce(
+            name, record.id if record else None, dry_run, as_of=as_of, return_state=True
+        )
     except Pause:
         return record or workspace.ledger.find(
             workspace.ledger.runs(Run.deployment == name, col(Run.paused))[0].id

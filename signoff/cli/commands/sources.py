@@ -26,7 +26,7 @@ def sources(name: str, brief: bool, as_json: bool) -> None:
     plan = Plan.load(Workspace(), name)
     hosts = plan.workspace.settings.allowed_hosts | own_hosts(plan.deployment.all_sources)
     with closing(Fetcher(hosts)) as fetcher:
-        readings = survey(plan, fetcher, plan.today)
+        readings = survey(plan, fetcher, plan.today, plan.period_before(plan.today))
     own = [reading for reading in readings if reading.snapshot.watched]
     if as_json:
         print_json([_described(reading) | _linked(reading, readings) for reading in own])
@@ -43,7 +43,7 @@ def _described(reading: Reading) -> dict[str, Any]:
         "source": snapshot.address,
         "ok": snapshot.live,
         "text": snapshot.text,
-        "problem": snapshot.problem,
+        "problem": snapshot.cause,
         "state": reading.state,
         "not_read": snapshot.not_read or None,
         "rendered": bool(snapshot.facts.get("rendered")),
@@ -71,7 +71,7 @@ def _print_prompts(plan: Plan, readings: list[Reading]) -> None:
 
 def _row(reading: Reading) -> list[object]:
     snapshot, marks = reading.snapshot, [line.mark for line in reading.lines]
-    detail = snapshot.problem or snapshot.title
+    detail = snapshot.cause or snapshot.title
     if reading.state == "changed" and reading.baseline:
         counts = f"{marks.count('new')} new, {marks.count('old')} gone"
         detail = f"lines since {reading.baseline.as_of}: {counts}"

@@ -54,7 +54,8 @@ def table_snapshot(
                 {"columns": o.columns, "rows": len(o.rows), "text": _rule_fact(o, table.rows).text}
                 for o in broken
             ],
-            "period": around.period and around.period.model_dump(mode="json"),
+            "period": around.period and around.period.stored(),
+            "reaches_period": around.period and table.reaches(around.period),
             **({"parquet": packed(visible)} if options.share_rows else {}),
         },
     )

@@ -4,6 +4,8 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pydantic import Field
+
 from signoff.core.period import Period
 from signoff.core.snapshot import Snapshot
 from signoff.sources.source import Source, SourceContext
@@ -15,6 +17,10 @@ if TYPE_CHECKING:
 
 class TableSource(TableOptions, Source):
     """A source that may be a table, which the writer gets as a profile."""
+
+    required: bool = Field(
+        True, description="If it cannot be read, or lacks the `period`, the run escalates."
+    )
 
     @abstractmethod
     def load(self, root: Path, period: Period | None) -> "Table":

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from signoff.core.period import Period
 from signoff.core.text import clean, digest
 from signoff.sources.fetcher import Unreadable
 from signoff.sources.tables.cells import Cells, DecimalMark
@@ -85,6 +86,12 @@ class Table:
         exact = (column for column in self.columns if column.name == name)
         loose = (column for column in self.columns if folded(column.name) == folded(name))
         return next(exact, None) or next(loose, None)
+
+    def reaches(self, period: Period, names: Sequence[str] | None = None) -> bool | None:
+        """Whether any date, in these columns or in all, is as late as the period. None if none."""
+        columns = self.columns if names is None else filter(None, map(self.find, names))
+        dates = [column.values for column in columns if column.type == "date"]
+        return any(days.max() >= pd.Timestamp(period.start) for days in dates) if dates else None
 
     def visible(self, options: TableOptions) -> Self:
         """A hidden column that is not there may have been renamed, so that is an error."""

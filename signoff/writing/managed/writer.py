@@ -168,9 +168,8 @@ class ManagedWriter:
         if revision:
             gaps = prompts.feedback(revision, show_draft=fresh)
             more.append(f"An independent check found gaps. Mend them in the same file.\n\n{gaps}")
-        task = f"{assignment.task}\n\nToday is {assignment.today}."
         event = outcome.define_outcome(
-            task, assignment.rubric, self._spec.outcome_iterations, *more
+            assignment.request, assignment.rubric, self._spec.outcome_iterations, *more
         )
         if len(rubric := event["rubric"]["content"]) > MAX_INLINE_RUBRIC:
             event["rubric"] = {"type": "file", "file_id": self._platform.rubric_file(rubric)}

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 
 from signoff.core.errors import Stop
 from signoff.core.outcome import Result
+from signoff.core.snapshot import Snapshot
 from signoff.core.spec import by_key
 from signoff.sources.library import Library
 from signoff.sources.source import Source
@@ -19,6 +20,7 @@ from signoff.writing.toolbox import Tool
 from signoff.writing.tools.calculate import CALCULATE
 from signoff.writing.tools.functions import PythonTool
 from signoff.writing.tools.query import query_tools
+from signoff.writing.tools.replay import replayed
 from signoff.writing.tools.servers import McpServer
 from signoff.writing.tools.spec import ToolSpec
 
@@ -35,10 +37,12 @@ def working_tools(
     root: Path,
     library: Library,
     cleanup: ExitStack,
+    recorded: Sequence[Snapshot] | None = None,
 ) -> list[Tool]:
     """Raises `Stop`, before any model is paid, if one cannot be offered."""
     tools = [CALCULATE, *query_tools(sources, root, library, cleanup)]
-    tools += [tool for spec in specs for tool in spec.open(root, cleanup)]
+    own = [tool for spec in specs for tool in spec.open(root, cleanup)]
+    tools += own if recorded is None else [replayed(tool, recorded) for tool in own]
     names = Counter([str(EDIT_DRAFT["name"]), "web_search"])
     names.update(tool.name for tool in [*reading_tools(library), *tools])
     if clashes := [name for name, count in names.items() if count > 1]:
