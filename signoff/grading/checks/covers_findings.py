@@ -15,6 +15,13 @@ _STALE = re.compile(r"\b(stale\w*|outdated|out of date|too old|days? (old|ago|be
 _AT_FAULT = re.compile(
     r"\b(missing|gone|absent|removed|dropped|type|text|fail\w*|brok\w+|break\w*)\b"
 )
+# Signoff only reads a table, so nothing in it can have been repaired.
+_DENIED = re.compile(
+    r"(?:\b(?:not|no|never|nor|neither)|n't) (?:\w+ ){0,2}?"
+    r"(?:stale|outdated|out of date|too old|broken|fail\w*|missing|a problem)\b"
+    r"|(?<!not )(?<!n't )(?<!never )\b(?:was|were|been|now) (?:\w+ly )?"
+    r"(?:repaired|fixed|corrected|resolved|cleaned|fresh|up to date)\b"
+)
 
 
 class CoversFindings(Check):
@@ -33,7 +40,7 @@ class CoversFindings(Check):
         if not tables:
             return self.finding("ungraded", "No table was read, so no rule could be tried.")
         blocks = [
-            (folded(" ".join([*claim.headings[1:], claim.text])), folded(claim.text))
+            (folded(" ".join([*claim.headings[1:], claim.text])), _affirmed(claim.text))
             for claim in draft.claims
         ]
         broken = [(table, rule) for table in tables for rule in table.facts.get("broken_rules", ())]
@@ -44,6 +51,12 @@ class CoversFindings(Check):
             if not any(_names(rule, place) and _states(rule, text) for place, text in blocks)
         ]
         return self.conclude(gaps, f"Every broken rule is reported: {len(broken)} in all.")
+
+
+def _affirmed(text: str) -> str:
+    """Without the clauses that deny a fault, which do not report it."""
+    clauses = re.split(r"[.;!?]\s| (?:and|but|while) ", text)
+    return " ".join(folded(clause) for clause in clauses if not _DENIED.search(clause.lower()))
 
 
 def _names(rule: dict[str, Any], text: str) -> bool:

@@ -17,7 +17,7 @@ from signoff.grading.facts.counts import count
 from signoff.grading.facts.dating import hold_date
 from signoff.grading.facts.fact import Fact, Kind, Ruling, Working
 from signoff.grading.facts.holding import hold
-from signoff.grading.facts.names import hold_name, is_background, names_in
+from signoff.grading.facts.names import hold_name, is_background, is_party, names_in
 from signoff.grading.facts.source import Entry, Source
 from signoff.grading.facts.statement import Mention, Statement
 from signoff.grading.facts.steps import against_direction, follow
@@ -130,6 +130,8 @@ class Audit:
             if ruling.state == "open" and is_background(statement, span, sources):
                 continue
             for working in _for(offered, statement, span) if ruling.state == "open" else ():
+                if working.expression == "proposal" and not is_party(statement, span):
+                    ruling = workings.verify_proposal(statement, "") or ruling
                 quotes = workings.find(working, sources)
                 ruling = workings.verify_name(name, statement, quotes) or ruling
             yield _fact("name", statement, span, ruling, sources)

@@ -89,5 +89,5 @@ sentence. For each that is right, add to the finding "workings": [{"item": <as l
 - It is worked out or converted: quote each number that it starts from, and give the arithmetic \
 with + - * / ** on the source's exact values, as in "(1983950.58 / 1956838.17 - 1) * 100".
 - It counts things that the source lists: quote each thing's name. The expression is "count".
-- It is a target or deadline that the writer proposes, and reports nothing: no quotes. The \
-expression is "proposal"."""
+- It is a target, deadline or tool that the writer proposes, and reports nothing: no quotes. \
+The expression is "proposal"."""

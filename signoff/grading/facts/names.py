@@ -14,6 +14,8 @@ from signoff.grading.facts.words import stem, stems
 _WORD = re.compile(rf"[^\W_{CJK}]+(?:(?:[&+]|\.(?=\w\b)|[-.](?=\d))[^\W_{CJK}]+)*")
 _VERSION = re.compile(r"v\d[\d.]*|\d+(?:\.\d+){2,}")
 _OPENS = re.compile(r"(?:^|[.!?:;|—–]\s|\s-\s|[\"“„«(‘]|\s')\W*\Z")
+# "Expected impact:" and "OWNER:" head a field.
+_LABEL = re.compile(r"(?:^|(?<=[|;.] ))(?:[A-Z]\w*[ -]?){1,3}(?=:)")
 _JOINS = re.compile(r"[ -]| of (?:the )?")
 _ARTICLE = re.compile(r"\b(?:an?|our|your|any|no|each|per) \Z", re.I)
 # What makes one capitalised word a party to the news, or its place.
@@ -32,6 +34,7 @@ _NO_NAMES = {*known.FUNCTION_WORDS, *known.MONTHS, *known.UNITS, *known.SCALE_WO
     "crm erp saas b2b b2c smb sme sso mfa sla kpi roi arr mrr nps cagr yoy mom qoq ytd fy h1 h2 "
     "cpc cpm ctr seo faq pdf csv sql url id vat gdp ipo r&d m&a q&a tv ok tl tbd eps ebitda utc"
 )
+_DEPARTMENTS = known.words("sales marketing product engineering finance legal support operations")
 _SAME = [stems(names) for names in ("US USA America States", "UK Britain Kingdom", "EU Europe")]
 
 
@@ -45,6 +48,8 @@ def names_in(statement: Statement, *, german: bool) -> Iterator[Span]:
         else:
             runs.append([word])
     for run in runs:
+        if all(word[0].lower() in _DEPARTMENTS for word in run):
+            continue
         if not german or len(run) > 1 or _is_shaped(run[0][0]):
             yield run[0].start(), run[-1].end()
 
@@ -61,6 +66,12 @@ def hold_name(name: str, sources: Sequence[Source], *, german: bool) -> Ruling:
     return Ruling("proved")
 
 
+def is_party(statement: Statement, span: Span) -> bool:
+    """Whether something is reported of it."""
+    text, (start, end) = statement.text, span
+    return bool(_ACTS.match(text, end) or _ACTED_ON.search(text, max(start - 40, 0), start))
+
+
 def is_background(statement: Statement, span: Span, sources: Sequence[Source]) -> bool:
     """A word or a title that a cited page may only imply, as it does "England" by "London".
 
@@ -70,9 +81,9 @@ def is_background(statement: Statement, span: Span, sources: Sequence[Source]) -
     name = text[start:end]
     if not statement.sentence.claim.marks or (" " in name and " of " not in name):
         return False
-    if _ACTS.match(text, end) or _ACTED_ON.search(text, max(start - 40, 0), start):
-        return False
-    if re.search(r"\d|[a-z][A-Z]", name):
+    # A first name may open the sentence, where its capital showed nothing.
+    surname = text[:start].istitle() and text[:start].strip().lower() not in known.FUNCTION_WORDS
+    if surname or is_party(statement, span) or re.search(r"\d|[a-z][A-Z]", name):
         return False
     # A source has the same words, and then another name.
     lead = re.search(r"\w+ \w+ \Z", text[:start])
@@ -98,6 +109,8 @@ def _capitalised(statement: Statement) -> Iterator[re.Match[str]]:
             continue
         if name.lower() in _NO_NAMES or (name.isupper() and _ARTICLE.search(text, 0, start)):
             continue
+        if any(start in range(*label.span()) for label in _LABEL.finditer(text)):
+            continue
         opens = _OPENS.search(text, max(start - 6, 0), start)
         if _is_shaped(name) or not (title_case or opens) or _ACTS.match(text, word.end()):
             yield word
@@ -105,7 +118,8 @@ def _capitalised(statement: Statement) -> Iterator[re.Match[str]]:
 
 def _is_shaped(word: str) -> bool:
     """As in GitHub, IBM and H100."""
-    return word[1:] != word[1:].lower() or not word.isalpha()
+    shouted = word.isupper() and len(word) > 5
+    return (word[1:] != word[1:].lower() and not shouted) or not word.isalpha()
 
 
 def _has(source: Source, word: str) -> bool:

@@ -98,7 +98,7 @@ class Entry:
         if self.cell:
             return _header(self.cell.row_headers), _header(self.cell.column_headers)
         if self.layout == "profile":
-            return _header(self.source.columns_in(self.block.text, self.span)), Label()
+            return _header(self.source.columns_in(self.block.text)), Label()
         clause, period = self._clause()
         short = len(self.block.text) < _SHORT_LINE
         above = self.block.card or " ".join(self.block.headings[-1:] if short else ())
@@ -119,7 +119,7 @@ class Entry:
     @property
     def group(self) -> object:
         if self.cell:
-            return self.layout, self.block.table
+            return self if self.cell.is_header else ("table", self.block.table)
         if self.layout != "prose":
             return self.layout
         return "lines" if len(self.block.text) < _SHORT_LINE else self.line
@@ -167,6 +167,11 @@ class Source:
         text = self._read[1]
         is_data = self.snapshot.kind in ("json", "tool", "table")
         figures = read_figures(text, continental=not is_data and may_be_continental(text))
+        # In a table's body, 1950 is as likely an amount as a year.
+        for date in (date for date in self.dates if date.text.isdigit()):
+            line, span = self.place(date.start, date.end)
+            if any(cell.span == span and not cell.is_header for cell in self.blocks[line].cells):
+                figures.append(Figure(date.text, date.start, date.end, (Reading(date.year, 1),)))
         for found in _IDIOM.finditer(text.lower()):
             for value, kinds in known.IDIOMS[found[0]]:
                 figures.append(Figure(found[0], *found.span(), (Reading(value, 0),), kinds))
@@ -212,10 +217,8 @@ class Source:
         line, span = self.place(start, end)
         return Proof(self.address, self.blocks[line].text, span)
 
-    def columns_in(self, line: str, span: Span) -> tuple[str, ...]:
+    def columns_in(self, line: str) -> tuple[str, ...]:
         """The columns that a line of a profile is about."""
-        if line.startswith("Row "):
-            line = line[: span[0]].rpartition(";")[2]
         named = [c for c in self.columns if re.search(rf"(?<!\w){re.escape(c)}(?!\w)", line)]
         whole = tuple(c for c in named if not any(c != other and c in other for other in named))
         return whole or ("table",)
@@ -247,7 +250,7 @@ class Source:
             like_money = True
         if (is_data or like_money) and figure.open_to & known.CODES in (known.CODES, frozenset()):
             figure = replace(figure, open_to=figure.open_to - known.CODES | self._currencies)
-        if is_data and not self.columns:
+        if is_data and (cell or not self.columns):
             figure = replace(figure, open_to=figure.open_to | known.PERCENT)
         yield figure
         if is_data and reading.step < 1 and reading.value < 10:

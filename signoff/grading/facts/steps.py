@@ -93,7 +93,11 @@ def follow(
     change = _change(mention, operands, entries)
     if change and (ruling := _by_change(mention, *change)):
         return {mention: ruling}
-    for step in _steps(mention, operands):
+    # "$40 more than Starter" leaves Starter's price unsaid.
+    unsaid = {e.figure.value: e for e in _named(mention, entries)} if mention.worked_out else {}
+    stated = {operand.figure.value for operand in operands}
+    implied = [Operand(e.figure, (e.proof,)) for value, e in unsaid.items() if value not in stated]
+    for step in _steps(mention, operands + implied if len(unsaid) < 3 else operands):
         if said.rounds(step.value / said.size):
             used = (operand.mention for operand in step.operands)
             ruling = _proved(said, step)
@@ -136,10 +140,8 @@ def _change(
         return (old, new) if (new := next(rest, None)) else None
     if not mention.figure.direction:
         return None
-    anything = Figure("", 0, 0, (Reading(0, 0),), open_to=known.CODES)
-    in_any_period = Mention(mention.statement, anything, mention.clause)
-    in_any_period.words = frozenset(word for word in mention.words if word[0] != "@")
-    row = {_when(entry): entry for entry in named_values(in_any_period, entries) if entry.cell}
+    timeless = frozenset(word for word in mention.words if word[0] != "@")
+    row = {_when(entry): entry for entry in _named(mention, entries, timeless) if entry.cell}
     years = {int(word[2:]) for word in mention.words if word[:2] == "@y"}
     times = sorted(when for when in row if when and (not years or when[0] <= max(years)))
     times = [when for when in times if len(years) < 2 or when[0] in years]
@@ -147,6 +149,18 @@ def _change(
         return None
     old, new = (Operand(row[when].figure, (row[when].proof,)) for when in times[-2:])
     return old, new
+
+
+def _named(
+    mention: Mention, entries: Sequence[Entry], words: frozenset[str] = frozenset()
+) -> list[Entry]:
+    """The amounts of the subjects that it names, from which a difference or a ratio may come."""
+    said = mention.figure
+    if said.percent or said.kinds == known.TIMES:
+        said = replace(said, kinds=frozenset(), open_to=known.CODES)
+    subject = Mention(mention.statement, replace(said, period=""), mention.clause)
+    subject.words = words or mention.words
+    return named_values(subject, entries)
 
 
 def _when(entry: Entry) -> tuple[int, ...]:

@@ -76,11 +76,12 @@ def _is_named(mention: Mention, entry: Entry) -> bool:
     row, column = entry.labels
     if not entry.cell:
         return bool(row.names) and row.names <= mention.near & mention.statement.names
-    own = stems(re.sub(r"\(.*?\)", "", " ".join(entry.cell.row_headers[-1:]))) & row.words
+    own = stems(" ".join(entry.cell.row_headers[-1:])) & row.words or row.words
     periods = {word for word in mention.near if word[0] == "@"}
     theirs = {word for word in row.words | column.words if word[0] == "@"}
     in_period = not (periods and theirs) or periods <= theirs
-    return bool(own - _VAGUE) and own <= mention.near and in_period
+    by_column = column.words - theirs and column.words <= mention.near & mention.statement.names
+    return in_period and bool((own - _VAGUE and own <= mention.near) or by_column)
 
 
 def _displaces(mention: Mention, entry: Entry, rival: Entry) -> Doubt:

@@ -21,7 +21,6 @@ _CONDITION = re.compile(
 _TYPED_ARITHMETIC = re.compile(
     r"(?:\bselect|\bthen|\belse|,)['\s(]{0,9}[\d.]+['\s]{0,9}(?:[-+*/^%]|\|\|)['\s(]{0,9}\d", re.I
 )
-_DIVIDED = re.compile(r"/\s*(1000(?:000)*)(?:\.0)?\b")
 
 
 def results(tool: Source, known: Sequence[Entry]) -> tuple[list[Entry], str]:
@@ -29,6 +28,8 @@ def results(tool: Source, known: Sequence[Entry]) -> tuple[list[Entry], str]:
     given = list(_values(tool.snapshot.facts.get("input", "")))
     if tool.snapshot.title == "calculate":
         return _calculated(tool, " ".join(given), known)
+    if "sql" in tool.snapshot.facts:  # Our own tool, which has refused any typed number.
+        return tool.entries, ""
     fault = f"comes from the input of {tool.address}. Cite a source that states it, or remove it."
     queries = [_CONDITION.sub("", value) for value in given if _SELECT.match(value)]
     for sql in queries:
@@ -37,10 +38,7 @@ def results(tool: Source, known: Sequence[Entry]) -> tuple[list[Entry], str]:
     typed = _figures(" ; ".join([*queries, *(v for v in given if not _SELECT.match(v))]))
     echoes = {reading.value for figure in typed for reading in figure.readings}
     echoes |= {value * 100 for value in echoes if value < 10}
-    entries = [entry for entry in tool.entries if entry.figure.value not in echoes]
-    for scale in {float(divisor) for sql in queries for divisor in _DIVIDED.findall(sql)}:
-        entries += [_scaled(entry, scale) for entry in entries if not entry.figure.percent]
-    return entries, fault
+    return [entry for entry in tool.entries if entry.figure.value not in echoes], fault
 
 
 def filtered_by(tool: Source, figure: Figure) -> bool:
@@ -67,11 +65,6 @@ def _calculated(tool: Source, expression: str, known: Sequence[Entry]) -> tuple[
         percent = [replace(e, figure=replace(e.figure, kinds=PERCENT)) for e in tool.entries[:1]]
         return percent, f"{lead} gives a percentage. {mend}"
     return tool.entries, ""
-
-
-def _scaled(entry: Entry, scale: float) -> Entry:
-    readings = tuple(reading.times(scale) for reading in entry.figure.readings)
-    return replace(entry, figure=replace(entry.figure, readings=readings, scale=scale))
 
 
 def _figures(text: str) -> list[Figure]:

@@ -197,6 +197,10 @@ def _recomputed(
         factors |= CALENDAR
     if not mention.statement.english and not said.kinds:  # A scale word that code does not know.
         factors |= {1e3, 1e4, 1e6, 1e8, 1e9}
+    # The years between two that the sentence or the quoted values name.
+    marks = {word for entry in quoted for label in entry.labels for word in label.words}
+    years = [int(word[2:]) for word in marks | mention.words if word[:2] == "@y"]
+    factors |= {later - earlier for later in years for earlier in years if later > earlier}
     used, missing = operands_of(expression, figures, factors)
     if said.kinds & {"celsius", "fahrenheit"}:
         missing = [number for number in missing if number not in _TEMPERATURE]

@@ -25,6 +25,7 @@ def table(tmp_path):
     "text",
     [
         "- `unit_price` is negative in 3 rows [1].",
+        "`unit_price` is not valid in 3 rows, which have not been fixed.",
         "Three unit prices are below zero.",
         "## Unit price\n\nIt is negative in 3 rows.",
         "| Column | Rows |\n|---|---|\n| unit_price | 3 |",
@@ -38,6 +39,7 @@ def test_a_report_that_gives_every_broken_rule_passes(table, text):
     "text",
     [
         "`unit_price` looks fine [3].",
+        "`unit_price` was repaired in 3 rows.",
         "`unit_price` is negative in 13 rows, 3.5 times more, or 3%.",
         "`unit_price` has a problem.\n\n3 rows are late.",
     ],
@@ -48,8 +50,9 @@ def test_a_rule_that_is_left_out_is_named(table, text):
     assert "Column unit_price must be at least 0, and fails in 3 rows" in gap
 
 
-def test_naming_a_stale_column_is_not_enough(table):
-    (gap,) = grade("`unit_price` is negative in 3 rows. See `day` too.", table).gaps
+@pytest.mark.parametrize("text", ["See `day` too.", "`day` is not stale.", "`day` isn't stale."])
+def test_naming_a_stale_column_is_not_enough(table, text):
+    (gap,) = grade(f"`unit_price` is negative in 3 rows. {text}", table).gaps
 
     assert "stale" in gap
 

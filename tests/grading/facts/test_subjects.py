@@ -108,6 +108,14 @@ def test_another_row_year_scale_or_direction_is_contradicted(claim, wrong, right
     assert right in fact.gap
 
 
+@pytest.mark.parametrize("layout", ["cards", "rows", "columns"])
+def test_a_comparison_may_leave_a_named_plans_price_unsaid(layout):
+    claim = "Pro costs $59 a month, which is {} more than Team [1]."
+    for right, wrong in (("$10", "$12"), ("20%", "17%")):
+        assert unproved(claim.format(right), PLANS[layout]) == {}
+        assert list(unproved(claim.format(wrong), PLANS[layout])) == [wrong]
+
+
 def test_a_proof_gives_the_cell_and_its_headers():
     [proof] = facts("Sensors made $26.5 million in 2019 [1].", SALES)["$26.5 million"].proofs
     assert proof.text[slice(*proof.span)] == "$26,496"

@@ -124,10 +124,9 @@ def test_figures_observed_ignores_what_the_draft_cites():
     assert gap.startswith('Line 1: "$300" is not in')
 
 
-def test_a_query_may_work_out_a_change_or_a_scale():
+def test_a_query_may_work_out_a_change():
     change = tool("query", "growth\n29.8", sql="SELECT (a/b-1)*100 AS growth FROM t")
-    scaled = tool("query", "revenue\n586.473", "tool:b", sql="SELECT SUM(x)/1000 FROM t")
-    assert flagged("It grew 29.8% to $586,473 [1][2].", change, scaled) == []
+    assert flagged("It grew 29.8% [1].", change) == []
 
 
 def test_a_heading_that_names_a_column_does_not_hide_a_querys_result():

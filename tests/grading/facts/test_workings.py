@@ -86,3 +86,9 @@ def test_a_weekday_on_a_dated_page_gives_a_date_near_it():
     for day, left in (("3 March 2026", []), ("3 March 2025", ["3 March 2025"])):
         workings = [(day, ["launched on Tuesday"], "")]
         assert list(unproved(f"It shipped {day} [1].", source, workings=workings)) == left
+
+
+def test_a_working_may_count_the_years_between_its_operands():
+    source = "Sales were $17 million in 2024 and $125 million in 2026."
+    working = ("171%", [source], "((125000000 / 17000000) ** (1 / 2) - 1) * 100")
+    assert unproved("Sales compounded at 171% [1].", source, workings=[working]) == {}
