@@ -5,6 +5,7 @@ count only on a page that has little else to say, so an article about paywalls o
 """
 
 import re
+from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
@@ -12,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 from signoff.core.quotes import count_words
 from signoff.core.snapshot import Snapshot
 from signoff.sources.fetcher import Unreadable
-from signoff.sources.html.runs import PRICE
+from signoff.sources.html.runs import PRICE, has_price
 from signoff.sources.html.unread import MOUNTS
 from signoff.sources.html.walk import Walked
 
@@ -89,21 +90,19 @@ class _Said:
         quoted = [part for part in page.parts if part.tag in ("blockquote", "pre")]
         others = {at for part in quoted for at in range(part.start, part.end)}
         self.lines = [line for line in page.lines if not line.furniture]
-        self.prose = _prose_words([line.text for line in self.lines[:2000]])
-        self.priced = any(PRICE.search(line.text) for line in self.lines)
+        self.prose = _prose_words(line.text for line in self.lines)
+        self.priced = any(has_price(line.text) for line in self.lines)
         own = [ln for at, ln in enumerate(page.lines) if at not in others and not ln.furniture]
         self.heading = next((line.text for line in own if line.level == 1), "")
         self.names = _sentences([title, self.heading])
-        self.sentences = _sentences(
-            [ln.text for ln in own if self.prose < _TEASER and not ln.cells]
-        )
+        self.sentences = _sentences([ln.text for ln in own if not ln.cells])
 
 
 def refuse_stand_in(tree: LexborHTMLParser, page: Walked, title: str) -> None:
     """Raises `Unreadable`, or `Shell` if a browser would do better."""
-    said = _Said(page, title)
-    if said.prose >= _TEASER:
+    if _prose_words(line.text for line in page.lines if not line.furniture) >= _TEASER:
         return
+    said = _Said(page, title)
     if said.prose < _NOTICE and not said.priced and tree.css_first(_CHALLENGE):
         raise Unreadable(next(iter(_NOTICES)))
     if problem := _notice(said):
@@ -139,7 +138,7 @@ def refuse_replacement(baseline: Snapshot, page: Snapshot) -> None:
     """A short text in place of all that the page said is a notice, in any words or language."""
     was, now = ([b.text for b in s.document.blocks if not b.furniture] for s in (baseline, page))
     before, after = " ".join(was), " ".join(now)
-    if not was or (words := count_words(after)) >= 2 * _THIN or PRICE.search(after):
+    if not was or (words := count_words(after)) >= 2 * _THIN or has_price(after):
         return
     lines = set(page.text.split("\n"))
     kept = sum(line in lines for line in was) / len(was)
@@ -156,7 +155,7 @@ def _sentences(lines: list[str]) -> list[str]:
     return [part[:300] for part in _BREAKS.split(text) if part]
 
 
-def _prose_words(lines: list[str]) -> int:
+def _prose_words(lines: Iterable[str]) -> int:
     """Counted only as far as it matters."""
     total = 0
     for line in lines:

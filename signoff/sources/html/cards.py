@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 from signoff.sources.html.parts import Part
-from signoff.sources.html.runs import NUMBER, PRICE, Line
+from signoff.sources.html.runs import NUMBER, PRICE, Line, has_price
 from signoff.sources.units import CURRENCY
 
 _MOST_LINES = 80
@@ -81,7 +81,7 @@ def _kind(box: Part) -> tuple[str, ...]:
 
 
 def _is_price(line: Line) -> bool:
-    return line.kind != "row" and len(line.text) <= _LONGEST_PRICE and bool(PRICE.search(line.text))
+    return line.kind != "row" and len(line.text) <= _LONGEST_PRICE and has_price(line.text)
 
 
 def _names(row: list[Part], lines: list[Line]) -> dict[Part, tuple[str, bool]]:

@@ -1,10 +1,11 @@
 """Which lines are the site's and not the page's: menus, footers, notices. In doubt, content."""
 
 import re
+from functools import lru_cache
 from itertools import accumulate
 
 from signoff.sources.html.parts import Part
-from signoff.sources.html.runs import PRICE, Line
+from signoff.sources.html.runs import Line, has_price
 
 _LANDMARKS = {
     "complementary",
@@ -39,10 +40,11 @@ _CHOICES = 20
 def mark_furniture(lines: list[Line], parts: list[Part]) -> None:
     size = list(accumulate((len(line.text) for line in lines), initial=0))
     linked = list(accumulate((line.linked for line in lines), initial=0))
-    prices = list(accumulate((bool(ln.card or PRICE.search(ln.text)) for ln in lines), initial=0))
+    prices = list(accumulate((bool(ln.card or has_price(ln.text)) for ln in lines), initial=0))
     titles = [at for at, line in enumerate(lines) if line.level == 1 and not line.linked][:1]
-    mains = [part for part in parts if part.tag == "main" or part.attributes.get("role") == "main"]
-    kept = titles + [part.start for part in mains if part.end - part.start > 3]
+    mains = {part for part in parts if part.tag == "main" or part.attributes.get("role") == "main"}
+    starts = {*titles, *(part.start for part in mains if part.end - part.start > 3)}
+    kept = list(accumulate((at in starts for at in range(len(lines))), initial=0))
     in_content: set[Part | None] = set()
     marked: set[Part | None] = set()
     for part in reversed(parts):
@@ -54,15 +56,17 @@ def mark_furniture(lines: list[Line], parts: list[Part]) -> None:
         if inner or part.tag in _SECTIONS or part in mains:
             in_content.add(part)
         length, links = size[end] - size[start], linked[end] - linked[start]
-        if any(start <= at < end for at in kept) or part.tag == "body":
+        if kept[end] > kept[start] or part.tag == "body":
             continue
         small = length - links <= max(_MOST * (size[-1] - linked[-1]), 0)
         priced = prices[end] > prices[start]
         is_menu = end - start >= _FEWEST_LINKS and links >= _LINKED * length
         if (
             (_is_landmark(part, inner=inner) and (small or part.tag in ("nav", "footer")))
-            or (small and not priced and _is_named(part))
-            or (_CONSENT.search(part.names) and _says_more(lines, part) and not priced)
+            or (small and not priced and _is_named(part.names))
+            or (
+                not small and not priced and _CONSENT.search(part.names) and _says_more(lines, part)
+            )
             or (
                 is_menu
                 and not inner
@@ -98,7 +102,6 @@ def _says_more(lines: list[Line], notice: Part) -> bool:
     return short and any(not line.level and not line.linked for line in others)
 
 
-def _is_named(part: Part) -> bool:
-    return bool(
-        part.attributes and _NAMED.search(_STATE.sub("", _CAMEL.sub("-", part.names).lower()))
-    )
+@lru_cache(maxsize=4096)
+def _is_named(names: str) -> bool:
+    return bool(_NAMED.search(_STATE.sub("", _CAMEL.sub("-", names).lower())))

@@ -6,7 +6,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from signoff.sources.html.runs import COLLAPSED, UNSEEN
-from signoff.sources.html.styles import Attributes, Style
+from signoff.sources.html.styles import Attributes
 
 _POINTERS = ("aria-controls", "data-target", "data-bs-target", "href")
 _OPENER = "button, summary, [aria-expanded], [role=button], [onclick], input[type=checkbox]"
@@ -14,15 +14,6 @@ _PANEL = re.compile(r"accordion|collaps|answer|faq|tab-?(?:pane|content)", re.I)
 _INLINE_HIDING = re.compile(r"display|visibility", re.I)
 # A hidden text this short is another state of what is shown, such as the yearly price.
 _SHORT = 60
-
-
-def is_hidden(tag: str, attributes: Attributes, style: Style) -> bool:
-    display = style.get("display")
-    if display == "none" or style.get("visibility") in ("hidden", "collapse"):
-        return True
-    return not display and (
-        "hidden" in attributes or (tag == "dialog" and "open" not in attributes)
-    )
 
 
 class Hiding:

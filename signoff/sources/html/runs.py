@@ -23,7 +23,8 @@ _CENTS = re.compile(rf"\d\d(?=(\s?{CURRENCY})|\s*$|\s?/)")
 _CURRENCY_FIRST, _CURRENCY_LAST = re.compile(rf"\s?{CURRENCY}"), re.compile(rf"{CURRENCY}\s?$")
 _NOTE_NUMBERS = re.compile(r"\d{1,3}(?:, ?\d{1,2})*")
 _NOTE_MARK = re.compile(r"[\[(].{1,20}[\])]|[*†‡§]+")
-_INVISIBLE = str.maketrans("", "", "\u00ad\ufeff")
+# Far quicker than `PRICE`, and most lines fail it.
+_MAY_BE_MONEY = re.compile(r"[$£¥₠-₿]|[A-Z][A-Z][A-Z]")
 # Cents are set at most this large beside their amount.
 _SMALL = 0.8
 
@@ -64,14 +65,22 @@ class Line:
             own += [(start + first, start + last) for first, last in more]
 
 
+def has_price(text: str) -> bool:
+    return bool(_MAY_BE_MONEY.search(text) and PRICE.search(text))
+
+
 def joined(runs: Sequence[Run]) -> Line:
+    if len(runs) == 1 and not runs[0].look & (STRUCK | RAISED | ICON | UNSEEN):
+        text, look = " ".join(_visible(runs[0].text).split()).strip("\u200b "), runs[0].look
+        linked = len(text) if look & (LINK | CONTROL) else 0
+        return Line(text, linked=linked, collapsed=bool(look & COLLAPSED))
     line = Line()
     parts: list[str] = []
     length, tail, space, seam = 0, "", False, 0
     before = runs[0]
     doubts: list[int] = []
     for index, run in enumerate(runs):
-        raw = run.text if run.text.isascii() else run.text.translate(_INVISIBLE)
+        raw = _visible(run.text)
         text, seam = " ".join(raw.split()), seam | run.seam
         space = space or raw[:1].isspace()
         if not text.strip("\u200b"):
@@ -103,6 +112,10 @@ def joined(runs: Sequence[Run]) -> Line:
         line.unsure += [n.span() for n in NUMBER.finditer(line.text) if edges & set(n.span())]
     line.collapsed = bool(before.look & COLLAPSED)
     return line
+
+
+def _visible(text: str) -> str:
+    return text.replace("\u00ad", "").replace("\ufeff", "")
 
 
 def _note(line: Line, text: str, look: int, span: Span) -> None:

@@ -7,7 +7,8 @@ rest of the reading. So rules are only split apart here, and the HTML parser mat
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -35,14 +36,22 @@ _LENGTH = re.compile(r"(-?(?:\d+\.?\d*|\.\d+))(px|pt|r?em|%)?")
 _ESCAPE = re.compile(r"\\(.)")
 
 
+class _Rule(NamedTuple):
+    specificity: tuple[int, ...]
+    order: int
+    body: str
+    # The elements that it is for. None is every one with the tag, class or id that it names.
+    only: set[int] | None
+
+
 class Styles:
     def __init__(self, tree: LexborHTMLParser, *, rendered: bool = False) -> None:
         """In a `rendered` page, each element's own `style` already holds all that applies."""
         self._tree = tree
+        # By the last tag, class or id that the selector names.
         self._rules: defaultdict[str, list[tuple[int, str, str]]] = defaultdict(list)
-        self._matches: dict[str, set[int]] = {}
+        self._resolved: dict[str, list[_Rule]] = {}
         self._candidates: dict[tuple[str, str, str], list[_Rule]] = {}
-        self._names: set[str] | None = None
         self.rendered = rendered
         sheets = [] if rendered else tree.css("style")
         css = "\n".join(s.text() for s in sheets if _applies(s.attrs.get("media") or ""))
@@ -56,49 +65,47 @@ class Styles:
             key = _ESCAPE.sub(r"\1", names[-1]) if names else "*"
             self._rules[key if key[0] in ".#" else key.lower()].append((order, selector, body))
 
-    def of(self, node: LexborNode, tag: str, attributes: Attributes) -> Style:
-        """What the cascade gives this element itself, without what it inherits."""
-        own = attributes.get("style")
-        bodies = []
-        if self._rules:
-            name = f"#{attributes.get('id')}"
-            key = (tag, attributes.get("class") or "", name if name in self._rules else "")
-            if (rules := self._candidates.get(key)) is None:
-                rules = self._candidates[key] = self._rules_for(*key)
-            bodies = [body for body, only in rules if only is None or node.mem_id in only]
-        return _cascaded(*bodies, own or "") if bodies or own else {}
+    def of(self, node: LexborNode, tag: str, classes: str, given: Attributes) -> tuple[str, ...]:
+        """The declarations for this element itself, from the weakest to the strongest."""
+        own = (style,) if (style := given.get("style")) else ()
+        if not self._rules:
+            return own
+        name = f"#{given['id']}" if "id" in given else ""
+        key = (tag, classes, name if name in self._rules else "")
+        if (rules := self._candidates.get(key)) is None:
+            keys = {"*", tag, key[2], *(f".{one}" for one in classes.split())}
+            found = (rule for one in keys if one in self._rules for rule in self._rules_for(one))
+            rules = self._candidates[key] = sorted(found)
+        if not rules:
+            return own
+        at = node.mem_id
+        return (*[rule.body for rule in rules if rule.only is None or at in rule.only], *own)
 
-    def _rules_for(self, tag: str, classes: str, name: str) -> list["_Rule"]:
-        keys = {"*", tag, name, *(f".{one}" for one in classes.split())}
-        found = [rule for key in keys for rule in self._rules.get(key, ())]
-        rules: list[tuple[tuple[int, ...], int, str, set[int] | None]] = []
-        for order, selector, body in found:
-            only = None if selector in keys else self._matching(selector)
-            if only is None or only:
-                rules.append((_specificity(selector), order, body, only))
-        return [(body, only) for _, _, body, only in sorted(rules, key=lambda rule: rule[:2])]
+    def _rules_for(self, key: str) -> list[_Rule]:
+        if key not in self._resolved:
+            rules = self._resolved[key] = []
+            for order, selector, body in self._rules[key]:
+                only = None if selector == key else self._matching(selector)
+                if only is None or only:
+                    rules.append(_Rule(_specificity(selector), order, body, only))
+        return self._resolved[key]
 
     def _matching(self, selector: str) -> set[int]:
-        if selector not in self._matches:
-            self._matches[selector] = set()
-            if self._could_match(selector):
-                try:
-                    self._matches[selector] = {node.mem_id for node in self._tree.css(selector)}
-                except SelectolaxError:  # A browser skips what it does not know, too.
-                    return set()
-        return self._matches[selector]
-
-    def _could_match(self, selector: str) -> bool:
-        """Most of a site's rules are for its other pages. This spares a search of the tree."""
-        if self._names is None:
-            classes = {node.attrs["class"] or "" for node in self._tree.css("[class]")}
-            self._names = {f".{name}" for own in classes for name in own.split()}
+        # Most of a site's rules are for its other pages, which spares a search of the tree.
         names = _NAME.findall(_BRACKETED.sub("", selector))
-        return all(name in self._names for name in names if name[0] == "." and "\\" not in name)
+        if any(
+            name[0] == "." and name[1:] not in self._classes for name in names if "\\" not in name
+        ):
+            return set()
+        try:
+            return {node.mem_id for node in self._tree.css(selector)}
+        except SelectolaxError:  # A browser skips what it does not know, too.
+            return set()
 
-
-# Its declarations, and the elements that it is for. None is every one that has its key.
-_Rule = tuple[str, set[int] | None]
+    @cached_property
+    def _classes(self) -> set[str]:
+        lists = {node.attrs["class"] or "" for node in self._tree.css("[class]")}
+        return {name for names in lists for name in names.split()}
 
 
 def pixels(length: str, font_size: float = FONT_SIZE) -> float | None:
@@ -148,7 +155,7 @@ def _specificity(selector: str) -> tuple[int, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _cascaded(*bodies: str) -> Style:
+def cascaded(bodies: tuple[str, ...]) -> Style:
     """`bodies` run from the weakest to the strongest."""
     found = [one for body in bodies for one in _DECLARATION.findall(body.lower())]
     found.sort(key=lambda one: bool(one[2]))

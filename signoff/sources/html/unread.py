@@ -9,9 +9,9 @@ from urllib.parse import urljoin, urlsplit
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from signoff.core.snapshot import Unread
-from signoff.sources.html.runs import NUMBER, PRICE, Line
+from signoff.sources.html.runs import NUMBER, Line, has_price
 from signoff.sources.html.styles import pixels
-from signoff.sources.html.walk import Walked
+from signoff.sources.html.walk import FRAMES, Walked
 
 MOUNTS = {"root", "app", "__next", "__nuxt", "___gatsby", "svelte", "app-root"}
 
@@ -30,12 +30,12 @@ def unread_parts(tree: LexborHTMLParser, page: Walked, url: str, rendered: bool)
     scripts = [] if rendered else tree.css("script:not([type*=json])")
     builds_shadows = any("attachShadow" in script.text() for script in scripts)
     # Beside prices, an empty #pricing is only a place to link to.
-    priced = any(PRICE.search(line.text) for line in lines if not line.furniture)
+    priced = any(has_price(line.text) for line in lines if not line.furniture)
     for at, node in page.holes:
         if lines and all(line.furniture for line in lines[max(at - 1, 0) : at + 1]):
             continue
         tag, name = node.tag or "", node.id or ""
-        if tag in ("iframe", "frame", "object", "embed"):
+        if tag in FRAMES:
             if address := _framed(node, url):
                 found.append(Unread(kind="frame", what=f"a frame that shows {address}"))
         elif builds_shadows or (
@@ -86,7 +86,7 @@ def unshown_offers(tree: LexborHTMLParser, lines: list[Line]) -> list[Line]:
     if not offers:
         return []
     shown = {_digits(number) for line in lines for number in NUMBER.findall(line.text)}
-    doubtful = any(PRICE.search(line.text) for line in lines)
+    doubtful = any(has_price(line.text) for line in lines)
     found = []
     for name, price, currency in list(dict.fromkeys(offers))[:_MOST_OFFERS]:
         if NUMBER.fullmatch(price) and _digits(price) not in {*shown, "0"}:
