@@ -18,10 +18,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx2
+import psutil
 from selectolax.lexbor import SelectolaxError
 
+from signoff.sources.content import read_download
 from signoff.sources.fetcher import Download, Unreadable
-from signoff.sources.page import read_page
 
 MOST_SENT, LEAST_KEPT, MOST_TIME = 0.80, 0.99, 2.0
 ROUNDS = 3
@@ -44,20 +45,27 @@ def phrases(text: str) -> set[tuple[str, ...]]:
 
 
 def cpu_seconds(pages: list[Download]) -> float:
-    """The sum of each page's best round."""
+    """From bytes to snapshot, in this process and in those that parse for it, once warm."""
 
-    def once(page: Download) -> float:
-        start = time.process_time()
-        with suppress(Unreadable, SelectolaxError):  # Release 0.1 crashes on one doctype.
-            read_page(page.url, page)
-        return time.process_time() - start
+    def read(some: list[Download]) -> float:
+        for page in some:
+            with suppress(Unreadable, SelectolaxError):  # Release 0.1 crashes on one doctype.
+                read_download(page.url, page)
+        parsers = (child.cpu_times() for child in psutil.Process().children(recursive=True))
+        return time.process_time() + sum(used.user + used.system for used in parsers)
 
-    return sum(min(once(page) for _ in range(ROUNDS)) for page in pages)
+    start = read(pages[:10])
+    return read(pages) - start
+
+
+def time_in(python: str, folder: Path) -> float:
+    """Run as a file, this imports the `signoff` of that Python."""
+    return float(subprocess.check_output([python, "-P", __file__, str(folder), "--only-time"]))
 
 
 def main(folder: Path, released: str | None) -> int:
     from signoff.core.views import for_model
-    from signoff.sources.page import flat_text
+    from signoff.sources.page import flat_text, read_page
 
     pages = downloads(folder)
     flat = sent = content = kept = partly = live = 0
@@ -76,9 +84,8 @@ def main(folder: Path, released: str | None) -> int:
     print(f"Text sent: {sent / flat:.1%}\nMain content kept: {kept / content:.1%}")
     ratio = 0.0
     if released:
-        # Run as a file, it imports the `signoff` of that Python.
-        command = [released, "-P", __file__, str(folder), "--only-time"]
-        then, ours = float(subprocess.check_output(command)), cpu_seconds([d for d, _ in pages])
+        rounds = [[time_in(p, folder) for p in (released, sys.executable)] for _ in range(ROUNDS)]
+        then, ours = map(min, zip(*rounds, strict=True))
         ratio = ours / then
         print(
             f"CPU time a page: {ours / len(pages) * 1000:.1f} ms, {ratio:.2f} times release 0.1's"

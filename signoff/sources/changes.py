@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache, partial
 from itertools import chain, pairwise
 from typing import Literal, NamedTuple
@@ -24,6 +24,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _MAX_EXACT_PAIRS = 400_000_000
 # Beyond that, it takes time for each line and each edit.
 _MAX_EXACT_EDITS = 4000
+_MAX_LIKENESSES = 100_000
 
 # `old` stood in the earlier reading only, and `new` stands in the later one only.
 LineState = Literal["", "new", "old"]
@@ -60,10 +61,9 @@ def _marked_like(lines: list[Line], flat: list[Line]) -> Iterator[Line]:
     for i, j in (*_matches(keys, own), (len(flat), len(lines))):
         between = flat[flat_at:i]
         yield from (line for line in between if line.mark == "old")
-        stayed = "".join(keys[flat_at:i])
-        has_new = any(line.mark == "new" for line in between)
-        for line, key in zip(lines[own_at:j], own[own_at:j], strict=True):
-            yield line._replace(mark="new") if has_new and key not in stayed else line
+        new = _newer(own[own_at:j], between)
+        for at, line in enumerate(lines[own_at:j]):
+            yield line._replace(mark="new") if at in new else line
         yield from lines[j : j + 1]
         flat_at, own_at = i + 1, j + 1
 
@@ -77,6 +77,24 @@ def _same_table(old: Snapshot, new: Snapshot) -> bool:
         for f in (old.facts, new.facts)
     )
     return before == now
+
+
+def _newer(own: list[str], flat: list[Line]) -> Container[int]:
+    """Which of these lines are more like a new flat line than like one that stayed."""
+    new, stayed = ([squeeze(ln.text) for ln in flat if ln.mark == mark] for mark in ("new", ""))
+    if not new:
+        return ()
+    everything = range(len(own))
+    if len(own) * len(flat) > _MAX_LIKENESSES:
+        return everything
+
+    def likeness(text: str, others: list[str]) -> float:
+        return max((Indel.normalized_similarity(text, other) for other in others), default=0)
+
+    closer = {
+        at for at in everything if likeness(own[at], new) > max(likeness(own[at], stayed), 0.4)
+    }
+    return closer or everything
 
 
 def _compare_feeds(old: Snapshot, new: Snapshot) -> Iterator[Line]:

@@ -21,6 +21,8 @@ from signoff.sources.published import published_on
 from signoff.sources.refresh import refuse_refresh
 from signoff.sources.visible import visible_text
 
+_WEB = ("http://", "https://")
+
 
 def read_page(
     address: str,
@@ -124,6 +126,6 @@ def _ancestors(node: LexborNode) -> Iterator[int]:
 def _absolute(base: str, links: list[LexborNode]) -> Iterator[str]:
     for href in dict.fromkeys((link.attrs["href"] or "").strip() for link in links):
         with suppress(ValueError):
-            url = urljoin(base, href)
-            if url.startswith(("http://", "https://")) and not href.startswith("#"):
+            url = href if href.startswith(_WEB) else urljoin(base, href)
+            if url.startswith(_WEB) and not href.startswith("#"):
                 yield url

@@ -33,6 +33,8 @@ def outlined(page: Walked) -> Document:
 
 
 def _block(line: Line, headings: tuple[str, ...]) -> Block:
+    if not (line.struck or line.unsure or line.added or line.cells or line.card or line.collapsed):
+        return Block(text=line.text, kind=line.kind, headings=headings, furniture=line.furniture)
     return Block(
         text=line.text,
         kind=line.kind,
