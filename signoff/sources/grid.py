@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from signoff.core.document import CELL_GAP, DITTO, Block, Cell, Span
@@ -17,7 +18,7 @@ _ONLY_CURRENCY = re.compile(CURRENCY)
 _OWN_SCALE = re.compile(r"\d\)?\s?(?:%|[kmbx]\b|bn\b|bps\b|thousand|[mb]illion|trillion)", re.I)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class GridCell:
     """A cell as its file gives it. The spans are those of `Block`, within `text`."""
 
@@ -67,7 +68,7 @@ def table_blocks(
                 cells.append(Cell(span=span, column=at, is_header=True))
                 continue
             unit, scale = _measure(cell.text, labels, columns[at], declared)
-            if at and _ONLY_CURRENCY.fullmatch(row[at - 1].text):
+            if at and len(row[at - 1].text) <= 3 and _ONLY_CURRENCY.fullmatch(row[at - 1].text):
                 unit = row[at - 1].text
             headers: dict[str, Any] = {"row_headers": labels, "column_headers": columns[at]}
             cells.append(Cell(span=span, column=at, unit=unit, scale=scale, **headers))
@@ -120,8 +121,9 @@ def _written(row: Row, above: Row | None) -> tuple[str, dict[str, Any]]:
         spans["cells"].append((start, len(text)))
         repeated = above and above[at] is cell and cell.text
         added = ((0, len(cell.text)),) if repeated else cell.added
-        for name, own in (("struck", cell.struck), ("unsure", cell.unsure), ("added", added)):
-            spans[name] += [(start + first, start + last) for first, last in own]
+        if cell.struck or cell.unsure or added:
+            for name, own in (("struck", cell.struck), ("unsure", cell.unsure), ("added", added)):
+                spans[name] += [(start + first, start + last) for first, last in own]
     text = text.rstrip()
     spans["cells"] = [(min(a, len(text)), min(b, len(text))) for a, b in spans["cells"]]
     return text, spans
@@ -135,6 +137,7 @@ def _is_period(text: str) -> bool:
     return len(text) < 60 and bool(_PERIOD.search(text)) and not _ONLY_CURRENCY.search(text)
 
 
+@lru_cache(maxsize=4096)
 def _is_figure(text: str) -> bool:
     return len(text) < 60 and bool(_FIGURE.fullmatch(text)) and not _is_period(text)
 
@@ -170,6 +173,8 @@ def _heads(row: Row, below: list[Row]) -> bool:
 
 def _heads_again(row: Row, stub: int) -> bool:
     """A long table repeats its header, or goes on for other years."""
+    if row[0].text and not row[-1].is_header:
+        return False
     rest = [cell for cell in row[max(stub, 1) :] if cell.text]
     if len(set(rest)) < 2 or any(_is_figure(cell.text) for cell in rest):
         return False
@@ -230,10 +235,10 @@ def _measure(
     text: str, beside: tuple[str, ...], under: tuple[str, ...], table: list[Declared]
 ) -> tuple[str, int]:
     """The nearest declaration holds. A cell such as "12%" or "$3 million" needs none."""
-    if not _is_figure(text) or _OWN_SCALE.search(text):
-        return "", 1
     labels = (*beside[-1:], *reversed(under), *reversed(beside[:-1]))
-    declared = [*map(in_label, labels), *table]
+    declared = [one for one in (*map(in_label, labels), *table) if one.unit or one.scale]
+    if not declared or not _is_figure(text) or _OWN_SCALE.search(text):
+        return "", 1
     if _ONLY_CURRENCY.search(text):
         declared = [one for one in declared if one.unit != "%"]
     scaled = next((one for one in declared if one.scale or one.unit == "%"), Declared())

@@ -138,14 +138,19 @@ def refuse_replacement(baseline: Snapshot, page: Snapshot) -> None:
     """A short text in place of all that the page said is a notice, in any words or language."""
     was, now = ([b.text for b in s.document.blocks if not b.furniture] for s in (baseline, page))
     before, after = " ".join(was), " ".join(now)
-    if not was or (words := count_words(after)) >= 2 * _THIN or has_price(after):
+    words = count_words(after)
+    # Such a wall may be long, and may name a price for doing without advertisements.
+    asks_consent = (
+        words < 2 * _TEASER and len(_CONSENT.findall(after)) > 1 and _ACCEPT.search(after)
+    )
+    if not was or not (asks_consent or (words < 2 * _THIN and not has_price(after))):
         return
     lines = set(page.text.split("\n"))
     kept = sum(line in lines for line in was) / len(was)
     shrunk = count_words(before) >= max(_THIN, 5 * words)
-    if kept < _KEPT and (shrunk or len(PRICE.findall(before)) > 1):
+    if kept < _KEPT and (asks_consent or shrunk or len(PRICE.findall(before)) > 1):
         raise Unreadable(
-            f'a short notice came back in place of the usual page ("{after[:200]}"); '
+            f'a notice came back in place of the usual page ("{after[:200]}"); '
             "if that is to stay, add #new to the url to start afresh"
         )
 
@@ -220,7 +225,7 @@ def _is_cookie_wall(page: Walked, said: _Said) -> bool:
     if not texts:
         few = len(said.lines) < _SENTENCE
         return few and any(_CONSENT.search(line.text) for line in page.lines)
-    rest = " ".join(text for text in texts if not _CONSENT.search(text))
+    rest = " ".join(text for text in texts if not (_CONSENT.search(text) or "©" in text))
     return len(rest) * 2 < sum(map(len, texts)) and not said.priced and not re.search(r"\d", rest)
 
 

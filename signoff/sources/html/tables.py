@@ -53,9 +53,13 @@ def _holds_data(own: list[Line], rows: list[list[Part]], lines: list[Line]) -> b
 
 
 def _cell(cell: Part, row: Part, lines: list[Line], rows_left: int) -> GridCell:
-    whole = Line()
-    for line in lines[cell.start : cell.end]:
-        whole.extend(line, optional=line.collapsed)
+    own = lines[cell.start : cell.end]
+    if len(own) == 1 and not own[0].collapsed:
+        whole = own[0]
+    else:
+        whole = Line()
+        for line in own:
+            whole.extend(line, optional=line.collapsed)
     return GridCell(
         whole.text,
         colspan=min(_span(cell, "colspan"), _WIDEST),
@@ -68,6 +72,8 @@ def _cell(cell: Part, row: Part, lines: list[Line], rows_left: int) -> GridCell:
 
 
 def _span(cell: Part, name: str) -> int:
+    if not cell.attributes:
+        return 1
     given = (cell.attributes.get(name) or cell.attributes.get(f"aria-{name}") or "").strip()
     return int(given[:9]) if given.isdecimal() else 1
 

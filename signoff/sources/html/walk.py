@@ -122,7 +122,7 @@ class _Walker:
         outer, part, scope = inside
         attributes = node.attributes
         if tag == "template" and "shadowrootmode" in attributes:
-            self._embedded((node.html or "").partition(">")[2], inside)
+            self._embedded(f"<body>{(node.html or '').partition('>')[2]}", inside)
         if tag == "template" or (tag == "noscript" and scope.styles.rendered):
             return
         if not (layout := _laid_out(node, tag, attributes, inside)):
