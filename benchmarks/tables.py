@@ -4,9 +4,12 @@ python -m benchmarks.tables CORPUS_FOLDER [ROWS]
 """
 
 import json
+import sqlite3
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import ExitStack, closing, suppress
 from datetime import date
 from pathlib import Path
 
@@ -14,7 +17,11 @@ import numpy as np
 import pandas as pd
 
 from signoff.sources.files import FileSource
+from signoff.sources.library import Library
 from signoff.sources.source import SourceContext
+from signoff.sources.sql import SqlSource
+from signoff.writing.toolbox import ToolError
+from signoff.writing.tools.query import query_tools
 
 REPEATS = 3
 
@@ -22,7 +29,7 @@ REPEATS = 3
 MEASURE = """
 import sys, time, psutil, pandas, bs4
 from benchmarks.tables import profile
-import signoff.sources.tables.snapshot, signoff.sources.tables.delimited
+import chardetng_py, signoff.sources.tables.snapshot, signoff.sources.tables.delimited
 side, path, options = sys.argv[1], sys.argv[2], __import__("json").loads(sys.argv[3])
 before, start, cpu = psutil.Process().memory_info().rss, time.perf_counter(), time.process_time()
 profile(path) if side == "signoff" else pandas.read_csv(path, **options)
@@ -87,6 +94,42 @@ def compare(rows):
             print(f"{name:26}", *(f"{ratio:5.1f}" for ratio in ratios), flush=True)
 
 
+def time_queries(rows):
+    """CPU seconds for a SQL source, and for the writer's queries on it, beside SQLite's own."""
+    orders = next(shapes(rows))[1]
+    shipments = pd.DataFrame({"order_id": orders["order_id"].repeat(2), "cost": 4.5})
+    joined = "FROM orders JOIN shipments USING (order_id)"
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
+        connection = cleanup.enter_context(closing(sqlite3.connect(Path(folder) / "shop.db")))
+        keys = {"database": "sqlite:///shop.db", "share_rows": "query"}
+        sources = []
+        for name, frame in {"orders": orders, "shipments": shipments}.items():
+            frame.to_sql(name, connection, index=False)
+            sources.append(SqlSource(name=name, sql=f"SELECT * FROM {name}", **keys))
+        around = SourceContext(Path(folder), None, date(2027, 1, 1), lambda _: None, lambda _: None)
+        library = Library(None, [source.read(around)[0] for source in sources])
+        (query,) = query_tools(sources, Path(folder), library, cleanup)
+
+        def refused():
+            with suppress(ToolError):
+                query.run({"sql": f"SELECT sum(amount) {joined}"})
+                sys.exit("The doubled sum was answered.")
+
+        steps = {
+            "SQLite alone": lambda: connection.execute(sources[0].sql).fetchall(),
+            "Read, profile and keep": lambda: sources[0].read(around),
+            "First query": lambda: query.run({"sql": "SELECT sum(amount) FROM orders"}),
+            "A join, checked": lambda: query.run({"sql": f"SELECT sum(cost) {joined}"}),
+            "A doubled sum, refused": refused,
+        }
+        print(f"{rows:,} orders in SQLite, in seconds of CPU")
+        for name, step in steps.items():
+            start = time.process_time()
+            step()
+            print(f"{name:26} {time.process_time() - start:5.2f}")
+
+
 if __name__ == "__main__":
     check_corpus(Path(sys.argv[1]) / "tables")
+    time_queries(100_000)
     compare(int(sys.argv[2]) if sys.argv[2:] else 1_000_000)
