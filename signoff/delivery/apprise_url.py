@@ -35,7 +35,7 @@ class AppriseUrl(Channel):
         if not re.match(r"\w{1,30}://", url):
             raise ValueError("this is not an Apprise URL. Write one such as slack://A/B/C.")
         protect(url)
-        protect_environment({"url": url})
+        protect_environment({"url": url}, used=True)
         return SecretStr(url)
 
     @property

@@ -1,10 +1,10 @@
 """What a deployment remembers of its sources from one run to the next."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime
 from typing import Any
 
-from sqlmodel import Field, SQLModel, col, select, update
+from sqlmodel import Field, Session, SQLModel, col, select, update
 
 from signoff.core.baseline import Baseline
 from signoff.core.snapshot import Snapshot
@@ -49,10 +49,16 @@ class Memory:
         self._ledger = ledger
         self._deployment = deployment
 
-    def baselines(self, addresses: Iterable[str]) -> dict[str, Baseline]:
-        """Each source as it stood in the last delivered run that could read it."""
+    def baselines(
+        self, addresses: Iterable[str], renamed: Callable[[str], str | None] = lambda old: None
+    ) -> dict[str, Baseline]:
+        """Each source as it stood in the last delivered run that could read it.
+
+        `renamed` gives today's address for one under which a source used to be stored.
+        """
         self.catch_up()
         wanted = {digest(address): address for address in addresses}
+        self._move_renamed(wanted, renamed)
         query = select(StoredBaseline).where(*self._among(StoredBaseline, wanted))
         with self._ledger.read() as session:
             return {
@@ -102,6 +108,19 @@ class Memory:
         with self._ledger.write(lock=f"memory:{self._deployment}") as session:
             session.exec(update(FailingSource).where(*among).values(told=True))
 
+    def _move_renamed(self, wanted: Iterable[str], renamed: Callable[[str], str | None]) -> None:
+        others = select(StoredBaseline).where(
+            StoredBaseline.deployment == self._deployment,
+            col(StoredBaseline.source).not_in(list(wanted)),
+        )
+        with self._ledger.write(lock=f"memory:{self._deployment}") as session:
+            for old in session.exec(others).all():
+                if address := renamed(old.content["address"]):
+                    content = old.content | {"address": address}
+                    moved = old.model_dump() | {"source": digest(address), "content": content}
+                    session.delete(old)
+                    _keep_if_newer(session, StoredBaseline.model_validate(moved))
+
     def _advance(self, run: RunRecord) -> None:
         as_of = run.row.as_of
         read = [snapshot for snapshot in run.snapshots() if snapshot.watched and snapshot.live]
@@ -114,10 +133,14 @@ class Memory:
                     as_of=as_of,
                     content=snapshot.model_dump(mode="json"),
                 )
-                old = session.get(StoredBaseline, (new.deployment, new.source))
-                # An old run that is approved late must not turn the clock back.
-                if not old or old.read_at < new.read_at:
-                    session.merge(new)
+                _keep_if_newer(session, new)
 
     def _among(self, table: type[OfSource], sources: Iterable[str]) -> tuple[Any, Any]:
         return table.deployment == self._deployment, col(table.source).in_(list(sources))
+
+
+def _keep_if_newer(session: Session, new: StoredBaseline) -> None:
+    """An old run that is approved late must not turn the clock back."""
+    old = session.get(StoredBaseline, (new.deployment, new.source))
+    if not old or old.read_at < new.read_at:
+        session.merge(new)

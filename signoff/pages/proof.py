@@ -6,7 +6,9 @@ from datetime import datetime
 
 from signoff.core.draft import Citation, Draft
 from signoff.core.quotes import locate
+from signoff.core.secrets import MASK
 from signoff.core.snapshot import Snapshot
+from signoff.core.variables import VARIABLE
 from signoff.sources.library import Library
 
 # Little comes before a quote, so that a phone shows it with no scrolling.
@@ -71,7 +73,9 @@ def _limit_screenshots(panels: Iterable[Panel]) -> None:
 
 
 def is_web(address: str) -> bool:
-    return address.lower().startswith(("http://", "https://"))
+    """One that had a secret struck from it leads nowhere."""
+    struck = MASK in address or VARIABLE.search(address)
+    return address.lower().startswith(("http://", "https://")) and not struck
 
 
 def _proof(citation: Citation, source: Snapshot | None, for_readers: bool) -> Proof:

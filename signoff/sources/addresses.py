@@ -1,5 +1,6 @@
 """Addresses: when two are the same, and which ones a text holds."""
 
+import os
 import re
 from collections.abc import Iterator
 from datetime import date
@@ -8,7 +9,7 @@ from urllib.parse import unquote
 
 from w3lib.url import canonicalize_url
 
-from signoff.core.secrets import redact
+from signoff.core.secrets import MASK, holds_credential, redact
 
 _URL = re.compile(r"https?://\S+", re.I)
 _URL_IN_TEXT = re.compile(r"""https?://[^\s<>"`\\]+""", re.I)
@@ -30,6 +31,18 @@ def citable(url: str) -> str:
     return redact(_USER_INFO.sub(r"\1", url))
 
 
+def signs_in(url: str) -> bool:
+    return bool(_USER_INFO.match(url)) or holds_credential(url)
+
+
+def is_spelling_of(url: str, stored: str) -> bool:
+    """Whether `citable(url)` was `stored` at a time when other parts of it were held secret."""
+    pattern = "(.+)".join(map(re.escape, stored.split(MASK)))
+    found = re.fullmatch(pattern, _USER_INFO.sub(r"\1", url))
+    given = unquote("\n".join(os.environ.values()))
+    return found is not None and all(unquote(struck) in given for struck in found.groups())
+
+
 def as_of(address: str, day: date) -> str:
     """The address of an earlier copy."""
     return f"{address} (as of {day})"
@@ -37,6 +50,8 @@ def as_of(address: str, day: date) -> str:
 
 def key(address: str) -> str:
     """Equal for spellings of one address, such as with and without a fragment."""
+    # A link that holds a variable's value is shown, and so cited, with the variable's name.
+    address = redact(address)
     current = _AS_OF.sub("", address)
     try:
         return canonicalize_url(current) + address[len(current) :] if is_url(current) else address

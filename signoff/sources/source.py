@@ -36,6 +36,10 @@ class Source(Spec):
     def address(self) -> str:
         """How the writer cites it."""
 
+    def was_stored_as(self, address: str) -> bool:
+        """Whether that is its address too, with other secrets struck from it than today."""
+        return False
+
     @abstractmethod
     def read(self, around: SourceContext) -> list[Snapshot]:
         """Its own snapshot, then any that it leads to. Raises `Unreadable`."""

@@ -17,7 +17,7 @@ from signoff.core.secrets import describe, protect, redact
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import digest
 from signoff.sources import feeds
-from signoff.sources.addresses import citable, is_url, key
+from signoff.sources.addresses import citable, is_spelling_of, is_url, key, signs_in
 from signoff.sources.browser.reading import PageReader, Render
 from signoff.sources.content import NotText
 from signoff.sources.feed_identity import new_links, remembering
@@ -127,6 +127,9 @@ class UrlSource(Source):
     def address(self) -> str:
         return citable(self.url)
 
+    def was_stored_as(self, address: str) -> bool:
+        return is_spelling_of(self.url, address)
+
     def read(self, around: SourceContext) -> list[Snapshot]:
         baseline = around.baseline(self.address)
         try:
@@ -198,7 +201,7 @@ class UrlSource(Source):
 
     @property
     def _crawling(self) -> bool:
-        signed_in = self.address != self.url or any(
+        signed_in = signs_in(self.url) or any(
             _CREDENTIAL.search(name) or redact(value) != value
             for name, value in self.headers.items()
         )

@@ -30,7 +30,8 @@ def survey(
     """A source that fails now keeps its reading in `earlier`, which a draft may rest on."""
     ledger, sources = plan.workspace.ledger, plan.deployment.all_sources
     addresses = [source.address for source in sources]
-    baselines = Memory(ledger, plan.name).baselines(addresses) if remembering else {}
+    memory, renamed = Memory(ledger, plan.name), partial(_address_today, sources)
+    baselines = memory.baselines(addresses, renamed) if remembering else {}
 
     def baseline(address: str) -> Snapshot | None:
         return baselines[address].snapshot if address in baselines else None
@@ -62,6 +63,11 @@ def sum_up(plan: Plan, readings: Sequence[Reading], earlier_reports: Sequence[st
         changed=tuple(r.snapshot.address for r in own if r.state == "changed"),
         quiet=bool(own) and all(reading.state == "unchanged" for reading in own),
     )
+
+
+def _address_today(sources: Sequence[Source], stored: str) -> str | None:
+    addresses = {source.address for source in sources if source.was_stored_as(stored)}
+    return addresses.pop() if len(addresses) == 1 else None
 
 
 def _last_report(ledger: Ledger, deployment: str) -> Snapshot | None:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,15 +12,20 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.tokens import KeyToken, ScalarToken
 
 from signoff.core.errors import UserError
+from signoff.core.variables import VARIABLE, fill_in
 
 T = TypeVar("T")
 Location = Sequence[str | int]
 
 # Aliases can make a few lines stand for billions of values.
 MAX_VALUES = 100_000
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
+# YAML reads " #" as the start of a comment. People start theirs with "# ", or after two spaces.
+_TEXT_AFTER_HASH = re.compile(r"[ \t](#(?:[^\s#]+|(?= of\b)))|[ \t]*\n[ \t]+(#\d+)")
+# Under these, text may be cut after a single word.
+_TEXT_KEYS = ("task", "instructions", "judge", "guidance", "select", "ignore", "click", "phrases")
 _HOW_TO_TYPE = (
     'Indent with spaces, give each key once, and quote text that holds ": ", "#" or "${", '
     'or starts with "*" or "@".'
@@ -32,6 +38,7 @@ def parse(
 ) -> T:
     """`${NAME}` is filled in from the environment, but only under the keys in `expand`."""
     tree = load(text, file)
+    _refuse_text_cut_short(text, file)
     values = 0
 
     def plain(node: Any, at: Location) -> Any:
@@ -45,7 +52,8 @@ def parse(
         if isinstance(node, list):
             return [plain(value, [*at, index]) for index, value in enumerate(node)]
         if isinstance(node, str) and any(key in expand for key in at):
-            return _VARIABLE.sub(lambda name: _variable(name[1], file, _line(tree, at)), node)
+            names = VARIABLE.findall(node)
+            return fill_in(node, {name: _variable(name, file, _line(tree, at)) for name in names})
         return str(node) if isinstance(node, str) else node
 
     try:
@@ -74,6 +82,25 @@ def load(text: str, file: Path | str) -> Any:
     if tree is None:
         raise UserError("is empty.", "`signoff init` writes examples.", file=file, line=1)
     return tree
+
+
+def _refuse_text_cut_short(text: str, file: Path | str) -> None:
+    """As `task: Report on our #1 competitor` would be."""
+    key = ""
+    for before, token in pairwise(YAML().scan(text) if _TEXT_AFTER_HASH.search(text) else ()):
+        if not isinstance(token, ScalarToken):
+            continue
+        if isinstance(before, KeyToken):
+            key = token.value
+            continue
+        is_text = key in _TEXT_KEYS or (" " in token.value and key != "cron")
+        if token.plain and is_text and (cut := _TEXT_AFTER_HASH.match(text, token.end_mark.index)):
+            raise UserError(
+                f'{key} would end before "{cut[1] or cut[2]}", since "#" starts a comment.',
+                'Put the whole text in quotes. If it is a comment, put two spaces before the "#".',
+                file=file,
+                line=token.end_mark.line + 1,
+            )
 
 
 def _variable(name: str, file: Path | str, line: int) -> str:

@@ -7,6 +7,7 @@ import pytest
 from signoff.core import secrets
 from signoff.core.errors import Outage, UserError
 from signoff.core.secrets import MASK, protect, protect_environment, redact, redacted_json
+from signoff.core.variables import fill_in
 
 SECRET = "correct-horse"
 
@@ -46,6 +47,50 @@ def test_json_stays_json(secret, ensure_ascii):
     text = redacted_json({"said": f"a {secret}", **innocent}, ensure_ascii=ensure_ascii)
 
     assert json.loads(text) == {"said": f"a {MASK}", **innocent}
+
+
+@pytest.mark.parametrize("word", ["postgres", "password", "development", "Salesforce", "12345678"])
+def test_another_programs_password_that_is_a_word_leaves_reports_whole(word):
+    protect_environment({"POSTGRES_PASSWORD": word})
+    report = f"The {word} plan, at https://acme.example/{word}."
+
+    assert redact(report) == report
+    assert redact(f"DB_PASSWORD={word} db://me:{word}@x") == f"DB_PASSWORD={MASK} db://me:{MASK}@x"
+
+
+def test_such_a_word_is_struck_from_errors_and_from_everything_once_it_is_used():
+    protect_environment({"SHOP_PASSWORD": "sunflower"})
+    assert secrets.describe(ValueError("bad login sunflower")) == f"ValueError: bad login {MASK}"
+
+    protect_environment({"SHOP_PASSWORD": "sunflower"}, used=True)
+    assert redact("a sunflower") == f"a {MASK}"
+
+
+@pytest.mark.parametrize("value", ["hunter2hunter2", "xkqjzvbwrt", "supersecret", "PaSsWoRdAb"])
+def test_a_password_that_is_no_word_is_struck_even_if_unused(value):
+    protect_environment({"POSTGRES_PASSWORD": value})
+
+    assert redact(f"a {value}") == f"a {MASK}"
+
+
+@pytest.mark.parametrize(
+    ("template", "value", "seen", "shown"),
+    [
+        ("https://a.test/${X}/f", "eu", "https://a.test/eu/item", "https://a.test/${X}/item"),
+        ("https://a.test/${X}", "eu", "eu, https://a.test/europe", "eu, https://a.test/europe"),
+        ("https://a.test/${X}.json", "abc", "Cannot GET /abc.json", "Cannot GET /${X}.json"),
+        ("https://a.test/?sig=${X}", "abc", "/next?page=2&sig=abc", "/next?page=2&sig=${X}"),
+        ("https://a.test/?sig=${X}", "k9Z2", "Signed with k9Z2.", "Signed with ${X}."),
+        ("https://a.test/${X}", "a b", "https://a.test/a%20b", "https://a.test/${X}"),
+        ("https://${X}.a.test/", "acme", "acme at acme.a.test", "acme at ${X}.a.test"),
+        ("${X}", "https://a.test/T0KEN123/f", "https://a.test/T0KEN123/f", "https://${X}"),
+        ("${X}", "https://a.test/T0KEN123/f", "https://a.test/T0KEN123/g", "https://${X}/../g"),
+        ("data/${X}.csv", "k9Z2", "data/k9Z2.csv", "data/k9Z2.csv"),
+    ],
+)
+def test_a_variable_in_a_url_is_shown_by_its_name(template, value, seen, shown):
+    assert fill_in(template, {"X": value}) == template.replace("${X}", value)
+    assert redact(seen) == redact(shown) == shown
 
 
 def test_errors_logs_and_crashes_hold_no_secret(caplog, capsys, monkeypatch):

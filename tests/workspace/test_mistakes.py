@@ -31,6 +31,11 @@ START = "task: Write.\nrubric: rubrics/brief.yaml\n"
         ("task: Write.\nrubric: rubrics/nope.yaml", 2, "there is no file"),
         ("rubric: rubrics/brief.yaml", 1, '"task" is missing'),
         ("", 1, "is empty"),
+        ("task: Report on our #1 competitor", 1, 'task would end before "#1"'),
+        ("task: Count the # of seats", 1, 'task would end before "#"'),
+        ("task: Report on our\n  #1 competitor", 1, 'task would end before "#1"'),
+        (START + "writer:\n  instructions: Watch #launches", 4, 'end before "#launches"'),
+        (START + "sources:\n  - url: https://a.example\n    select: div #price", 5, '"#price"'),
     ],
 )
 def test_a_mistake_names_its_line_and_cause_and_spends_nothing(sandbox, claude, text, line, words):
@@ -129,3 +134,20 @@ def test_a_state_folder_that_is_open_to_others_is_closed(tmp_path):
     (tmp_path / ".signoff").mkdir(mode=0o755)
 
     assert Workspace(tmp_path).state.stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.parametrize(
+    ("typed", "task"),
+    [
+        ('"Our #1 rival" #1', "Our #1 rival"),
+        ("|\n  Our #1 rival", "Our #1 rival"),
+        ("Our rival # and why", "Our rival"),
+        ("Our rival  #1", "Our rival"),
+        ("Our C# rival\n#1 is next", "Our C# rival"),
+    ],
+)
+def test_quoted_text_and_real_comments_are_no_mistake(sandbox, typed, task):
+    rest = "rubric: rubrics/brief.yaml #ours\nschedule:\n  active: false\n  cron: 0 7 * * 1 #weekly"
+    sandbox.write("deployments/brief.yaml", f"task: {typed}\n{rest}")
+
+    assert Plan.load(Workspace(sandbox.root), "brief").deployment.task == task

@@ -15,7 +15,7 @@ MARK = re.compile(
 # Exports from word processors flatten superscripts: "as was shown.12 Next".
 BARE_MARK = re.compile(r"(?:(?<=[^\d\s.][.!?])|(?<=[.!?][\"”)])|(?<=\d{4}\.))(\d{1,3})(?=\s|$)")
 _URL = re.compile(
-    r"(?:https?://(?:\[[\da-f:]+\]|(?=\w))|(?<![\w/.@-])www\.[\w.-]{1,200}/)"
+    r"(?:https?://(?:\[[\da-f:]+\]|(?=\w|\$\{))|(?<![\w/.@-])www\.[\w.-]{1,200}/)"
     r"(?:[^\s<>\"“”`\[\]|。，、；（）「」【】]|\[(?!\^?\d)\w{0,30}\])*",
     re.I,
 )

@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError, NoSuchModuleError, NoSuchTableError, SQLA
 from sqlalchemy.types import NullType
 
 from signoff.core.clock import Deadline
-from signoff.core.secrets import redact
+from signoff.core.secrets import redact_error
 from signoff.sources.fetcher import Unreadable
 from signoff.sources.tables.cells import Cells, as_array, check_size
 from signoff.sources.tables.statement import (
@@ -145,4 +145,4 @@ def _explain(error: SQLAlchemyError) -> str:
         return READ_ONLY
     if state[:2] not in _SAFE_STATES or "DataError" in type(error).__name__ or "JSON path" in said:
         return f"the query failed on a value ({type(cause).__name__}); run it by hand to see which"
-    return redact(f"the database said: {said}")
+    return redact_error(f"the database said: {said}")

@@ -13,7 +13,7 @@ from sqlmodel import delete
 from signoff.claude.client import Claude
 from signoff.claude.retries import FAULTS, with_retries
 from signoff.core.clock import Deadline
-from signoff.core.secrets import redact
+from signoff.core.secrets import redact, redacted_json
 from signoff.core.text import clean, digest
 from signoff.ledger.agent_sessions import PlatformResource
 from signoff.ledger.database import Database
@@ -171,7 +171,7 @@ def _until_dropped(stream: anthropic.Stream[Any]) -> Iterator[Event]:
 
 
 def _sendable(request: dict[str, Any]) -> Any:
-    return json.loads(clean(redact(json.dumps(request, ensure_ascii=False))))
+    return json.loads(clean(redacted_json(request, ensure_ascii=False)))
 
 
 def _plain(value: Any) -> dict[str, Any]:
