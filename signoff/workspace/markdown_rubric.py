@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from textwrap import dedent
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
@@ -12,10 +11,9 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from signoff.core.errors import UserError
 from signoff.grading.judged import Judged
 from signoff.grading.rubric import MAX_CRITERIA, Rubric
+from signoff.workspace.typed_lists import as_markdown
 
 _LISTS = ("bullet_list", "ordered_list")
-# Bullets that word processors write, and lettered items.
-_OTHER_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣–☐☑✓✅]|\(?[a-z][.)])[ \t]+", re.M)
 _CHECKBOX = re.compile(r"^\[[ xX]?\]\s+")
 # Only titles that cannot be about the report: reading a bar as guidance would let drafts through.
 _SETS_NO_BAR = re.compile(
@@ -29,9 +27,12 @@ _SETS_NO_BAR = re.compile(
 _SELDOM_SETS_A_BAR = re.compile(
     r"(general |additional )?(notes?|tips?|guidance|examples?|background|context|scoring)"
 )
+_NOT_FOR_THE_JUDGE = r"(?!.*\b(grader|judge|reviewer)\b|.*\byou\b.*\b(grad|scor|judg|strict))"
+_DEMAND = r".*\b(must|shall|should|required|needs? to|ha(s|ve) to|at least|at most|no more than)\b"
+_DEMANDS = re.compile(_NOT_FOR_THE_JUDGE + _DEMAND, re.I)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 _WORDED_AS_A_BAR = re.compile(
-    r"(?!.*\b(grader|judge|reviewer)\b)"
-    r"(.*\b(must|shall|should|required|at least|at most|no more than)\b"
+    rf"{_NOT_FOR_THE_JUDGE}({_DEMAND}"
     r"|(the \w+ )?(each|every|all|no|never|has|(giv|stat|includ|provid|nam|cit|us|compar|describ)es"
     r"|(contain|list|explain|show|cover|report|mention|present)s)\b)",
     re.I,
@@ -40,7 +41,7 @@ _SCALE_COLUMNS = ("score", "rating", "grade", "level", "points")
 
 
 def parse(text: str, file: Path | str) -> Rubric:
-    reader = _Reader(_OTHER_BULLET.sub(r"\1- ", dedent(text.removeprefix("\ufeff"))))
+    reader = _Reader(as_markdown(text, file))
     if not reader.criteria:
         fix = "Write each thing that the report must do as a list item or a table row."
         raise UserError("this rubric sets no bar.", fix, file=file, line=1)
@@ -58,7 +59,9 @@ class _Reader:
         self._headings: dict[int, str] = {}
         self._guided_under = ""
         self._counts: Counter[str] = Counter()
-        self._read(Node(MarkdownIt("commonmark").enable("table").parse(text)).children)
+        self._read(
+            Node(MarkdownIt("commonmark", {"html": False}).enable("table").parse(text)).children
+        )
 
     @property
     def _heading(self) -> str:
@@ -81,6 +84,8 @@ class _Reader:
                 read(block, [lead_in])
             elif block.type != "hr":
                 self._guide(block, lead_in)
+                if _is_prose(block) and self._sets_bars(block, lead_in):
+                    self._read_demands(block)
             lead_in = ""
 
     def _sets_bars(self, block: Node, lead_in: str) -> bool:
@@ -106,6 +111,11 @@ class _Reader:
             for inner in nested:
                 self._read_list(inner, [*context, own])
 
+    def _read_demands(self, prose: Node) -> None:
+        for sentence in filter(_DEMANDS.match, _SENTENCE_END.split(_words(prose))):
+            # Counted apart, so that rewording a paragraph does not renumber the list items.
+            self._add(sentence, [], suffix="-text")
+
     def _read_table(self, table: Node, context: list[str]) -> None:
         header, *rows = _rows(table)
         for row in rows:
@@ -113,8 +123,9 @@ class _Reader:
             if cells:
                 self._add("; ".join(cells), context)
 
-    def _add(self, bar: str, context: list[str]) -> None:
+    def _add(self, bar: str, context: list[str], suffix: str = "") -> None:
         name = "-".join(re.findall(r"[^\W\d_]+", self._heading.lower()))[:40].strip("-") or "item"
+        name += suffix
         self._counts[name] += 1
         # The first of several headings is the rubric's title.
         headings = list(self._headings.values())
@@ -127,8 +138,6 @@ class _Reader:
 
     def _guide(self, block: Node, lead_in: str = "") -> None:
         text = "\n".join(self._lines[slice(*block.map or (0, 0))]).strip()
-        if text.startswith("<!--") and text.endswith("-->"):
-            return
         if self._heading != self._guided_under:
             self._guided_under = self._heading
             self.guidance.append(f"{self._heading}:")
@@ -137,6 +146,11 @@ class _Reader:
 
 def _words(node: Node) -> str:
     return " ".join(" ".join(n.content for n in node.walk() if _holds_text(n)).split())
+
+
+def _is_prose(block: Node) -> bool:
+    """An indented paragraph is a code block to Markdown, but seldom to its writer."""
+    return block.type in ("paragraph", "code_block")
 
 
 def _holds_text(node: Node) -> bool:

@@ -71,9 +71,34 @@ def test_the_rest_is_guidance():
     assert rubric.guidance in rubric.as_markdown()
 
 
-@pytest.mark.parametrize("bullet", ["- ", "* ", "1. ", "1) ", "a. ", "•\t", "    - ", "> - "])
-def test_lists_are_read_however_they_are_typed(bullet):
-    rubric = read(f"{bullet}Gives a price\n{bullet}Gives a date\n")
+@pytest.mark.parametrize(
+    "bullet",
+    [
+        "- ",
+        "* ",
+        "1. ",
+        "1) ",
+        "a. ",
+        "•\t",
+        "    - ",
+        "> - ",
+        "-",
+        "*",
+        "•",
+        "1.",
+        "(1) ",
+        "\t- ",
+        "-\xa0",
+        "\xa0\xa0- ",
+        "\u200b- ",
+        "— ",
+    ],
+)
+@pytest.mark.parametrize(
+    "above", ["", "Read it all first, with care.\n", "<b>Read it all, with care.</b>\n"]
+)
+def test_lists_are_read_however_they_are_typed(bullet, above):
+    rubric = read(f"{above}{bullet}Gives a price\n{bullet}Gives a date\n")
 
     assert [c.describe() for c in rubric.criteria] == ["Gives a price", "Gives a date"]
 
@@ -88,3 +113,30 @@ def test_a_bar_under_a_heading_that_sounds_like_an_aside_is_still_a_bar():
 def test_a_rubric_with_no_bar_is_refused():
     with pytest.raises(UserError, match=r"rubric\.md:1: this rubric sets no bar"):
         read("# Rubric\n\nMake it good.")
+
+
+def test_items_indented_with_tabs_keep_their_nesting():
+    rubric = read("##\xa0Price\n\n\t- Gives a price.\n\t\t- In dollars\n\t- Gives a date\n")
+
+    assert [c.describe() for c in rubric.criteria] == [
+        "Price: Gives a price.",
+        "Price > Gives a price.: In dollars",
+        "Price: Gives a date",
+    ]
+
+
+def test_a_demand_in_a_paragraph_is_a_bar():
+    rubric = read(
+        "## Price\n*Busy* people read it. It must name a plan. The judge should be strict.\n\n"
+        "- Gives a price\n\n## Optional\nIt should have a chart.\n"
+    )
+
+    assert {c.id: c.judge for c in rubric.criteria} == {
+        "price-text-1": "It must name a plan.",
+        "price-1": "Gives a price",
+    }
+
+
+def test_a_code_block_that_is_never_closed_is_refused():
+    with pytest.raises(UserError, match=r"rubric\.md:2: this code block is never closed"):
+        read("- Gives a price\n```\n- Gives a date")
