@@ -33,7 +33,7 @@ def consult_specialists(context: RunContext, gathered: Gathered) -> str:
     ]
     wait(working)
     results = (future.result() for future in working)
-    notes = (fenced("notes", r.notes, by=r.name, failed=r.failure) for r in results)
+    notes = (fenced("notes", r.notes, by=r.name, failed=bool(r.failure)) for r in results)
     return "\n\n".join([_HOW_TO_USE_NOTES, *notes])
 
 
@@ -60,5 +60,6 @@ def consult(context: RunContext, name: str, sources: str) -> SpecialistNotes:
         if isinstance(failure, Stop) and failure.result is not Result.FAILED:
             raise
         result.failure = str(failure)
+        log.warning("The specialist %s failed: %s", name, failure)
     context.run.put(result)
     return result

@@ -1,5 +1,6 @@
 """The three ways in which work stops on purpose."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -45,3 +46,11 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if close := get_close_matches(word, known, n=1):
         return f'Did you mean "{close[0]}"?'
     return f"Choose from: {', '.join(known)}." if known else ""
+
+
+def public_reason(problem: str) -> str:
+    """What readers, and a writer who might repeat it, may know of why a source failed.
+
+    Anything more could be an internal error's text, with its hosts, paths and SQL.
+    """
+    return status[0] if (status := re.match(r"HTTP \d{3}\b", problem)) else ""

@@ -1,6 +1,7 @@
 """What a reader should know about the sources behind a draft."""
 
 from signoff.core.draft import Draft
+from signoff.core.errors import public_reason
 from signoff.core.secrets import without_password
 from signoff.ledger.record import RunRecord
 from signoff.ledger.work import SpecialistNotes
@@ -8,11 +9,11 @@ from signoff.sources.library import Library
 from signoff.sources.memory import uncited
 
 
-def remarks(run: RunRecord, draft: str | None) -> list[str]:
-    """Sentences of plain text."""
+def remarks(run: RunRecord, draft: str | None, *, for_readers: bool = False) -> list[str]:
+    """Sentences of plain text. Readers learn what is missing, and the owner also why."""
     gathered = run.gathered()
     lines = [
-        f"Could not read {address}: {why.rstrip('.')}."
+        _because(f"Could not read {address}", public_reason(why) if for_readers else why)
         for address, why in (gathered.failed.items() if gathered else ())
     ]
     lines += [
@@ -22,8 +23,13 @@ def remarks(run: RunRecord, draft: str | None) -> list[str]:
     if gathered and draft and (missed := _uncited(run, gathered.changed, draft)):
         lines.append(f"Changed but not cited: {', '.join(missed)}")
     for notes in run.all(SpecialistNotes, SpecialistNotes.failure != ""):
-        lines.append(f"The specialist {notes.name} failed: {notes.failure}")
+        why = "" if for_readers else notes.failure
+        lines.append(_because(f"The specialist {notes.name} failed", why))
     return list(map(without_password, lines))
+
+
+def _because(what: str, why: str) -> str:
+    return f"{what}: {why.rstrip('.')}." if why else f"{what}."
 
 
 def _uncited(run: RunRecord, changed: tuple[str, ...], draft: str) -> list[str]:

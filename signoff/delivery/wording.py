@@ -41,7 +41,9 @@ def report(run: RunRecord) -> Message:
     return Message(
         attempt.text,
         preface=_overruled(attempt.verdict),
-        footer=_paragraphs(*remarks(run, attempt.text), _last_line(row, attempt.verdict)),
+        footer=_paragraphs(
+            *remarks(run, attempt.text, for_readers=True), _last_line(row, attempt.verdict)
+        ),
         buttons=tuple(Button(label, Press(action, row.id)) for label, action in marks),
         subject=f"{row.deployment}, {period.label if (period := run.period) else row.as_of}",
         for_readers=True,

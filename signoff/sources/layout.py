@@ -8,6 +8,7 @@ from itertools import accumulate, groupby, pairwise
 
 from signoff.core.document import Document
 from signoff.core.draft import Draft
+from signoff.core.errors import public_reason
 from signoff.core.markup import fenced
 from signoff.core.quotes import locate
 from signoff.core.text import estimate_tokens
@@ -188,7 +189,7 @@ def _fence(reading: Reading, text: str) -> str:
     snapshot, earlier = reading.snapshot, reading.earlier_copy
     return fenced(
         "source",
-        snapshot.problem or text,
+        text if snapshot.problem is None else public_reason(snapshot.problem) or "It was not read.",
         address=snapshot.address,
         title=snapshot.title[:200],
         published=snapshot.published,

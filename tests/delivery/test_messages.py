@@ -56,9 +56,21 @@ def test_a_report_names_what_was_unread_or_uncited_and_ends_with_its_score(ended
         "Draft",
         "Could not read https://me:[redacted]@a.example/x_y_: HTTP 404.",
         "Changed but not cited: https://b.example/",
-        "The specialist *pricing* failed: No notes.",
+        "The specialist *pricing* failed.",
         f"Criteria 1/2. Score 2/10, 0 to pass. 1 draft, $0.12. Missed: fresh. Run {run.id}.",
     ]
+
+
+def test_only_the_owner_gets_an_internal_errors_text(ended):
+    run = ended(Result.SATISFIED, PASSED)
+    failed = {"tool:sales": "the database said: no such table: salaries"}
+    save_gathering(run, snapshots=(), gathered=Gathered(failed=failed))
+    run.put(SpecialistNotes(run_id=run.id, name="pricing", failure="KeyError: 'crm_host'"))
+
+    readers, owner = (m.render().text for m in (wording.report(run), wording.escalation(run)))
+
+    assert "Could not read tool:sales.\n\nThe specialist pricing failed.\n" in readers
+    assert [(w in readers, w in owner) for w in ("salaries", "crm_host")] == [(False, True)] * 2
 
 
 @pytest.mark.parametrize(
