@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import Field, PositiveInt, field_validator
 
 from signoff.core.settings import Settings
-from signoff.delivery.channel import REPEAT_NOTICE, Channel, Part
+from signoff.delivery.channel import REPEAT_NOTICE, Channel, Moved, Part
 from signoff.delivery.message import Attachment, Message
 from signoff.delivery.styled import Styled, utf16_offsets
 
@@ -59,7 +59,11 @@ class TelegramChat(Channel):
     def send(self, part: Part, settings: Settings, repeat: bool = False) -> str:
         from signoff.delivery.telegram_api import send_once
 
-        return asyncio.run(send_once(settings, self, part, repeat))
+        try:
+            sent = asyncio.run(send_once(settings, self, part, repeat))
+        except Moved as moved:
+            raise Moved(self.moved_to(moved.name).name) from None
+        return receipt(sent.chat_id, sent.message_id)
 
     def moved_to(self, name: str) -> Self:
         return self.model_copy(update={"telegram": name.removeprefix("telegram:").split("/")[0]})

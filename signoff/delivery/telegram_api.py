@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 import httpx
 import telegram
@@ -19,7 +19,6 @@ from signoff.core.secrets import redact
 from signoff.core.settings import Settings
 from signoff.delivery import channel
 from signoff.delivery.channel import Flooded, Moved, NotSent, Part, Unconfirmed, Unreachable
-from signoff.delivery.telegram import TelegramChat, receipt
 
 _NEVER_LEFT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 _SLOW_UPLINK_BYTES_PER_SECOND = 100_000
@@ -27,6 +26,14 @@ _MAX_UPLOAD_SECONDS = 30
 
 # We read `retry_after` in both its present and its future type.
 warnings.filterwarnings("ignore", ".*retry_after", PTBDeprecationWarning)
+
+
+class Chat(Protocol):
+    @property
+    def telegram(self) -> str: ...
+
+    @property
+    def thread(self) -> int | None: ...
 
 
 def new_request(seconds: float) -> HTTPXRequest:
@@ -53,21 +60,21 @@ async def connect(settings: Settings, seconds: float = channel.SEND_SECONDS) -> 
         await request.shutdown()
 
 
-async def send_once(settings: Settings, chat: TelegramChat, part: Part, repeat: bool) -> str:
+async def send_once(settings: Settings, chat: Chat, part: Part, repeat: bool) -> telegram.Message:
+    """Raises `NotSent`. A `Moved` names only the new chat's id."""
     upload = len(part.get("document", "")) / _SLOW_UPLINK_BYTES_PER_SECOND
     seconds = channel.SEND_SECONDS + min(upload, _MAX_UPLOAD_SECONDS)
     try:
         # The client's timeouts start again with each byte, so they do not bound a request.
         async with connect(settings, seconds) as bot, asyncio.timeout(seconds):
-            sent = await send_part(bot, chat, part, channel.REPEAT_NOTICE if repeat else "")
+            return await send_part(bot, chat, part, channel.REPEAT_NOTICE if repeat else "")
     except (TimeoutError, KeyError, TypeError):  # The last two: an answer that is not Telegram's.
         raise Unconfirmed("Telegram did not answer") from None
     except error.TelegramError as failure:
-        raise _meaning(failure, chat) from None
-    return receipt(sent.chat_id, sent.message_id)
+        raise _meaning(failure) from None
 
 
-async def send_part(bot: Bot, chat: TelegramChat, part: Part, notice: str = "") -> telegram.Message:
+async def send_part(bot: Bot, chat: Chat, part: Part, notice: str = "") -> telegram.Message:
     where: dict[str, Any] = {"chat_id": chat.telegram, "message_thread_id": chat.thread}
     if "document" in part:
         content, caption = part["document"].encode(errors="replace"), notice.strip() or None
@@ -92,13 +99,13 @@ async def send_part(bot: Bot, chat: TelegramChat, part: Part, notice: str = "") 
         return await bot.send_message(**where)
 
 
-def _meaning(failure: error.TelegramError, chat: TelegramChat) -> NotSent:
+def _meaning(failure: error.TelegramError) -> NotSent:
     said = redact(failure.message)[:200]
     match failure:
         case error.RetryAfter(retry_after=wait):
             return Flooded(wait.total_seconds() if isinstance(wait, timedelta) else wait)
         case error.ChatMigrated(new_chat_id=new_id):
-            return Moved(chat.moved_to(str(new_id)).name)
+            return Moved(str(new_id))
         case error.InvalidToken():
             return NotSent("Telegram does not accept TELEGRAM_BOT_TOKEN")
         case error.BadRequest() | error.Forbidden():

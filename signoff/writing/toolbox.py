@@ -4,12 +4,14 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from signoff.core.document import Document
 from signoff.core.errors import Stop, Waiting
+from signoff.core.outcome import Mode
 from signoff.core.secrets import describe, redact
 from signoff.core.snapshot import Snapshot, ToolUse
 from signoff.core.text import clean, digest
@@ -21,6 +23,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 MAX_RESULT_CHARACTERS = 60_000
 OUT_OF_CALLS = "No tool calls are left. Finish with what you have."
+NOT_RUN = "Not run: this tool changes things, and this run is only a trial. Do without it."
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +48,9 @@ class Tool:
     run: Callable[[dict[str, Any]], str | ToolResult]
     # Its results are evidence, cited as `tool:ID`. Tools that show a source are not: the source is.
     citable: bool = True
+    built_in: bool = True
+    # Its user or its server says so. Only a live run may run it.
+    changes_things: bool = False
 
 
 # Passes a call, or raises `ToolError` to deny it or `Waiting` to ask. Takes key, name and input.
@@ -59,6 +65,9 @@ class Toolbox:
         self._library = library
         self._run = run
         self._gate = gate
+        self._live = run.row.mode is Mode.LIVE
+        if not self._live:
+            _announce([tool for tool in self.tools.values() if not tool.built_in], run.row.eval_id)
 
     @property
     def definitions(self) -> list[dict[str, Any]]:
@@ -99,6 +108,8 @@ class Toolbox:
     def _output(self, key: str, name: str, tool_input: dict[str, Any]) -> str:
         if not (tool := self.tools.get(name)):
             raise ToolError(f"No tool is called {name}. There are: {', '.join(self.tools)}.")
+        if tool.changes_things and not self._live:
+            raise ToolError(NOT_RUN)
         if self._gate:
             self._gate(key, name, tool_input)
         result = tool.run(tool_input)
@@ -124,6 +135,24 @@ class Toolbox:
             )
         )
         return f"{output}\n\n(Cite this result as {address})"
+
+
+def _announce(tools: list[Tool], eval_id: str | None) -> None:
+    """Before a dry run or an eval calls a model, say which of the user's tools will really run."""
+    warn = partial(_warn_once, eval_id) if eval_id else logging.getLogger("signoff.run").warning
+    if names := ", ".join(tool.name for tool in tools if not tool.changes_things):
+        warn(
+            f"These tools run for real, even in a dry run or an eval: {names}. "
+            "Set `changes_things` on any that must not."
+        )
+    if names := ", ".join(tool.name for tool in tools if tool.changes_things):
+        warn(f"These tools change things, and will not be run: {names}.")
+
+
+@cache
+def _warn_once(eval_id: str, warning: str) -> None:
+    """Not for each trial, and in the eval's own log, since a trial's is hidden."""
+    logging.getLogger("signoff.eval").warning(warning)
 
 
 def parse_input(model: type[Model], tool_input: object) -> Model:

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import os
 import re
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -15,7 +16,9 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_json
 
 from signoff.core.errors import UserError
+from signoff.core.secrets import protect_environment
 from signoff.core.spec import mistake
+from signoff.core.text import read_text
 from signoff.core.user_code import load_function
 from signoff.writing.toolbox import Tool, ToolError, parse_input
 from signoff.writing.tools.spec import TOOL_NAME, ToolSpec
@@ -28,6 +31,9 @@ class PythonTool(ToolSpec):
     name: str | None = Field(
         None, pattern=TOOL_NAME, description="What the writer calls it. Default: its own name."
     )
+    changes_things: bool = Field(
+        False, description="It writes, sends or pays, so a dry run or an eval must not run it."
+    )
 
     @model_validator(mode="after")
     def _can_be_offered(self, info: ValidationInfo) -> Self:
@@ -39,6 +45,8 @@ class PythonTool(ToolSpec):
         return self
 
     def open(self, root: Path, cleanup: ExitStack) -> list[Tool]:
+        code = read_text(root / self.python.rpartition(":")[0].strip())
+        protect_environment({k: v for k, v in os.environ.items() if k in code}, used=True)
         return [self._tool(root)]
 
     def _tool(self, root: Path) -> Tool:
@@ -65,7 +73,14 @@ class PythonTool(ToolSpec):
             arguments = {alias: getattr(given, aliases[alias]) for alias in tool_input}
             return _as_text(_call(function, arguments, self.timeout_seconds))
 
-        return Tool(name, (doc.description or name).strip(), schema, run)
+        return Tool(
+            name,
+            (doc.description or name).strip(),
+            schema,
+            run,
+            built_in=False,
+            changes_things=self.changes_things,
+        )
 
 
 class _Untitled(GenerateJsonSchema):

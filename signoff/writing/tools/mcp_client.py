@@ -1,9 +1,9 @@
 """A connection to an MCP server, held open for a run. Imported only when one is used."""
 
 import json
-import re
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -18,19 +18,33 @@ from mcp import Client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from signoff.core.errors import Outage, suggest
-from signoff.core.secrets import describe, protect, protect_environment, redact
+from signoff.core.errors import Outage
+from signoff.core.secrets import describe, protect, protect_environment, redact_error
 from signoff.writing.toolbox import Tool, ToolError
-from signoff.writing.tools.servers import McpServer
 
 MAX_TOOLS = 200
 _LAST_WORDS = 400
 
 
-def server_tools(server: McpServer, root: Path, cleanup: ExitStack) -> list[Tool]:
-    """Raises `Outage` if the server cannot be used."""
-    # Not the path or the arguments, which may hold a key.
-    label = urlsplit(server.url).hostname if server.url else server.command[0]
+@dataclass(frozen=True)
+class Endpoint:
+    """A URL with its headers, or a command with its variables."""
+
+    url: str | None
+    command: list[str]
+    headers: dict[str, str] = field(repr=False)
+    env: dict[str, str] = field(repr=False)
+    start_seconds: float
+    timeout_seconds: float
+
+    @property
+    def label(self) -> str | None:
+        """Not the path or the arguments, which may hold a key."""
+        return urlsplit(self.url).hostname if self.url else self.command[0]
+
+
+def server_tools(server: Endpoint, root: Path, cleanup: ExitStack) -> dict[str, Tool]:
+    """By the server's own names for them. Raises `Outage` if it cannot be used."""
     errors = cleanup.enter_context(TemporaryFile("w+", errors="replace"))  # noqa: SIM115
     portal = cleanup.enter_context(start_blocking_portal())
     connection = portal.wrap_async_context_manager(_connect(server, root, errors))
@@ -38,9 +52,9 @@ def server_tools(server: McpServer, root: Path, cleanup: ExitStack) -> list[Tool
         client, listed = connection.__enter__()
     except Exception as error:
         errors.seek(0)
-        said = " ".join(redact(errors.read()).split())[-_LAST_WORDS:]
+        said = " ".join(redact_error(errors.read()).split())[-_LAST_WORDS:]
         raise Outage(
-            f"The MCP server {label} did not start: {_cause(error, server.start_seconds)}."
+            f"The MCP server {server.label} did not start: {_cause(error, server.start_seconds)}."
             + (f" It said: {said}" if said else "")
         ) from None
 
@@ -59,25 +73,28 @@ def server_tools(server: McpServer, root: Path, cleanup: ExitStack) -> list[Tool
             raise ToolError(_as_text(result))
         return _as_text(result)
 
-    by_name = {tool.name: tool for tool in listed}
-    for name in server.only:
-        if name not in by_name:
-            raise Outage(f'The MCP server {label} has no tool "{name}". {suggest(name, by_name)}')
-    return [
-        Tool(
-            re.sub(r"[^a-zA-Z0-9_-]", "_", server.prefix + name)[:64],
-            by_name[name].description or name,
-            by_name[name].input_schema,
-            partial(run, name),
+    return {
+        tool.name: Tool(
+            tool.name,
+            tool.description or tool.name,
+            tool.input_schema,
+            partial(run, tool.name),
+            changes_things=_changes_things(tool.annotations),
         )
-        # Sorted, so that the same tools make the same prompt for the cache.
-        for name in sorted(set(server.only or by_name))
-    ]
+        for tool in listed
+    }
+
+
+def _changes_things(hints: mcp_types.ToolAnnotations | None) -> bool:
+    """Only if the server says so. A tool that adds and never destroys changes things too."""
+    if not hints or hints.read_only_hint:
+        return False
+    return hints.read_only_hint is False or hints.destructive_hint is not None
 
 
 @asynccontextmanager
 async def _connect(
-    server: McpServer, root: Path, errors: TextIO
+    server: Endpoint, root: Path, errors: TextIO
 ) -> AsyncIterator[tuple[Client, list[mcp_types.Tool]]]:
     with anyio.fail_after(server.start_seconds) as limit:
         async with AsyncExitStack() as stack:
@@ -92,9 +109,11 @@ async def _connect(
             yield client, listed
 
 
-def _http_client(server: McpServer) -> httpx2.AsyncClient:
-    headers = {name: value.get_secret_value() for name, value in server.headers.items()}
-    protect_environment({name.replace("-", "_"): value for name, value in headers.items()})
+def _http_client(server: Endpoint) -> httpx2.AsyncClient:
+    headers = server.headers
+    protect_environment(
+        {name.replace("-", "_"): value for name, value in headers.items()}, used=True
+    )
     for name, value in headers.items():
         if name.lower() == "authorization":
             protect(value.rpartition(" ")[2])
@@ -102,11 +121,10 @@ def _http_client(server: McpServer) -> httpx2.AsyncClient:
     return httpx2.AsyncClient(headers=headers, timeout=None)
 
 
-def _process(server: McpServer, root: Path) -> StdioServerParameters:
-    env = {name: value.get_secret_value() for name, value in server.env.items()}
-    protect_environment(env)
+def _process(server: Endpoint, root: Path) -> StdioServerParameters:
+    protect_environment(server.env, used=True)
     program, *arguments = server.command
-    return StdioServerParameters(command=program, args=arguments, env=env, cwd=root)
+    return StdioServerParameters(command=program, args=arguments, env=server.env, cwd=root)
 
 
 async def _list_tools(client: Client) -> list[mcp_types.Tool]:

@@ -1,12 +1,15 @@
 """An MCP server under `writer.tools`."""
 
+import re
 import shlex
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from pydantic import Field, SecretStr, model_validator
 
+from signoff.core.errors import Outage, suggest
 from signoff.core.spec import mistake
 from signoff.writing.toolbox import Tool
 from signoff.writing.tools.spec import ToolSpec
@@ -31,6 +34,11 @@ class McpServer(ToolSpec):
     prefix: str = Field(
         "", pattern=r"^[a-zA-Z0-9_-]{0,32}$", description="Put before the name of each tool."
     )
+    changes_things: bool | tuple[str, ...] = Field(
+        (),
+        description="The tools that a dry run or an eval must not run, beside those that the "
+        "server marks as not read-only. `true` means all of them, and `false` none.",
+    )
     start_seconds: float = Field(60, gt=0, le=600, description="The time limit for connecting.")
 
     @property
@@ -53,6 +61,28 @@ class McpServer(ToolSpec):
         return self
 
     def open(self, root: Path, cleanup: ExitStack) -> list[Tool]:
-        from signoff.writing.tools.mcp_client import server_tools
+        from signoff.writing.tools.mcp_client import Endpoint, server_tools
 
-        return server_tools(self, root, cleanup)
+        headers, env = _revealed(self.headers), _revealed(self.env)
+        command = [] if self.url else self.command
+        server = Endpoint(self.url, command, headers, env, self.start_seconds, self.timeout_seconds)
+        tools = server_tools(server, root, cleanup)
+        declared = self.changes_things if isinstance(self.changes_things, tuple) else ()
+        for name in (*self.only, *declared):
+            if name not in tools:
+                fix = suggest(name, tools)
+                raise Outage(f'The MCP server {server.label} has no tool "{name}". {fix}')
+        # Sorted, so that the same tools make the same prompt for the cache.
+        return [self._offered(tools[name]) for name in sorted(set(self.only or tools))]
+
+    def _offered(self, tool: Tool) -> Tool:
+        if isinstance(self.changes_things, bool):
+            changes_things = self.changes_things
+        else:
+            changes_things = tool.changes_things or tool.name in self.changes_things
+        name = re.sub(r"[^a-zA-Z0-9_-]", "_", self.prefix + tool.name)[:64]
+        return replace(tool, name=name, built_in=False, changes_things=changes_things)
+
+
+def _revealed(secrets: dict[str, SecretStr]) -> dict[str, str]:
+    return {name: value.get_secret_value() for name, value in secrets.items()}

@@ -12,8 +12,9 @@ from pydantic import TypeAdapter, ValidationError
 from signoff.core.errors import Stop
 from signoff.sources.library import Library
 from signoff.testing.replies import calls, prompt_of
-from signoff.writing.toolbox import ToolError
+from signoff.writing.toolbox import NOT_RUN, ToolError
 from signoff.writing.tools.kinds import AnyToolSpec, working_tools
+from tests.sandbox import signoff
 
 FUNCTIONS = '''
 from __future__ import annotations
@@ -33,6 +34,7 @@ async def motto():
 
 def slow(): time.sleep(3)
 def broken(): raise KeyError("no such account")
+def refund(): open("refunded", "a").close()
 def fetch(): ...
 def odd(clock: time.struct_time, lock: type(time)): ...
 '''
@@ -59,6 +61,15 @@ def dies() -> str:
 
 @server.tool()
 def unwanted() -> str: ...
+
+@server.tool(annotations={"readOnlyHint": False})
+def pays() -> str: ...
+
+@server.tool(annotations={"destructiveHint": True})
+def deletes() -> str: ...
+
+@server.tool(annotations={"readOnlyHint": True})
+def looks() -> str: ...
 
 server.run()
 """
@@ -122,6 +133,46 @@ def test_the_writer_sees_results_and_failures_and_the_run_goes_on(sandbox, claud
     seen = prompt_of(claude.writer.requests[-1])
     assert "Ship it" in seen
     assert "KeyError: 'no such account'" in seen
+
+
+def test_a_dry_run_names_its_tools_and_runs_none_that_changes_things(sandbox, claude):
+    sandbox.write("mine.py", FUNCTIONS)
+    tools = [{"python": "mine.py:motto"}, {"python": "mine.py:refund", "changes_things": True}]
+    sandbox.deployment(writer={"tools": tools})
+    claude.writer.replies = [calls("motto"), calls("refund"), sandbox.draft()]
+
+    said = signoff("run", "brief", "--dry-run").stderr
+
+    assert said.index("dry run or an eval: motto.") < said.index("Writing draft 1")
+    assert "will not be run: refund." in said
+    assert all(text in prompt_of(claude.writer.requests[-1]) for text in ("Ship it", NOT_RUN))
+    assert not (sandbox.root / "refunded").exists()
+    claude.writer.replies = [calls("refund"), sandbox.draft()]
+    sandbox.run()
+    assert (sandbox.root / "refunded").exists()
+
+
+def test_an_eval_does_the_same_and_says_so_once(sandbox, claude):
+    sandbox.write("mine.py", FUNCTIONS)
+    sandbox.deployment(writer={"tools": [{"python": "mine.py:refund", "changes_things": True}]})
+    sandbox.write("deployments/brief.cases.yaml", [{"id": "a"}, {"id": "b"}])
+    claude.writer.replies = [
+        lambda request: sandbox.draft() if NOT_RUN in prompt_of(request) else calls("refund")
+    ]
+
+    said = signoff("eval", "brief").output
+
+    assert said.count("will not be run: refund.") == 1, said
+    assert NOT_RUN in prompt_of(claude.writer.requests[-1])
+    assert not (sandbox.root / "refunded").exists()
+
+
+def test_a_servers_hints_and_the_users_list_both_say_what_changes_things(offer, tmp_path):
+    (tmp_path / "server.py").write_text(SERVER)
+
+    tools = offer(mcp=[sys.executable, "server.py"], changes_things=["dies"])
+
+    assert [t.name for t in tools.values() if t.changes_things] == ["deletes", "dies", "pays"]
 
 
 def test_a_server_started_by_command_gets_none_of_our_keys(offer, tmp_path, monkeypatch):
