@@ -52,8 +52,8 @@ def _without_used_definitions(tokens: list[Token], env: dict[str, Any]) -> list[
     texts = (token.content for token in tokens if token.type == "inline")
     spans = (span for text in texts for span in MARKDOWN.parseInline(text, env)[0].children or ())
     used = {span.meta["label"] for span in spans if "label" in span.meta}
-    lines = [env["references"][label]["map"] for label in used]
-    return [token for token in tokens if token.type != "definition" or token.map not in lines]
+    lines = {env["references"][label]["map"][0] for label in used}
+    return [t for t in tokens if not (t.type == "definition" and t.map and t.map[0] in lines)]
 
 
 def _blocks(nodes: Sequence[Node], within: RawBlock) -> list[RawBlock]:
