@@ -39,6 +39,7 @@ def test_the_source_is_read_cited_and_remembered_by_the_name(sandbox, claude, ty
 
     result = signoff("run", "brief", "--json")
 
+    assert result.stdout, result.stderr
     run = sandbox.ledger.find(json.loads(result.stdout)["run_id"])
     told, page = sandbox.telegram.text_to(READERS), readers_page(run)
     assert cited in told and f"Could not read {missing}: HTTP 404." in told
