@@ -41,13 +41,13 @@ show("monthly");
 """
 
 
-def browsers() -> set[int]:
-    found = set()
-    for process in psutil.Process().children(recursive=True):
+def sample(browsers: set[int], cpu: dict[int, float]) -> None:
+    """Chromium's processes end unawaited, so their time must be read while they run."""
+    for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
         with suppress(psutil.Error):
-            if process.parent().name() in ("node", "MainThread") and "chrom" in process.name():
-                found.add(process.pid)
-    return found
+            cpu[process.pid] = sum(process.cpu_times()[:2])
+            if "node" in psutil.Process(process.ppid()).name() and "chrom" in process.name():
+                browsers.add(process.pid)
 
 
 def time_rendering() -> bool:
@@ -60,17 +60,20 @@ def time_rendering() -> bool:
             site.file(f"/{n}/yearly", str(100 + n), "application/json")
         urls = [site.page(f"/{n}", SHELL) for n in range(PAGES)]
         sources = [UrlSource(url=url, click=["text=Yearly"]) for url in urls]
-        started, seen = time.perf_counter(), set()
+        started, cpu_before, seen, cpu = time.perf_counter(), time.process_time(), set(), {}
         with closing(Fetcher({site.host})) as fetcher:
             around = SourceContext(Path(), fetcher, date.min, lambda _: None, lambda _: None)
             reading = pool.submit(read_sources, sources, around)
-            while not wait([reading], 0.5).done:
-                seen |= browsers()
+            while not wait([reading], 0.25).done:
+                sample(seen, cpu)
         seconds = time.perf_counter() - started
+    for problem in {page.problem for page in reading.result()} - {None}:
+        print(problem)
     right = sum(f"${100 + n} yearly" in page.text for n, page in enumerate(reading.result()))
     print(
-        f"{right} of {PAGES} pages rendered, clicked and read rightly in {seconds:.1f} s, with "
-        f"{len(seen)} browser, its start and end included. The target is {TARGET_SECONDS} s."
+        f"{right} of {PAGES} pages rendered, clicked and read rightly in {seconds:.1f} s "
+        f"({sum(cpu.values()) - cpu_before:.1f} s of CPU), with {len(seen)} browser, its start and "
+        f"end included. The target is {TARGET_SECONDS} s."
     )
     return right == PAGES and len(seen) == 1 and seconds < TARGET_SECONDS
 

@@ -19,7 +19,8 @@ from signoff.sources.fetcher import Fetcher
 
 T = TypeVar("T")
 
-MAX_TABS = 8
+# More would only slow each other, while their time limits run.
+MAX_TABS = min(8, 3 * (os.cpu_count() or 1))
 MAX_START_SECONDS = 60
 MAX_PAGE_MEGABYTES = 1500
 
@@ -36,7 +37,17 @@ NO_NETWORK = (
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
+# Chromium heeds one such list, so this one repeats what matters of Playwright's.
+_FEATURES_OFF = (
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "AvoidCorsURLLoaderRestartOnRedirect"),
+    *("DestroyProfileOnBrowserClose", "HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable"),
+    *("AimEnabled", "LensOverlay", "MediaRouter", "OptimizationHints", "PaintHolding", "Translate"),
+    # Each window's unseen address bar would cost more than its page.
+    *("InitialWebUI", "PreloadTopChromeWebUI", "WebUIReloadButton", "WebUIOmniboxPopup"),
+    *("WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "SpareRendererForSitePerProcess"),
+)
 _SWITCHES = (
+    f"--disable-features={','.join(_FEATURES_OFF)}",
     # Frames share their page's process, so that one session sees all its requests.
     "--disable-site-isolation-trials",
     "--disable-gpu",

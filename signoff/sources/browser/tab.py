@@ -17,7 +17,7 @@ from signoff.sources.browser.traffic import Start, Traffic
 from signoff.sources.fetcher import USER_AGENT, Download, Fetcher, Unreadable
 
 MAX_SECONDS = 30.0
-# After this share of its time, a page that is still loading is read as it stands.
+# After this share of the time left, a page that is still loading is read as it stands.
 LOADING_SHARE = 2 / 3
 # A page has finished once it has been still this long, with no short timer left to fire.
 STILL_SECONDS = 0.3
@@ -136,7 +136,8 @@ class _Tab:
     async def _settle(self) -> None:
         began = still_since = time.monotonic()
         seen = None
-        while self._deadline.left > self._deadline.seconds * (1 - LOADING_SHARE):
+        loading = Deadline(self._deadline.left * LOADING_SHARE)
+        while loading.left:
             self._raise_fault()
             changes, busy = await self._activity()
             now, idle = time.monotonic(), self._traffic.idle_seconds

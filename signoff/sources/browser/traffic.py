@@ -109,6 +109,8 @@ class Traffic:
         self._last_answer = time.monotonic()
 
     def give_up(self) -> None:
+        if not self._pending:
+            self.missed.append("the page had not finished loading")
         for request in self._pending.values():
             self._note(request, Unreadable("no answer in time"))
         self._pending.clear()

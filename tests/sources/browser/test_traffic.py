@@ -174,3 +174,11 @@ def test_a_page_that_takes_too_much_memory_is_ended(site, monkeypatch):
     monkeypatch.setattr("signoff.sources.browser.chromium.MAX_PAGE_MEGABYTES", 400)
     with pytest.raises(Unreadable, match="of memory"):
         render(site, "<script>kept = new Uint8Array(5e8).fill(1); while (true);</script>")
+
+
+def test_a_request_that_stalls_leaves_the_rest_read_and_is_named(site, monkeypatch):
+    monkeypatch.setattr(tab, "LOADING_SHARE", 0.1)
+    site.route("/stalls", lambda request: site.sleep(60) or Response())
+    rendered = render(site, f"The rest{shows('/stalls')}")
+    assert b"The rest" in rendered.download.body
+    assert rendered.missed == [f"{site.url}/stalls did not load (no answer in time)"]
