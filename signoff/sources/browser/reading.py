@@ -41,7 +41,9 @@ class PageReader:
             try:
                 return self._rendered(download)
             except NoBrowser as missing:
-                raise NoBrowser(f"{str(shell).partition(';')[0]}, and {missing}") from None
+                what, _, advice = str(shell).partition("; ")
+                otherwise = advice and f"; or {advice}"
+                raise NoBrowser(f"{what}, and {missing}{otherwise}") from None
         if plain.kind != "page":
             if self.click:
                 raise Unreadable(f"`click` needs a page, and what came back is {plain.kind}")
