@@ -4,16 +4,20 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 
 # What a date leaves out would otherwise be taken from today, and so change with each run.
 _NO_DATE = datetime.fromisoformat("0001-01-01")
 _LONGEST = 80
 # Trying every language that dateparser knows takes seconds.
 _LANGUAGES = "en de fr es it pt nl sv da nb fi pl cs ru uk tr".split()  # noqa: SIM905
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 
 _TWELVE_HOUR = re.compile(r"\b(\d\d?)((?::\d\d){1,2}) ?([ap])\.?m\b\.?", re.I)
 _YEAR_MONTH_DAY = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)\b")
+_DAY_WORD_YEAR = re.compile(r"\b(\d\d?)(?:\.|er|º)?[ -](?:de )?([^\W\d]+)\.?,?[ -](?:de )?(\d{4})")
+_TIME = re.compile(r"\d\d?(?::\d\d){1,2}(?: [+-]\d{4}| [A-Z]{2,4})?")
 _DAYS_IN = {"second": 0, "minute": 0, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}
 _AGO = re.compile(rf"(\d{{1,3}}|an?) ({'|'.join(_DAYS_IN)})s? ago", re.I)
 
@@ -38,7 +42,7 @@ def moment_in(written: str, language: str = "", day_first: bool | None = None) -
         dayfirst = bool(numeric and (day_first or numeric[2] == "."))
         moment: datetime = parse(text, default=_NO_DATE, dayfirst=dayfirst)
         return None if moment.year == _NO_DATE.year else moment
-    return _in_another_language(text, language[:2].lower()) if re.search(r"\d{4}", text) else None
+    return _in_another_language(text, language[:2].lower())
 
 
 def day_comes_first(dates: list[str]) -> bool | None:
@@ -64,16 +68,24 @@ def _in_24_hours(time: re.Match[str]) -> str:
 
 
 def _in_another_language(text: str, language: str) -> datetime | None:
+    """Word by word, since a feed has many dates and only twelve months."""
+    # A weekday adds nothing, and Spanish "mar," would be read as March.
+    text = re.sub(r"^[^\W\d]+\.?, ", "", text)
+    if not (found := _DAY_WORD_YEAR.search(text)) or not (month := _month(found[2], language)):
+        return None
+    time = _TIME.search(text, found.end())
+    with suppress(ValueError):
+        return parsedate_to_datetime(f"{found[1]} {month} {found[3]} {time[0] if time else '0:00'}")
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _month(word: str, language: str) -> str:
     from dateparser import parse
     from dateparser.data.languages_info import language_order
 
-    own = [language] if language in language_order else []
-    # A weekday adds nothing, and Spanish "mar," would be read as March.
-    text = re.sub(r"^[^\W\d]+\.?, ", "", text)
     settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
-    with suppress(ValueError, OverflowError):
-        for languages in filter(None, (own, _LANGUAGES)):
-            moment: datetime | None = parse(text, languages=languages, settings=settings)
-            if moment:
-                return moment
-    return None
+    for languages in ([language] if language in language_order else _LANGUAGES, _LANGUAGES):
+        if moment := parse(f"15 {word} 2000", languages=languages, settings=settings):
+            return _MONTHS[int(moment.month) - 1]
+    return ""
