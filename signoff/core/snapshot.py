@@ -17,7 +17,7 @@ class Unread(BaseModel, frozen=True):
     """A part of a page that its markup does not give. A browser may be able to read it."""
 
     # "browser" is no part, but what this machine lacks to read them, with the command to get it.
-    kind: Literal["frame", "shadow", "script", "unsure", "browser"]
+    kind: Literal["frame", "shadow", "script", "unsure", "browser", "scan"]
     what: str
 
 

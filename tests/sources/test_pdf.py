@@ -1,6 +1,11 @@
+import re
+from collections import Counter
 from io import BytesIO
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
 from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.pdfgen.canvas import Canvas
 
@@ -192,6 +197,37 @@ def test_a_page_too_dense_to_be_meant_for_people_is_refused():
         read(lambda canvas: lines(canvas, [f"{n} word " * 300 for n in range(50)]))
 
 
+def test_a_scanned_page_among_others_is_reported_as_unread():
+    def scan(canvas):
+        canvas.drawInlineImage(Image.new("L", (8, 8)), 0, 0, 500, 700)
+
+    report = read(scan, lambda canvas: lines(canvas, LEFT), scan, lambda canvas: None, scan)
+
+    assert report.not_read == "pictures with no text, on page 3"
+
+
 def test_a_locked_pdf_says_so():
     with pytest.raises(Unreadable, match="needs a password"):
         read(lambda canvas: lines(canvas, LEFT), encrypt=StandardEncryption("open-sesame"))
+
+
+WORDS = ["revenue grew in every region and", "Costs", "fell in the", "1,200", "49", "$", "%", "•"]
+PLACED = st.tuples(st.integers(0, 3), st.integers(0, 11), st.sampled_from([7, 10, 14]))
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.dictionaries(PLACED, st.sampled_from(WORDS), min_size=1, max_size=40))
+def test_no_layout_loses_a_letter_or_joins_two_numbers(placed):
+    words = {(column, line): (size, text) for (column, line, size), text in placed.items()}
+
+    def draw(canvas):
+        for (column, line), (size, text) in words.items():
+            canvas.setFont("Helvetica", size)
+            canvas.drawString(20 + 220 * column, 700 - 15 * line, text)
+
+    def tokens(text):
+        return Counter(re.findall(r"[\d,]+|[^\W\d]+|[$%•]", text))
+
+    found = read(draw, pagesize=(1000, 800)).text
+
+    assert tokens(found) == tokens(" ".join(text for _, text in words.values()))

@@ -7,7 +7,7 @@ from typing import Any
 
 import pypdfium2
 
-from signoff.core.snapshot import Snapshot
+from signoff.core.snapshot import Snapshot, Unread
 from signoff.sources.capped import step
 from signoff.sources.fetcher import Unreadable
 from signoff.sources.pdf.blocks import Page, document_of
@@ -27,6 +27,9 @@ def read_pdf(address: str, data: bytes) -> Snapshot:
             if len(pdf) > MAX_PAGES:
                 raise Unreadable(f"the PDF has {len(pdf):,} pages; the limit is {MAX_PAGES:,}")
             pages = [_page(pdf, index) for index in range(len(pdf))]
+            # The covers are often pictures, and say nothing that the rest does not.
+            blank = [index for index in range(1, len(pdf) - 1) if not pages[index].phrases]
+            scans = [str(index + 1) for index in blank if _has_picture(pdf, index)]
             title, created = map(pdf.get_metadata_value, ("Title", "CreationDate"))
     except pypdfium2.PdfiumError as error:
         if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
@@ -35,8 +38,10 @@ def read_pdf(address: str, data: bytes) -> Snapshot:
     document = document_of(pages)
     if not document.text:
         raise Unreadable("the PDF holds no text; if it is a scan, run it through OCR first")
+    which = f"page{'s' * (len(scans) > 1)} {', '.join(scans[:10])}{', …' * (len(scans) > 10)}"
+    unread = (Unread(kind="scan", what=f"pictures with no text, on {which}"),) if scans else ()
     return Snapshot(
-        address=address, kind="pdf", title=title, document=document, published=_day(created)
+        address=address, kind="pdf", title=title, document=document, unread=unread, published=_day(created)
     )
 
 
@@ -44,6 +49,11 @@ def _page(pdf: Any, index: int) -> Page:
     with step(f"page {index + 1} of the PDF", MAX_PAGE_SECONDS), closing(pdf[index]) as page:
         main, *turned = [phrases_of(pieces) for pieces in pieces_on(page)] or [[]]
         return Page(page.get_height(), main, turned)
+
+
+def _has_picture(pdf: Any, index: int) -> bool:
+    with closing(pdf[index]) as page:
+        return any(True for _ in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
 
 
 def _day(written: str) -> date | None:
