@@ -81,7 +81,7 @@ class Snapshot(BaseModel, frozen=True):
         """What a partly read page leaves out, in words. Unsure digits were read, and marked."""
         parts = [part.what for part in self.unread if part.kind != "unsure"]
         # Readers are told of this, and a private page's frames may have secret addresses.
-        if self.private:
+        if self.private and self.kind == "page":
             mends = [part.what for part in self.unread if part.kind == "browser"]
             parts = ["a frame, or what a script fills in"] * (parts != mends) + mends
         return "; ".join(parts)

@@ -160,3 +160,6 @@ def _texts(start: LexborNode, side: str) -> Iterator[str]:
             return
         if node.tag == "-text" and (text := " ".join(node.text().split())):
             yield text
+        elif node.tag == "time" and not node.child:
+            # A script fills it in, and the label before it is its own.
+            yield "·"

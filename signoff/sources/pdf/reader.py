@@ -41,7 +41,12 @@ def read_pdf(address: str, data: bytes) -> Snapshot:
     which = f"page{'s' * (len(scans) > 1)} {', '.join(scans[:10])}{', …' * (len(scans) > 10)}"
     unread = (Unread(kind="scan", what=f"pictures with no text, on {which}"),) if scans else ()
     return Snapshot(
-        address=address, kind="pdf", title=title, document=document, unread=unread, published=_day(created)
+        address=address,
+        kind="pdf",
+        title=title,
+        document=document,
+        unread=unread,
+        published=_day(created),
     )
 
 
