@@ -96,16 +96,20 @@ class SqlSource(TableSource):
 
     def _lacks(self, table: "Table", period: Period | None) -> bool:
         """Whether it asks for the period and holds nothing from it."""
-        from signoff.sources.tables.statement import columns_up_to_end
+        from signoff.sources.tables.statement import columns_from_start, columns_up_to_end
 
         if not period or not {"start", "end"} & set(self.parameters):
             return False
+        backend = _parse(self.database).get_backend_name()
+        own = list(filter(None, map(table.find, columns_from_start(self.sql, backend))))
+        columns = own or table.columns
         # The sum of no rows is NULL, and their count is 0.
-        numbers = [c.values for c in table.columns if c.type in ("number", "empty")]
-        if not table.rows or (numbers and not any(n.fillna(0).any() for n in numbers)):
+        numbers = [column.values for column in columns if column.type == "number"]
+        if all(column.empty.all() for column in columns):
             return True
-        names = columns_up_to_end(self.sql, _parse(self.database).get_backend_name())
-        return table.reaches(period, names) is False
+        if numbers and not any(values.fillna(0).any() for values in numbers):
+            return True
+        return table.reaches(period, columns_up_to_end(self.sql, backend)) is False
 
 
 def _parse(database: SecretStr) -> "URL":

@@ -130,3 +130,18 @@ def test_the_period_is_bound_and_the_snapshot_says_what_was_asked(tmp_path, data
     assert [on(day).facts["lacks_period"] for day in (3, 4, 9)] == [False, True, True]
     with pytest.raises(Unreadable, match="give the deployment a `period`"):
         read(tmp_path, sql=sql, database=database)
+
+
+@pytest.mark.parametrize(
+    ("columns", "lacks"),
+    [
+        ("region, NULL AS note", False),
+        ("sum(CASE WHEN day >= :start THEN amount END) AS now, sum(amount) AS both_days", True),
+        ("sum(CASE WHEN day >= :previous_start THEN amount END) AS both_days", False),
+    ],
+)
+def test_a_result_may_hold_only_the_period_before(tmp_path, database, columns, lacks):
+    sql = f"SELECT {columns} FROM sales WHERE day >= '2026-11-02' AND day < :end"
+    period = Period(length="day", start=date(2026, 11, 4))
+
+    assert read(tmp_path, sql=sql, database=database, period=period).facts["lacks_period"] is lacks

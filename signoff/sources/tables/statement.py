@@ -57,6 +57,17 @@ def columns_up_to_end(sql: str, backend: str) -> list[str]:
     return [column.name for test in tests for column in test.find_all(exp.Column)]
 
 
+def columns_from_start(sql: str, backend: str) -> list[str]:
+    """Those of the result that are about the period alone, as `sum(x) FILTER (day >= :start)`."""
+    query = _parsed(sql, backend)
+    return [
+        column.alias
+        for column in (query.find_all(exp.Alias) if query else ())
+        for test in column.find_all(exp.GTE)
+        if any(found.name == "start" for found in test.expression.find_all(exp.Placeholder))
+    ]
+
+
 def _parameters(sql: str, backend: str) -> Iterator[Token]:
     for colon, name in pairwise(_tokens(sql, backend)):
         is_word = sql[colon.end + 1 : name.end + 1] in PARAMETERS

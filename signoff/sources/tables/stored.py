@@ -44,6 +44,8 @@ def _array(column: Column) -> pa.Array | pa.ChunkedArray:
     if column.exact is not None:
         return column.exact
     array = pa.array(column.values, from_pandas=True)
+    if column.type == "date" and column.values.dt.normalize().equals(column.values):
+        return array.cast(pa.date32())
     if column.type != "number" or column.places is None:
         return array
     # Sums of floats come out a little off, and differently each time.

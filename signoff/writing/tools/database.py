@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from functools import cached_property
 from threading import Lock, Timer
 from typing import Any
 
@@ -14,6 +15,7 @@ from sqlglot.optimizer.qualify import qualify
 from signoff.core.document import Block, Document
 from signoff.core.text import plural
 from signoff.sources.tables.grid import grid_blocks
+from signoff.sources.tables.words import written
 from signoff.writing.toolbox import ToolError, ToolResult
 from signoff.writing.tools.joins import check_joins
 from signoff.writing.tools.measures import headings_of
@@ -98,7 +100,17 @@ class Database:
         schema: dict[str, Any] = {
             name: dict.fromkeys(fields.names, "UNKNOWN") for name, fields in self._schemas.items()
         }
-        return qualify(query.copy(), "duckdb", schema=schema, validate_qualify_columns=False)
+        resolved = qualify(query.copy(), "duckdb", schema=schema, validate_qualify_columns=False)
+        # sqlglot does not know all of DuckDB's aggregates, such as mean and fsum.
+        for call in list(resolved.find_all(exp.Anonymous)):
+            if call.name.lower() in self._aggregates:
+                call.replace(exp.AnonymousAggFunc(this=call.name, expressions=call.expressions))
+        return resolved
+
+    @cached_property
+    def _aggregates(self) -> set[str]:
+        listed = "SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
+        return {name for (name,) in self._connection.execute(listed).fetchall()}
 
     def _count_rows(self, probe: exp.Expr) -> Sequence[int]:
         try:
@@ -111,5 +123,5 @@ def _plain(value: object) -> object:
     """Python would write a duration as "1 day, 2:00:00"."""
     if isinstance(value, timedelta):
         hours = value / timedelta(hours=1)
-        return f"{hours:g} hours" if hours % 24 else plural(value.days, "day")
+        return f"{written(hours)} hours" if abs(hours) < 48 else f"{written(hours / 24)} days"
     return value

@@ -67,7 +67,7 @@ def _adding(node: exp.Expr) -> Iterator[exp.AggFunc]:
     for found in _own(node):
         if _adds(found) and not any(_adds(inner) for inner in _own(found) if inner is not found):
             assert isinstance(found, exp.AggFunc)
-            if not isinstance(found.this, exp.Distinct):
+            if not any(isinstance(part, exp.Distinct) for part in found.iter_expressions()):
                 yield found
 
 
@@ -116,6 +116,8 @@ def _value(aggregate: exp.AggFunc) -> exp.Expr | None:
     within = aggregate.parent
     if isinstance(within, exp.WithinGroup):
         value = within.expression.expressions[0].this
+    elif isinstance(aggregate, exp.AnonymousAggFunc):
+        value = next(iter(aggregate.expressions), None)
     else:
         value = aggregate.this.this if isinstance(aggregate.this, exp.Order) else aggregate.this
     return value if value and not value.is_star else None
@@ -186,8 +188,9 @@ class _Tags:
         chooses = isinstance(node, exp.If | exp.Case)
         parts = [p for p in node.iter_expressions() if not (chooses and p.arg_key == "this")]
         tags = [tag for part in parts if (tag := self._of(part, scope, by_term))]
-        if by_term and isinstance(node, exp.Add | exp.Sub) and len(tags) == 2:
-            return _sql("list_distinct(list_concat(:a, :b))", a=tags[0], b=tags[1])
+        is_sum = by_term and isinstance(node, exp.Add | exp.Sub)
+        if tags and (is_sum or chooses or isinstance(node, exp.Coalesce)):
+            return reduce(lambda a, b: _sql("list_distinct(list_concat(:a, :b))", a=a, b=b), tags)
         return _product(tags)
 
     def _of_subquery(self, query: exp.Expr, scope: Scope) -> exp.Expr | None:

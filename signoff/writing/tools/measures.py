@@ -38,7 +38,9 @@ def headings_of(
         column, inner = _selected(scope, at) if scope else (None, None)
         computed = bool(column and column.find(exp.AggFunc, exp.Window))
         named = not computed and (names_an_identifier(name) or numbers_a_period(name))
-        if not numeric or (named and all(isinstance(value, int) for value in values)):
+        group = inner.expression.args.get("group") if inner else None
+        is_key = bool(column and group and column.unalias() in group.expressions)
+        if not numeric or is_key or (named and all(isinstance(value, int) for value in values)):
             headings.append(Heading(name, labels_rows=True))
         else:
             measure = _measure(column, inner, tables) if column and inner else _NONE

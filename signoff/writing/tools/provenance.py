@@ -62,7 +62,7 @@ def _is_made_up(column: exp.Expr) -> bool:
         return True
     # x / x and x - x are constants, from which plain steps could build any number.
     cancels = any(node.left == node.right for node in column.find_all(exp.Div, exp.Sub))
-    return cancels or sum(isinstance(s.parent, exp.Mul) and not _is_tens(s) for s in steps) > 1
+    return cancels or sum(_multiplies(step) and not _is_tens(step) for step in steps) > 1
 
 
 def _is_setting(literal: exp.Literal) -> bool:
@@ -101,11 +101,12 @@ def _reworks_text(query: exp.Expr) -> bool:
 
 def _is_plain_step(literal: exp.Literal) -> bool:
     """It rescales a value from the tables, or turns a ratio into a change."""
-    parent = literal.parent
+    term = literal.parent if isinstance(literal.parent, exp.Neg) else literal
+    parent = term.parent
     if literal.is_string or not isinstance(parent, exp.Binary):
         return False
     value = Decimal(literal.name)
-    other = parent.right if literal is parent.left else parent.left
+    other = parent.right if term is parent.left else parent.left
     if not other.find(exp.Column, exp.Star):
         # The root in a rate of growth: pow(last / first, 1.0 / 3).
         return isinstance(parent.find_ancestor(exp.Pow, exp.Select), exp.Pow) and value <= 12
@@ -114,9 +115,13 @@ def _is_plain_step(literal: exp.Literal) -> bool:
         return not is_total and (value == 1 or (value == 100 and bool(other.find(exp.Div))))
     if isinstance(parent, exp.Pow):
         return literal is parent.right and value in (2, Decimal("0.5"))
-    if isinstance(parent, exp.Div | exp.IntDiv) and literal is parent.right:
+    if isinstance(parent, exp.Div | exp.IntDiv) and term is parent.right:
         return _is_tens(literal) or value in _CONVERSIONS or value in range(2, _MOST_PARTS + 1)
     return isinstance(parent, exp.Mul) and (_is_tens(literal) or value in _CONVERSIONS)
+
+
+def _multiplies(literal: exp.Literal) -> bool:
+    return isinstance(literal.find_ancestor(exp.Binary), exp.Mul)
 
 
 def _is_tens(literal: exp.Literal) -> bool:

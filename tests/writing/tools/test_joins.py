@@ -34,6 +34,8 @@ def query(tmp_path_factory):
         f"SELECT count(*) FROM {DOUBLED}",
         f"SELECT count(o.id) FROM {DOUBLED}",
         f"SELECT leg, round(avg(Amount), 2) FROM {DOUBLED} GROUP BY ALL",
+        f"SELECT mean(amount) FROM {DOUBLED}",
+        f"SELECT fsum(coalesce(amount, cost)) FROM {DOUBLED}",
         f"SELECT median(amount) FROM {DOUBLED}",
         f"SELECT sum(amount - cost) FROM {DOUBLED}",
         f"SELECT sum(CASE WHEN cost > 0 THEN amount ELSE 0 END) FROM {DOUBLED}",

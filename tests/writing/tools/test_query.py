@@ -47,6 +47,7 @@ def test_rows_that_are_not_shared_cannot_be_queried(tmp_path):
             "SELECT CASE WHEN amount > 20 THEN 'over 20' END AS size FROM t ORDER BY 1 LIMIT 1",
             ["over 20"],
         ),
+        ("SELECT max(day) - min(day) + 1, sum(amount) * -1 FROM t", ["33 | -45.5"]),
         ("SELECT region FROM t WHERE amount IS NULL", ["(empty)"]),
         ("SELECT region FROM t WHERE amount > 99", ["(No rows.)"]),
     ],
