@@ -71,6 +71,8 @@ def _measure(node: exp.Expr, scope: Scope, tables: Mapping[str, pa.Schema]) -> M
     if isinstance(node, exp.Div) and node.right.is_number:
         divisor = float(node.right.to_py())
         return left[0], left[1] * (int(divisor) if divisor in _SCALES else 1)
+    if node.right.is_number and (by := node.right.to_py()) and 1 / Decimal(by) in _SCALES:
+        return left[0], left[1] * int(1 / Decimal(by))
     factors = [n for n in node.find_all(exp.Literal) if isinstance(n.parent, exp.Mul)]
     is_ratio = any(not division.right.is_number for division in node.find_all(exp.Div))
     return ("%", 1) if is_ratio and [n.to_py() for n in factors].count(100) == 1 else _NONE

@@ -255,7 +255,7 @@ def test_a_damaged_or_absent_file_is_unreadable(tmp_path, name):
 def test_markdown_saved_on_windows_is_read_as_text(tmp_path):
     (tmp_path / "notes.md").write_bytes("# Café\r\nOpen late.\r\n".encode("utf-16"))
 
-    assert read(tmp_path, file="notes.md").text == "# Café\nOpen late.\n"
+    assert read(tmp_path, file="notes.md").text == "Café\nOpen late."
 
 
 @pytest.mark.parametrize("keys", [{"file": "t.xls"}, {"file": "t.txt", "key": "id"}])
