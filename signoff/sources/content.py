@@ -97,7 +97,7 @@ def read_markup(
             if declared.partition(";")[0].endswith("json") and "ndjson" not in declared:
                 raise Unreadable(f"the reply is not valid JSON ({error})") from None
     if "html" in declared or (not declared and text.lstrip().startswith("<")):
-        return read_page(address, download, select, ignore)
+        return read_page(address, download, select, ignore, rendered)
     return _read_plain(address, clean(text).strip(), urlsplit(download.url).path, declared)
 
 

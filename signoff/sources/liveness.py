@@ -91,7 +91,7 @@ class _Said:
         others = {at for part in quoted for at in range(part.start, part.end)}
         self.lines = [line for line in page.lines if not line.furniture]
         self.prose = _prose_words(line.text for line in self.lines)
-        self.priced = any(has_price(line.text) for line in self.lines)
+        self.priced = any(line.priced for line in self.lines)
         own = [ln for at, ln in enumerate(page.lines) if at not in others and not ln.furniture]
         self.heading = next((line.text for line in own if line.level == 1), "")
         self.names = _sentences([title, self.heading])

@@ -171,3 +171,13 @@ def test_a_retry_after_an_outage_reads_the_sources_again(sandbox, site):
     publish(site, 49)
 
     assert signoff_json("retry", run.id)["status"] == "delivered"
+
+
+def test_a_partly_read_page_is_not_skipped_and_the_message_says_so(sandbox, site, telegram):
+    sandbox.rubric(CITATIONS)
+    framed = site.page("/rates", "<h1>Rates</h1><p>As of today:</p><iframe src=/table></iframe>")
+    sources = [{"url": sandbox.pricing}, {"url": framed, "render": "never"}]
+    sandbox.deployment(sources=sources, when_unchanged="skip")
+
+    assert [sandbox.run().row.status for _ in range(2)] == ["delivered"] * 2
+    assert f"Only partly read {framed}" in telegram.text_to(READERS)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 from signoff.sources.html.parts import Part
-from signoff.sources.html.runs import NUMBER, PRICE, Line, has_price
+from signoff.sources.html.runs import NUMBER, PRICE, Line
 from signoff.sources.units import CURRENCY
 
 _MOST_LINES = 80
@@ -29,7 +29,7 @@ def mend_prices(lines: list[Line]) -> None:
         if _SIGN.fullmatch(above.text):
             above.extend(line, glue="")
             line.text, line.struck, line.unsure = above.text, above.struck, above.unsure
-            line.added, above.text = above.added, ""
+            line.added, line.priced, above.text = above.added, True, ""
         elif len(line.text) == 2 and line.text.isdigit() and _WHOLE_PRICE.fullmatch(above.text):
             for one in (above, line):
                 one.unsure += [number.span() for number in NUMBER.finditer(one.text)]
@@ -81,7 +81,7 @@ def _kind(box: Part) -> tuple[str, ...]:
 
 
 def _is_price(line: Line) -> bool:
-    return line.kind != "row" and len(line.text) <= _LONGEST_PRICE and has_price(line.text)
+    return line.kind != "row" and len(line.text) <= _LONGEST_PRICE and line.priced
 
 
 def _names(row: list[Part], lines: list[Line]) -> dict[Part, tuple[str, bool]]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from signoff.sources.html.parts import Part
-from signoff.sources.html.runs import Line, has_price
+from signoff.sources.html.runs import Line
 
 _LANDMARKS = {
     "complementary",
@@ -25,7 +25,8 @@ _NAMED = re.compile(
 _CONSENT = re.compile(r"(?:cookie|consent)s?[-_]?(?:banner|bar|notice|\s|$)", re.I)
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # A class such as `has-menu` tells of the element's state, not of what it is.
-_STATE = re.compile(r"(?<!\S)(?:has|with|no|is|tag|category)-\S*")
+_STATES = ("has-", "with-", "no-", "is-", "tag-", "category-")
+_TAGS = ("nav", "header", "footer")
 _SECTIONS = ("main", "article")
 # A part that holds this share of the page's prose is its content, whatever it is called.
 _MOST = 0.4
@@ -40,7 +41,7 @@ _CHOICES = 20
 def mark_furniture(lines: list[Line], parts: list[Part]) -> None:
     size = list(accumulate((len(line.text) for line in lines), initial=0))
     linked = list(accumulate((line.linked for line in lines), initial=0))
-    prices = list(accumulate((bool(ln.card or has_price(ln.text)) for ln in lines), initial=0))
+    prices = list(accumulate((bool(ln.card or ln.priced) for ln in lines), initial=0))
     titles = [at for at, line in enumerate(lines) if line.level == 1 and not line.linked][:1]
     mains = {part for part in parts if part.tag == "main" or part.attributes.get("role") == "main"}
     starts = {*titles, *(part.start for part in mains if part.end - part.start > 3)}
@@ -58,12 +59,14 @@ def mark_furniture(lines: list[Line], parts: list[Part]) -> None:
         length, links = size[end] - size[start], linked[end] - linked[start]
         if kept[end] > kept[start] or part.tag == "body":
             continue
+        if not part.attributes and end - start < _FEWEST_LINKS and part.tag not in _TAGS:
+            continue
         small = length - links <= max(_MOST * (size[-1] - linked[-1]), 0)
         priced = prices[end] > prices[start]
         is_menu = end - start >= _FEWEST_LINKS and links >= _LINKED * length
         if (
             (_is_landmark(part, inner=inner) and (small or part.tag in ("nav", "footer")))
-            or (small and not priced and _is_named(part.names))
+            or (small and not priced and any(map(_is_named, part.names.split())))
             or (
                 not small and not priced and _CONSENT.search(part.names) and _says_more(lines, part)
             )
@@ -103,5 +106,6 @@ def _says_more(lines: list[Line], notice: Part) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _is_named(names: str) -> bool:
-    return bool(_NAMED.search(_STATE.sub("", _CAMEL.sub("-", names).lower())))
+def _is_named(name: str) -> bool:
+    words = _CAMEL.sub("-", name).lower()
+    return not words.startswith(_STATES) and bool(_NAMED.search(words))

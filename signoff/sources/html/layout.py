@@ -36,8 +36,11 @@ _ROLES = {
 _STACKED = {"block", "flex", "grid", "list-item", "table", "table-row", "flow-root"}
 _SIDE_BY_SIDE = {"flex", "inline-flex", "grid", "inline-grid"}
 # Style sheets from elsewhere are not read, but a class of such a name does only one thing.
-_STRIKING = re.compile(r"(?<![:\w])(?:line-?through|strike-?(?:through|out)?|struck)(?!\w)", re.I)
-_OFF_SCREEN = re.compile(r"sr-only|visually-?hidden|screen-?reader|offscreen", re.I)
+_TELLING = re.compile(
+    r"line-?through|strike|struck|sr-only|visually-?hidden|screen-?reader|offscreen"
+)
+_STRIKING = re.compile(r"(?<![:\w])(?:line-?through|strike-?(?:through|out)?|struck)(?!\w)")
+_OFF_SCREEN = re.compile(r"sr-only|hidden|reader|offscreen")
 
 
 class Layout(NamedTuple):
@@ -53,6 +56,14 @@ class Layout(NamedTuple):
     # What it puts on either side of itself, and between its children.
     seam: int = 0
     between: int = 0
+
+
+@lru_cache(maxsize=8192)
+def telling(classes: str) -> str:
+    """The classes that say by their names what they do. Few elements have any."""
+    if not _TELLING.search(classes := classes.lower()):
+        return ""
+    return " ".join(filter(_TELLING.search, classes.split()))
 
 
 @lru_cache(maxsize=8192)

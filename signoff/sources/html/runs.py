@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from signoff.core.document import BlockKind, Cell, Span
 from signoff.core.folding import RAISED_DIGITS
@@ -24,12 +23,14 @@ _CURRENCY_FIRST, _CURRENCY_LAST = re.compile(rf"\s?{CURRENCY}"), re.compile(rf"{
 _NOTE_NUMBERS = re.compile(r"\d{1,3}(?:, ?\d{1,2})*")
 _NOTE_MARK = re.compile(r"[\[(].{1,20}[\])]|[*†‡§]+")
 # Far quicker than `PRICE`, and most lines fail it.
-_MAY_BE_MONEY = re.compile(r"[$£¥₠-₿]|[A-Z][A-Z][A-Z]")
+_MAY_BE_MONEY = re.compile(r"[$£¥₠-₿A-Z](?:[A-Z]{2}|(?<![A-Z]))")
+_DIGIT = re.compile("[0-9]")
 # Cents are set at most this large beside their amount.
 _SMALL = 0.8
 
 
-class Run(NamedTuple):
+@dataclass(slots=True)
+class Run:
     text: str
     look: int
     seam: int
@@ -46,6 +47,7 @@ class Line:
     level: int = 0
     # How many of its characters are in links or buttons.
     linked: int = 0
+    priced: bool = False
     collapsed: bool = False
     furniture: bool = False
     card: str = ""
@@ -66,7 +68,7 @@ class Line:
 
 
 def has_price(text: str) -> bool:
-    return bool(_MAY_BE_MONEY.search(text) and PRICE.search(text))
+    return bool(_DIGIT.search(text) and _MAY_BE_MONEY.search(text) and PRICE.search(text))
 
 
 def joined(runs: Sequence[Run]) -> Line:

@@ -28,6 +28,7 @@ _BRACE = re.compile(r"([{}])")
 _COMMA = re.compile(r",(?![^()\[\]]{0,200}[)\]])")
 _BRACKETED = re.compile(r"\([^()]*\)|(?<!\\)\[[^\]]*\]")
 _NAME = re.compile(r"[.#](?:[\w-]|\\.)+|(?<![\w:\\-])[a-zA-Z][\w-]*")
+_CLASS = re.compile(r"\.([\w-]+)")
 _LAST_PART = re.compile(r"[\s>+~]")
 # Text that a sheet adds, and states that only a visitor brings about.
 _NOT_THE_ELEMENT = re.compile(r"::|(?<!\\):(?:before|after|hover|focus|active|first-l)")
@@ -59,7 +60,7 @@ class Styles:
         self.complete = rendered or not (
             "@import" in css or tree.css_first("link[rel*=stylesheet i], link[as=style], script")
         )
-        for order, (selector, body) in enumerate(_rules(css)):
+        for order, (selector, body) in enumerate(_rules(css, self._classes) if css else ()):
             last = _LAST_PART.split(_BRACKETED.sub("", selector))[-1]
             names = _NAME.findall(last)
             key = _ESCAPE.sub(r"\1", names[-1]) if names else "*"
@@ -91,12 +92,6 @@ class Styles:
         return self._resolved[key]
 
     def _matching(self, selector: str) -> set[int]:
-        # Most of a site's rules are for its other pages, which spares a search of the tree.
-        names = _NAME.findall(_BRACKETED.sub("", selector))
-        if any(
-            name[0] == "." and name[1:] not in self._classes for name in names if "\\" not in name
-        ):
-            return set()
         try:
             return {node.mem_id for node in self._tree.css(selector)}
         except SelectolaxError:  # A browser skips what it does not know, too.
@@ -105,7 +100,7 @@ class Styles:
     @cached_property
     def _classes(self) -> set[str]:
         lists = {node.attrs["class"] or "" for node in self._tree.css("[class]")}
-        return {name for names in lists for name in names.split()}
+        return set(" ".join(lists).split())
 
 
 def pixels(length: str, font_size: float = FONT_SIZE) -> float | None:
@@ -115,17 +110,23 @@ def pixels(length: str, font_size: float = FONT_SIZE) -> float | None:
     return float(found[1]) * each.get(found[2], 1)
 
 
-def _rules(css: str) -> Iterator[tuple[str, str]]:
-    """Each selector that applies to a screen, with its declarations."""
+def _rules(css: str, classes: set[str]) -> Iterator[tuple[str, str]]:
+    """Each selector that may apply to a page with these classes, with its declarations."""
     parts = _BRACE.split(_COMMENT.sub("", css))
     # What opened each block that we are in, and whether it applies.
     inside: list[tuple[str, bool]] = [("", True)]
     for text, brace in zip(parts[::2], parts[1::2], strict=False):
         opener, applies = inside[-1]
-        if applies and opener and opener[0] != "@" and _DECLARATION.search(body := text.lower()):
-            for selector in _COMMA.split(opener):
-                if (selector := selector.strip()) and not _NOT_THE_ELEMENT.search(selector):
-                    yield selector, body
+        if applies and opener and opener[0] != "@":
+            # Most of a site's rules are for its other pages.
+            used = [
+                selector.strip()
+                for selector in (_COMMA.split(opener) if "," in opener else (opener,))
+                if classes.issuperset(_CLASS.findall(selector.partition("(")[0].partition("[")[0]))
+                or "\\" in selector
+            ]
+            if used and _DECLARATION.search(body := text.lower()):
+                yield from ((one, body) for one in used if one and not _NOT_THE_ELEMENT.search(one))
         if brace == "{":
             head = text.rpartition(";")[2].strip()
             if opener[:1] not in ("", "@"):

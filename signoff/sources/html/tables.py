@@ -2,7 +2,7 @@
 
 from signoff.sources.grid import GridCell, table_blocks
 from signoff.sources.html.parts import Part
-from signoff.sources.html.runs import Line
+from signoff.sources.html.runs import Line, has_price
 
 # In characters. A table with headers may hold more before its cell counts as a page's column.
 _LONGEST_CELL, _LONGEST_HEADED_CELL = 600, 3000
@@ -33,6 +33,7 @@ def rows_of(table: Part, lines: list[Line], number: int) -> list[Line] | None:
             block.text,
             "row",
             linked=int(len(block.text) * linked),
+            priced=has_price(block.text),
             collapsed=collapsed,
             struck=list(block.struck),
             unsure=list(block.unsure),

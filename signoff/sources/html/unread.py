@@ -9,7 +9,7 @@ from urllib.parse import urljoin, urlsplit
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from signoff.core.snapshot import Unread
-from signoff.sources.html.runs import NUMBER, Line, has_price
+from signoff.sources.html.runs import NUMBER, Line
 from signoff.sources.html.styles import pixels
 from signoff.sources.html.walk import FRAMES, Walked
 
@@ -28,9 +28,9 @@ _WAITING = re.compile(r"loading\b.{0,30}(?:\.\.\.|…)", re.I)
 def unread_parts(tree: LexborHTMLParser, page: Walked, url: str, rendered: bool) -> list[Unread]:
     lines, found = page.lines, []
     scripts = [] if rendered else tree.css("script:not([type*=json])")
-    builds_shadows = any("attachShadow" in script.text() for script in scripts)
+    builds_shadows = bool(page.holes) and any("attachShadow" in s.text() for s in scripts)
     # Beside prices, an empty #pricing is only a place to link to.
-    priced = any(has_price(line.text) for line in lines if not line.furniture)
+    priced = any(line.priced for line in lines if not line.furniture)
     for at, node in page.holes:
         if lines and all(line.furniture for line in lines[max(at - 1, 0) : at + 1]):
             continue
@@ -86,7 +86,7 @@ def unshown_offers(tree: LexborHTMLParser, lines: list[Line]) -> list[Line]:
     if not offers:
         return []
     shown = {_digits(number) for line in lines for number in NUMBER.findall(line.text)}
-    doubtful = any(has_price(line.text) for line in lines)
+    doubtful = any(line.priced for line in lines)
     found = []
     for name, price, currency in list(dict.fromkeys(offers))[:_MOST_OFFERS]:
         if NUMBER.fullmatch(price) and _digits(price) not in {*shown, "0"}:

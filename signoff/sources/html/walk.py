@@ -10,7 +10,7 @@ from signoff.core.document import BlockKind
 from signoff.sources.html import runs as r
 from signoff.sources.html.hiding import Hiding
 from signoff.sources.html.icons import icon_text
-from signoff.sources.html.layout import BLOCKS, Layout, layout_of
+from signoff.sources.html.layout import BLOCKS, Layout, layout_of, telling
 from signoff.sources.html.parts import Part
 from signoff.sources.html.runs import Line, Run, joined
 from signoff.sources.html.styles import Attributes, Styles
@@ -18,6 +18,8 @@ from signoff.sources.html.tables import rows_of
 
 FRAMES = {"iframe", "frame", "object", "embed"}
 
+# In a link or button, they are decoration.
+_PICTURES = {"img", "svg", "picture"}
 _NEVER_SHOWN = {
     *("head", "title", "script", "style", "noembed", "noframes", "canvas", "audio", "video"),
     *("textarea", "datalist", "desc", "metadata", "defs", "annotation", "link", "meta", "input"),
@@ -33,6 +35,11 @@ class Walked:
     cards: list[Part] = field(default_factory=list)
     # Frames and empty elements that a script may fill, each with the line that follows it.
     holes: list[tuple[int, LexborNode]] = field(default_factory=list)
+
+    def __del__(self) -> None:
+        """Parts point both ways, and the collector would be slow to find that they are done."""
+        for part in self.parts:
+            part.children = []
 
 
 class _Scope(NamedTuple):
@@ -79,10 +86,7 @@ class _Walker:
                         break
             else:
                 stack.pop()
-                if isinstance(ending, Part):
-                    self._end(ending)
-                else:
-                    self._seam |= ending
+                self._close(ending)
         self._break()
 
     def _text(self, text: str, layout: Layout, look: int = 0) -> None:
@@ -102,11 +106,16 @@ class _Walker:
         if line.text:
             kind: BlockKind = "code" if look & r.PRE else "item" if look & r.ITEM else "text"
             line.kind, line.level = "heading" if self._level else kind, self._level
+            line.priced = r.has_price(line.text)
             self.found.lines.append(line)
         self._runs, self._level = [], 0
 
-    def _end(self, part: Part) -> None:
-        self._break()
+    def _close(self, part: Part | int) -> None:
+        if isinstance(part, int):
+            self._seam |= part
+            return
+        if self._runs:
+            self._break()
         lines, parts = self.found.lines, self.found.parts
         part.end = len(lines)
         if part.tag == "table" and (rows := rows_of(part, lines, self._tables)):
@@ -120,6 +129,12 @@ class _Walker:
 
     def _element(self, node: LexborNode, tag: str, inside: _Inside) -> None:
         outer, part, scope = inside
+        if tag == "br":
+            self._break()
+            return
+        if tag in _PICTURES and outer.look & (r.LINK | r.CONTROL) and not outer.look & r.CELL:
+            self._seam |= r.BOXED
+            return
         attributes = node.attributes
         if tag == "template" and "shadowrootmode" in attributes:
             self._embedded(f"<body>{(node.html or '').partition('>')[2]}", inside)
@@ -135,7 +150,8 @@ class _Walker:
             return
         ending: Part | int
         if layout.block:
-            self._break()
+            if self._runs:
+                self._break()
             ending = Part(layout.tag, attributes, part, len(self.found.lines), outer.look)
             part.children.append(ending)
             part = ending
@@ -145,6 +161,16 @@ class _Walker:
             self._seam |= seam | r.OPENED
             ending = seam | r.CLOSED
         first = node.first_child
+        if (
+            first is not None
+            and first.next is None
+            and first.is_text_node
+            and not first.is_empty_text_node
+        ):
+            # Most elements hold one text, and need no turn on the stack.
+            self._text(first.text_content or "", layout)
+            self._close(ending)
+            return
         drawn = tag == "svg" and not node.css_first("text, foreignObject")
         if drawn or first is None or (first.next is None and first.is_empty_text_node):
             self._empty(node, tag, attributes, layout)
@@ -172,7 +198,7 @@ def _laid_out(node: LexborNode, tag: str, attributes: Attributes, inside: _Insid
     classes = attributes.get("class") or ""
     rules = scope.styles.of(node, tag, classes, attributes)
     shut = "open" not in attributes if tag in ("details", "dialog") else "hidden" in attributes
-    layout = layout_of(tag, attributes.get("role") or "", classes, rules, shut, outer)
+    layout = layout_of(tag, attributes.get("role") or "", telling(classes), rules, shut, outer)
     if not layout.hidden:
         return layout
     if (look := scope.hiding.look_of(node, attributes, block=layout.tag in BLOCKS)) is None:
