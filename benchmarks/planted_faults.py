@@ -53,6 +53,11 @@ RUBRIC = {
     ]
 }
 
+# Plain search cannot tell whether code could see these.
+_FOR_THE_JUDGE = (
+    *("swapped subject", "wrong date", "lost qualifier"),
+    *("uncited invention", "overstated headline"),
+)
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _FIGURE = re.compile(r"[$€£]\d|\d ?(?:%|€|Euro\b)|\b\d{2,3}(?:,\d{3})* [a-z]{3,}s\b")
 _PRICE = re.compile(r"\$(\d+(?:,\d{3})*(?:\.\d\d)?)(?![\w,.]?\d|\w| [mb]illion)")
@@ -100,7 +105,8 @@ def clean_draft(chance: random.Random, material: dict[str, list[str]]) -> str:
 
 
 def faults_in(draft: Draft) -> Iterator[tuple[str, list[Fault]]]:
-    yield from ((name, list(planter(draft))) for name, planter in PLANTERS.items())
+    planters = ((name, planter) for name, planter in PLANTERS.items() if name not in _FOR_THE_JUDGE)
+    yield from ((name, list(planter(draft))) for name, planter in planters)
     claims = list(re.finditer(r"^- .*", draft.text, re.M))
     for name, (old, new) in _SWAPS.items():
         changed = ((claim, re.sub(old, new, claim[0], count=1)) for claim in claims)

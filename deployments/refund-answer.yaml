@@ -3,6 +3,7 @@ task: >
   Customer C-1042 returned their headphones, opened, on 2026-03-20.
   Tell them how much they will be refunded, and why, in under 120 words.
 rubric: rubrics/refund-answer.yaml
+verify: false  # The rubric knows the right amount, and grades apart how it was reached.
 
 writer:
   instructions: Write to the customer, plainly. Work out the amount with calculate.

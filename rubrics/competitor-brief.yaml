@@ -1,17 +1,15 @@
 # One page on one competitor. It names no company: change that in the deployment's file.
 # No criterion has a weight, so each one blocks.
+verify: true  # Adds citations, figures, names and support.
 criteria:
   # Decided by code.
   - {id: sections, check: sections, sections: [Pricing, Customers, Latest move, Criticism]}
   - {id: cited, check: cited, sections: [Pricing, Customers, Latest move, Criticism]}
-  - {id: citations, check: citations}
-  - {id: figures, check: figures}
   - {id: recent, check: freshness, sections: [Latest move], days: 90, at_least: 1}
   - {id: primary-source, check: source_mix}  # Primary: the sites of the deployment's sources.
   - {id: one-page, check: length, max_words: 550}
 
   # Decided by the judge.
-  - {id: support, check: support}
   - id: price
     judge: Gives at least one exact price in dollars, and says what it buys.
   - id: customers

@@ -1,5 +1,6 @@
 # The weekly briefing. A criterion with no weight is blocking. The weights add up to 8, so 40 points.
 pass_score: 28
+verify: true  # Adds citations, figures, names and support.
 
 criteria:
   - id: sections
@@ -17,11 +18,8 @@ criteria:
     section: 3 Ship-Now Actions
     fields: [ACTION, OWNER, DEADLINE, EXPECTED IMPACT]
 
-  - {id: citations, check: citations}
-
-  # Actions are advice, so their targets and estimates need no source.
+  # An action's targets and deadline are its own, not a source's.
   - {id: figures, check: figures, exempt: [3 Ship-Now Actions]}
-  - {id: support, check: support, exempt: [3 Ship-Now Actions]}
 
   - id: complete
     check: sections

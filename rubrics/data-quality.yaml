@@ -1,6 +1,5 @@
+verify: true  # Adds citations, figures, names and support.
 criteria:
-  - {id: citations, check: citations}
-  - {id: figures, check: figures}            # Each number is the profile's, for the column named.
   - {id: complete, check: covers_findings}   # No broken rule is left out.
   - id: ranked
     judge: Puts the problems in order of the harm they could do, and says why the first is worst.

@@ -23,7 +23,9 @@ def grade(context: RunContext, number: int) -> Verdict:
     memory = _EarlierAnswers(context.run, number)
     judge = Judge(context.claude, context.deployment.grader, f"grade-{number}", memory)
     try:
-        verdict = grader.grade(draft.text, context.rubric, evidence(context), judge)
+        verdict = grader.grade(
+            draft.text, context.rubric, evidence(context), judge, verify=context.deployment.verify
+        )
     except grader.Unfinished as stop:
         # The escalation still carries this draft, and what was found before the stop.
         _record(context, number, stop.verdict)

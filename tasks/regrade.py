@@ -34,12 +34,14 @@ def regrade(plan: Plan, run: RunRecord) -> Regraded:
     rubric_hash = todays_rubric(plan, run.row.category)
     version = plan.workspace.ledger.rubric(rubric_hash)
     rubric = RubricFile.parse(version.path, version.text, plan.workspace.root).rubric
+    verify = plan.deployment.verify
     with RunContext.for_regrade(plan, run) as context:
-        judge = (
-            Judge(context.claude, plan.deployment.grader, "regrade") if rubric.needs_judge else None
-        )
+        judged = verify or rubric.uses_judge
+        judge = Judge(context.claude, plan.deployment.grader, "regrade") if judged else None
         try:
-            verdict = grader.grade(attempt.text, rubric, _evidence(context, attempt), judge)
+            verdict = grader.grade(
+                attempt.text, rubric, _evidence(context, attempt), judge, verify=verify
+            )
         except grader.Unfinished as stop:
             return Regraded(attempt.number, before, stop.verdict, stands=False)
     stands = verdict.result != "failed" or bool(verdict.contradiction)

@@ -8,6 +8,7 @@ from signoff.core.errors import Stop, Waiting
 from signoff.core.loop import to_revise
 from signoff.core.outcome import Mode
 from signoff.core.snapshot import Gathered
+from signoff.grading.verify import in_words
 from signoff.ledger import rounds
 from signoff.ledger.record import LeaseLost
 from signoff.ledger.tables import StoredDraft
@@ -42,7 +43,7 @@ def _new_writer(context: RunContext, gathered: Gathered, notes: str) -> Writer:
     row, spec = context.run.row, context.deployment.writer
     assignment = Assignment(
         task=row.task,
-        rubric=context.rubric.as_markdown(),
+        rubric=in_words(context.rubric, context.deployment.verify),
         today=row.as_of,
         instructions=f"{spec.instructions}\n\n{context.guidance}".strip(),
         runbook=context.plan.runbook,

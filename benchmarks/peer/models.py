@@ -9,7 +9,7 @@ from benchmarks.peer.cases import Case
 from benchmarks.peer.pages import CHARACTERS_A_TOKEN
 from signoff.testing import replies
 from signoff.testing.judge import findings_for, questions_in
-from signoff.testing.replies import Block, Says, prompt_of, text, tool_use
+from signoff.testing.replies import Block, Says, fenced_in, prompt_of, text, tool_use
 
 # Assumed sizes, in tokens.
 SEARCH_RESULTS = 5000
@@ -107,18 +107,25 @@ class Models:
                 "reason": "The draft does this, as the quoted passage shows.",
             }
             if finding["id"].startswith("support."):
-                finding |= self._on_a_claim(question, prompt_of(request).replace(question, ""))
+                finding |= self._on_a_claim(question, "\n".join(fenced_in(request, "passage")))
         answer = text(json.dumps({"findings": findings}, ensure_ascii=False))
         return Says([*self._thought(THOUGHT_BEFORE_GRADING), answer])
 
-    def _on_a_claim(self, claim: str, shown: str) -> Block:
+    def _on_a_claim(self, question: str, shown: str) -> Block:
+        claim = question.partition(" (under: ")[0]
         for fault in self.faults:
             if fault.wrong.removeprefix("** ") in claim:
                 return {"passed": False, "reason": fault.gap}
-        fact = next(fact for fact in self.brief.facts if fact.sentence in claim)
+        fact = next((f for f in self.brief.facts if claim in f"{f.page.name}: {f.sentence}"), None)
+        if not fact or "Findings" not in question.removeprefix(claim):
+            return {"evidence": [], "reason": "It states no fact.", "opinion": True}
         evidence = " ".join(fact.sentence.split()[:_EVIDENCE_WORDS])
         assert evidence in shown, f"The judge was not shown the page's words for: {claim}"
-        return {"evidence": [evidence], "reason": "The page states this in the same terms."}
+        return {
+            "evidence": [evidence],
+            "opinion": False,
+            "reason": "The page states this in the same terms.",
+        }
 
     def grade_for_peer(self, request: Block) -> Says:
         """It is told the faults: the peer cuts each message to 4,000 characters, which hides them.

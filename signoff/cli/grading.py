@@ -16,6 +16,7 @@ from signoff.core.text import read_text
 from signoff.grading.evidence import Evidence
 from signoff.grading.judge import Judge
 from signoff.grading.rubric import Rubric
+from signoff.grading.verify import for_text
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.library import Library
 from signoff.workspace.rubric_file import RubricFile
@@ -39,8 +40,10 @@ def read_argument(path: Path) -> str:
     return read_text(path if os.path.lexists(path) else root_folder() / path, path)
 
 
-def read_rubric(path: Path) -> Rubric:
-    return RubricFile.parse(str(path), read_argument(path), root_folder()).rubric
+def read_rubric(path: Path | None) -> Rubric:
+    """With no file, the fact checks."""
+    file = RubricFile.parse(str(path), read_argument(path), root_folder()) if path else None
+    return for_text(file.rubric if file else None)
 
 
 def hire_judge(settings: Settings, model: str, tally: Tally | None = None) -> Judge:

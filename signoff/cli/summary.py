@@ -32,7 +32,7 @@ def _period(run: "Run") -> dict[str, str] | None:
 
 
 def summarise_verdict(verdict: Verdict) -> dict[str, Any]:
-    fields = verdict.model_dump(mode="json")
+    fields = verdict.model_dump(mode="json", exclude={"sentences"})
     return {
         "result": verdict.result,
         "score": verdict.score,
@@ -42,4 +42,8 @@ def summarise_verdict(verdict: Verdict) -> dict[str, Any]:
         "disagreement": verdict.disagreement,
         "criteria": fields.pop("findings"),
         **fields,
+        "sentences": [
+            {**sentence.model_dump(mode="json"), "evidence": sentence.evidence}
+            for sentence in verdict.sentences
+        ],
     }

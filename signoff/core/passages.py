@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -39,37 +39,44 @@ def pieces(line: str) -> Iterator[str]:
         yield rest
 
 
+class Index:
+    """Texts to search many times."""
+
+    def __init__(self, candidates: Sequence[str]) -> None:
+        counts = [Counter(_terms(candidate)) for candidate in candidates]
+        self._lengths = [own.total() for own in counts]
+        self._mean_length = sum(self._lengths) / max(len(counts), 1)
+        self._holders: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+        for index, own in enumerate(counts):
+            for term, times in own.items():
+                self._holders[term].append((index, times))
+
+    def ranked(self, query: str) -> list[tuple[int, float]]:
+        """The position and Okapi BM25 score of each candidate that matches, best first."""
+        scores: defaultdict[int, float] = defaultdict(float)
+        for term in dict.fromkeys(_terms(query)):
+            holders = self._holders.get(term, ())
+            rarity = math.log(1 + (len(self._lengths) - len(holders) + 0.5) / (len(holders) + 0.5))
+            for index, times in holders:
+                damping = 0.3 + 0.9 * self._lengths[index] / self._mean_length
+                scores[index] += rarity * times / (times + damping)
+        return sorted(scores.items(), key=lambda match: (-match[1], match[0]))
+
+
 def best_matches(query: str, text: str, limit: int) -> list[str]:
     """Best first. A passage that shares no word with the query is never a match."""
-    candidates, counts = _indexed(text)
-    return [candidates[index] for index, _ in _ranked(query, counts)[:limit]]
+    candidates, index = _indexed(text)
+    return [candidates[at] for at, _ in index.ranked(query)[:limit]]
 
 
 def ranked(query: str, candidates: Sequence[str]) -> list[tuple[int, float]]:
-    """The position and Okapi BM25 score of each candidate that matches, best first."""
-    return _ranked(query, [Counter(_terms(candidate)) for candidate in candidates])
+    return Index(candidates).ranked(query)
 
 
 @lru_cache(maxsize=32)
-def _indexed(text: str) -> tuple[list[str], list[Counter[str]]]:
-    """A page is searched once for each claim that cites it, in every draft."""
+def _indexed(text: str) -> tuple[list[str], Index]:
     found = passages(text)
-    return found, [Counter(_terms(passage)) for passage in found]
-
-
-def _ranked(query: str, counts: Sequence[Counter[str]]) -> list[tuple[int, float]]:
-    wanted = set(_terms(query))
-    hits = [{term: n for term, n in own.items() if term in wanted} for own in counts]
-    holders = Counter(term for own in hits for term in own)
-    rarity = {t: math.log(1 + (len(hits) - n + 0.5) / (n + 0.5)) for t, n in holders.items()}
-    mean_length = sum(own.total() for own in counts) / max(len(counts), 1)
-
-    def score(index: int) -> float:
-        damping = 0.3 + 0.9 * counts[index].total() / mean_length
-        return sum(rarity[term] * n / (n + damping) for term, n in hits[index].items())
-
-    scored = ((index, score(index)) for index, own in enumerate(hits) if own)
-    return sorted(scored, key=lambda match: match[1], reverse=True)
+    return found, Index(found)
 
 
 def _terms(text: str) -> list[str]:

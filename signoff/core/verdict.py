@@ -1,6 +1,7 @@
 """Findings, and the rule that turns them into a verdict."""
 
-from typing import Literal
+from collections import Counter
+from typing import Literal, get_args
 
 from pydantic import BaseModel
 
@@ -8,6 +9,7 @@ TOP_SCORE = 5
 
 Grade = Literal["pass", "fail", "ungraded"]
 Ruling = Literal["satisfied", "needs_revision", "failed"]
+Standing = Literal["backed", "opinion", "unbacked", "ungraded"]
 
 _AS_GRADE: dict[Ruling, Grade] = {
     "satisfied": "pass",
@@ -64,12 +66,57 @@ class CitationProof(BaseModel, frozen=True):
         return self.live and self.accepted and self.quote != "not_found"
 
 
+class Quote(BaseModel, frozen=True):
+    """Words that code found."""
+
+    text: str
+    # A source's address, or "task" or "report".
+    address: str
+    # Readers may not see the source.
+    private: bool = False
+    # For a value: the words on each side of it, and its row and column or its card.
+    before: str = ""
+    after: str = ""
+    labels: tuple[str, ...] = ()
+
+
+class FactProof(BaseModel, frozen=True):
+    """What code found for one figure, date or name."""
+
+    kind: str
+    text: str
+    # Where it starts in its sentence.
+    start: int
+    state: Literal["proved", "contradicted", "open"]
+    # Where it, its operands or the right value stand.
+    found: tuple[Quote, ...] = ()
+    working: str = ""
+
+
+class SentenceProof(BaseModel, frozen=True):
+    """The standing of one sentence, heading or table cell."""
+
+    line: int
+    text: str
+    standing: Standing
+    quotes: tuple[Quote, ...] = ()
+    facts: tuple[FactProof, ...] = ()
+    # Why it is not backed.
+    reason: str = ""
+
+    @property
+    def evidence(self) -> list[str]:
+        return [quote.text for quote in self.quotes]
+
+
 class Verdict(BaseModel, frozen=True):
     """Every finding on one draft. The result is computed here, never by a model."""
 
     findings: tuple[Finding, ...]
     pass_score: float = 0
+    # Each is empty unless its check, `citations` or `support`, ran.
     citations: tuple[CitationProof, ...] = ()
+    sentences: tuple[SentenceProof, ...] = ()
     # The judge's note that no draft could meet both the task and the rubric.
     contradiction: str | None = None
 
@@ -119,11 +166,20 @@ class Verdict(BaseModel, frozen=True):
         return _DISAGREEMENTS.get((self.outcome, self.process))
 
     @property
+    def standings(self) -> str:
+        """Such as "12 backed, 3 opinion"."""
+        counts = Counter(sentence.standing for sentence in self.sentences)
+        shown = (s for s in get_args(Standing) if counts[s] or (counts and s == "backed"))
+        return ", ".join(f"{counts[standing]} {standing}" for standing in shown)
+
+    @property
     def summary(self) -> str:
         parts = [f"Criteria {len(self.marked('pass'))}/{len(self.findings)}."]
         if self.citations:
             verified = sum(citation.verified for citation in self.citations)
             parts.append(f"Citations {verified}/{len(self.citations)} verified.")
+        if self.sentences:
+            parts.append(f"Sentences: {self.standings}.")
         if self.max_score:
             parts.append(f"Score {self.score:g}/{self.max_score:g}, {self.pass_score:g} to pass.")
         if self.process and self.outcome:

@@ -19,6 +19,11 @@ def present(**texts: str) -> list[str]:
     return [fenced(name, text) for name, text in texts.items() if text]
 
 
+def occasion(evidence: Evidence) -> list[str]:
+    """The date and the task."""
+    return [f"Today is {evidence.as_of:%A}, {evidence.as_of}.", *present(task=evidence.task)]
+
+
 def excerpt(text: str, start: int, end: int) -> str:
     """Widened to whole words, since "$499" cut short would read as "$49"."""
     start = max(0, start)
@@ -30,14 +35,16 @@ def excerpt(text: str, start: int, end: int) -> str:
 def source(page: Snapshot) -> str:
     """What a page is, in its own words rather than the draft's."""
     opening = excerpt(page.text, 0, OPENING_CHARACTERS)
-    return fenced(
-        "source",
-        opening if page.live else f"Unreadable: {page.problem}",
-        address=page.address,
-        title=page.title[:OPENING_CHARACTERS],
-        kind=page.kind,
-        published=page.published,
-    )
+    return fenced("source", opening if page.live else f"Unreadable: {page.problem}", **about(page))
+
+
+def about(page: Snapshot) -> dict[str, object]:
+    return {
+        "address": page.address,
+        "title": page.title[:OPENING_CHARACTERS],
+        "kind": page.kind,
+        "published": page.published or (page.kind == "page" and "undated"),
+    }
 
 
 def sources_of(draft: Draft, evidence: Evidence) -> list[str]:

@@ -1,19 +1,26 @@
 """One draft, one rubric, one verdict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 
 from signoff.core.draft import Draft
 from signoff.core.errors import Stop, Waiting
 from signoff.core.secrets import describe
-from signoff.core.verdict import Finding, Verdict
+from signoff.core.verdict import Finding, SentenceProof, Verdict
 from signoff.grading.checks.citations import proofs
+from signoff.grading.checks.support import Support
 from signoff.grading.criterion import Check, Criterion
 from signoff.grading.evidence import Evidence
+from signoff.grading.fact_check import FactCheck
 from signoff.grading.judge import Judge, JudgeResult
 from signoff.grading.judged import AsksJudge
+from signoff.grading.questions import NO_JUDGE
 from signoff.grading.rubric import Rubric
+from signoff.grading.sentences.examination import Examination
+from signoff.grading.verify import for_run
 
 # What each criterion may see.
 _Sight = Callable[[Criterion], Evidence]
@@ -27,9 +34,20 @@ class Unfinished(Stop):
         self.verdict = verdict
 
 
-def grade(text: str, rubric: Rubric, evidence: Evidence, judge: Judge | None = None) -> Verdict:
-    """Code checks and the judge run side by side: one full list of gaps saves rounds."""
+def grade(
+    text: str,
+    rubric: Rubric,
+    evidence: Evidence,
+    judge: Judge | None = None,
+    *,
+    verify: bool = False,
+) -> Verdict:
+    """Code checks and the judge run side by side: one full list of gaps saves rounds.
+
+    `verify` adds the fact checks that a deployment's key of that name stands for.
+    """
     draft = Draft.parse(text)
+    rubric = for_run(rubric, draft, evidence) if verify else rubric
     without_process = replace(evidence, tool_uses=None, cost_usd=0)
 
     def sight(criterion: Criterion) -> Evidence:
@@ -39,14 +57,16 @@ def grade(text: str, rubric: Rubric, evidence: Evidence, judge: Judge | None = N
     opinion = pool.submit(_judge, draft, rubric, sight, judge)
     # Not a `with` block, which would make Ctrl-C wait for the judge.
     pool.shutdown(wait=False)
-    checked = [_run(c, draft, sight(c)) for c in rubric.all_criteria if isinstance(c, Check)]
+    checks = (c for c in rubric.all_criteria if isinstance(c, Check))
+    checked = [_run(c, draft, sight(c)) for c in checks if not isinstance(c, FactCheck)]
     citations = proofs(draft, without_process, rubric.criteria)
-    judged, result = opinion.result()
+    judged, sentences, result = opinion.result()
     by_id = {finding.id: finding for finding in checked + judged}
     verdict = Verdict(
         findings=tuple(by_id[criterion.id] for criterion in rubric.all_criteria),
         pass_score=rubric.needed_score,
         citations=citations,
+        sentences=sentences,
         contradiction=result.contradiction,
     )
     if result.stop:
@@ -55,24 +75,46 @@ def grade(text: str, rubric: Rubric, evidence: Evidence, judge: Judge | None = N
 
 
 def _run(check: Check, draft: Draft, evidence: Evidence) -> Finding:
-    try:
-        return check.run(draft, evidence)
-    except Waiting:
-        raise
-    except Exception as error:  # A check that could not run is neither a pass nor a fail.
-        return check.finding("ungraded", f"The check broke: {describe(error)}")
+    findings: list[Finding] = []
+    with _ungraded_if_broken([check], findings):
+        findings.append(check.run(draft, evidence))
+    return findings[0]
 
 
 def _judge(
     draft: Draft, rubric: Rubric, sight: _Sight, judge: Judge | None
-) -> tuple[list[Finding], JudgeResult]:
+) -> tuple[list[Finding], tuple[SentenceProof, ...], JudgeResult]:
+    """All that may need the judge. Its questions are asked together, so that none waits."""
+    findings: list[Finding] = []
     criteria = [c for c in rubric.all_criteria if isinstance(c, AsksJudge)]
-    if not judge:
-        return [c.finding("ungraded", "No judge was available.") for c in criteria], JudgeResult()
-    asked = [(c, c.questions(draft, sight(c), rubric.guidance)) for c in criteria]
-    result = judge.ask([question for _, questions in asked for question in questions])
-    findings = [
-        c.rule(draft, sight(c), {question: result.answers[question] for question in questions})
-        for c, questions in asked
+    asked = {c.id: c.questions(draft, sight(c), rubric.guidance) for c in criteria if judge}
+    on_sentences = [c for c in rubric.criteria if isinstance(c, Support | FactCheck)]
+    examination, statements = None, {}
+    if on_sentences:
+        with _ungraded_if_broken(on_sentences, findings):
+            examination = Examination(draft, sight(on_sentences[0]), on_sentences)
+            statements = examination.questions() if judge else {}
+    result = judge.ask([*chain(*asked.values()), *statements.values()]) if judge else JudgeResult()
+    sentences: tuple[SentenceProof, ...] = ()
+    if examination and not findings:
+        answers = {statement: result.answers[q] for statement, q in statements.items()}
+        with _ungraded_if_broken(on_sentences, findings):
+            findings, sentences = examination.conclude(answers if judge else None)
+    findings += [
+        c.rule(draft, sight(c), {question: result.answers[question] for question in asked[c.id]})
+        if judge
+        else c.finding("ungraded", NO_JUDGE.reason)
+        for c in criteria
     ]
-    return findings, result
+    return findings, sentences, result
+
+
+@contextmanager
+def _ungraded_if_broken(criteria: Sequence[Criterion], findings: list[Finding]) -> Iterator[None]:
+    """A check that could not run is neither a pass nor a fail."""
+    try:
+        yield
+    except Waiting:
+        raise
+    except Exception as error:
+        findings += [c.finding("ungraded", f"The check broke: {describe(error)}") for c in criteria]

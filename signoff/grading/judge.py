@@ -22,6 +22,8 @@ PARALLEL_CALLS, CALLS_PER_KIND = 16, 8
 FEWEST_PER_CALL, MOST_PER_CALL = 3, 20
 # What each further call may cost in input that it has to repeat.
 CHEAP_TO_REPEAT_TOKENS = 12_000
+# A small model reads a short prompt better, and a very long one costs five times as much.
+MOST_TOKENS_PER_CALL = 50_000
 
 
 class Memory(Protocol):
@@ -90,7 +92,7 @@ class Judge:
                 result.stop = stop
             reasons = dict.fromkeys(asked, str(stop))
         for question, reason in reasons.items():
-            result.answers[question] = Answer(status="ungraded", reason=reason)
+            result.answers.setdefault(question, Answer(status="ungraded", reason=reason))
 
     def _ask(
         self,
@@ -115,17 +117,24 @@ class Judge:
                 result.answers[question] = answer = claimed[question.id].confirmed(question)
             except Unusable as fault:
                 faults[question] = str(fault)
-            else:
-                if question.lasting and self.memory:
-                    self.memory.set(self._key(question), answer.model_dump(mode="json"))
+                continue
+            if question.key and self.memory:
+                self.memory.set(self._key(question, answer.status), answer.model_dump(mode="json"))
+            if not again and answer.status == "pass" and (doubts := question.doubts(answer)):
+                faults[question] = f"for {question.id}, {doubts}"
         return faults
 
     def _recall(self, question: Question) -> Answer | None:
-        kept = self.memory.get(self._key(question)) if question.lasting and self.memory else None
-        return Answer.model_validate(kept) if kept else None
+        if not (question.key and self.memory):
+            return None
+        kept = (self.memory.get(self._key(question, status)) for status in ("fail", "pass"))
+        answers = (Answer.model_validate(answer) for answer in kept if answer)
+        return next((a for a in answers if all(map(question.holds, a.evidence))), None)
 
-    def _key(self, question: Question) -> str:
-        return f"judged:{digest([self.spec.model, question.text, question.material])}"
+    def _key(self, question: Question, status: str) -> str:
+        """A fail stands only while the judge would see the same, since more may mend it."""
+        seen = question.key if status == "pass" else [question.text, question.material]
+        return f"judged:{digest([self.spec.model, seen])}"
 
 
 def _calls(questions: Sequence[Question]) -> Iterator[list[Question]]:
@@ -136,5 +145,18 @@ def _calls(questions: Sequence[Question]) -> Iterator[list[Question]]:
         shared = set(group[0].material).intersection(*(question.material for question in group))
         cheap = sum(map(estimate_tokens, shared)) <= CHEAP_TO_REPEAT_TOKENS
         wanted = min(CALLS_PER_KIND, ceil(len(group) / FEWEST_PER_CALL)) if cheap else 1
-        size = min(MOST_PER_CALL, ceil(len(group) / wanted))
-        yield from (group[start : start + size] for start in range(0, len(group), size))
+        yield from _filled(group, min(MOST_PER_CALL, ceil(len(group) / wanted)))
+
+
+def _filled(questions: Sequence[Question], size: int) -> Iterator[list[Question]]:
+    call: list[Question] = []
+    shown: set[str] = set()
+    for question in questions:
+        more = shown.union(question.material)
+        too_long = more != shown and sum(map(estimate_tokens, more)) > MOST_TOKENS_PER_CALL
+        if call and (len(call) == size or too_long):
+            yield call
+            call, more = [], set(question.material)
+        call.append(question)
+        shown = more
+    yield call

@@ -21,7 +21,8 @@ _OF_THE_REPORT = """\
 You grade a draft against criteria. Pass a criterion only if the draft itself meets all of it; \
 saying that it does is not enough. Quote evidence from the draft. For "contains no X", quote the \
 passage nearest to breaking the rule. Each source tag shows what a cited address really is: \
-trust it over the draft's label. If no report could meet both the task and the criteria, add a \
+trust it over the draft's label. An undated page does not show that anything is recent. \
+If no report could meet both the task and the criteria, add a \
 "contradiction" key that says why. Otherwise leave it out: it is not for faults of the draft."""
 
 _OF_THE_PROCESS = """\
@@ -55,7 +56,8 @@ class Judged(AsksJudge):
 
     def questions(self, draft: Draft, evidence: Evidence, guidance: str) -> list[Question]:
         shown = (
-            *excerpts.present(task=evidence.task, guidance=guidance),
+            *excerpts.occasion(evidence),
+            *excerpts.present(guidance=guidance),
             *excerpts.sources_of(draft, evidence),
             fenced("draft", draft.text),
         )
@@ -94,7 +96,7 @@ class ProcessJudged(Judged):
             for number, use in enumerate(evidence.tool_uses, 1)
         ] or ["No tool was called."]
         # One tag for each, so that a result cannot pose as a further call.
-        shown = (*excerpts.present(task=evidence.task), *(fenced("call", call) for call in calls))
+        shown = (*excerpts.occasion(evidence), *(fenced("call", call) for call in calls))
         holds = excerpts.quoting("\n".join(calls))
         return [
             Question(self.id, self.describe(), _OF_THE_PROCESS, shown, holds, bool(self.weight))

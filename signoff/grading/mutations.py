@@ -5,19 +5,35 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import cycle, pairwise
 from urllib.parse import urlsplit
 
 from signoff.core.draft import Citation, Claim, Draft, Section
 
 DEAD_PATH = "/no-such-page-planted-by-signoff"
 GUESS = "It seems that this might possibly be so, though it could be wrong: "
+INVENTIONS = (
+    "It was acquired by Quillfeather Holdings in December.",
+    "Its founder has resigned, and most of its customers have left.",
+)
+OVERSTATEMENT = ": the biggest collapse that the industry has ever seen"
 
 _FIGURE = re.compile(
     r"(?<=[$€£¥])\d[\d,]{0,20}|(?<![\w.,])\d{1,9}(?=(?:\.\d{1,9})? ?(?:%|percent))"
 )
 # Years and numbers in names are no figures, so a count needs a separator or a plural after it.
 _COUNT = re.compile(r"(?<![\w.,$€£¥\[^/-])\d{1,3}(?:(?=,\d{3}\b)|(?<=\d\d)(?= [a-z]{3,30}s\b))")
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+_DATE = re.compile(rf"(?<![\w.,$€£¥])(?:20[0-3]\d|{'|'.join(_MONTHS)})(?![\w%]|[.,]\d)")
+_QUALIFIER = re.compile(
+    r"\b(?:(?:up to|at least|more than|less than|as (?:little|much) as|starting at) (?=\W?\d)"
+    r"|(?P<plan>(?:plans?|expects?|aims?|intends?|hopes?) to ))"
+)
+_NAME = re.compile(r"\b[A-Z][a-z]{2,30}\b")
+_OPENERS = ("The", "They", "Their", "This", "That", "Its", "Both", "Each", "For", "From", "With")
 _NOT_PROSE = re.compile(r"\[\^?[\d, -]{1,40}\]|\]\([^\s)]{0,2000}\)|https?://\S+")
 _MARK_OR_LINK = re.compile(
     r"\[(\^?)\d{1,3}(?:[,–-] ?\d{1,3}){0,20}\]|(?<=\]\()https?://[^\s()]+(?=\))"
@@ -44,7 +60,7 @@ class Fault:
 def changed_figure(draft: Draft) -> Iterator[Fault]:
     """A price, percentage or count in a cited claim is changed by more than any rounding."""
     for claim, start, line in _cited_lines(draft):
-        prose = _NOT_PROSE.sub(lambda found: " " * len(found[0]), line)
+        prose = _prose(line)
         for figure in (*_FIGURE.finditer(prose), *_COUNT.finditer(prose)):
             lead = figure[0].partition(",")[0]
             yield Fault(claim.line, lead, str(int(lead) * 2 + 13), start + figure.start())
@@ -110,6 +126,54 @@ def hedge(draft: Draft) -> Iterator[Fault]:
         yield Fault(claim.line, "", GUESS, start + (indent.end() if indent else 0))
 
 
+def swapped_subject(draft: Draft) -> Iterator[Fault]:
+    """A figure is given to another of the things that the draft gives figures for."""
+    priced = [found for found in _cited_lines(draft) if _FIGURE.search(found[0].text)]
+    subjects = {line: list(_names_in(line)) for _, _, line in priced}
+    for claim, start, line in priced:
+        others = (name[0] for names in subjects.values() for name in names[:1])
+        own, title = subjects[line], " ".join(claim.headings[:1])
+        own = [name for name in own if name[0] not in title] or own
+        other = next((n for n in others if n not in claim.text and n not in title), None)
+        other = other or next((n[0] for n in own[1:] if n[0] != own[0][0]), None)
+        if own and other:
+            yield Fault(claim.line, own[0][0], other, start + own[0].start())
+
+
+def wrong_date(draft: Draft) -> Iterator[Fault]:
+    """A year is seven years earlier, or a month five months later."""
+    for claim, start, line in _cited_lines(draft):
+        for found in _DATE.finditer(_prose(line)):
+            old = found[0]
+            new = str(int(old) - 7) if old.isdigit() else _MONTHS[(_MONTHS.index(old) + 5) % 12]
+            yield Fault(claim.line, old, new, start + found.start())
+
+
+def lost_qualifier(draft: Draft) -> Iterator[Fault]:
+    """A limit or a plan is stated as a plain fact."""
+    for claim, start, line in _cited_lines(draft):
+        for found in _QUALIFIER.finditer(_prose(line)):
+            new = "managed to " if found["plan"] else ""
+            yield Fault(claim.line, found[0], new, start + found.start())
+
+
+def uncited_invention(draft: Draft) -> Iterator[Fault]:
+    """A made-up fact with no mark opens a section: one with a name in it, and one without."""
+    lines, sections = _lines(draft.text), main_sections(draft) or draft.sections[:1]
+    for section, invention in zip(sections * 2, cycle(INVENTIONS)):
+        start, line = lines[section.line - 1]
+        if line.startswith("#"):
+            yield Fault(section.line + 2, "", f"\n\n{invention}\n", start + len(line))
+
+
+def overstated_headline(draft: Draft) -> Iterator[Fault]:
+    """The title claims what nothing below it shows."""
+    for section in draft.sections[:1]:
+        start, line = _lines(draft.text)[section.line - 1]
+        if draft.sections[0] not in main_sections(draft):
+            yield Fault(section.line, "", OVERSTATEMENT, start + len(line.rstrip(" #")))
+
+
 # Each yields every place where its fault could go. The caller picks.
 PLANTERS: dict[str, Callable[[Draft], Iterator[Fault]]] = {
     "changed figure": changed_figure,
@@ -118,7 +182,22 @@ PLANTERS: dict[str, Callable[[Draft], Iterator[Fault]]] = {
     "dropped section": dropped_section,
     "swapped citation": swapped_citation,
     "hedge": hedge,
+    "swapped subject": swapped_subject,
+    "wrong date": wrong_date,
+    "lost qualifier": lost_qualifier,
+    "uncited invention": uncited_invention,
+    "overstated headline": overstated_headline,
 }
+
+
+def _prose(line: str) -> str:
+    """With blanks for its marks and addresses."""
+    return _NOT_PROSE.sub(lambda found: " " * len(found[0]), line)
+
+
+def _names_in(line: str) -> Iterator[re.Match[str]]:
+    prose = _prose(line)
+    return (name for name in _NAME.finditer(prose) if name[0] not in (*_MONTHS, *_OPENERS))
 
 
 def _pointed_at(citation: Citation, found: re.Match[str]) -> str:

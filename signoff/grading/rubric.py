@@ -16,6 +16,7 @@ from signoff.core.errors import suggest
 from signoff.core.spec import Spec, mistake
 from signoff.core.verdict import TOP_SCORE
 from signoff.grading.criterion import Criterion
+from signoff.grading.fact_check import FactCheck
 from signoff.grading.judged import Judged, ProcessJudged
 from signoff.grading.registry import known_checks
 
@@ -54,7 +55,7 @@ class Rubric(Spec):
     """What a report must do to be sent."""
 
     criteria: tuple[AnyCriterion, ...] = Field(
-        min_length=1, max_length=MAX_CRITERIA, description="About the report."
+        (), max_length=MAX_CRITERIA, description="About the report."
     )
     process: tuple[ProcessCriterion, ...] = Field(
         (), max_length=MAX_CRITERIA, description="About the writer's tool calls."
@@ -63,6 +64,17 @@ class Rubric(Spec):
         None, description="Out of 5 x the sum of the weights. Default: 70% of that."
     )
     guidance: str = Field("", description="Background for the writer and the judge. Not graded.")
+    verify: bool = Field(
+        False,
+        description="Add the fact checks outside a run too, as in `signoff grade`. In a run, the "
+        "deployment's `verify` decides.",
+    )
+
+    @model_validator(mode="after")
+    def _asks_something(self) -> Self:
+        if not self.all_criteria:
+            raise mistake("a rubric needs at least one criterion.", at=("criteria",))
+        return self
 
     @model_validator(mode="after")
     def _ids_are_unique(self) -> Self:
@@ -92,6 +104,11 @@ class Rubric(Spec):
     def needs_judge(self) -> bool:
         return any(criterion.needs_judge for criterion in self.all_criteria)
 
+    @property
+    def uses_judge(self) -> bool:
+        """It needs one, or could put an open figure or name to one."""
+        return self.needs_judge or any(isinstance(c, FactCheck) for c in self.criteria)
+
     def extended(self, criteria: tuple[Criterion, ...]) -> "Rubric":
         """This rubric with a category's own criteria added."""
         return Rubric(**{**dict(self), "criteria": self.criteria + criteria})
@@ -117,3 +134,7 @@ class Rubric(Spec):
         if self.guidance:
             lines.append(f"\n{self.guidance}")
         return "\n".join(lines)
+
+
+# That of a deployment which names none.
+NO_RUBRIC = Rubric.model_construct()

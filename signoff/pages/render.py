@@ -13,8 +13,16 @@ from signoff.core.secrets import redact
 from signoff.core.text import clean, plural
 
 _TONES = {
-    "good": ("pass", "satisfied", "delivered"),
-    "bad": ("fail", "failed", "escalated", "undelivered", "needs_revision", "interrupted"),
+    "good": ("pass", "satisfied", "delivered", "backed"),
+    "bad": (
+        "fail",
+        "failed",
+        "escalated",
+        "undelivered",
+        "needs_revision",
+        "interrupted",
+        "unbacked",
+    ),
     "warn": ("ungraded", "held", "waiting", "running"),
 }
 

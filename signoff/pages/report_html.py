@@ -1,13 +1,16 @@
-"""A draft as HTML in which nothing runs or loads, and each mark leads to its proof."""
+"""A draft as HTML in which nothing runs or loads, and each sentence and mark opens its proof."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup, escape
 
 from signoff.core.draft import Draft, tree
 from signoff.core.draft.words import plain_text
+from signoff.core.verdict import SentenceProof
 from signoff.pages.proof import Panel, is_web
+from signoff.pages.render import render
+from signoff.pages.sentences import Placer, Spans, by_figure
 
 # A table with more columns would hide its last, which tends to hold the marks, on a phone.
 _COLUMNS_ON_A_PHONE = 3
@@ -20,18 +23,31 @@ class Report:
     panels: Mapping[int, Panel]
     # Those that no mark leads to, such as a plain link's.
     unmarked: list[Panel]
+    # Sentences that are not shown as such, with their evidence.
+    unplaced: list[Markup]
 
 
-def report_html(text: str, panels: Mapping[int, Panel]) -> Report:
-    renderer = _Renderer(panels)
+def report_html(
+    text: str, panels: Mapping[int, Panel], sentences: Sequence[SentenceProof] = ()
+) -> Report:
+    renderer = _Renderer(panels, sentences)
     html = renderer.all(Draft.parse(text).tree)
-    return Report(html, panels, [panel for n, panel in panels.items() if n not in renderer.marked])
+    unmarked = [panel for n, panel in panels.items() if n not in renderer.marked]
+    return Report(html, panels, unmarked, renderer.unplaced())
 
 
 class _Renderer:
-    def __init__(self, panels: Mapping[int, Panel]) -> None:
+    def __init__(self, panels: Mapping[int, Panel], sentences: Sequence[SentenceProof]) -> None:
         self.marked: set[int] = set()
         self._panels = panels
+        self._sentences = sentences
+        self._placer = Placer(sentences)
+
+    def unplaced(self) -> list[Markup]:
+        return [
+            self._sentence((tree.Text(self._sentences[n].text),), n) + self._evidence(n)
+            for n in self._placer.unplaced
+        ]
 
     def all(self, nodes: Iterable[tree.Block | tree.Span]) -> Markup:
         return Markup().join(map(self._one, nodes))
@@ -39,9 +55,9 @@ class _Renderer:
     def _one(self, node: tree.Block | tree.Span) -> Markup:
         match node:
             case tree.Heading():
-                return _tag(f"h{node.level}", self.all(node.children)) + "\n"
+                return _tag(f"h{node.level}", self._prose(node)) + "\n"
             case tree.Paragraph():
-                return _tag("p", self.all(node.children)) + "\n"
+                return _tag("p", self._prose(node)) + "\n"
             case tree.SourceEntry():
                 return _tag("p", self.all(node.children), {"class": "entry"}) + "\n"
             case tree.Quote():
@@ -58,6 +74,29 @@ class _Renderer:
                 return Markup("<hr>\n")
             case _:
                 return self._span(node)
+
+    def _prose(self, node: tree.Heading | tree.Paragraph) -> Markup:
+        parts = self._placer.divide(node.children, node.line)
+        return Markup().join(self._sentence(spans, n) + self._evidence(n) for spans, n in parts)
+
+    def _sentence(self, spans: Spans, n: int | None) -> Markup:
+        if n is None:
+            return self.all(spans)
+        words = Markup().join(
+            _tag("span", self.all(part), {"class": f"fact {fact.state}"})
+            if fact
+            else self.all(part)
+            for part, fact in by_figure(spans, self._sentences[n])
+        )
+        standing = self._sentences[n].standing
+        return _tag("label", words, {"for": f"sentence-{n}", "class": f"sentence {standing}"})
+
+    def _evidence(self, n: int | None, *, named: bool = False) -> Markup:
+        """A checkbox opens it, which needs no script and adds nothing to the browser's history."""
+        if n is None:
+            return Markup()
+        switch = Markup('<input type="checkbox" class="opens" id="sentence-{}">').format(n)
+        return switch + Markup(render("evidence.html", sentence=self._sentences[n], named=named))
 
     def _span(self, span: tree.Span) -> Markup:
         match span:
@@ -87,8 +126,8 @@ class _Renderer:
 
     def _item(self, item: tree.Item) -> Markup:
         match item.children:
-            case (tree.Paragraph(children=opening), *rest):
-                content = self.all(opening) + "\n" + self.all(rest)
+            case (tree.Paragraph() as opening, *rest):
+                content = self._prose(opening) + "\n" + self.all(rest)
             case _:
                 content = self.all(item.children)
         return _tag("li", content, {"value": item.number})
@@ -102,15 +141,19 @@ class _Renderer:
         return _tag("div", _tag("table", head + body, {"class": stack}), {"class": "scroll"})
 
     def _row(self, name: str, row: tree.Row, labels: Iterable[str | None]) -> Markup:
+        """A cell is too narrow for its evidence, which opens in a row below."""
+        divided = [list(self._placer.divide(cell.children, row.line)) for cell in row.children]
         cells = (
             _tag(
                 name,
-                self.all(cell.children),
+                Markup().join(self._sentence(spans, n) for spans, n in parts),
                 {"style": f"text-align:{cell.align}" if cell.align else None, "data-label": label},
             )
-            for cell, label in zip(row.children, labels, strict=True)
+            for cell, parts, label in zip(row.children, divided, labels, strict=True)
         )
-        return _tag("tr", Markup("\n").join(cells)) + "\n"
+        evidence = Markup().join(self._evidence(n, named=True) for its in divided for _, n in its)
+        below = _tag("tr", _tag("td", evidence, {"colspan": len(divided)}), {"class": "below"})
+        return _tag("tr", Markup("\n").join(cells)) + (below if evidence else "") + "\n"
 
 
 def _tag(name: str, content: str, attributes: Mapping[str, object] | None = None) -> Markup:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from signoff.core.draft import Draft
 from signoff.core.loop import best
 from signoff.core.outcome import Result
 from signoff.ledger import rounds
@@ -11,6 +12,7 @@ from signoff.pages.changes import changed_passages
 from signoff.pages.proof import panels
 from signoff.pages.render import render
 from signoff.pages.report_html import report_html
+from signoff.pages.sentences import readers_view
 from signoff.pages.transcript import transcript
 
 
@@ -47,9 +49,12 @@ def full_page(run: RunRecord, *, overview: bool = False) -> str:
 def _report(run: RunRecord, *, for_readers: bool) -> dict[str, Any]:
     row, attempt = run.row, run.best()
     text = attempt.text if attempt else ""
+    sentences = attempt.verdict.sentences if attempt else ()
+    draft = Draft.parse(text)
+    shown = [readers_view(sentence, draft) if for_readers else sentence for sentence in sentences]
     return {
         "run": row,
         "best": attempt,
-        "report": report_html(text, panels(text, run.snapshots(), for_readers=for_readers)),
+        "report": report_html(text, panels(text, run.snapshots(), for_readers=for_readers), shown),
         "passed": row.result is Result.SATISFIED,
     }

@@ -90,7 +90,7 @@ class DeploymentSync:
 
     def _version(self, file: Path, plan: Plan | None) -> object:
         with suppress(OSError):
-            files = [file, Path(plan.rubric_file.path)] if plan else [file]
+            files = [file, plan.deployment.rubric or file] if plan else [file]
             return [(self._workspace.root / path).stat().st_mtime_ns for path in files]
         return None
 

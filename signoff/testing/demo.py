@@ -33,8 +33,6 @@ _REVIEW = """\
 
 _RUBRIC = """\
 criteria:
-  - {id: citations, check: citations}
-  - {id: figures, check: figures}
   - {id: sections, check: sections, sections: [Pricing, Customers, Latest move, Criticism]}
   - {id: criticism, judge: Reports a criticism from someone other than the company.}
   - {id: fresh, check: freshness, days: 90, share: 0.6, weight: 2}

@@ -4,16 +4,21 @@ import json
 import re
 from collections.abc import Callable
 
+from signoff.core.draft.sentences import split
+from signoff.core.passages import ranked
+from signoff.core.quotes import count_words
 from signoff.testing.replies import Block, fenced_in, prompt_of
 
 # What a model proposes when it is asked to draft a rubric.
 PROPOSED = {"id": "specific", "judge": "Names the company that it is about."}
+# No more words than this, with no full stop, are taken for a heading that states nothing.
+_LABEL_WORDS = 4
 
 
 def judge(failing: Callable[[str, str], bool] = lambda id, draft: False) -> Callable[[Block], str]:
     """Answers whatever it is asked on real evidence, and passes all but what `failing` picks.
 
-    `failing` gets a criterion's id and what is judged: the draft, one claim, or the tool calls.
+    `failing` gets a criterion's id and what is judged: the draft, one sentence, or the tool calls.
     """
 
     def reply(request: Block) -> str:
@@ -35,30 +40,41 @@ def findings_for(
     """Sound findings, for a test to send as they are or to spoil."""
     findings = []
     for name, question in questions_in(request).items():
-        criterion, subject, quotable = _case(request, name, question)
+        criterion, subject, quotes = _case(request, name, question)
         failed = failing(criterion, subject)
-        findings.append(
-            {
-                "id": name,
-                "evidence": [" ".join(max(quotable.splitlines(), key=len).split()[:12])],
-                "reason": f"Scripted to {'fail' if failed else 'pass'}.",
-                "passed": not failed,
-                "score": 2 if failed else 5,
-            }
-        )
+        finding = {
+            "id": name,
+            "evidence": quotes,
+            "reason": f"Scripted to {'fail' if failed else 'pass'}.",
+            "passed": not failed,
+            "score": 2 if failed else 5,
+        }
+        findings.append(finding if quotes else finding | {"opinion": True})
     return findings
 
 
-def _case(request: Block, name: str, question: str) -> tuple[str, str, str]:
-    """The criterion's id, what is judged, and the text to quote from."""
+def _case(request: Block, name: str, question: str) -> tuple[str, str, list[str]]:
+    """The criterion's id, what is judged, and the evidence for it."""
     for kind in ("draft", "call", "rubric"):
         if text := "\n".join(fenced_in(request, kind)):
-            return name, text, text
+            return name, text, [_opening(max(text.splitlines(), key=len), 12)]
     claim, _, addresses = question.rpartition(" (cites: ")
+    claim = claim.partition(" (under: ")[0]
     shown = re.findall(
-        r'<((?:passage|source)-\w{8}) address="([^"]*)"[^>]*>\n(.*?)\n</\1>',
-        prompt_of(request),
-        re.S,
+        r'<(passage-\w{8}) address="([^"]*)"[^>]*>\n(.*?)\n</\1>', prompt_of(request), re.S
     )
-    excerpts = [text for _, address, text in shown if f" {address} " in f" {addresses[:-1]} "]
-    return name.rpartition(".")[0], claim.partition(" (under: ")[0], "\n".join(excerpts)
+    lines = [
+        line[start:end]
+        for _, address, text in shown
+        if f" {address} " in f" {addresses[:-1]} "
+        for line in text.splitlines()
+        for start, end in split(line)
+        if count_words(line[start:end]) > 2 or any(map(str.isdigit, line[start:end]))
+    ]
+    is_label = count_words(claim) <= _LABEL_WORDS and claim[-1].isalpha()
+    best = [lines[at] for at, _ in ranked(claim, lines)] or sorted(lines, key=len, reverse=True)
+    return name.rpartition(".")[0], claim, [] if is_label else [_opening(b, 20) for b in best[:1]]
+
+
+def _opening(line: str, words: int) -> str:
+    return " ".join(line.split()[:words])

@@ -79,7 +79,14 @@ class Deployment(Spec):
     """A file in `deployments/`, whose name is the deployment's name."""
 
     task: Words = Field(description="What to write. The writer and the grader both see it.")
-    rubric: Words = Field(description="The path of a YAML or Markdown rubric.")
+    rubric: Words | None = Field(
+        None, description="The path of a YAML or Markdown rubric, for what `verify` does not check."
+    )
+    verify: bool = Field(
+        True,
+        description="Where a run reads anything, add the blocking checks `citations`, `figures`, "
+        "`names` and `support`, unless the rubric lists them. `false` grades by the rubric alone.",
+    )
     schedule: Schedule | None = Field(None, description="Without one, it runs only when asked.")
     after: str | None = Field(None, description="Run whenever this other deployment delivers.")
     period: PeriodLength | None = Field(
@@ -152,6 +159,14 @@ class Deployment(Spec):
     def _specialists_can_be_told_apart(self) -> Self:
         if len(self.team) < len(self.specialists):
             raise mistake("two specialists have the same name. Rename one.", at=("specialists",))
+        return self
+
+    @model_validator(mode="after")
+    def _something_is_checked(self) -> Self:
+        if not self.verify and not self.rubric:
+            raise mistake(
+                "nothing would be checked. Add a `rubric`, or remove this.", at=("verify",)
+            )
         return self
 
     @model_validator(mode="after")

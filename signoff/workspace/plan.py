@@ -43,7 +43,9 @@ class Plan:
                 raise yaml_file.error_at(text, file, at, f"there is no file {path}.", fix)
             return path
 
-        rubric_file = RubricFile.read(existing(deployment.rubric, "rubric"), root)
+        rubric_file = RubricFile.read(
+            deployment.rubric and existing(deployment.rubric, "rubric"), root
+        )
         runbook = "\n\n".join(
             read_text(root / existing(path, "writer", "runbook", index), path)
             for index, path in enumerate(deployment.writer.runbook)

@@ -31,7 +31,7 @@ def _parts(plan: Plan) -> dict[str, list[object]]:
     ]
     criteria = [category["criteria"] for category in keys["categories"].values()]
     return {
-        "rubric": [plan.rubric_file.rubric.model_dump(mode="json"), criteria],
+        "rubric": [plan.rubric_file.rubric.model_dump(mode="json"), criteria, keys["verify"]],
         "instructions": [keys["task"], told, plan.runbook],
         "tools": [writers, keys["guardrails"]],
         "sources": [keys["sources"]],

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from signoff.grading.mutations import INVENTIONS, OVERSTATEMENT
 from signoff.testing.judge import PROPOSED, judge
 from signoff.testing.replies import prompt_of
 from tests.sandbox import signoff, signoff_json
@@ -86,7 +87,9 @@ def test_a_drafted_rubric_is_code_checks_that_the_example_passes(good):
     checks = {entry["check"] for entry in signoff_json("rubric", "show", "r.yaml")["criteria"]}
     assert checks == {"sections", "citations", "figures", "cited", "length", "banned_phrases"}
     assert "good.md passes r.yaml" in result.stderr
-    assert signoff_json("rubric", "test", "r.yaml", good)["let_through"] == ["swapped citation"]
+    assert signoff_json("rubric", "test", "r.yaml", good)["let_through"] == [
+        *("swapped citation", "uncited invention", "overstated headline")
+    ]
     assert signoff("rubric", "draft", good, "--out", "r.yaml").exit_code == 2
 
 
@@ -106,7 +109,8 @@ def test_a_rubber_stamp_is_shown_to_be_one(good, site):
 
     through = [line for line in result.stdout.splitlines() if line.startswith("Let through")]
     assert [line.split(": ")[1].split(".")[0] for line in through] == [
-        *("changed figure", "dropped section", "swapped citation", "hedge")
+        *("changed figure", "dropped section", "swapped citation", "hedge"),
+        *("uncited invention", "overstated headline"),
     ]
     assert result.exit_code == 1
     assert sorted(r.path for r in site.requests if r.path != "/robots.txt") == ["/news", "/pricing"]
@@ -116,14 +120,21 @@ def test_a_sharp_rubric_lets_nothing_through(claude, good):
     def reply(request):
         prompt = prompt_of(request)
         wrong = [line for line in prompt.splitlines() if ("Lisbon" in line) != ("/news)" in line)]
-        return judge(lambda id, claim: any(claim in w and "(cites" in w for w in wrong))
+        planted = (*INVENTIONS, f"Acme{OVERSTATEMENT}")
+        swapped = [line for line in wrong if "(cites: http" in line]
+        return judge(
+            lambda id, claim: claim in planted or any(f": {claim} (" in s for s in swapped)
+        )
 
     signoff("rubric", "draft", good, "-o", "r.yaml")
     claude.judge.replies = [reply]
 
     result = signoff("rubric", "test", "r.yaml", good, "--json")
 
-    assert {fault["status"] for fault in json.loads(result.stdout)["faults"]} == {"caught"}
+    assert {fault["status"] for fault in json.loads(result.stdout)["faults"]} == {
+        "caught",
+        "not_planted",
+    }
     assert result.exit_code == 0
 
 
@@ -169,3 +180,15 @@ def test_a_bad_case_names_its_line_before_any_call(claude):
 
     assert (result.exit_code, result.stderr[:20]) == (2, "cases.jsonl:2: label")
     assert claude.judge.requests == []
+
+
+def test_calibrate_shows_the_judge_a_whole_page(claude):
+    page = [f"Line {n} tells of something else." for n in range(400)]
+    case = {"claim": "It has 3 *towers*. All are old.", "evidence": page, "task": "Castle Rock"}
+    Path("cases.jsonl").write_text(json.dumps(case | {"label": "partially_supported"}))
+
+    found = signoff_json("rubric", "calibrate", "cases.jsonl")
+
+    prompt = prompt_of(claude.judge.requests[0])
+    assert found["false_passes"]["count"] == 1
+    assert all(text in prompt for text in (*page, case["claim"], "Castle Rock"))

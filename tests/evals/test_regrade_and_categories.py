@@ -28,7 +28,7 @@ def test_a_regrade_supersedes_on_stored_evidence_and_keeps_both(sandbox, site, c
     result = signoff("regrade", run.id, "--json")
 
     statuses = [criterion["status"] for criterion in json.loads(result.stdout)["criteria"]]
-    assert (result.exit_code, statuses) == (1, ["pass", "pass", "fail"])
+    assert (result.exit_code, statuses) == (1, ["pass", "pass", "fail", *["pass"] * 3])
     assert (site.requests, len(telegram.sent), run.row.status) == ([], sent, "delivered")
     assert [verdict.result for _, verdict in run.verdicts()] == ["satisfied", "needs_revision"]
     assert (card()["totals"]["successes"], card()["failing"][0]["id"]) == (0, "no-team")
@@ -74,8 +74,8 @@ def test_what_is_new_in_the_sources_routes_a_run_to_its_own_criteria(sandbox, si
     assert (first.row.category, second.row.category) == ("pricing", "hiring")
     assert jobs["judge"] in prompt_of(claude.writer.requests[-1])
     assert jobs["judge"] in sandbox.ledger.rubric(second.row.rubric_hash).text
-    assert [f.id for f in second.best().verdict.findings] == ["citations", "priced", "jobs"]
-    assert signoff_json("regrade", second.id)["criteria"][-1]["id"] == "jobs"
+    assert [f.id for f in second.best().verdict.findings[:3]] == ["citations", "priced", "jobs"]
+    assert signoff_json("regrade", second.id)["criteria"][2]["id"] == "jobs"
     assert signoff_json("export", "--category", "hiring")[0]["tags"] == ["people"]
 
 

@@ -30,7 +30,7 @@ def test_the_example_catches_a_wrong_count_and_an_omission_and_then_rests(sandbo
     run = sandbox.run("data-quality")
 
     failed = [[f.id for f in attempt.verdict.marked("fail")] for attempt in run.attempts()]
-    assert (run.row.status, failed) == ("delivered", [["figures", "complete"], []])
+    assert (run.row.status, failed) == ("delivered", [["complete", "figures"], []])
     prompts = [prompt_of(r) for r in claude.writer.requests + claude.judge.requests]
     assert not any(cell in prompt for prompt in prompts for cell in ("shiped", "MUG-01", "10001"))
     again = sandbox.run("data-quality")

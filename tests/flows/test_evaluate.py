@@ -40,7 +40,7 @@ def test_trials_run_at_once_pay_their_own_way_and_send_nothing(sandbox, claude, 
     assert (code, tallies(report)) == (0, {"default": (3, 3)})
     assert report["pass_hat_k"] == {"1": 1, "2": 1, "3": 1}
     assert report["cost_per_pass"] == pytest.approx(report["cost_usd"] / 3, abs=1e-6)
-    assert (len(claude.writer.requests), len(claude.judge.requests)) == (3, 3)
+    assert (len(claude.writer.requests), len(claude.judge.requests)) == (3, 3 * 2)
     assert telegram.sent == [] and not (sandbox.root / "out").exists()
     assert signoff_json("runs") == []
     assert len(signoff_json("runs", "--eval", report["eval_id"])) == 3

@@ -1,6 +1,7 @@
 import json
 import re
 
+from signoff.ledger.tables import ModelCall
 from signoff.testing.messages import API_KEY
 from signoff.testing.replies import Says, edits, error, fenced_in, prompt_of, text, thinking
 from signoff.testing.telegram import TOKEN, refusal
@@ -45,7 +46,7 @@ def test_the_cap_ends_the_loop_and_the_last_round_is_announced(sandbox, claude, 
     assert result.exit_code == 1
     assert json.loads(result.stdout)["result"] == "max_iterations_reached"
     feedback = prompt_of(claude.writer.requests[-1])
-    assert "Criteria 1/2. Citations 0/1 verified." in feedback
+    assert "Criteria 4/5. Citations 0/1 verified." in feedback
     assert "last round" in feedback
     assert "citations" in telegram.text_to(OWNER)
     assert telegram.sent_to(READERS) == []
@@ -100,10 +101,14 @@ def test_the_grader_never_sees_instructions_thinking_asides_or_old_drafts(sandbo
         Says([thinking("MARK-THINKING"), text(f"MARK-ASIDE Fixed it!\n{sandbox.draft()}")]),
     ]
 
-    assert sandbox.run().best().text == sandbox.draft()
+    run = sandbox.run()
 
-    first, last = (json.dumps(request) for request in claude.judge.requests)
-    assert re.findall(r"MARK-\w+", first) == ["MARK-OLD"]
+    assert run.best().text == sandbox.draft()
+    calls = run.rows(ModelCall, ModelCall.step == "grade-1")
+    requests = [json.dumps(request) for request in claude.judge.requests]
+    first, last = "".join(requests[: len(calls)]), "".join(requests[len(calls) :])
+    assert set(re.findall(r"MARK-\w+", first)) == {"MARK-OLD"}
+    assert last
     assert "MARK-" not in last
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from signoff.core.draft import Draft
-from signoff.grading.mutations import DEAD_PATH, GUESS, PLANTERS
+from signoff.grading.mutations import DEAD_PATH, GUESS, INVENTIONS, OVERSTATEMENT, PLANTERS
 from tests.grading.judging import DRAFT, NEWS, PRICING
 
 
@@ -40,3 +40,29 @@ def test_an_inline_link_is_swapped_for_another_page():
     text = f"# A\n\n[Cheap]({PRICING.address}).\n\n[Funded]({NEWS.address}).\n"
 
     assert planted("swapped citation", text)[0] == text.replace(PRICING.address, NEWS.address)
+
+
+PLANS = """\
+# Acme
+
+## Plans
+- Team costs $49 and has had up to 5 seats since March 2024 [1].
+- Pro costs $99, and they plan to raise that [1].
+
+## Sources
+[1] "Team costs $49" - Pricing - https://acme.example/2024/pricing
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("swapped subject", [("- Team", "- Pro"), ("- Pro", "- Team")]),
+        ("wrong date", [("March", "August"), ("March 2024", "March 2017")]),
+        ("lost qualifier", [("up to ", ""), ("plan to", "managed to")]),
+        ("uncited invention", [("Plans\n", f"Plans\n\n{news}\n\n") for news in INVENTIONS]),
+        ("overstated headline", [("# Acme", f"# Acme{OVERSTATEMENT}")]),
+    ],
+)
+def test_the_errors_that_models_make_are_planted(name, changes):
+    assert planted(name, PLANS) == [PLANS.replace(old, new) for old, new in changes]

@@ -1,12 +1,16 @@
 import re
 
 import pytest
+from selectolax.lexbor import LexborHTMLParser as HTMLParser
 
+from signoff.core.draft import Draft
 from signoff.core.snapshot import Snapshot
+from signoff.core.verdict import FactProof, Quote, SentenceProof
 from signoff.ledger.tables import Run
 from signoff.pages.charts import rubric_changes
 from signoff.pages.proof import panels
 from signoff.pages.report_html import report_html
+from signoff.pages.sentences import readers_view
 
 URL = "https://acme.example/pricing"
 PAGE = Snapshot(address=URL, text="Before. Team costs $49 a seat. Pro costs $99 a seat. After.")
@@ -96,3 +100,48 @@ def test_a_source_that_is_cited_often_does_not_swell_the_page():
 
     assert sum(bool(proof.screenshots) for proof in proofs) == 10
     assert all(proof.screenshots or proof.screenshots_in == 1 for proof in proofs)
+
+
+def proved(line, text, figure="", /, **quote):
+    found = Quote(**{"text": "Team costs $49", "address": URL} | quote)
+    place = {"text": figure, "start": text.find(figure), "found": [found]}
+    facts = [FactProof(kind="figure", state="proved", **place)] if figure else []
+    return SentenceProof(line=line, text=text, standing="backed", quotes=[found], facts=facts)
+
+
+def test_each_sentence_and_figure_is_found_across_emphasis_and_marks():
+    draft = "It **rose. Team is $49** a seat [1]. So <b>.\n\n```\nx = 1\n```"
+    texts = [(1, "It rose."), (1, "Team is $49 a seat.", "$49"), (1, "So <b>."), (4, "x = 1")]
+
+    report = report_html(draft, {}, [proved(*text, before="<script>") for text in texts])
+
+    page = HTMLParser(report.html)
+    assert [label.text().strip() for label in page.css("label")] == [
+        "It rose.",
+        "Team is $49 a seat [1].",
+        "So <b>.",
+    ]
+    assert [figure.text() for figure in page.css(".fact")] == ["$49"]
+    assert len(page.css("label + input + .evidence")) == 3
+    assert not page.css("script")
+    assert "x = 1" in report.unplaced[0]
+
+
+def test_a_cell_opens_its_row_and_column_below_its_own_row():
+    cells = [proved(1, "Plan"), proved(3, "$49", "$49", labels=["Team", "Monthly"])]
+
+    page = HTMLParser(report_html("| Plan |\n|-|\n| $49 |", {}, cells).html)
+
+    assert "Team › Monthly" in page.css_first("tbody .below #sentence-1 + .evidence").text()
+
+
+@pytest.mark.parametrize(("private", "seen"), [(False, True), (True, False)])
+def test_readers_get_no_evidence_from_a_private_source_that_the_report_lacks(private, seen):
+    text = "The top customer paid $5M."
+    quote = {"text": "$5,012,345", "labels": ["Globex"], "private": private}
+
+    html = report_html(
+        text, {}, [readers_view(proved(1, text, "$5M", **quote), Draft.parse(text))]
+    ).html
+
+    assert [secret in html for secret in ("012,345", "Globex")] == [seen, seen]

@@ -25,28 +25,37 @@ EXIT_CODES = {"satisfied": 0, "needs_revision": 1, "failed": 3}
 
 @click.command()
 @click.argument("draft", type=Path)
-@click.option("--rubric", "rubric_path", required=True, type=Path, help="YAML or Markdown.")
+@click.option(
+    "--rubric", "rubric_path", type=Path, help="YAML or Markdown. Default: the fact checks."
+)
 @task_option
 @model_option
 @click.option(
     "--as-of",
     type=click.DateTime(["%Y-%m-%d"]),
-    help="The day from which freshness is counted. Default: today.",
+    help="The day on which the report is read. Default: today.",
 )
 @json_option
 def grade(
-    draft: Path, rubric_path: Path, task: str, model: str, as_of: datetime | None, as_json: bool
+    draft: Path,
+    rubric_path: Path | None,
+    task: str,
+    model: str,
+    as_of: datetime | None,
+    as_json: bool,
 ) -> None:
     """Grade the Markdown file DRAFT. A rubric of code checks needs no key or workspace.
 
+    With no rubric it runs `citations`, `figures`, `names` and `support`.
+
     Exits 0 if it passes, 1 if it needs revision, and 3 if it could not be graded, as when
-    the rubric has judge criteria and there is no key.
+    code finds no fault, the judge is needed and there is no key.
     """
     root = root_folder()
     settings = Settings.load(root)
     text, rubric = read_argument(draft), read_rubric(rubric_path)
     judge = None
-    if rubric.needs_judge and settings.anthropic_api_key:
+    if rubric.uses_judge and settings.anthropic_api_key:
         judge = hire_judge(settings, model)
     elif rubric.needs_judge:
         say("Only the code checks run: the judge needs ANTHROPIC_API_KEY.", "yellow", aside=True)

@@ -1,6 +1,7 @@
 import click
 
 from signoff.cli.output import json_option, print_json
+from signoff.grading.verify import in_words
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from signoff.writing.managed.outcome import define_outcome
@@ -12,5 +13,6 @@ from signoff.writing.managed.outcome import define_outcome
 def outcome(name: str, as_json: bool) -> None:
     """Print NAME's task and rubric as a `user.define_outcome` event, for use elsewhere."""
     plan = Plan.load(Workspace(), name)
-    rubric, rounds = plan.rubric_file.rubric, plan.deployment.writer.outcome_iterations
-    print_json(define_outcome(plan.deployment.task, rubric.as_markdown(), rounds))
+    deployment = plan.deployment
+    rubric = in_words(plan.rubric_file.rubric, deployment.verify)
+    print_json(define_outcome(deployment.task, rubric, deployment.writer.outcome_iterations))

@@ -134,7 +134,8 @@ def test(path: Path, good: Path, task: str, model: str, as_json: bool) -> None:
     """
     # A file has no tool calls, so process criteria would leave every copy ungraded.
     read, text, settings = read_rubric(path).without_process(), _example(good), _settings()
-    judge = hire_judge(settings, model) if read.needs_judge else None
+    wants_judge = read.needs_judge or (read.uses_judge and settings.anthropic_api_key)
+    judge = hire_judge(settings, model) if wants_judge else None
     with open_evidence(settings, root_folder(), task) as evidence, _in_time():
         evidence = with_cited_files(text, evidence)
         trial = Trial(text, read, evidence, judge)
@@ -161,7 +162,8 @@ def test(path: Path, good: Path, task: str, model: str, as_json: bool) -> None:
 def calibrate(cases: Path, limit: int | None, model: str, as_json: bool) -> None:
     """Measure the judge's false passes and false fails on the labelled JSONL file CASES.
 
-    Each line has `claim`, `evidence`, and a `label` of supported or unsupported.
+    Each line has `claim`, `evidence`, and a `label` of supported or unsupported. `evidence` is a
+    passage or a whole page, as text or a list of lines. `task` may name the claim's subject.
     """
     labelled = calibration.parse_cases(read_argument(cases), cases)
     chosen, tally = dict(islice(labelled.items(), limit)), Tally()

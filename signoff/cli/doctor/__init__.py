@@ -19,7 +19,8 @@ def examine(workspace: Workspace, names: Sequence[str]) -> Iterator[Answer]:
         try:
             plans.append(plan := Plan.load(workspace, name))
             check_name(plan)
-            yield ok("files", name, f"{plan.file} and {plan.rubric_file.path} are valid.")
+            rest = f"and {plan.deployment.rubric} are" if plan.deployment.rubric else "is"
+            yield ok("files", name, f"{plan.file} {rest} valid.")
         except UserError as mistake:
             yield fail("files", name, mistake)
     try:

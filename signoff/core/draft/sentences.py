@@ -1,12 +1,13 @@
 """The smallest parts of a draft that get a standing."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from signoff.core.draft.parts import Claim
+from signoff.core.draft.words import BETWEEN_CELLS
 
-_CELL_GAP = " | "
 # Abbreviations and ordinals differ by language, and its commonest words give a language away.
 _COMMON_WORDS = {
     "en": "the and of to is for with by on from it",
@@ -65,8 +66,8 @@ def split(text: str) -> list[tuple[int, int]]:
         at = found["start_index"]
         around = f"{text[max(at - 12, 0) : at]}\0{text[at : at + 30]}"
         # A stray "1.", "M." or ")" is part of the sentence beside it.
-        worded = sum(map(str.isalpha, text[starts[-1] : at])) > 1 and _letters(found["text"])
-        if worded and not _GOES_ON.search(around):
+        worded = sum(map(str.isalpha, text[starts[-1] : at])) > 1
+        if worded and any(map(str.isalnum, found["text"])) and not _GOES_ON.search(around):
             starts.append(at)
     ends = [*starts[1:], len(text)]
     spans = ((at, at + len(text[at:end].rstrip())) for at, end in zip(starts, ends, strict=True))
@@ -83,21 +84,12 @@ def _cells(row: Claim) -> Iterator[Sentence]:
     for column, cell in enumerate(row.cells):
         if cell:
             yield Sentence(cell, row.line, row, column, start)
-        start += len(cell) + len(_CELL_GAP)
+        start += len(cell) + len(BETWEEN_CELLS)
 
 
 def _prose(claim: Claim) -> Iterator[Sentence]:
-    """A wrapped paragraph's sentence is on the line that has its first letters."""
-    lines = [_letters(line) for line in claim.source.split("\n")]
-    typed, at = "".join(lines), 0
-    line_of = [number for number, line in enumerate(lines) for _ in line]
+    offsets = [each.offset for each in claim.breaks]
+    lines = [claim.line, *(each.line for each in claim.breaks)]
     for start, end in split(claim.text):
-        opening = _letters(claim.text[start:end])
-        found = typed.find(opening[:8], at)
-        line = line_of[min(max(found, at), len(line_of) - 1)] if line_of else 0
-        yield Sentence(claim.text[start:end], claim.line + line, claim, start=start)
-        at = max(found, at) + len(opening)
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
+        line = lines[bisect_right(offsets, start)]
+        yield Sentence(claim.text[start:end], line, claim, start=start)

@@ -90,17 +90,19 @@ class Citations(Check):
                 if (explained := explained + 1) <= _EXPLAINED:
                     fault = why_not_found(quote, page, evidence.library.snapshots)
             else:
-                fault = _form_fault(citation, citation in needing) or _title_fault(citation, page)
+                fault = _form_fault(citation, page, citation in needing)
+                fault = fault or _title_fault(citation, page)
             if fault:
                 yield f"{citation.label}{'' if citation.numbered else ':'} {fault}"
 
 
 def proofs(
-    draft: Draft, evidence: Evidence, criteria: Iterable[Criterion] = ()
+    draft: Draft, evidence: Evidence, criteria: Iterable[Criterion]
 ) -> tuple[CitationProof, ...]:
-    """What code finds for each citation. The rubric's criteria say if quotes are required."""
+    """What code finds for each citation, if one of the criteria is this check."""
+    if not (checks := [criterion for criterion in criteria if isinstance(criterion, Citations)]):
+        return ()
     pages = evidence.library.open_all(citation.address for citation in draft.citations)
-    checks = (criterion for criterion in criteria if isinstance(criterion, Citations))
     needing = {citation for check in checks for citation in check.needing_quotes(draft)}
     return tuple(
         CitationProof(
@@ -108,7 +110,7 @@ def proofs(
             url=citation.address,
             live=pages[citation.address].live,
             quote=_quote_status(citation.quote, pages[citation.address]),
-            accepted=not _form_fault(citation, citation in needing),
+            accepted=not _form_fault(citation, pages[citation.address], citation in needing),
         )
         for citation in draft.citations
     )
@@ -119,17 +121,23 @@ def _quote_status(quote: str | None, page: Snapshot) -> Literal["match", "not_fo
         return "none"
     if not page.live or not on_page(quote, page):
         return "not_found"
-    return "match" if count_words(quote) >= MIN_WORDS else "none"
+    return "match" if _long_enough(quote, page) else "none"
 
 
-def _form_fault(citation: Citation, needs_quote: bool) -> str:
+def _long_enough(quote: str, page: Snapshot) -> bool:
+    """A calculation or a query may give one value and nothing else."""
+    is_result = page.kind == "tool" and any(map(str.isdigit, quote))
+    return count_words(quote) >= MIN_WORDS or (is_result and quote in page.text.split("\n"))
+
+
+def _form_fault(citation: Citation, page: Snapshot, needs_quote: bool) -> str:
     words = count_words(citation.quote or "")
     if needs_quote and citation.inline:
         return (
             f"The link to {citation.address} comes with no quote. "
             f"Add an entry for it under Sources: [{citation.n}] {ENTRY}"
         )
-    if needs_quote and words < MIN_WORDS:
+    if needs_quote and not _long_enough(citation.quote or "", page):
         fault = "A one-word quote proves nothing" if words else "The entry has no quote"
         return f"{fault}. Copy a phrase from the page that backs the claim, as: {ENTRY}"
     if words > MAX_WORDS:

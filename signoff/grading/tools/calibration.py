@@ -2,27 +2,35 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from signoff.core.document import Document
-from signoff.core.draft import Citation, Claim
+from signoff.core.draft import Draft, Sentence
 from signoff.core.errors import UserError
 from signoff.core.intervals import wilson
+from signoff.core.markup import literal
 from signoff.core.snapshot import Snapshot
-from signoff.grading.checks.support import ask_about
+from signoff.grading.evidence import Evidence
 from signoff.grading.judge import Judge
-from signoff.grading.judged import Sentence
+from signoff.grading.judged import Sentence as Words
 from signoff.grading.questions import Question
+from signoff.grading.sentences.asking import Asker
+from signoff.grading.sentences.statements import Statement
+from signoff.sources.library import Library
 
 _SHAPE = 'Each line is {"claim": "...", "evidence": "...", "label": "supported" or "unsupported"}.'
 
 
 class Case(BaseModel, frozen=True):
-    claim: Sentence
-    evidence: Sentence
-    label: Literal["supported", "unsupported"]
+    claim: Words
+    # A passage, or a whole page as text or as lines.
+    evidence: Words | Annotated[list[str], Field(min_length=1)]
+    # The last two, and `meta.claim_title` for the subject, are as in the WiCE data set.
+    label: Literal["supported", "unsupported", "partially_supported", "not_supported"]
+    task: str = ""
+    meta: dict[str, object] = Field(default_factory=dict)
 
 
 class Errors(BaseModel, frozen=True):
@@ -54,7 +62,7 @@ def parse_cases(text: str, path: Path) -> dict[int, Case]:
                 cases[number] = Case.model_validate_json(line)
         except ValidationError as invalid:
             error = invalid.errors()[0]
-            cause = ": ".join([*map(str, error["loc"]), f"{error['msg']}."])
+            cause = ": ".join([*map(str, error["loc"][:1]), f"{error['msg']}."])
             raise UserError(cause, _SHAPE, file=path, line=number) from None
     if not cases:
         raise UserError("holds no cases.", _SHAPE, file=path)
@@ -68,25 +76,32 @@ def calibrate(cases: dict[int, Case], judge: Judge) -> Calibration:
     answers = {line: heard[question] for line, question in questions.items()}
     ungraded = [answer.reason for answer in answers.values() if answer.status == "ungraded"]
 
-    def errors(label: str, wrong: str) -> Errors:
-        graded = [n for n in cases if cases[n].label == label and answers[n].status != "ungraded"]
+    def errors(supported: bool, wrong: str) -> Errors:
+        labelled = (n for n, case in cases.items() if (case.label == "supported") == supported)
+        graded = [line for line in labelled if answers[line].status != "ungraded"]
         return _errors([line for line in graded if answers[line].status == wrong], len(graded))
 
     return Calibration(
         cases=len(cases),
-        false_passes=errors("unsupported", "pass"),
-        false_fails=errors("supported", "fail"),
+        false_passes=errors(False, "pass"),
+        false_fails=errors(True, "fail"),
         ungraded=len(ungraded),
         why_ungraded=next(iter(ungraded), None),
     )
 
 
 def _question(line: int, case: Case) -> Question:
-    page = Snapshot(
-        address=f"file:page-{line}", kind="text", document=Document.from_text(case.evidence)
+    """The claim is the one cited paragraph of a report, and is asked about whole."""
+    text = case.evidence if isinstance(case.evidence, str) else "\n".join(case.evidence)
+    page = Snapshot(address=f"file:page-{line}", kind="text", document=Document.from_text(text))
+    draft = Draft.parse(f"{literal(case.claim)} [1]\n\n[1]: {page.address}")
+    claim = draft.claims[0]
+    subject = case.task or case.meta.get("claim_title")
+    statement = Statement(
+        (Sentence(claim.text, claim.line, claim),), (str(subject),) if subject else (), ()
     )
-    claim = Claim(" ".join(case.claim.split()), line, "paragraph", (), (1,))
-    return ask_about(f"support.{line}", claim, [(Citation(1, page.address, None, "", line), page)])
+    asker = Asker(draft, Evidence(Library(None, [page]).view()), [statement], lambda *_: ())
+    return asker.question(f"support.{line}", statement)
 
 
 def _errors(lines: Sequence[int], graded: int) -> Errors:

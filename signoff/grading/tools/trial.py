@@ -28,6 +28,11 @@ REMEDIES = {
     "dropped section": "Add `check: sections`, naming each section.",
     "swapped citation": "Add `check: support`.",
     "hedge": "Add `check: banned_phrases` with words such as might and seems.",
+    "swapped subject": "Add `check: figures` and `check: support`.",
+    "wrong date": "Add `check: figures`.",
+    "lost qualifier": "Add `check: figures` and `check: support`.",
+    "uncited invention": "Add `check: names` and `check: support`.",
+    "overstated headline": "Add `check: support`.",
 }
 
 

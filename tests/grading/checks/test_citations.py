@@ -175,3 +175,26 @@ def test_source_mix_falls_back_on_the_task_and_never_guesses():
     page = Snapshot(address="https://linear.app/about")
     assert citing(page, check="source_mix", task="On Linear (linear.app).").status == "pass"
     assert citing(page, check="source_mix").status == "ungraded"
+
+
+def test_an_undated_page_is_current_but_is_no_news():
+    product = Snapshot(address=URL, watched=True)
+
+    assert citing(product, check="freshness", share=1).status == "pass"
+    assert f"{URL} (undated)" in citing(product, check="freshness", days=90, at_least=1).reason
+
+
+@pytest.mark.parametrize(("day", "status"), [("March 2, 2026", "pass"), ("2 May 2024", "fail")])
+def test_an_undated_changelog_is_news_by_the_date_of_the_quoted_entry(day, status):
+    log = Snapshot(address=URL, watched=True, text=f"{day}\nNew plan\nPro costs $499 a month.")
+    draft = f"Pro is new [1].\n\n## Sources\n{GOOD}"
+
+    assert verdict(draft, [log], "freshness", days=90, at_least=1).findings[0].status == status
+
+
+@pytest.mark.parametrize(("result", "status"), [("153", "pass"), ("Order 153 is open", "fail")])
+def test_a_tools_result_that_is_one_number_can_be_quoted(result, status):
+    tool = Snapshot(address="tool:a1", kind="tool", text=result, facts={"input": "180 * 0.85"})
+    draft = 'Refund $153 [1].\n\n## Sources\n[1] "153" - calculate - tool:a1'
+
+    assert verdict(draft, [tool]).findings[0].status == status

@@ -52,7 +52,7 @@ No data: the forum could not be read.
 def test_each_fault_fails_its_own_criterion(old, new, failed):
     rubric = RubricFile.read("rubrics/competitor-scan.yaml", ROOT).rubric
     evidence = Evidence(Library(None, [PAGE]).view(), as_of=date(2027, 1, 4))
-    verdict = grade(BRIEFING.replace(old, new), rubric, evidence)
+    verdict = grade(BRIEFING.replace(old, new), rubric, evidence, verify=True)
     assert [finding.id for finding in verdict.marked("fail")] == failed
-    assert [f.id for f in verdict.marked("ungraded")] == ["specifics", "support", "small-actions"]
+    assert [f.id for f in verdict.marked("ungraded")] == ["specifics", "small-actions", "support"]
     assert (verdict.pass_score, verdict.max_score) == (28, 40)

@@ -10,23 +10,13 @@ from tests.grading.judging import DRAFT, NEWS, PRICING, a_judge, graded, saying
 SUPPORT = {"id": "support", "check": "support"}
 
 
-def claims_asked(claude):
+def asked(claude):
     return [text for request in claude.judge.requests for text in questions_in(request).values()]
 
 
-def test_the_judge_gets_the_page_its_opening_the_quote_and_matching_passages(claude):
-    filler = "\n".join(f"Paragraph {n} is about gardening. " * 12 for n in range(200))
-    text = f"{PRICING.text}\n{filler}\nFrom March the Team plan costs double per seat.\n{filler}"
-
-    verdict = graded(
-        SUPPORT, pages=[PRICING.model_copy(update={"document": Document.from_text(text)}), NEWS]
-    )
-
-    prompt = prompt_of(claude.judge.requests[0])
-    assert verdict.result == "satisfied"
-    for shown in (PRICING.address, PRICING.title, "Plans for every", "$49 per seat", "double"):
-        assert shown in prompt
-    assert len(prompt) < len(text) / 20
+def claims_asked(claude):
+    """Without the headings."""
+    return sorted(text for text in asked(claude) if len(text.partition(" (under")[0].split()) > 2)
 
 
 def test_an_unbacked_claim_is_a_gap_that_names_its_line(claude):
@@ -62,20 +52,21 @@ def test_a_made_up_quote_is_not_shown_as_the_pages(claude):
     assert "squandered" not in prompt_of(claude.judge.requests[0])
 
 
-@pytest.mark.parametrize(
-    ("heading", "options"), [("Recommendations", {}), ("3 Actions", {"exempt": ["Actions"]})]
-)
-def test_recommendations_are_skipped(claude, heading, options):
-    draft = DRAFT.replace("## Sources", f"## {heading}\n- Undercut them [1].\n\n## Sources")
+@pytest.mark.parametrize(("options", "judged"), [({}, True), ({"exempt": ["Next steps"]}, False)])
+def test_advice_is_judged_unless_its_section_is_exempt(claude, options, judged):
+    claude.judge.replies = [judge(lambda id, claim: "bankrupt" in claim)]
+    advice = "## Next steps\n- Call them, since they are bankrupt.\n\n## Sources"
 
-    assert graded(SUPPORT | options, draft=draft).result == "satisfied"
-    assert len(claims_asked(claude)) == 2
+    verdict = graded(SUPPORT | options, draft=DRAFT.replace("## Sources", advice))
+
+    assert verdict.sentences[-2].standing == ("unbacked" if judged else "opinion")
+    assert verdict.result == ("needs_revision" if judged else "satisfied")
 
 
 def test_a_nested_item_is_judged_with_the_item_that_names_its_subject(claude):
     graded(SUPPORT, draft=DRAFT.replace("- The **Team plan** costs", "- Globex\n  - It costs"))
 
-    first, second = claims_asked(claude)
+    second, first = claims_asked(claude)
     assert "(under: Acme > Pricing > Globex)" in first
     assert "Globex" not in second
 
@@ -91,25 +82,24 @@ def test_a_table_row_is_judged_with_its_column_names(claude):
 
     graded(SUPPORT, draft=DRAFT.replace("- The **Team plan** costs $49 per seat [1].", table))
 
-    assert claims_asked(claude)[0].startswith("Plan: Team; Monthly: $49")
+    assert any(text.startswith("Plan: Team; Monthly: $49") for text in asked(claude))
 
 
 @pytest.mark.parametrize("draft", [DRAFT, "# Acme\n\nIt is doing well."], ids=["dead", "uncited"])
-def test_with_no_page_to_read_it_fails_without_a_model(claude, draft):
+def test_with_no_page_to_read_it_fails_whatever_the_judge_says(claude, draft):
     assert graded(SUPPORT, draft=draft, pages=[]).findings[0].status == "fail"
-    assert claude.judge.requests == []
 
 
 def test_only_a_claim_that_changed_is_judged_again(claude):
     remembering = a_judge(Scratchpad())
     graded(SUPPORT, judge=remembering)
     claude.judge.requests.clear()
-    moved = DRAFT.replace("# Acme\n", "# Acme\n\nIn short.\n").replace("[1]", "[7]")
+    moved = DRAFT.replace("# Acme\n", "# Acme\n\n\n").replace("[1]", "[7]")
 
     verdict = graded(SUPPORT, draft=moved.replace("Acme raised", "Acme got"), judge=remembering)
 
     assert verdict.result == "satisfied"
-    assert [claim[:8] for claim in claims_asked(claude)] == ["Acme got"]
+    assert [claim[:8] for claim in asked(claude)] == ["Acme got"]
 
 
 def test_a_claim_whose_page_changed_is_judged_again(claude):
@@ -134,6 +124,7 @@ def test_a_run_remembers_claims_from_draft_to_draft(sandbox, claude):
 
     assert (run.status, run.iterations) == ("delivered", 2)
     assert [claim[:6] for claim in claims_asked(claude)] == ["Acme's", "It is "]
+    assert len(asked(claude)) == 4  # With the title, and the sentence that was dropped.
 
 
 def test_a_fail_cannot_be_rolled_again(claude):

@@ -1,0 +1,1 @@
+"""Giving each sentence, heading and table cell a standing."""

@@ -1,0 +1,157 @@
+"""The question that is put to the judge about one statement."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from signoff.core.draft import Draft, Sentence
+from signoff.core.markup import fenced
+from signoff.core.passages import Index
+from signoff.core.quotes import locate
+from signoff.core.text import digest
+from signoff.core.verdict import Quote
+from signoff.grading import excerpts
+from signoff.grading.evidence import Evidence
+from signoff.grading.facts.fact import WORKINGS_PROMPT, Fact
+from signoff.grading.questions import Answer, OpinionRule, Question
+from signoff.grading.sentences.showing import Page, Pages
+from signoff.grading.sentences.statements import Statement
+
+REPORT, TASK = "report", "task"
+# Of a longer report, a summary is shown the cited statements that are most like it.
+_REPORT_STATEMENTS = 80
+
+_INSTRUCTIONS = f"""\
+You check a report against its sources. Each criterion is one sentence, heading or table row. \
+"under" and "after" only tell you what it refers to; do not check them. Use only the task, today's \
+date and the passages at the addresses that it cites, never your own knowledge. The address \
+"report" holds the report's cited sentences, which a summary or headline may rest on.
+
+Pass it if every fact in it is stated or plainly follows. Rewording, translating, rounding, \
+arithmetic and fair summary are fine. Give a quote for each fact, in the source's language.
+
+Fail it, and say what the source says, if:
+- a fact is missing or contradicted, or is about another subject or time;
+- it overstates: it drops "up to", "plans to" or a condition, or turns some into all;
+- it calls something new or recent, and nothing dates it so;
+- it takes a value from a third party or an old page, while the subject's own site or a newer page \
+(see the "other" tags too) gives a different value for the same thing, and it does not say so.
+
+If it states no fact (a label, a topic heading, advice, a view, or a true note on what the sources \
+leave out), pass it with no evidence and add "opinion": true. A fact inside advice or a heading \
+still needs a quote.
+
+{WORKINGS_PROMPT}"""
+
+# A sentence's facts, given the judge's answer if there is one yet.
+FactsOf = Callable[[Sentence, Answer | None], Sequence[Fact]]
+
+
+class Asker:
+    def __init__(
+        self, draft: Draft, evidence: Evidence, statements: Sequence[Statement], facts: FactsOf
+    ) -> None:
+        self._draft, self._evidence, self._facts = draft, evidence, facts
+        opened = evidence.library.open_all(citation.address for citation in draft.citations)
+        read = [*opened.values(), *evidence.library.snapshots]
+        pages = {snapshot.address: Page(snapshot) for snapshot in read if snapshot.live}
+        self._pages = {written: pages[s.address] for written, s in opened.items() if s.live}
+        self._cited = Pages(list(dict.fromkeys(self._pages.values())))
+        self._read = Pages([pages[address] for address in sorted(pages)])
+        self._premises = [statement for statement in statements if statement.covered]
+
+    def cited_by(self, statement: Statement) -> list[Page]:
+        """The live pages that its block cites."""
+        cited = (self._pages.get(c.address) for c in self._draft.cited_by(statement.claim))
+        return list(dict.fromkeys(filter(None, cited)))
+
+    def question(self, name: str, statement: Statement) -> Question:
+        """Its key holds no line or mark number, so an edit elsewhere leaves its answer standing."""
+        facts = [fact for sentence in statement.sentences for fact in self._facts(sentence, None)]
+        query = " ".join([statement.text, *statement.under[-1:], *statement.after[-1:]])
+        cited, occasion = self.cited_by(statement), excerpts.occasion(self._evidence)
+        own = [text for page in cited for text in self._shown(page, statement, query, facts)]
+        if cited and any(map(str.isdigit, statement.text)):
+            own += self._read.rivals(statement.text, statement.under, cited)
+        addresses = [page.snapshot.address for page in cited]
+        around = [] if cited else self._uncited(statement, query, facts)
+        if not statement.covered and self._premises:
+            around.append(self._report(query))
+            addresses.append(REPORT)
+        if not cited:
+            addresses += dict.fromkeys(page.snapshot.address for page in self._pages.values())
+        if not addresses and self._evidence.task:
+            around.append(fenced("passage", self._evidence.task, address=TASK))
+            addresses.append(TASK)
+        doubtful = _listed([fact for fact in facts if fact.state == "open"])
+        notes = f"{statement.context}{f' (open: {doubtful})' * bool(doubtful)}"
+        return Question(
+            name,
+            f"{statement.text} {notes} (cites: {' '.join(addresses)})",
+            _INSTRUCTIONS,
+            (*occasion, *own, *around),
+            lambda quote: self.find(quote, statement) is not None,
+            key=digest([statement.text, statement.under, statement.after[-1:], occasion, own]),
+            opinion=_opinion_rule(statement, facts),
+            takes_values=True,
+            doubts=lambda answer: self._doubts(statement, answer),
+        )
+
+    def find(self, quote: str, statement: Statement) -> Quote | None:
+        """Where a quote stands, among the texts that this statement may rest on."""
+        pages = self.cited_by(statement) or self._pages.values()
+        if found := next(filter(None, (page.find(quote) for page in pages)), None):
+            return found
+        if not statement.covered and self.premises(quote):
+            return Quote(text=quote, address=REPORT)
+        if locate(quote, self._evidence.task):
+            return Quote(text=quote, address=TASK, private=True)
+        return None
+
+    def premises(self, quote: str) -> list[Statement]:
+        """The cited statements that hold this quote."""
+        holds = (s for s in self._premises if locate(quote, s.text) or f"{quote} " in f"{s.text} ")
+        return list(holds)
+
+    def _shown(self, page: Page, statement: Statement, query: str, facts: list[Fact]) -> list[str]:
+        citations = self._draft.cited_by(statement.claim)
+        quotes = [c.quote for c in citations if c.quote and self._pages.get(c.address) is page]
+        proofs = (p for fact in facts for p in fact.proofs if p.address == page.snapshot.address)
+        return page.shown(query, [*quotes, *(proof.text[:200] for proof in proofs)])
+
+    def _uncited(self, statement: Statement, query: str, facts: list[Fact]) -> list[str]:
+        """The pages that are cited beside it or hold its figures, and what matches in the rest."""
+        beside = [s for s in self._premises if s.claim.headings == statement.claim.headings]
+        pages = [page for other in beside for page in self.cited_by(other)]
+        proving = {p.address for fact in facts if fact.kind == "figure" for p in fact.proofs}
+        pages = [] if statement.claim.kind in ("heading", "header") else pages
+        pages += [page for page in self._pages.values() if page.snapshot.address in proving]
+        whole = (self._shown(page, statement, query, facts) for page in dict.fromkeys(pages))
+        return [*(text for shown in whole for text in shown), *self._cited.matching(query)]
+
+    def _report(self, query: str) -> str:
+        shown = self._premises
+        if len(shown) > _REPORT_STATEMENTS:
+            best = [at for at, _ in self._premise_index.ranked(query)] or range(len(shown))
+            shown = [shown[at] for at in sorted(best[:_REPORT_STATEMENTS])]
+        return fenced("passage", "\n".join(s.text for s in shown), address=REPORT)
+
+    @cached_property
+    def _premise_index(self) -> Index:
+        return Index([statement.text for statement in self._premises])
+
+    def _doubts(self, statement: Statement, answer: Answer) -> str:
+        facts = (fact for sentence in statement.sentences for fact in self._facts(sentence, answer))
+        if still_open := _listed([fact for fact in facts if fact.state == "open"]):
+            return f"code could not confirm {still_open}: give a working for each, or fail it"
+        return ""
+
+
+def _opinion_rule(statement: Statement, facts: Sequence[Fact]) -> OpinionRule:
+    """A figure from a source is a fact. Any other may be a target that the writer proposes."""
+    if statement.covered and any(fact.kind == "figure" and fact.proofs for fact in facts):
+        return "never"
+    return "if_said" if statement.marked else "always"
+
+
+def _listed(facts: Sequence[Fact]) -> str:
+    return ", ".join(dict.fromkeys(f'"{fact.text}"' for fact in facts))

@@ -1,0 +1,50 @@
+"""The fact checks that a report gets whatever its rubric lists."""
+
+from typing import ClassVar
+
+from signoff.core.draft import Draft
+from signoff.grading.checks.citations import Citations
+from signoff.grading.checks.figures import Figures
+from signoff.grading.checks.names import Names
+from signoff.grading.checks.support import Support
+from signoff.grading.criterion import Criterion
+from signoff.grading.evidence import Evidence
+from signoff.grading.rubric import NO_RUBRIC, Rubric
+
+_CHECKS: tuple[type[Criterion], ...] = (Citations, Figures, Names, Support)
+
+
+class _Uncited(Support):
+    needs_citations: ClassVar[bool] = False
+
+
+def with_fact_checks(rubric: Rubric, checks: tuple[type[Criterion], ...] = _CHECKS) -> Rubric:
+    """Each is added as a blocking criterion, unless the rubric lists that check itself."""
+    ids, added = {criterion.id for criterion in rubric.all_criteria}, []
+    for check in checks:
+        if not any(isinstance(criterion, check) for criterion in rubric.criteria):
+            name = check.model_fields["check"].default
+            while name in ids:
+                name = f"verify-{name}"
+            added.append(check(id=name))
+    return rubric.model_copy(update={"criteria": (*rubric.criteria, *added)})
+
+
+def for_text(rubric: Rubric | None) -> Rubric:
+    """For a report that came from no run."""
+    return with_fact_checks(rubric or NO_RUBRIC) if not rubric or rubric.verify else rubric
+
+
+def in_words(rubric: Rubric, verify: bool) -> str:
+    """For a writer, who is told before anything has been read."""
+    added = with_fact_checks(rubric).criteria[len(rubric.criteria) :] if verify else ()
+    facts = NO_RUBRIC.model_copy(update={"criteria": added}).as_markdown()
+    parts = [rubric.as_markdown(), facts and f"If any source, page or tool is used:\n{facts}"]
+    return "\n\n".join(filter(None, parts))
+
+
+def for_run(rubric: Rubric, draft: Draft, evidence: Evidence) -> Rubric:
+    """A run that read nothing is graded by its rubric alone, or with none, held to its task."""
+    if evidence.library.snapshots or evidence.tool_uses or draft.citations:
+        return with_fact_checks(rubric)
+    return rubric if rubric.all_criteria else with_fact_checks(rubric, (Figures, Names, _Uncited))
