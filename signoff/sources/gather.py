@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
 
 import httpx2
 
@@ -80,12 +79,5 @@ def _findings(parts: list[Snapshot]) -> dict[str, object]:
     """A table that is listed twice is held to the rules of both entries."""
     if parts[0].kind != "table":
         return {}
-    figures = [part.facts["figures"] for part in parts]
-    columns: defaultdict[str, list[float]] = defaultdict(list)
-    for name, numbers in chain.from_iterable(f["columns"].items() for f in figures):
-        columns[name] += numbers
     rules = {rule["text"]: rule for part in parts for rule in part.facts["broken_rules"]}
-    return {
-        "figures": {"table": [n for f in figures for n in f["table"]], "columns": dict(columns)},
-        "broken_rules": list(rules.values()),
-    }
+    return {"broken_rules": list(rules.values())}

@@ -152,7 +152,7 @@ class Source:
         self.text = fold("\n".join(block.text for block in self.blocks))
         self.starts = [0, *accumulate(len(block.text) + 1 for block in self.blocks)]
         # For a table's profile, the table's columns.
-        self.columns: list[str] = list(snapshot.facts.get("figures", {}).get("columns", ()))
+        self.columns: list[str] = list(snapshot.facts.get("profile", {}).get("columns", ()))
 
     @cached_property
     def english(self) -> bool:

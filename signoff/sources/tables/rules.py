@@ -27,7 +27,6 @@ class Outcome:
     columns: tuple[str, ...]
     # What it demands, as in "Column amount must be at least 0".
     demand: str
-    figures: tuple[float, ...] = ()
     # The rows that break it.
     rows: Sequence[int] = ()
     # What breaks it, where that is not rows.
@@ -78,14 +77,14 @@ def _try_rule(rule: Rule, column: Column, as_of: date) -> Iterator[Outcome]:
 
 
 def _try_values(rule: Rule, column: Column) -> Iterator[Outcome]:
-    def outcome(demand: str, passed: "pd.Series[bool]", *figures: float) -> Outcome:
-        return Outcome((column.name,), demand, figures, passed.index[~passed].tolist())
+    def outcome(demand: str, passed: "pd.Series[bool]") -> Outcome:
+        return Outcome((column.name,), demand, passed.index[~passed].tolist())
 
     values = column.values.dropna()
     if rule.min is not None and column.type == "number":
-        yield outcome(f"be at least {written(rule.min)}", values >= rule.min, rule.min)
+        yield outcome(f"be at least {written(rule.min)}", values >= rule.min)
     if rule.max is not None and column.type == "number":
-        yield outcome(f"be at most {written(rule.max)}", values <= rule.max, rule.max)
+        yield outcome(f"be at most {written(rule.max)}", values <= rule.max)
     if (rule.one_of or rule.pattern) and column.type != "text":
         values = values.astype("category").map(written).astype(str)
         values = pd.concat([values, column.misfits]).sort_index()
@@ -110,11 +109,11 @@ def _freshness(column: Column, days: int, as_of: date) -> Outcome:
     past = dates[dates < pd.Timestamp(as_of) + pd.Timedelta(days=2)]
     demand = f"have a date at most {plural(days, 'day')} old"
     if past.empty:
-        return Outcome((column.name,), demand, (days,), fault="it is stale, with no past date")
+        return Outcome((column.name,), demand, fault="it is stale, with no past date")
     # The age stays out of the words, or an unchanged table would read differently each day.
     age = (as_of - (newest := past.max().date())).days
     fault = f"it is stale, with nothing after {newest}" if age > days else ""
-    return Outcome((column.name,), demand, (days, age), fault=fault)
+    return Outcome((column.name,), demand, fault=fault)
 
 
 def _try_schema(reference: str, table: Table, root: Path) -> Iterator[Outcome]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Any
 
 from signoff.core.document import Block, Document
 from signoff.core.snapshot import Snapshot
@@ -10,7 +9,7 @@ from signoff.core.text import plural
 from signoff.sources.source import SourceContext
 from signoff.sources.tables.column import Column
 from signoff.sources.tables.drift import drift_facts
-from signoff.sources.tables.facts import Fact, portion, profile_facts
+from signoff.sources.tables.facts import portion, profile_facts
 from signoff.sources.tables.grid import Heading, grid_blocks, numbers_a_period
 from signoff.sources.tables.options import TableOptions
 from signoff.sources.tables.profile import names_an_identifier, profile_of
@@ -33,12 +32,10 @@ def table_snapshot(
     outcomes = list(try_rules(table, options, around.root, around.as_of))
     broken = [outcome for outcome in outcomes if outcome.broken]
     drift = drift_facts(profile, table.digest, around.baseline(address), around.as_of)
-    facts = [*profile_facts(profile), *_rule_facts(outcomes, table.rows), *drift]
-    facts += map(Fact, table.notes)
-    figures = _figures(facts)
-    blocks = [Block(text=fact.text) for fact in facts]
+    facts = [*profile_facts(profile), *_rule_facts(outcomes, table.rows), *drift, *table.notes]
+    blocks = [Block(text=fact) for fact in facts]
     if options.shows_rows:
-        blocks += _shared_rows(visible, options, broken, figures["columns"])
+        blocks += _shared_rows(visible, options, broken)
     return Snapshot(
         address=address,
         kind="table",
@@ -48,10 +45,9 @@ def table_snapshot(
         facts={
             "profile": asdict(profile),
             "digest": table.digest,
-            "figures": figures,
-            "drift": [asdict(fact) for fact in drift],
+            "drift": [{"text": fact} for fact in drift],
             "broken_rules": [
-                {"columns": o.columns, "rows": len(o.rows), "text": _rule_fact(o, table.rows).text}
+                {"columns": o.columns, "rows": len(o.rows), "text": _rule_fact(o, table.rows)}
                 for o in broken
             ],
             "period": around.period and around.period.stored(),
@@ -61,47 +57,29 @@ def table_snapshot(
     )
 
 
-def _rule_facts(outcomes: Sequence[Outcome], rows: int) -> Iterator[Fact]:
+def _rule_facts(outcomes: Sequence[Outcome], rows: int) -> Iterator[str]:
     if outcomes:
-        broken = sum(outcome.broken for outcome in outcomes)
-        yield Fact(f"The table breaks {plural(broken, 'rule')}.", (broken,))
+        yield f"The table breaks {plural(sum(outcome.broken for outcome in outcomes), 'rule')}."
     for outcome in sorted(outcomes, key=lambda outcome: not outcome.broken):
         yield _rule_fact(outcome, rows)
 
 
-def _rule_fact(outcome: Outcome, rows: int) -> Fact:
+def _rule_fact(outcome: Outcome, rows: int) -> str:
     names = outcome.columns
     subject = f"Column{'s' * (len(names) > 1)} {' and '.join(names)}" if names else "The table"
-    rule, figures = f"{subject} must {outcome.demand}", outcome.figures
+    rule = f"{subject} must {outcome.demand}"
     if outcome.rows:
-        text, *counts = portion(len(outcome.rows), "row", rows)
-        return Fact(f"Broken rule: {rule}, and fails in {text}.", (*figures, *counts), names)
-    if outcome.fault:
-        return Fact(f"Broken rule: {rule}, but {outcome.fault}.", figures, names)
-    return Fact(f"Rule met: {rule}.", figures, names)
+        return f"Broken rule: {rule}, and fails in {portion(len(outcome.rows), 'row', rows)}."
+    return f"Broken rule: {rule}, but {outcome.fault}." if outcome.fault else f"Rule met: {rule}."
 
 
-def _figures(facts: Sequence[Fact]) -> dict[str, Any]:
-    figures: dict[str, Any] = {"table": [], "columns": {}}
-    for fact in facts:
-        lists = [figures["columns"].setdefault(name, []) for name in fact.columns]
-        for numbers in lists or [figures["table"]]:
-            numbers += fact.figures
-    return figures
-
-
-def _shared_rows(
-    table: Table, options: TableOptions, broken: Sequence[Outcome], figures: dict[str, list[float]]
-) -> Iterator[Block]:
-    """The first rows, and some that break each rule. Their numbers are added to `figures`."""
+def _shared_rows(table: Table, options: TableOptions, broken: Sequence[Outcome]) -> Iterator[Block]:
+    """The first rows, and some that break each rule."""
     first = min(table.rows, ROWS_SHOWN, CELLS_SHOWN // len(table.columns))
     if first < table.rows:
         yield Block(text=_FIRST_ROWS)
     examples = (row for outcome in broken for row in outcome.rows[:EXAMPLES_SHOWN])
     shown = sorted({*range(first), *examples})
-    for column in table.columns:
-        if column.type == "number":
-            figures[column.name] += column.values.iloc[shown].dropna().tolist()
     keys = [table.find(name) for name in options.key]
     headings = [_heading(c, any(c is key for key in keys)) for c in table.columns]
     yield from grid_blocks(headings, ([c.cell(row) for c in table.columns] for row in shown))

@@ -82,8 +82,7 @@ PROFILE = Snapshot(
     text="It has 200 rows and 4 duplicate rows.\n"
     "email has 12 nulls (6%).\nunit_price has 30 nulls (15%).",
     facts={
-        "profile": {"rows": 200},
-        "figures": {"table": [200, 4], "columns": {"email": [12, 6], "unit_price": [30, 15]}},
+        "profile": {"rows": 200, "columns": {"email": {}, "unit_price": {}}},
     },
 )
 

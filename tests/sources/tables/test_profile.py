@@ -57,8 +57,6 @@ def test_the_profile_counts_what_is_wrong(tmp_path):
         *(-1, 900, 11.5, 1, 2)
     ]
     assert "Column email has 1 empty cell (14.3%)." in table.text.splitlines()
-    assert 14.3 in table.facts["figures"]["columns"]["email"]
-    assert 900 not in table.facts["figures"]["columns"]["email"]
 
 
 @settings(max_examples=30)

@@ -183,7 +183,7 @@ def test_a_table_listed_twice_keeps_the_findings_of_both_entries(tmp_path):
     table = listed({"key": "id"}, {"rules": [{"column": "n", "min": 4}]})
 
     assert [rule["columns"] for rule in table.facts["broken_rules"]] == [("id",), ("n",)]
-    assert 4 in table.facts["figures"]["columns"]["n"]
+    assert "must be at least 4" in table.text
     assert "different tables" in listed({}, {"missing": ["5"]}).problem
 
 
