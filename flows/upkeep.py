@@ -8,11 +8,14 @@ from typing import Any
 from prefect import State, flow
 from prefect.states import Completed, Failed
 
+from signoff.control.alert import alert
 from signoff.control.discovery import named_server
+from signoff.control.prefect_api import PrefectApi
 from signoff.control.recovery import Repair, due_repairs
-from signoff.control.schedules import keep_in_step
+from signoff.control.schedules import how_it_differs, keep_in_step, rule_of, rules_of
 from signoff.core.errors import UserError
 from signoff.core.secrets import describe
+from signoff.core.text import digest
 from signoff.tasks.step import redacting_errors, step
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
@@ -27,10 +30,7 @@ def upkeep() -> State[Any]:
     workspace = Workspace()
     plans = _sound_plans(workspace)
     if api := named_server():
-        served = api.deployments()
-        for plan in plans:
-            if plan.name in served:
-                keep_in_step(plan, api, served[plan.name])
+        _compare_with_server(workspace, plans, api)
     return _work_through(due_repairs(workspace, plans))
 
 
@@ -42,6 +42,16 @@ def upkeep_with(repairs: Sequence[Repair]) -> None:
         return _work_through(repairs)
 
     found(return_state=True)
+
+
+def _compare_with_server(workspace: Workspace, plans: Sequence[Plan], api: PrefectApi) -> None:
+    """An edit is told of, not put back: this worker's copy of the file may be the one behind."""
+    sound, served = {plan.name: plan for plan in plans}, api.deployments()
+    for name in workspace.deployment_files().keys() & served.keys():
+        keep_in_step(workspace, plan := sound.get(name), api, served[name])
+        if plan and (difference := how_it_differs(plan, served[name])):
+            key = digest([rule_of(plan), rules_of(served[name]), served[name]["parameters"]])
+            alert(workspace, name, f"differs:{key}", f"{name}: {difference}")
 
 
 def _work_through(repairs: Sequence[Repair]) -> State[Any]:

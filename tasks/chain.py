@@ -3,10 +3,12 @@
 from contextlib import suppress
 from typing import Any
 
+from signoff.control.schedules import paused_by_hand
 from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.core.outcome import Status
 from signoff.core.text import digest
+from signoff.ledger import lifecycle
 from signoff.ledger.tables import Run
 from signoff.tasks.context import RunContext
 from signoff.workspace import chains
@@ -21,9 +23,10 @@ def followers(context: RunContext) -> list[tuple[str, str]]:
     for name in chains.followers(context.workspace, context.plan.name):
         # The id comes from this run's, so one delivery starts one run, even after a crash.
         run_id = digest([context.run.id, name])[:12]
-        context.ledger.add_once(
-            Run(id=run_id, deployment=name, heartbeat_at=now(), **_dated(context, name))
-        )
+        run = Run(id=run_id, deployment=name, heartbeat_at=now(), **_dated(context, name))
+        if paused_by_hand(context.workspace, name):
+            run = lifecycle.skipped(run, "It was paused.")
+        context.ledger.add_once(run)
         if context.ledger.find(run_id).row.status is Status.RUNNING:
             due.append((name, run_id))
     return due

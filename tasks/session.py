@@ -13,7 +13,6 @@ from typing import Self
 from prefect import get_run_logger
 from prefect.exceptions import Pause, TerminationSignal
 from prefect.runtime import flow_run
-from sqlalchemy.exc import DBAPIError
 from sqlmodel import col
 
 from signoff.control.alert import alert, ping
@@ -25,6 +24,7 @@ from signoff.core.secrets import describe, redact
 from signoff.core.text import digest
 from signoff.delivery import wording
 from signoff.ledger import lifecycle
+from signoff.ledger.database import LedgerFault
 from signoff.ledger.leases import Lease
 from signoff.ledger.lifecycle import Transition
 from signoff.ledger.record import LeaseLost, RunRecord
@@ -145,7 +145,7 @@ class RunSession:
 
     def _failed(self, error: Exception) -> None:
         # What goes wrong in a process that has been replaced is nobody's concern.
-        with suppress(DBAPIError):
+        with suppress(LedgerFault):
             self.run.confirm()
         row, expected = self.run.row, isinstance(error, UserError)
         self.error = redact(str(error)) if expected else f"Unexpected error. {describe(error)}"

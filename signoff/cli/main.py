@@ -1,5 +1,6 @@
 """The `signoff` command. A command's module is imported only when it runs, to start fast."""
 
+import errno
 import gc
 from importlib import import_module
 
@@ -47,10 +48,12 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Keep": {
         "export": ("export", "Write runs as JSONL or CSV."),
         "outcome": ("outcome", "Print a deployment as an Anthropic outcome."),
+        "backup": ("backup", "Write one consistent copy of the ledger."),
         "prune": ("prune", "Drop old snapshots and transcripts."),
     },
 }
 COMMANDS = {name: module for group in SECTIONS.values() for name, (module, _) in group.items()}
+_STORAGE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 class Signoff(click.Group):
@@ -76,6 +79,12 @@ class Signoff(click.Group):
             return super().invoke(ctx)
         except UserError as mistake:
             click.echo(str(mistake), err=True)
+            ctx.exit(2)
+        except OSError as error:
+            if error.errno not in _STORAGE_FAULTS:
+                raise
+            fix = "Check that the disk has room, and that you may write there."
+            click.echo(str(UserError(f"{error.strerror}.", fix, file=error.filename)), err=True)
             ctx.exit(2)
 
 

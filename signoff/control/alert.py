@@ -1,6 +1,7 @@
 """Reaching the owner, even when the deployment's file is broken."""
 
 import logging
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import httpx2
@@ -9,10 +10,13 @@ from pydantic import BaseModel
 from signoff.core.errors import UserError
 from signoff.core.markup import literal
 from signoff.core.secrets import describe
+from signoff.core.settings import Settings
 from signoff.core.text import read_text
+from signoff.delivery.channel import Channel
 from signoff.delivery.kinds import AnyChannel
 from signoff.delivery.message import Attachment, Message
 from signoff.delivery.outbox import Outbox
+from signoff.ledger.database import LedgerFault
 from signoff.workspace import yaml_file
 from signoff.workspace.folder import Workspace
 from signoff.workspace.renames import copy_of
@@ -33,14 +37,32 @@ def alert(
     files: tuple[Attachment, ...] = (),
 ) -> None:
     """Send plain text to the deployment's owner, once for each key. It never raises."""
-    message = Message("\n\n".join(map(literal, filter(None, paragraphs))), files)
+    owners: Sequence[Channel] = ()
     try:
+        owners = owner_channels(workspace, name)
         outbox = Outbox(workspace.ledger, workspace.settings, name)
-        problems = outbox.post(key, message, owner_channels(workspace, name), run_id)
+        problems = outbox.post(key, _plain(paragraphs, files), owners, run_id)
+    except LedgerFault:
+        alert_directly(workspace.settings, owners, *paragraphs)
+        return
     except Exception as error:
         problems = [describe(error)]
     for problem in problems:
         log.warning("The owner of %s could not be told: %s", name, problem)
+
+
+def alert_directly(settings: Settings, owners: Iterable[Channel], *paragraphs: str) -> None:
+    """One try, with no outbox, for when the ledger is what has failed. It never raises."""
+    for channel in owners:
+        try:
+            for part in channel.split(_plain(paragraphs)):
+                channel.send(part, settings)
+        except Exception as error:
+            log.warning("%s could not be told: %s", channel.name, describe(error))
+
+
+def _plain(paragraphs: Iterable[str], files: tuple[Attachment, ...] = ()) -> Message:
+    return Message("\n\n".join(map(literal, filter(None, paragraphs))), files)
 
 
 def owner_channels(workspace: Workspace, name: str) -> tuple[AnyChannel, ...]:

@@ -62,6 +62,6 @@ def wish_for_tick(workspace: Workspace, name: str, tick: datetime) -> Wish | Non
     }
     found: list[FlowRun] = api.call("POST", "/flow_runs/filter", {"flow_runs": its_own})
     # A runner that stops also cancels, but only what it had begun to start.
-    untouched = (run for run in found if not run["infrastructure_pid"] and not run["start_time"])
+    untouched = (run for run in found if not run["infrastructure_pid"] and not run["run_count"])
     wishes = {_WISHES.get(run["state_type"]) for run in untouched if run["auto_scheduled"]}
     return "cancel" if "cancel" in wishes else "queued" if "queued" in wishes else None

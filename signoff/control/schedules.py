@@ -20,6 +20,8 @@ from signoff.workspace.ticks import ticks_after
 log = logging.getLogger("signoff.serve")
 
 Served = dict[str, Any]
+# A schedule's cron and time zone.
+Rule = tuple[str, str]
 
 
 def is_paused(workspace: Workspace, name: str) -> bool:
@@ -54,7 +56,7 @@ def paused_by_hand(workspace: Workspace, name: str) -> bool:
     """By a command, the bot or the UI, whose switch may have been flipped a moment ago."""
     with suppress(UserError):
         if (api := find_server(workspace)) and (served := api.deployment(name)):
-            keep_in_step(Plan.load(workspace, name), api, served)
+            keep_in_step(workspace, _sound_plan(workspace, name), api, served)
     return bool(state_of(workspace.ledger, name).paused)
 
 
@@ -72,8 +74,7 @@ def check_name(plan: Plan) -> None:
 
 def expected_since(plan: Plan) -> datetime | None:
     """Since when this very schedule has been active, and so has owed us runs."""
-    ledger, schedule = plan.workspace.ledger, plan.deployment.schedule
-    rule = (schedule.cron, schedule.timezone) if schedule and not paused(plan) else (None, None)
+    ledger, rule = plan.workspace.ledger, (None if paused(plan) else rule_of(plan)) or (None, None)
     state = state_of(ledger, plan.name)
     if (state.expected_cron, state.expected_timezone) != rule:
         with changing(ledger, plan.name) as state:
@@ -82,26 +83,69 @@ def expected_since(plan: Plan) -> datetime | None:
     return state.expected_since
 
 
-def keep_in_step(plan: Plan, api: PrefectApi, served: Served) -> None:
-    """Adopt a switch that was flipped in the UI, or else pass the ledger's state to the server."""
-    workspace = plan.workspace
-    if not plan.deployment.schedule or not served["schedules"]:
-        return
-    if _last_shown(plan) == _switches(served) == _switches(served, paused(plan)):
+def keep_in_step(workspace: Workspace, plan: Plan | None, api: PrefectApi, served: Served) -> None:
+    """Adopt a switch that was flipped in the UI, or else pass the ledger's state to the server.
+
+    A broken file has no plan, and can still be paused.
+    """
+    name = served["name"]
+    wanted = _switches(served, wanted_paused(workspace, name, plan))
+    if _last_shown(workspace, name) == _switches(served) == wanted:
         return
     with _switching(workspace):
         # What the caller saw may be older than a `pause` that has just ended.
-        served = api.deployment(plan.name) or served
-        if (flipped := _flipped(plan, served)) is not None:
-            _adopt(plan, flipped)
-        show_on_server(workspace, api, served, paused(plan))
+        served = api.deployment(name) or served
+        if (flipped := _flipped(workspace, plan, served)) is not None:
+            _adopt(workspace, name, flipped)
+        show_on_server(workspace, api, served, wanted_paused(workspace, name, plan))
+
+
+def wanted_paused(workspace: Workspace, name: str, plan: Plan | None) -> bool:
+    """A broken file stays as it last was."""
+    if plan:
+        return paused(plan)
+    state = state_of(workspace.ledger, name)
+    return state.schedule_shown_paused if state.paused is None else state.paused
+
+
+def edits_in_ui(name: str, rule: Rule | None, served: Served) -> list[str]:
+    """What Prefect has that the file does not say: `schedule`, `parameters`, both or neither."""
+    given = [served["parameters"], *(each.get("parameters") for each in served["schedules"])]
+    # The UI's form saves a parameter that was left at its default.
+    differs = {
+        "schedule": rules_of(served) != ([rule] if rule else []),
+        "parameters": served["parameters"].get("name") != name
+        or any(
+            value and (key, value) != ("name", name)
+            for each in given
+            for key, value in (each or {}).items()
+        ),
+    }
+    return [part for part, is_edited in differs.items() if is_edited]
+
+
+def how_it_differs(plan: Plan, served: Served) -> str | None:
+    if not (edits := edits_in_ui(plan.name, rule_of(plan), served)):
+        return None
+    return (
+        f"Prefect does not have the file's {' and '.join(edits)}. `signoff serve` puts that "
+        "right; with workers, run `signoff deploy` and `prefect deploy --all`."
+    )
+
+
+def rule_of(plan: Plan) -> Rule | None:
+    schedule = plan.deployment.schedule
+    return (schedule.cron, schedule.timezone) if schedule else None
+
+
+def rules_of(served: Served) -> list[Rule]:
+    rules = (each["schedule"] for each in served["schedules"])
+    return [(rule.get("cron", ""), rule.get("timezone") or "UTC") for rule in rules]
 
 
 def show_on_server(workspace: Workspace, api: PrefectApi, served: Served, paused: bool) -> None:
     """Set both of Prefect's switches: the deployment's and its schedule's."""
     path = f"/deployments/{served['id']}"
-    if not served["schedules"]:
-        return
     for schedule in served["schedules"]:
         if schedule["active"] == paused:
             api.call("PATCH", f"{path}/schedules/{schedule['id']}", {"active": not paused})
@@ -110,7 +154,7 @@ def show_on_server(workspace: Workspace, api: PrefectApi, served: Served, paused
     with changing(workspace.ledger, served["name"]) as state:
         state.schedule_id = _switches(served).schedule_id
         state.deployment_shown_paused = state.schedule_shown_paused = paused
-    if not paused:
+    if not paused and served["schedules"]:
         # The scheduler would come round in its own time, and might miss the first tick.
         api.call("POST", f"{path}/schedule", {})
 
@@ -127,35 +171,46 @@ def _switches(served: Served, paused: bool | None = None) -> _Switches:
     first = min((schedule["id"] for schedule in schedules), default=None)
     if paused is not None:
         return _Switches(first, paused, paused)
-    return _Switches(first, not any(rule["active"] for rule in schedules), served["paused"])
+    off = not any(rule["active"] for rule in schedules) if schedules else served["paused"]
+    return _Switches(first, off, served["paused"])
 
 
-def _last_shown(plan: Plan) -> _Switches:
-    state = state_of(plan.workspace.ledger, plan.name)
+def _last_shown(workspace: Workspace, name: str) -> _Switches:
+    state = state_of(workspace.ledger, name)
     return _Switches(state.schedule_id, state.schedule_shown_paused, state.deployment_shown_paused)
 
 
-def _flipped(plan: Plan, served: Served) -> bool | None:
+def _flipped(workspace: Workspace, plan: Plan | None, served: Served) -> bool | None:
     """What a person has set a switch to since we last looked."""
-    current, before, schedule = _switches(served), _last_shown(plan), plan.deployment.schedule
+    current, before = _switches(served), _last_shown(workspace, served["name"])
     if before.schedule_id != current.schedule_id:
-        # `prefect deploy` made the schedule anew, in the file's first state. Nobody chose that.
-        before = before._replace(schedule_paused=bool(schedule and not schedule.active))
+        # A schedule that was made anew, as by `prefect deploy`, can pause and cannot unpause.
+        in_file = plan.deployment.schedule if plan else None
+        by_hand = current.schedule_paused and bool(
+            in_file and in_file.active and current.schedule_id
+        )
+        before = before._replace(schedule_paused=current.schedule_paused and not by_hand)
     if current.schedule_paused != before.schedule_paused:
         return current.schedule_paused
     changed = current.deployment_paused != before.deployment_paused
     return current.deployment_paused if changed else None
 
 
-def _adopt(plan: Plan, paused: bool) -> None:
+def _adopt(workspace: Workspace, name: str, paused: bool) -> None:
     try:
         if not paused:
-            _check_can_start(plan)
+            _check_can_start(Plan.load(workspace, name))
     except UserError as refusal:
-        log.warning("%s stays paused. %s", plan.name, refusal)
+        log.warning("%s stays paused. %s", name, refusal)
     else:
-        _choose(plan.workspace, plan.name, paused)
-        log.info("%s was %s in Prefect.", plan.name, "paused" if paused else "unpaused")
+        _choose(workspace, name, paused)
+        log.info("%s was %s in Prefect.", name, "paused" if paused else "unpaused")
+
+
+def _sound_plan(workspace: Workspace, name: str) -> Plan | None:
+    with suppress(UserError):
+        return Plan.load(workspace, name)
+    return None
 
 
 def _choose(workspace: Workspace, name: str, paused: bool) -> None:
@@ -170,9 +225,9 @@ def _choose(workspace: Workspace, name: str, paused: bool) -> None:
 
 def _check_can_start(plan: Plan) -> None:
     check_name(plan)
-    if not plan.deployment.schedule:
+    if not (plan.deployment.schedule or plan.deployment.after or paused(plan)):
         raise plan.error_at([], "it has no schedule.", 'Add `schedule: {cron: "0 7 * * MON"}`.')
-    if not plan.deployment.escalate:
+    if plan.deployment.schedule and not plan.deployment.escalate:
         raise plan.error_at(
             ["schedule"],
             "an active schedule needs someone to tell when a run fails.",

@@ -2,13 +2,13 @@
 
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from threading import RLock
 
 from filelock import FileLock
-from sqlalchemy import URL, Engine, func, make_url, select
-from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlalchemy import URL, Connection, Engine, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, OperationalError
 from sqlmodel import Session, SQLModel, create_engine
 
 from signoff.core.errors import UserError
@@ -19,6 +19,10 @@ _BUSY_SECONDS = 60
 _CONNECT_SECONDS = 15
 _POSTGRES = "postgresql+psycopg"
 _DRIVERS = {"sqlite": "sqlite", "postgresql": _POSTGRES, "postgres": _POSTGRES}
+
+
+class LedgerFault(UserError):
+    """Its disk is full or read-only, or its server is down."""
 
 
 def ledger_url(setting: str, root: Path) -> URL:
@@ -46,9 +50,9 @@ class Database:
         url = make_url(url)
         try:
             self.engine = _engine(url)
-            self._sqlite = self.engine.dialect.name == "sqlite"
+            self.is_sqlite = self.engine.dialect.name == "sqlite"
             # Threads queue here, which is faster than SQLite's sleeping and polling.
-            self._turn = RLock() if self._sqlite else nullcontext()
+            self._turn = RLock() if self.is_sqlite else nullcontext()
             self._prepare()
         except ModuleNotFoundError as error:
             raise UserError(
@@ -56,22 +60,26 @@ class Database:
                 "Install Signoff with its `postgres` extra.",
             ) from None
         except (DBAPIError, OSError) as error:
-            cause = str(getattr(error, "orig", error)).splitlines()[0]
             raise UserError(
-                f"The ledger at {url.set(query={})} cannot be opened: {cause}",
+                f"The ledger at {url.set(query={})} cannot be opened: {_cause(error)}",
                 "Check SIGNOFF_DATABASE_URL, and that the database is up.",
             ) from None
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        with Session(self.engine) as session:
+        with self._explained(), Session(self.engine) as session:
             yield session
 
     @contextmanager
     def write(self, lock: str | None = None) -> Iterator[Session]:
         """One transaction. Those that name the same lock take turns, so may read, then write."""
-        with self._turn, Session(self.engine, expire_on_commit=False) as session, session.begin():
-            if self._sqlite:
+        with (
+            self._explained(),
+            self._turn,
+            Session(self.engine, expire_on_commit=False) as session,
+            session.begin(),
+        ):
+            if self.is_sqlite:
                 session.connection().exec_driver_sql("BEGIN IMMEDIATE")
             elif lock:
                 key = zlib.crc32(lock.encode())
@@ -87,16 +95,40 @@ class Database:
             return False
         return True
 
+    @contextmanager
+    def outside_transaction(self) -> Iterator[Connection]:
+        with self._explained(), self.engine.connect() as connection:
+            yield connection.execution_options(isolation_level="AUTOCOMMIT")
+
+    def close(self) -> None:
+        """Leave SQLite's ledger whole in its one file. It waits for no other process."""
+        if self.is_sqlite and Path(self.engine.url.database or "").exists():
+            with suppress(LedgerFault), self.outside_transaction() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+        self.engine.dispose()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OperationalError as error:
+            fix = "Check that its disk has room and can be written to, or that its server is up."
+            raise LedgerFault(f"The ledger failed: {_cause(error)}.", fix) from None
+
     def _prepare(self) -> None:
         with self.engine.connect() as connection:
             if schema.is_current(connection):
                 return
-        if self._sqlite:
+        if self.is_sqlite:
             # Switching to WAL ignores the busy timeout, so first starts take turns.
             with FileLock(f"{self.engine.url.database}.lock"), self.engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         with self.write(lock="schema") as session:
             schema.upgrade(session.connection())
+
+
+def _cause(error: Exception) -> str:
+    return str(getattr(error, "orig", error)).splitlines()[0]
 
 
 def _engine(url: URL) -> Engine:

@@ -16,7 +16,7 @@ from sqlmodel import col, select, update
 
 from signoff.core.clock import now
 from signoff.ledger import deployments
-from signoff.ledger.database import Database
+from signoff.ledger.database import Database, LedgerFault
 from signoff.ledger.record import LeaseLost, RunRecord
 from signoff.ledger.tables import Run
 
@@ -69,13 +69,13 @@ class Lease(ExitStack):
 
     def _release(self, run: RunRecord) -> None:
         free = update(Run).where(col(Run.id) == run.id).values(lease=None, heartbeat_at=None)
-        with suppress(LeaseLost), run.write() as session:
+        with suppress(LeaseLost, LedgerFault), run.write() as session:
             session.exec(free)
 
     def _beat(self, run: RunRecord) -> None:
         while not self._done.wait(HEARTBEAT_SECONDS):
             # The database may be back for the next beat.
-            with suppress(SQLAlchemyError, LeaseLost):
+            with suppress(SQLAlchemyError, LedgerFault, LeaseLost):
                 run.confirm()
 
 

@@ -78,16 +78,20 @@ def claim_tick(ledger: Ledger, run: Run, missed: Sequence[datetime] = ()) -> Run
         return None
 
 
+def skipped(run: Run, reason: str) -> Run:
+    """The row of a run that was due and does not begin."""
+    run.status, run.reason, run.ended_at, run.heartbeat_at = (
+        Status.SKIPPED,
+        reason,
+        run.started_at,
+        None,
+    )
+    return run
+
+
 def skipped_tick(deployment: str, tick: datetime, reason: str) -> Run:
-    """The row of a tick that does not run."""
-    return Run(
-        deployment=deployment,
-        tick=tick,
-        status=Status.SKIPPED,
-        reason=reason,
-        as_of=tick.date(),
-        started_at=tick,
-        ended_at=tick,
+    return skipped(
+        Run(deployment=deployment, tick=tick, as_of=tick.date(), started_at=tick), reason
     )
 
 

@@ -61,7 +61,7 @@ def _strip(run: RunRecord, before: datetime) -> None:
 
 def _give_back_space(ledger: Ledger) -> None:
     """PostgreSQL does this by itself."""
-    if ledger.engine.dialect.name == "sqlite":
-        with ledger.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+    if ledger.is_sqlite:
+        with ledger.outside_transaction() as connection:
             connection.exec_driver_sql("VACUUM")
             connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from prefect.exceptions import PrefectHTTPStatusError
 from prefect.runner import Runner
@@ -12,26 +13,34 @@ from prefect.schedules import Cron
 
 from signoff.control.prefect_api import PrefectApi
 from signoff.control.schedules import (
+    Rule,
     Served,
     check_name,
+    edits_in_ui,
     expected_since,
     keep_in_step,
-    paused,
+    rule_of,
+    rules_of,
     show_on_server,
+    wanted_paused,
 )
 from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.core.markup import literal
 from signoff.core.secrets import describe
 from signoff.flows.produce import produce
-from signoff.ledger.deployments import changing, is_served, state_of
+from signoff.ledger.deployments import changing, is_served
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 
 log = logging.getLogger("signoff.serve")
 
-# What Prefect is told of a deployment: cron, time zone and description.
-Listing = tuple[str | None, str | None, str]
+
+class Listing(NamedTuple):
+    """What Prefect is told of a deployment."""
+
+    rule: Rule | None
+    description: str
 
 
 class DeploymentSync:
@@ -52,11 +61,20 @@ class DeploymentSync:
         for name in sorted(self.plans.keys() | (self.broken.keys() & served.keys())):
             # A broken file keeps its last schedule, so that its tick tells the owner.
             plan = self.plans.get(name)
-            listing = _listing(plan) if plan else _listing_of(served[name])
+            listing = (
+                _listing(plan) if plan else self._listed.get(name) or _listing_of(served[name])
+            )
             if name in served and self._listed.get(name) == listing:
-                continue
+                if not (edits := edits_in_ui(name, listing.rule, served[name])):
+                    continue
+                log.warning(
+                    "%s: its %s had been changed in Prefect, and is put back as the file says. "
+                    "To stop it, pause it.",
+                    name,
+                    " and ".join(edits),
+                )
             try:
-                await self._list(name, listing, plan, served.get(name))
+                await self._list(name, listing, plan)
             except (ValueError, PrefectHTTPStatusError) as refusal:
                 self._report(name, refusal)
 
@@ -67,9 +85,9 @@ class DeploymentSync:
             self._withdraw(name, served.get(name))
         for name, file in files.items():
             self._load(name, file)
-        for name, plan in self.plans.items():
-            if name in served:
-                keep_in_step(plan, self._api, served[name])
+        for name in files.keys() & served.keys():
+            keep_in_step(self._workspace, self.plans.get(name), self._api, served[name])
+        for plan in self.plans.values():
             expected_since(plan)
         return served
 
@@ -101,39 +119,31 @@ class DeploymentSync:
         self.broken[name] = problem
         self.plans.pop(name, None)
 
-    async def _list(
-        self, name: str, listing: Listing, plan: Plan | None, before: Served | None
-    ) -> None:
-        cron, timezone, description = listing
-        off = paused(plan) if plan else self._was_paused(name, before)
+    async def _list(self, name: str, listing: Listing, plan: Plan | None) -> None:
+        rule, off = listing.rule, wanted_paused(self._workspace, name, plan)
         await self._runner.aadd_flow(
             produce,
             name,
-            schedule=Cron(cron, timezone=timezone, active=not off) if cron else None,
-            paused=bool(cron) and off,
+            schedule=Cron(rule[0], timezone=rule[1], active=not off) if rule else None,
+            paused=off,
             parameters={"name": name},
-            description=description,
+            description=listing.description,
         )
-        await asyncio.to_thread(self._settle, name, off, scheduled=bool(cron))
+        await asyncio.to_thread(self._settle, name, off, scheduled=bool(rule))
         if plan:
             self.broken.pop(name, None)
             self.changed(plan)
         self._listed[name] = listing
-
-    def _was_paused(self, name: str, served: Served | None) -> bool:
-        chosen = state_of(self._workspace.ledger, name).paused
-        return bool(served and served["paused"] if chosen is None else chosen)
 
     def _settle(self, name: str, off: bool, *, scheduled: bool) -> None:
         if not (served := self._api.deployment(name)):
             return
         with changing(self._workspace.ledger, name) as state:
             state.served_id = served["id"]
-        if scheduled:
-            show_on_server(self._workspace, self._api, served, off)
-        else:
-            for schedule in served["schedules"]:
-                self._api.call("DELETE", f"/deployments/{served['id']}/schedules/{schedule['id']}")
+        for schedule in [] if scheduled else served["schedules"]:
+            self._api.call("DELETE", f"/deployments/{served['id']}/schedules/{schedule['id']}")
+        served["schedules"] = served["schedules"] if scheduled else []
+        show_on_server(self._workspace, self._api, served, off)
         for late in self._late_ticks(served)[0 if off or not scheduled else 1 :]:
             self._api.call("DELETE", f"/flow_runs/{late}")
 
@@ -158,12 +168,10 @@ class DeploymentSync:
 
 
 def _listing(plan: Plan) -> Listing:
-    schedule, description = plan.deployment.schedule, literal(plan.deployment.task[:500])
-    return (
-        (schedule.cron, schedule.timezone, description) if schedule else (None, None, description)
-    )
+    return Listing(rule_of(plan), literal(plan.deployment.task[:500]))
 
 
 def _listing_of(served: Served) -> Listing:
-    rule = served["schedules"][0]["schedule"] if served["schedules"] else {}
-    return rule.get("cron"), rule.get("timezone"), served["description"]
+    return Listing(
+        next((rule for rule in rules_of(served) if rule[0]), None), served["description"]
+    )

@@ -25,6 +25,7 @@ _START_SECONDS = 300
 
 def use_prefect(workspace: Workspace) -> None:
     """Use PREFECT_API_URL, else the server that `serve` started, else an embedded one."""
+    workspace.check_storage()
     if api := named_server() or _answering(find_server(workspace)):
         connect(workspace, api)
     else:

@@ -29,11 +29,13 @@ from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import Run
 from signoff.serving.deployment_sync import DeploymentSync
 from signoff.serving.server import OwnServer
+from signoff.serving.storage_watch import StorageWatch
 from signoff.workspace.folder import Workspace
 
 log = logging.getLogger("signoff.serve")
 
-_POLL_SECONDS = 0.5
+# Our own server holds a poll until there is work, so it can be asked again at once.
+_POLL_SECONDS, _POLL_OTHER_SERVER_SECONDS = 0.3, 2
 _REFRESH_SECONDS = 2
 _UPKEEP_SECONDS = 3
 _STOP_SECONDS = 4
@@ -48,6 +50,7 @@ class Serving:
         self._api = api
         self._server = server
         self._stop = asyncio.Event()
+        self._storage = StorageWatch(workspace)
         self._new_runner()
 
     async def run(self, ready: Callable[[DeploymentSync], None], companion: Companion) -> None:
@@ -66,12 +69,14 @@ class Serving:
             began = now()
             Thread(target=self._leave_in_time, daemon=True).start()
             await self._stop_runs(running, beside)
-            self._remember_stopped_runs(began)
+            if self._workspace.is_there:
+                self._remember_stopped_runs(began)
 
     def _new_runner(self) -> None:
+        poll = _POLL_SECONDS if self._server else _POLL_OTHER_SERVER_SECONDS
         # Schedules stay on while we are down, so that a missed tick is still there on return.
         self._runner = Runner(
-            "signoff", query_seconds=_POLL_SECONDS, prefetch_seconds=0, pause_on_shutdown=False
+            "signoff", query_seconds=poll, prefetch_seconds=0, pause_on_shutdown=False
         )
         self._sync = DeploymentSync(self._workspace, self._api, self._runner)
 
@@ -90,6 +95,8 @@ class Serving:
 
     async def _follow(self, running: asyncio.Task[None]) -> asyncio.Task[None]:
         """One look at the files. A runner gives up on a server that is down, so is replaced."""
+        if not await asyncio.to_thread(self._storage.is_sound, list(self._sync.plans.values())):
+            return running
         if self._server and not self._server.alive:
             raise UserError("Prefect's server has stopped.", f"See {self._server.log}.")
         try:
@@ -152,6 +159,7 @@ class Serving:
         time.sleep(_LEAVE_SECONDS)
         if self._server:
             self._server.kill()
+        self._workspace.ledger.close()
         os._exit(0)
 
     def _remember_stopped_runs(self, began: datetime) -> None:

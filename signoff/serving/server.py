@@ -12,9 +12,14 @@ from threading import Thread
 from typing import Any
 
 from signoff.core.errors import UserError
+from signoff.serving.long_poll import LongPoll
 from signoff.serving.retry_locked import RetryWhileLocked
 
 _STOP_SECONDS = 3
+_UNHURRIED = (
+    *("LATE_RUNS", "PAUSE_EXPIRATIONS", "REPOSSESSOR", "CLEANUP_RECONCILER", "FOREMAN"),
+    *("CANCELLATION_CLEANUP", "SCHEDULER_RECENT_DEPLOYMENTS"),
+)
 
 
 class OwnServer:
@@ -34,6 +39,8 @@ class OwnServer:
                 "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
                 "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
                 "PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS": "20",
+                # Housekeeping that nothing waits for, which would keep an idle server busy.
+                **{f"PREFECT_SERVER_SERVICES_{name}_LOOP_SECONDS": "60" for name in _UNHURRIED},
                 "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
                 "PREFECT_UI_STATIC_DIRECTORY": str(state / "prefect-ui"),
             }
@@ -98,7 +105,9 @@ def _serve(descriptor: int, embedded: bool) -> None:
     with FileLock(get_current_settings().home / "migration.lock"):
         asyncio.run(provide_database_interface().create_db())
     app = create_app(ephemeral=embedded, final=True)
-    config = uvicorn.Config(RetryWhileLocked(app), log_level="warning", timeout_graceful_shutdown=1)
+    config = uvicorn.Config(
+        LongPoll(RetryWhileLocked(app)), log_level="warning", timeout_graceful_shutdown=1
+    )
     gc.freeze()
     gc.enable()
     running.append(uvicorn.Server(config))

@@ -1,10 +1,13 @@
 """The workspace: where things are, its settings and its ledger."""
 
+import atexit
 import logging
 import os
+import shutil
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from sqlalchemy import URL
 
@@ -18,6 +21,8 @@ from signoff.workspace.renames import copy_of, renamed
 
 log = logging.getLogger("signoff.workspace")
 
+MIN_FREE_BYTES = 10_000_000
+
 
 def default_root() -> Path:
     return Path(os.environ.get("SIGNOFF_WORKSPACE") or ".").expanduser()
@@ -26,12 +31,31 @@ def default_root() -> Path:
 class Workspace:
     def __init__(self, root: Path | None = None) -> None:
         self.root = (root or default_root()).resolve()
-        if not (self.root / "deployments").is_dir():
+        if not self.is_there:
             raise UserError(
                 f"{self.root} is not a workspace: it has no deployments/ folder.",
                 "Run `signoff init`, change folder, or set SIGNOFF_WORKSPACE.",
             )
         self.settings = Settings.load(self.root)
+
+    @property
+    def is_there(self) -> bool:
+        return (self.root / "deployments").is_dir()
+
+    def check_storage(self) -> None:
+        """Raise `UserError` if a run could not save its work here."""
+        if not self.is_there:
+            fix = "Start `signoff serve` again where it is now. A tick that was missed then runs."
+            raise UserError(f"The workspace at {self.root} has been moved or removed.", fix)
+        try:
+            TemporaryFile(dir=self.state).close()
+            free = shutil.disk_usage(self.state).free
+        except OSError as error:
+            cause = f"cannot be written: {error.strerror}."
+            raise UserError(cause, "Runs are saved there.", file=self.root / ".signoff") from None
+        if free < MIN_FREE_BYTES:
+            fix = "Free some space. `signoff prune` makes the ledger smaller."
+            raise UserError(f"The disk that holds {self.root} is full.", fix)
 
     @cached_property
     def state(self) -> Path:
@@ -39,7 +63,7 @@ class Workspace:
         folder = self.root / ".signoff"
         folder.mkdir(mode=0o700, exist_ok=True)
         # One that was restored or mounted may be open to others, and may not be ours to change.
-        with suppress(PermissionError):
+        with suppress(OSError):
             folder.chmod(0o700)
         return folder
 
@@ -96,4 +120,6 @@ class Workspace:
 @cache
 def _open(url: URL) -> Ledger:
     """One pool of connections for each process, however many runs it makes."""
-    return Ledger(url)
+    ledger = Ledger(url)
+    atexit.register(ledger.close)
+    return ledger

@@ -65,6 +65,8 @@ class Served:
 
     def stop(self):
         """Returns the processes that it had started."""
+        if self.process.poll() is not None:
+            return []
         family = psutil.Process(self.process.pid).children(recursive=True)
         self.process.terminate()
         self.process.communicate(timeout=30)

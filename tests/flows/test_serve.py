@@ -1,6 +1,7 @@
 """One `signoff serve`, with its own real Prefect server, shared by all of these."""
 
 import os
+import shutil
 import signal
 from datetime import timedelta
 from threading import Event
@@ -10,13 +11,15 @@ import pytest
 
 from signoff.control.schedules import is_paused, set_paused
 from signoff.core.clock import now
+from signoff.ledger.deployments import state_of
+from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
 from signoff.testing.messages import MessagesApi
 from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi
 from signoff.workspace.folder import Workspace
 from tests.flows.served import Served, eventually, survivors
-from tests.sandbox import Sandbox
+from tests.sandbox import OWNER, Sandbox
 
 pytestmark = pytest.mark.xdist_group("serve")
 
@@ -37,7 +40,7 @@ def served(tmp_path_factory):
         sandbox.deployment("offline", schedule=PAUSED)
         sandbox.rubric({"id": "priced", "judge": "Gives a price."}, name="q")
         sandbox.deployment("clicked", task="Task q.", rubric="rubrics/q.yaml", schedule=PAUSED)
-        for name in ("killed", "cancelled", "stopped"):
+        for name in ("killed", "cancelled", "stopped", "paused"):
             sandbox.deployment(name, task=f"Task {name}.")
         sandbox.write("deployments/broken.yaml", "task: [")
         sandbox.write("tasks.py", "raise SystemExit('a stranger')")
@@ -48,14 +51,14 @@ def served(tmp_path_factory):
         served.stop()
 
 
-def stall(served, name):
+def stall(served, name, until=None):
     """Start a run, and return its flow run once its first request to the writer hangs."""
     asked, sandbox = Event(), served.sandbox
 
     def reply(request):
         if f"Task {name}." in str(request) and not asked.is_set():
             asked.set()
-            sandbox.claude.sleep(300)
+            until.wait(120) if until else sandbox.claude.sleep(300)
         return sandbox.draft()
 
     sandbox.claude.writer.replies = [reply]
@@ -117,6 +120,68 @@ def test_a_file_that_is_added_edited_or_removed_takes_effect(served):
     eventually(lambda: crons() is None)
 
 
+def test_an_edit_in_the_ui_is_put_back(served):
+    def as_served():
+        found = served.api.deployment("tampered")
+        return found and (found["parameters"], [s["schedule"]["cron"] for s in found["schedules"]])
+
+    served.sandbox.deployment("tampered", schedule=YEARLY)
+    as_in_file = ({"name": "tampered"}, [YEARLY["cron"]])
+    for method, part, body in [
+        ("PATCH", "", {"parameters": {"name": "tampered", "dry_run": True}}),
+        ("PATCH", "/schedules/{}", {"schedule": {"cron": "0 8 29 2 *"}}),
+        ("DELETE", "/schedules/{}", None),
+    ]:
+        eventually(lambda: as_served() == as_in_file)
+        found = served.api.deployment("tampered")
+        path = f"/deployments/{found['id']}{part.format(found['schedules'][0]['id'])}"
+        served.api.call(method, path, body)
+
+    eventually(lambda: as_served() == as_in_file)
+    assert served.log.read_text().count("is put back as the file says") == 3
+    assert served.api.deployment("tampered")["schedules"][0]["active"]
+
+
+def test_a_pause_holds_through_a_broken_file_and_a_new_name(served):
+    file = served.sandbox.root / "deployments/fragile.yaml"
+    served.sandbox.deployment("fragile", task="Task fragile.", schedule=YEARLY)
+    found, sound = eventually(lambda: served.api.deployment("fragile")), file.read_text()
+    eventually(lambda: state_of(served.sandbox.ledger, "fragile").schedule_id)
+    file.write_text("task: [")
+    eventually(lambda: "fragile cannot run" in served.log.read_text())
+
+    schedule = f"/deployments/{found['id']}/schedules/{found['schedules'][0]['id']}"
+    served.api.call("PATCH", schedule, {"active": False})
+    eventually(lambda: state_of(served.sandbox.ledger, "fragile").paused)
+    file.write_text(sound)
+    file.rename(file.with_stem("sturdy"))
+
+    assert not eventually(lambda: served.api.deployment("sturdy"))["schedules"][0]["active"]
+    eventually(lambda: not served.api.deployment("fragile"))
+
+
+def test_a_run_that_is_paused_in_the_ui_waits_and_goes_on_when_resumed(served):
+    go_on = Event()
+    flow_run = stall(served, "paused", go_on)
+    path = f"/flow_runs/{flow_run['id']}"
+    suspended = {"type": "PAUSED", "name": "Suspended", "state_details": {"pause_reschedule": True}}
+
+    served.api.call("POST", f"{path}/set_state", {"state": suspended})
+    go_on.set()
+    run = served.wait_for_run("paused", "waiting")
+    assert served.flow_run(run)["state_type"] == "PAUSED"
+    served.api.call("POST", f"{path}/resume", {})
+
+    assert served.wait_for_run("paused", "delivered").id == run.id
+    eventually(lambda: served.flow_run(run)["state_name"] == "Delivered")
+
+    served.api.call(
+        "POST", f"{path}/set_state", {"state": {"type": "SCHEDULED", "name": "AwaitingRetry"}}
+    )
+    eventually(lambda: "already ended" in (served.flow_run(run)["state"]["message"] or ""))
+    assert len(served.sandbox.ledger.runs(Run.deployment == "paused")) == 1
+
+
 def test_upkeep_rescues_a_run_after_kill_9(served):
     stall(served, "killed")
 
@@ -176,6 +241,8 @@ def test_a_restart_leaves_no_process_keeps_the_switches_and_finishes_what_it_sto
     assert served.process.returncode == 0
     assert "Traceback" not in served.log.read_text()
     assert not survivors(family)
+    alone = shutil.copy(workspace.state / "ledger.db", workspace.root / "copied.db")
+    assert Ledger(f"sqlite:///{alone}").runs() == workspace.ledger.runs()
     [stopped] = workspace.ledger.runs(Run.deployment == "stopped")
     assert (stopped.status, stopped.lease) == ("interrupted", None)
     set_paused(workspace, "offline", False)
@@ -184,3 +251,14 @@ def test_a_restart_leaves_no_process_keeps_the_switches_and_finishes_what_it_sto
     assert not listed["switched"]["schedules"][0]["active"]
     assert listed["offline"]["schedules"][0]["active"] and not listed["offline"]["paused"]
     served.wait_for_run("stopped", "delivered")
+
+
+def test_the_owner_and_the_terminal_hear_that_the_workspace_was_moved(served):
+    root = served.sandbox.root
+
+    moved = root.rename(root.with_name("moved"))
+
+    assert served.process.wait(60) == 2
+    assert "has been moved" in (moved / "serve.log").read_text()
+    assert "has been moved" in served.sandbox.telegram.text_to(OWNER)
+    moved.rename(root)

@@ -31,9 +31,9 @@ def launched(monkeypatch):
     return runs
 
 
-def tidy():
+def tidy(name="brief"):
     workspace = Workspace()
-    for repair in (due := recovery.due_repairs(workspace, [Plan.load(workspace, "brief")])):
+    for repair in (due := recovery.due_repairs(workspace, [Plan.load(workspace, name)])):
         repair.do()
     return due
 

@@ -103,7 +103,7 @@ def scorecard(call: Call) -> Reply:
 
 def pause(call: Call) -> Reply:
     plan = call.plan()
-    if not plan.deployment.schedule:
+    if not (plan.deployment.schedule or plan.deployment.after):
         return f"{plan.name} has no schedule to pause."
     schedules.set_paused(call.workspace, plan.name, True)
     return f"{plan.name} is paused. /run still works, and /unpause starts its schedule again."

@@ -98,16 +98,17 @@ def _produce(
             workspace.ledger.runs(Run.deployment == name, col(Run.paused))[0].id
         )
     except Exception as error:
+        workspace.check_storage()
         raise UserError(
             f"Prefect failed: {describe(error)}",
             "`signoff runs` shows whether the run began, and `signoff resume` goes on with it.",
         ) from None
-    if record and record.row.status is not Status.RUNNING:
-        return record
-    ours = Run.flow_run_id == str(state.state_details.flow_run_id)
-    for row in workspace.ledger.runs(Run.deployment == name, ours, limit=1):
-        return workspace.ledger.find(row.id)
-    raise UserError(state.message or "The run did not begin.")
+    run = workspace.ledger.of_flow_run(str(state.state_details.flow_run_id)) or record
+    # Such a run could not even save what went wrong.
+    if not run or (state.is_failed() and run.row.status is Status.RUNNING):
+        cause = state.data if isinstance(state.data, UserError) else state.message
+        raise UserError(str(cause or "The run did not begin."))
+    return run
 
 
 def _nobody_was_sent_it(row: Run, deployment: Deployment) -> bool:

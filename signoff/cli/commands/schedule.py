@@ -34,6 +34,6 @@ def unpause(name: str, as_json: bool) -> None:
         print_json({"deployment": name, "paused": False, "next_run": tick and tick.isoformat()})
         return
     schedule = Plan.load(workspace, name).deployment.schedule
-    say(f"{name} is active. Next run: {local(schedule, tick) if tick else 'never'}.")
-    if not is_serving(workspace) and not named_server():
+    say(f"{name} is active.{f' Next run: {local(schedule, tick)}.' if tick else ''}")
+    if tick and not is_serving(workspace) and not named_server():
         say("Nothing is serving it yet: run `signoff serve`.", "yellow")

@@ -38,6 +38,7 @@ log = logging.getLogger("signoff.serve")
 def serve(port: int, as_json: bool) -> None:
     """Run every schedule in deployments/, the Prefect UI, upkeep and the bot, until stopped."""
     workspace = Workspace()
+    workspace.check_storage()
     show_progress()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as cleanup:
@@ -109,6 +110,6 @@ def _announce(workspace: Workspace, api: PrefectApi, as_json: bool, sync: "Deplo
 def _when(plan: Plan) -> str:
     if tick := upcoming(plan):
         return local(plan.deployment.schedule, tick)
-    if plan.deployment.schedule and paused(plan):
+    if paused(plan):
         return f"paused; `signoff unpause {plan.name}` starts it"
     return f"after {plan.deployment.after}" if plan.deployment.after else "when asked"

@@ -24,6 +24,7 @@ def examine(workspace: Workspace, names: Sequence[str]) -> Iterator[Answer]:
         except UserError as mistake:
             yield fail("files", name, mistake)
     try:
+        workspace.check_storage()
         ledger = workspace.ledger
     except UserError as mistake:
         yield fail("ledger", "", mistake)

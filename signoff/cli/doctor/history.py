@@ -9,7 +9,7 @@ from signoff.cli.doctor.answer import Answer, fail, ok, warn
 from signoff.control.discovery import find_server, is_serving
 from signoff.control.prefect_api import NoAnswer
 from signoff.control.recovery import overdue_tick
-from signoff.control.schedules import upcoming
+from signoff.control.schedules import how_it_differs, paused, upcoming
 from signoff.core.outcome import Mode, Result, Status
 from signoff.core.text import plural
 from signoff.ledger import leases, lifecycle, outbox
@@ -27,7 +27,7 @@ def schedule(plan: Plan) -> Answer:
     name, deployment = plan.name, plan.deployment
     if tick := upcoming(plan):
         return ok("schedule", name, f"Active. Next run: {local(deployment.schedule, tick)}.")
-    if deployment.schedule:
+    if paused(plan):
         return warn("schedule", name, f"Paused. `signoff unpause {name}` starts it.")
     when = f"after {deployment.after} delivers" if deployment.after else "only when asked"
     return ok("schedule", name, f"It has no schedule, and runs {when}.")
@@ -40,6 +40,9 @@ def serving(workspace: Workspace, plans: Sequence[Plan]) -> Iterator[Answer]:
     except NoAnswer as problem:
         yield (warn if is_serving(workspace) else fail)("serving", "", problem)
         return
+    for plan in plans:
+        if plan.name in served and (difference := how_it_differs(plan, served[plan.name])):
+            yield fail("serving", plan.name, difference)
     if is_serving(workspace):
         yield ok("serving", "", "`signoff serve` is running.")
     elif not active:
