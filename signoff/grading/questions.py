@@ -103,7 +103,7 @@ class Claimed(BaseModel):
     def _is_opinion(self, question: Question) -> bool:
         if self.opinion:
             return question.opinion != "never"
-        return question.opinion == "always" and not self.evidence
+        return question.opinion == "always" and self.opinion is None and not self.evidence
 
 
 class Findings(BaseModel):

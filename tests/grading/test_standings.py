@@ -122,8 +122,9 @@ def test_a_summary_is_as_well_backed_as_the_sentence_that_it_follows_from(claude
     assert verdict.result == ("satisfied" if passed else "needs_revision")
 
 
-def test_a_summary_cannot_rest_on_itself(claude):
-    claude.judge.replies = [about(SUMMARY, evidence=[SUMMARY])]
+@pytest.mark.parametrize("evidence", [[SUMMARY], []])
+def test_a_summary_that_is_no_opinion_cannot_rest_on_itself_or_on_nothing(claude, evidence):
+    claude.judge.replies = [about(SUMMARY, evidence=evidence)]
 
     assert verified(opening_with(SUMMARY)).result == "failed"
 

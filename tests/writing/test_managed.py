@@ -45,6 +45,11 @@ def sandbox(sandbox, claude):
     return sandbox
 
 
+def about(usd):
+    """What the sessions cost. The judge adds a fraction of a cent."""
+    return pytest.approx(usd, abs=0.005)
+
+
 def only(mapping):
     [value] = mapping.values()
     return value
@@ -63,7 +68,7 @@ def test_a_run_uses_only_what_it_asked_for_and_leaves_nothing_behind(sandbox, cl
 
     session, toolset = only(claude.sessions), only(claude.agents)["tools"][0]
     [outcome] = session.sent("user.define_outcome")
-    assert (run.row.status, run.row.cost_usd) == ("delivered", pytest.approx(0.07))
+    assert (run.row.status, run.row.cost_usd) == ("delivered", about(0.07))
     assert toolset["default_config"] == {"enabled": False}
     assert [config["name"] for config in toolset["configs"]] == ["read", "write", "edit"]
     assert only(claude.environments)["config"]["networking"]["allowed_hosts"] == []
@@ -113,7 +118,7 @@ def test_a_platform_pass_with_a_made_up_quote_goes_back_as_a_further_outcome(san
     assert "Citations 0/1 verified" in second["description"]
     assert [attempt.text for attempt in run.attempts()] == [sandbox.draft(MADE_UP), sandbox.draft()]
     assert sum(call.step.startswith("outcome") for call in run.rows(ModelCall)) == 2
-    assert run.row.cost_usd == pytest.approx(0.14)
+    assert run.row.cost_usd == about(0.14)
     assert MADE_UP not in sandbox.telegram.text_to(READERS)
 
 
@@ -252,7 +257,7 @@ def test_a_run_whose_session_was_cleared_away_goes_on_in_a_new_one(sandbox, clau
     *_, last = claude.sessions.values()
     [outcome] = last.sent("user.define_outcome")
     assert all(text in outcome["description"] for text in ("briefing", MADE_UP, "Quote the page."))
-    assert (retried["status"], retried["cost_usd"]) == ("delivered", 0.21)
+    assert (retried["status"], retried["cost_usd"]) == ("delivered", about(0.21))
     assert left_behind(claude) == set()
 
 
@@ -291,7 +296,7 @@ def test_after_a_crash_the_run_attaches_to_the_same_session(sandbox, claude, mon
 
     resumed = signoff_json("resume", sandbox.ledger.runs()[0].id)
 
-    assert (resumed["status"], resumed["cost_usd"]) == ("delivered", 0.07)
+    assert (resumed["status"], resumed["cost_usd"]) == ("delivered", about(0.07))
     assert len(only(claude.sessions).sent("user.define_outcome")) == 1
 
 
