@@ -82,6 +82,10 @@ class Document(BaseModel, frozen=True):
             taken += max((b.table + 1 for b in document.blocks if b.table is not None), default=0)
         return cls(blocks=tuple(blocks))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Thousands of blocks cross between processes faster as JSON than one by one."""
+        return type(self).model_validate_json, (self.model_dump_json(exclude_defaults=True),)
+
     @cached_property
     def text(self) -> str:
         """The plain view, one block to a line. Quotes are matched against it."""

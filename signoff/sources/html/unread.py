@@ -28,7 +28,9 @@ _WAITING = re.compile(r"loading\b.{0,30}(?:\.\.\.|…)", re.I)
 def unread_parts(tree: LexborHTMLParser, page: Walked, url: str, rendered: bool) -> list[Unread]:
     lines, found = page.lines, []
     scripts = [] if rendered else tree.css("script:not([type*=json])")
-    builds_shadows = bool(page.holes) and any("attachShadow" in s.text() for s in scripts)
+    builds_shadows = b"attachShadow" in tree.raw_html and any(
+        "attachShadow" in s.text() for s in scripts
+    )
     # Beside prices, an empty #pricing is only a place to link to.
     priced = any(line.priced for line in lines if not line.furniture)
     for at, node in page.holes:

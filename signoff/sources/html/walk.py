@@ -102,6 +102,8 @@ class _Walker:
     def _break(self) -> None:
         if not self._runs:
             return
+        while len(self._runs) > 1 and self._runs[-1].text.isspace():
+            self._runs.pop()
         line, look = joined(self._runs), self._runs[0].look
         if line.text:
             kind: BlockKind = "code" if look & r.PRE else "item" if look & r.ITEM else "text"
