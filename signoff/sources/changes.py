@@ -70,7 +70,7 @@ def _marked_like(lines: list[Line], flat: list[Line]) -> Iterator[Line]:
 
 def _same_table(old: Snapshot, new: Snapshot) -> bool:
     """By its cells, names and broken rules, however its profile is worded."""
-    if not old.kind == new.kind == "table":
+    if not old.kind == new.kind == "table" or "digest" not in old.facts:
         return False
     before, now = (
         (f["digest"], list(f["profile"]["columns"]), [rule["text"] for rule in f["broken_rules"]])
