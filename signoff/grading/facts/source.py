@@ -30,7 +30,7 @@ class Label(NamedTuple):
     """What a value is said of, in one respect: its row or subject, or its column or period."""
 
     words: frozenset[str] = frozenset()
-    # Those that are names, and so say more than the rest.
+    # Those that say more than the rest: names, or a row's own header without its section's.
     names: frozenset[str] = frozenset()
 
 
@@ -96,7 +96,9 @@ class Entry:
     @cached_property
     def labels(self) -> tuple[Label, Label]:
         if self.cell:
-            return _header(self.cell.row_headers), _header(self.cell.column_headers)
+            rows = self.cell.row_headers
+            row = Label(_header(rows).words, _header(rows[-1:]).words)
+            return row, _header(self.cell.column_headers)
         if self.layout == "profile":
             return _header(self.source.columns_in(self.block.text)), Label()
         clause, period = self._clause()

@@ -18,6 +18,7 @@ _LARGEST_SMALL_WORD = 12
 _WINDOW = re.compile(r"\b(?:last|past|next|previous|coming|prior|trailing) \Z", re.I)
 _USUAL_WINDOWS = {days * 86_400 for days in (1, 2, 3, 7, 14, 28, 30, 60, 90)}
 _OWN_PICK = re.compile(r"\b(?:top|the other)[ -]\Z", re.I)
+_SAID_OF = re.compile(r" (?:of|for|in|on)\b[^,;]*")
 _NEXT_WORDS = re.compile(r"(?:[ -][^\W\d_]+){1,2}")
 # The figure is said to be worked out from others.
 _WORKED_OUT = re.compile(
@@ -124,6 +125,14 @@ class Mention:
         start, end = self.clause
         places = self.statement.places
         return self.words & {word for word, at in places if at < 0 or start <= at < end}
+
+    @cached_property
+    def subject(self) -> frozenset[str]:
+        """The words that may say what it is the value of: those before it, or its "of cables"."""
+        said_of = _SAID_OF.match(self.statement.text, self.figure.end, self.clause[1])
+        if self.figure.counts_things:
+            return stems(self.figure.noun)
+        return stems(f"{self.before} {said_of[0] if said_of else ''}")
 
     @property
     def before(self) -> str:

@@ -76,7 +76,7 @@ def _is_named(mention: Mention, entry: Entry) -> bool:
     row, column = entry.labels
     if not entry.cell:
         return bool(row.names) and row.names <= mention.near & mention.statement.names
-    own = stems(" ".join(entry.cell.row_headers[-1:])) & row.words or row.words
+    own = row.names or row.words
     periods = {word for word in mention.near if word[0] == "@"}
     theirs = {word for word in row.words | column.words if word[0] == "@"}
     in_period = not (periods and theirs) or periods <= theirs
@@ -107,36 +107,41 @@ def _displaces(mention: Mention, entry: Entry, rival: Entry) -> Doubt:
 
 
 def _points_to(mention: Mention, own: Label, other: Label, entry: Entry, rival: Entry) -> Doubt:
-    by_name = bool(own.names - other.names and other.names - own.names)
-    mine = own.names - other.names if by_name else own.words - other.words
-    theirs = other.names - own.names if by_name else other.words - own.words
+    mine, theirs = own.names - other.names, other.names - own.names
+    if entry.cell:
+        theirs -= own.words
+    if not (by_name := bool(mine or theirs if entry.cell else mine and theirs)):
+        mine, theirs = own.words - other.words, other.words - own.words
     named, ours = theirs & mention.words, mine & mention.words
     twin = next((m for m in mention.others if m.figure.restates(rival.figure)), None)
     is_period = any(word[0] == "@" for word in named)
     if not mine and not entry.cell:
         return Doubt.NONE
     if not theirs:  # "Revenue", where the value is that of "Cost of revenue".
-        shorter = entry.cell and other.words and other.words <= mention.words
+        label = other.names or other.words
+        shorter = entry.cell and label and label <= mention.words
         return Doubt.SOME if shorter and not ours and not twin else Doubt.NONE
     if not named:
         return Doubt.NONE if ours or twin else _from_above(mention, mine, theirs, entry)
     if not is_period and 2 * len(named) < len(theirs) + (not entry.cell):
         return Doubt.NONE
-    if ours and not (named == theirs and 2 * len(ours) < len(mine) and entry.cell):
-        if not _is_crossed(mention, ours, named, twin):
-            return Doubt.NONE
-    elif twin:
+    by_chance = entry.cell and named == theirs and 2 * len(ours) < len(mine)
+    if not _is_crossed(mention, ours, named, twin) if ours and not by_chance else twin:
         return Doubt.NONE
-    # The words around the value are the sentence's too, so the two may speak of one thing.
+    # The other words around the value are the sentence's too, so the two may speak of one thing.
     echoes = len((own.words - other.words - mine) & mention.near)
     if echoes > len((other.words - own.words - theirs) & mention.near):
-        return Doubt.SOME if entry.layout == "card" else Doubt.NONE
-    is_name = named == theirs and bool(named - _VAGUE) and named <= mention.statement.names
-    if entry.layout == "prose" and not is_period:
+        return Doubt.SOME if entry.headers else Doubt.NONE
+    if is_period:
+        return Doubt.CERTAIN
+    if entry.layout == "prose":
         frames = own.words - own.names, other.words - other.names
-        is_name &= by_name and (frames[0] <= frames[1] or frames[1] <= frames[0])
-    certain = is_period or is_name or (entry.layout == "profile" and named == theirs - _VAGUE)
-    return Doubt.CERTAIN if certain else Doubt.SOME
+        parallel = by_name and (frames[0] <= frames[1] or frames[1] <= frames[0])
+        certain = parallel and named <= mention.statement.names
+    else:
+        spelled_out = entry.cell and len(other.names) > 1 and other.names <= mention.near
+        certain = named <= mention.statement.names | mention.subject or bool(spelled_out)
+    return Doubt.CERTAIN if certain and named == theirs and named - _VAGUE else Doubt.SOME
 
 
 def _is_crossed(
