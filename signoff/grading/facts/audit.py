@@ -35,7 +35,7 @@ def audit(draft: Draft, evidence: Evidence) -> "Audit":
     with _LOCK:
         cited = tuple((address, _source(_Same(page))) for address, page in pages.items())
         called = tuple(_source(_Same(result)) for result in results)
-        return _audit(draft, cited, called, evidence.task, evidence.as_of)
+        return _audit(draft, cited, called, _given(evidence), evidence.as_of)
 
 
 def audit_against(draft: Draft, snapshots: Sequence[Snapshot], evidence: Evidence) -> "Audit":
@@ -43,7 +43,11 @@ def audit_against(draft: Draft, snapshots: Sequence[Snapshot], evidence: Evidenc
     sources = [_source(_Same(snapshot)) for snapshot in snapshots]
     called = [source for source in sources if source.snapshot.kind == "tool"]
     by_address = {source.address: source for source in sources}
-    return Audit(draft, by_address, called, evidence.task, evidence.as_of, by_marks=False)
+    return Audit(draft, by_address, called, _given(evidence), evidence.as_of, by_marks=False)
+
+
+def _given(evidence: Evidence) -> str:
+    return "\n".join([evidence.task, evidence.period.describe() if evidence.period else ""])
 
 
 @dataclass(eq=False)

@@ -79,6 +79,8 @@ class Figure:
 
     def restates(self, other: "Figure") -> bool:
         """Whether this is a fair way to write the other's amount."""
+        if self.percent and self.value == 100 and not self.hedge:  # 99.95% is not all.
+            return self.same_number(other) and self.same_unit(other)
         factor = other.size / self.size if self.kinds and other.kinds else 1
         if self._may_round(other):
             close = any(self.rounds(reading.value * factor) for reading in other.readings)

@@ -13,9 +13,13 @@ from signoff.grading.facts.subjects import Doubt, displacement, is_plain, named_
 from signoff.grading.facts.words import stem, stems
 
 _MOST_SHOWN = 3
+# Of the equal amounts in the sources, those whose words are most like the sentence's.
+_MOST_TRIED = 12
+_ELSE, _PERIOD = "is the value of something else", "is for another period or unit"
 _OLD = re.compile(
     r"\b(?:was|were|from|previous\w*|former\w*|old|before|earlier|used to|instead|than|against|list"
-    r"|regular\w*|original\w*|normal\w*|usual\w*|full|struck|crossed|statt|von|lieu|antes)\b|→",
+    r"|regular\w*|original\w*|normal\w*|usual\w*|full|struck|crossed|statt|von|zuvor|bisher"
+    r"|lieu|contre|auparavant|antes)\b|→",
     re.I,
 )
 _LIMIT = re.compile(
@@ -31,17 +35,17 @@ def hold(mention: Mention, entries: Sequence[Entry], *, vouched: bool = False) -
     same = [entry for entry in entries if figure.restates(entry.figure)]
     same.sort(key=lambda e: (-len(e.words & mention.near), not figure.same_number(e.figure)))
     faults = []
-    for entry in same:
+    for entry in same[:_MOST_TRIED]:
         doubt, fault, right = max(_faults(mention, entry, same, entries), key=lambda f: f[0])
         if doubt <= (Doubt.SOME if vouched else Doubt.NONE):
             return Ruling("proved", proofs=(entry.proof,), exact=entry.figure)
         faults.append((doubt, fault, right or [entry]))
     if faults:
-        # A value that is worked out may by chance be another subject's.
-        certain = all(doubt is Doubt.CERTAIN for doubt, _, _ in faults)
-        beside = mention.others or mention.statement.headers
         _, fault, right = max(faults, key=lambda found: found[0])
-        return _against(fault, right, certain and not (mention.worked_out and beside))
+        # A value that is worked out may by chance be another subject's, or another period's.
+        by_chance = mention.worked_out and (mention.others or mention.statement.headers)
+        certain = all(doubt is Doubt.CERTAIN for doubt, _, _ in faults)
+        return _against(fault, right, certain and not (by_chance and fault in (_ELSE, _PERIOD)))
     return _missing(mention, entries)
 
 
@@ -52,8 +56,9 @@ def _faults(
     said, stated, english = mention.figure, entry.figure, mention.statement.english
     by_wording = Doubt.CERTAIN if english else Doubt.SOME
     doubt, rivals = displacement(mention, entry)
-    yield doubt, "is the value of something else", rivals
-    if entry.struck and not _OLD.search(f"{mention.statement.headers} {mention.before}"):
+    yield doubt, _ELSE, rivals
+    telling = mention.wording if mention.others else f"{mention.statement.headers} {mention.before}"
+    if entry.struck and not _OLD.search(telling):
         nearby = (e for e in entry.source.entries if abs(e.line - entry.line) < 3 and not e.struck)
         current = sorted(
             (e for e in nearby if alike(stated, e.figure)),
@@ -61,20 +66,20 @@ def _faults(
         )
         sure = Doubt.SOME if _OLD.search(mention.wording) else by_wording
         yield sure, "is struck out, so it is only an old value", current[:1]
-    if said.direction * stated.direction < 0 and english == entry.source.english:
+    if said.direction * stated.direction < 0:
         yield Doubt.CERTAIN, "goes the other way", []
     if said.period:
-        yield _other_period(said, entry, same), "is for another period or unit", []
-    yield _other_bound(mention, stated), "has another limit, or has lost one", []
+        yield _other_period(said, entry, same), _PERIOD, []
+    yield _other_bound(mention, entry), "has another limit, or has lost one", []
     periods = {word for label in entry.labels for word in label.words if word[:2] == "@y"}
     named = {word for word in mention.near if word[:2] == "@y"}
     if periods and named and not periods & named and entry.cell and not mention.others:
         yield Doubt.SOME, "is for another year", []
     # It stands somewhere, but for nothing that the sentence names.
-    if not (entry.words - stems(stated.text)) & mention.words and not entry.struck:
+    if not ((entry.words - stems(stated.text)) & mention.words or entry.struck or doubt):
         right = [e for e in named_values(mention, entries) if is_plain(mention, e)]
         if right and not any(m.figure.restates(e.figure) for e in right for m in mention.others):
-            yield Doubt.CERTAIN, "is the value of something else", right
+            yield Doubt.CERTAIN, _ELSE, right
 
 
 def _other_period(said: Figure, entry: Entry, same: Sequence[Entry]) -> Doubt:
@@ -93,8 +98,8 @@ def _other_period(said: Figure, entry: Entry, same: Sequence[Entry]) -> Doubt:
     return Doubt.NONE if spellings & entry.source.words or not entry.source.english else Doubt.SOME
 
 
-def _other_bound(mention: Mention, stated: Figure) -> Doubt:
-    said, statement = mention.figure, mention.statement
+def _other_bound(mention: Mention, entry: Entry) -> Doubt:
+    said, stated, statement = mention.figure, entry.figure, mention.statement
     hedges = {said.hedge, stated.hedge}
     if hedges == {"at least", "up to"}:
         return Doubt.CERTAIN
@@ -104,8 +109,8 @@ def _other_bound(mention: Mention, stated: Figure) -> Doubt:
     if hedges & {"over", "at least"} and hedges & {"under", "up to"}:
         return sure if said.same_number(stated) else Doubt.SOME
     if stated.hedge == "up to" and not said.hedge:
-        limited = _LIMIT.search(f"{statement.headers} {statement.sentence.claim.text}")
-        return Doubt.NONE if limited else sure
+        limited = _LIMIT.search(f"{statement.headers} {statement.text}")
+        return Doubt.NONE if limited or (allowance and entry.headers and not said.money) else sure
     return Doubt.NONE
 
 

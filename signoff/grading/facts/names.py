@@ -57,7 +57,7 @@ def names_in(statement: Statement, *, german: bool) -> Iterator[Span]:
 def hold_name(name: str, sources: Sequence[Source], *, german: bool) -> Ruling:
     """A source must have both words of a short name, and one of a long one, which writers vary."""
     wanted = [word for word in _WORD.findall(name) if word not in ("of", "the")]
-    homes = {word: home for word in wanted for home in sources[::-1] if _has(home, word)}
+    homes = {word: home for word in wanted if (home := _home(word, sources))}
     if len(homes) < (len(set(wanted)) if name.count(" ") == 1 and not german else 1):
         return Ruling("open", "is not named in {sources}. Use the source's name, or remove it.")
     for text, source in [*((name, source) for source in sources), *homes.items()]:
@@ -120,6 +120,13 @@ def _is_shaped(word: str) -> bool:
     """As in GitHub, IBM and H100."""
     shouted = word.isupper() and len(word) > 5
     return (word[1:] != word[1:].lower() and not shouted) or not word.isalpha()
+
+
+def _home(word: str, sources: Sequence[Source]) -> Source | None:
+    """Most names stand in a source just as they are, which is much the quicker search."""
+    whole = re.compile(rf"{re.escape(word)}(?<![A-Za-z]{re.escape(word)})(?![A-Za-z0-9])")
+    as_it_is = (source for source in sources if whole.search(source.text))
+    return next(as_it_is, None) or next((source for source in sources if _has(source, word)), None)
 
 
 def _has(source: Source, word: str) -> bool:

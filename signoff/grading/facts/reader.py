@@ -91,7 +91,12 @@ def read_figures(text: str, *, continental: bool = False) -> list[Figure]:
     ]
     figures: list[Figure] = []
     for figure in sorted(found, key=lambda figure: figure.start):
-        if not _is_glued(text, figure) and not (figures and figure.start < figures[-1].end):
+        last = figures[-1] if figures else None
+        if last and last.end == figure.start and last.scale > figure.value and not last.kinds:
+            whole = (Reading(last.value + figure.value, figure.readings[0].step),)  # 1億8400万
+            text_of_both = last.text + figure.text
+            figures[-1] = replace(figure, text=text_of_both, start=last.start, readings=whole)
+        elif not _is_glued(text, figure) and not (last and figure.start < last.end):
             figures.append(figure)
     for index in range(len(figures) - 1, 0, -1):
         figures[index - 1 : index + 1] = _as_range(text, figures[index - 1], figures[index])

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 from typing import Literal, NamedTuple
 
 from signoff.core.document import Block, Cell, Span
@@ -17,11 +17,15 @@ from signoff.grading.facts.fact import Proof
 from signoff.grading.facts.figure import Figure, Reading, written
 from signoff.grading.facts.numerals import may_be_continental
 from signoff.grading.facts.reader import currencies_in, read_figures, under_header
-from signoff.grading.facts.words import capitalised, clauses, fold, is_english, stems
+from signoff.grading.facts.words import capitalised, clauses, fold, is_english, stems, terms
 
 # A line this short is a label or a price rather than prose, and belongs to its heading.
 _SHORT_LINE = 80
+# In characters: how far from a value its words can stand, in a line that never ends.
+_REACH = 300
+_MOST_PEERS = 40
 _IDIOM = re.compile(rf"\b(?:{known.any_of(known.IDIOMS)})\b")
+_MOVES = stems(" ".join(known.DIRECTIONS))
 _SENTENCE_END = re.compile(r"(?<=[^A-Z\s])[.!?] (?=[A-Z\"“])|[。]")
 _ASIDE = re.compile(r"\((?!\D*\d{4})[^()]*\)")
 
@@ -59,7 +63,7 @@ class Entry:
             return "cell"
         return "card" if self.block.card else "profile" if self.source.columns else "prose"
 
-    @property
+    @cached_property
     def headers(self) -> tuple[str, ...]:
         if self.cell:
             return (*self.cell.row_headers, *self.cell.column_headers)
@@ -76,6 +80,7 @@ class Entry:
         value = " ".join(
             filter(None, [figure.hedge if figure.hedge == "up to" else "", figure.text])
         )
+        value = f"-{value}" if figure.negative else value
         if self.cell and self.cell.scale > 1 and figure.scale == self.cell.scale:
             value += f" × {self.cell.scale:,} = {written(figure.value)}"
         if self.headers:
@@ -105,13 +110,23 @@ class Entry:
         short = len(self.block.text) < _SHORT_LINE
         above = self.block.card or " ".join(self.block.headings[-1:] if short else ())
         names = stems(self.block.card) or capitalised(clause) | capitalised(above)
-        return Label(stems(clause) | stems(above), names), Label(period, period)
+        return Label(stems(f"{clause} {above}") - _MOVES, names), Label(period, period)
 
     @cached_property
-    def peers(self) -> list["Entry"]:
-        """The values that it could have been mistaken for."""
+    def tags(self) -> frozenset[str]:
+        """About the words of its labels, and far quicker to come by."""
+        if self.cell:
+            return self.labels[0].words | self.labels[1].words
+        return terms(
+            " ".join([self.block.text_of(self.sentence), *self.block.headings[-1:], *self.headers])
+        )
+
+    def peers(self, words: frozenset[str]) -> list["Entry"]:
+        """The values that it could have been mistaken for, in a sentence with these words."""
         group = self.source.groups[self.group]
-        return [e for e in group if e is not self and e.is_offered_for(self.figure)]
+        named = [e for e in group if e is not self and not words.isdisjoint(e.tags)]
+        named.sort(key=lambda entry: -len(words & entry.tags))
+        return list(islice((e for e in named if e.is_offered_for(self.figure)), _MOST_PEERS))
 
     def is_offered_for(self, figure: Figure) -> bool:
         """Could it be the right value? A word such as "free" is one only where it stands alone."""
@@ -124,7 +139,8 @@ class Entry:
             return self if self.cell.is_header else ("table", self.block.table)
         if self.layout != "prose":
             return self.layout
-        return "lines" if len(self.block.text) < _SHORT_LINE else self.line
+        is_short = len(self.block.text) < _SHORT_LINE
+        return "lines" if is_short else (self.line, self.span[0] // (4 * _REACH))
 
     def _clause(self) -> tuple[str, frozenset[str]]:
         """The words of its own clause, without figures, and the period that they name."""
@@ -139,6 +155,8 @@ class Entry:
         else:
             dates = [date for date in dates if first <= date.start < last]
         clause = f"{text[first : spans[at][0]]} {text[spans[at][1] : last]}"
+        if at and text[spans[at - 1][1] : spans[at][0]] == " to ":  # "Revenue grew 5% to $2M".
+            clause += text[clauses(text, spans)[at - 1][0] : spans[at - 1][0]]
         return clause, frozenset().union(*(date.marks for date in dates))
 
 
@@ -278,16 +296,16 @@ def alike(one: Figure, other: Figure) -> bool:
 
 
 def sentence_around(text: str, span: Span) -> Span:
-    ends = [found.end() for found in _SENTENCE_END.finditer(text)]
-    start = max((at for at in ends if at <= span[0]), default=0)
-    return start, min((at for at in ends if at >= span[1]), default=len(text))
+    first, last = max(span[0] - _REACH, 0), min(span[1] + _REACH, len(text))
+    ends = [found.end() for found in _SENTENCE_END.finditer(text, first, last)]
+    start = max((at for at in ends if at <= span[0]), default=first)
+    return start, min((at for at in ends if at >= span[1]), default=last)
 
 
 @lru_cache(maxsize=4096)
 def _header(headers: tuple[str, ...]) -> Label:
     """Without asides, such as a footnote's mark or "(in millions)"."""
-    dates, text = read_dates(fold(_ASIDE.sub(" ", "\n".join(headers))))
-    return Label(stems(text).union(*(date.marks for date in dates)))
+    return Label(terms(_ASIDE.sub(" ", "\n".join(headers))))
 
 
 def _overlaps(span: Span, others: Iterable[Span]) -> bool:

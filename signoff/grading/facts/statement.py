@@ -12,7 +12,7 @@ from signoff.grading.facts.dates import read_dates
 from signoff.grading.facts.figure import Figure, Reading, is_plural
 from signoff.grading.facts.numerals import may_be_continental
 from signoff.grading.facts.reader import read_figures, under_header
-from signoff.grading.facts.words import capitalised, clauses, fold, stems, tokens
+from signoff.grading.facts.words import capitalised, clauses, fold, stems, terms, tokens
 
 _LARGEST_SMALL_WORD = 12
 _WINDOW = re.compile(r"\b(?:last|past|next|previous|coming|prior|trailing) \Z", re.I)
@@ -45,8 +45,8 @@ class Statement:
             if in_row and column is not None
             else ""
         )
-        self.above = _with_dates(above)
-        self.earlier = _with_dates(claim.text[: sentence.start]) if not in_row else frozenset()
+        self.above = terms(above)
+        self.earlier = terms(claim.text[: sentence.start]) if not in_row else frozenset()
 
     @cached_property
     def mentions(self) -> list["Mention"]:
@@ -60,7 +60,7 @@ class Statement:
     def places(self) -> list[tuple[str, int]]:
         """Each word and part of a date, and where it stands. A cell's headers stand at -1."""
         return [
-            *((word, -1) for word in _with_dates(self.headers)),
+            *((word, -1) for word in terms(self.headers)),
             *tokens(self.dateless),
             *((mark, date.start) for date in self.dates for mark in date.marks),
         ]
@@ -145,8 +145,3 @@ class Mention:
     @property
     def worked_out(self) -> bool:
         return bool(self.figure.direction or _WORKED_OUT.search(self.wording))
-
-
-def _with_dates(text: str) -> frozenset[str]:
-    dates, rest = read_dates(fold(text))
-    return stems(rest).union(*(date.marks for date in dates))

@@ -16,6 +16,7 @@ from signoff.grading.facts.figure import Figure, Reading, written
 from signoff.grading.facts.source import Entry, alike
 from signoff.grading.facts.statement import Mention
 from signoff.grading.facts.subjects import named_values
+from signoff.grading.facts.words import stems
 
 PER_YEAR = {"year": 1, "quarter": 4, "month": 12, "week": 52, "day": 365}
 _COMPARED = re.compile(
@@ -94,7 +95,8 @@ def follow(
     if change and (ruling := _by_change(mention, *change)):
         return {mention: ruling}
     # "$40 more than Starter" leaves Starter's price unsaid.
-    unsaid = {e.figure.value: e for e in _named(mention, entries)} if mention.worked_out else {}
+    named = _named(mention, entries, mention.words) if mention.worked_out else []
+    unsaid = {entry.figure.value: entry for entry in named}
     stated = {operand.figure.value for operand in operands}
     implied = [Operand(e.figure, (e.proof,)) for value, e in unsaid.items() if value not in stated]
     for step in _steps(mention, operands + implied if len(unsaid) < 3 else operands):
@@ -140,8 +142,8 @@ def _change(
         return (old, new) if (new := next(rest, None)) else None
     if not mention.figure.direction:
         return None
-    timeless = frozenset(word for word in mention.words if word[0] != "@")
-    row = {_when(entry): entry for entry in _named(mention, entries, timeless) if entry.cell}
+    subject = mention.subject | stems(mention.statement.headers)
+    row = {_when(entry): entry for entry in _named(mention, entries, subject) if entry.cell}
     years = {int(word[2:]) for word in mention.words if word[:2] == "@y"}
     times = sorted(when for when in row if when and (not years or when[0] <= max(years)))
     times = [when for when in times if len(years) < 2 or when[0] in years]
@@ -151,15 +153,13 @@ def _change(
     return old, new
 
 
-def _named(
-    mention: Mention, entries: Sequence[Entry], words: frozenset[str] = frozenset()
-) -> list[Entry]:
-    """The amounts of the subjects that it names, from which a difference or a ratio may come."""
+def _named(mention: Mention, entries: Sequence[Entry], words: frozenset[str]) -> list[Entry]:
+    """The amounts of the subjects that these words name, for a difference or a ratio."""
     said = mention.figure
     if said.percent or said.kinds == known.TIMES:
         said = replace(said, kinds=frozenset(), open_to=known.CODES)
     subject = Mention(mention.statement, replace(said, period=""), mention.clause)
-    subject.words = words or mention.words
+    subject.words = words
     return named_values(subject, entries)
 
 

@@ -33,8 +33,9 @@ def displacement(mention: Mention, entry: Entry) -> tuple[Doubt, list[Entry]]:
     """How sure it is that the sentence speaks of other values than this one, and which."""
     doubts = {
         rival: _displaces(mention, entry, rival)
-        for rival in entry.peers
+        for rival in entry.peers(mention.words | mention.statement.above)
         if not mention.figure.restates(rival.figure)
+        or mention.figure.direction * rival.figure.direction < 0
     }
     worst = max(doubts.values(), default=Doubt.NONE)
     return worst, best_named(mention, (rival for rival, doubt in doubts.items() if doubt))
@@ -47,7 +48,8 @@ def named_values(mention: Mention, entries: Iterable[Entry]) -> list[Entry]:
         (
             entry
             for entry in entries
-            if entry.headers and entry.is_offered_for(mention.figure) and _is_named(mention, entry)
+            if entry.headers and not mention.near.isdisjoint(entry.tags)
+            if _is_named(mention, entry) and entry.is_offered_for(mention.figure)
         ),
     )
 
@@ -132,6 +134,8 @@ def _points_to(mention: Mention, own: Label, other: Label, entry: Entry, rival: 
     echoes = len((own.words - other.words - mine) & mention.near)
     if echoes > len((other.words - own.words - theirs) & mention.near):
         return Doubt.SOME if entry.headers else Doubt.NONE
+    if not named & mention.near:
+        return Doubt.CERTAIN if ours else Doubt.SOME
     if is_period:
         return Doubt.CERTAIN
     if entry.layout == "prose":

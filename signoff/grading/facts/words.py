@@ -9,6 +9,7 @@ from itertools import pairwise
 from signoff.core.document import Span
 from signoff.core.draft.sentences import language_of
 from signoff.core.folding import CJK
+from signoff.grading.facts.dates import read_dates
 from signoff.grading.facts.vocabulary import words
 
 _FOLDS = str.maketrans(
@@ -20,6 +21,7 @@ _EMPTY = words(
     "a an the and or but so as at by for from in into of on per to with that this these those its "
     "it is was are were be been has had have their our we they s which while also"
 )
+_TURN = re.compile(r";|, (?:although|though|while|whereas|but|während|aber|mais|pero)\b")
 # Where one figure's words end and the next one's begin, firmest first.
 _BREAKS = [
     re.compile(pattern)
@@ -39,7 +41,7 @@ def fold(text: str) -> str:
 
 def is_english(text: str) -> bool:
     """Rules about wording hold only for English. In other languages the judge reads the words."""
-    sample = text[:20_000]
+    sample = text[:20_000].replace(" per ", " ")  # It is also one of Italian's commonest words.
     return language_of(sample) == "en" and len(sample.encode("ascii", "ignore")) > 0.8 * len(sample)
 
 
@@ -63,15 +65,25 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(word for word, _ in tokens(text))
 
 
+def terms(text: str) -> frozenset[str]:
+    """Its stems, and the parts of its dates."""
+    dates, rest = read_dates(fold(text))
+    return stems(rest).union(*(date.marks for date in dates))
+
+
 def capitalised(text: str) -> frozenset[str]:
     return frozenset(word for word, at in tokens(text) if text[at].isupper())
 
 
 def clauses(text: str, figures: Sequence[Span]) -> list[Span]:
     """The stretch of a sentence that goes with each of its figures."""
-    starts, ends = [0], []
+    if not figures:
+        return []
+    starts = [max((turn.end() for turn in _TURN.finditer(text, 0, figures[0][0])), default=0)]
+    ends = []
     for (_, end), (start, _) in pairwise(figures):
         breaks = next(filter(None, (list(b.finditer(text, end, start)) for b in _BREAKS)), None)
         ends.append(breaks[-1].start() if breaks else start)
         starts.append(breaks[-1].start() if breaks else end)
-    return list(zip(starts, [*ends, len(text)], strict=True)) if figures else []
+    turn = _TURN.search(text, figures[-1][1])
+    return list(zip(starts, [*ends, turn.start() if turn else len(text)], strict=True))

@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 
+from signoff.core.period import Period
 from signoff.core.snapshot import Snapshot
 from tests.grading.checking import URL, finding, unproved
 
@@ -73,3 +74,8 @@ def test_a_report_may_give_its_own_date_and_a_pages():
     today = date(2027, 1, 4)
     assert unproved(body.format("2 November 2026"), source, as_of=today) == {}
     assert list(unproved(body.format("January 4"), source, as_of=today)) == ["January 4"]
+
+
+def test_a_report_may_give_its_period():
+    week = Period(length="week", start=date(2026, 12, 7))
+    assert unproved("# Sales, 7–13 December 2026\n\nUp [1].", NEWS, period=week) == {}

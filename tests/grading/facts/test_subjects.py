@@ -116,6 +116,12 @@ def test_a_comparison_may_leave_a_named_plans_price_unsaid(layout):
         assert list(unproved(claim.format(wrong), PLANS[layout])) == [wrong]
 
 
+def test_a_fall_is_not_proved_by_another_rows_rise():
+    regions = table("Region|Change", "EMEA|-10%", "APAC|10%")
+    assert unproved("EMEA fell 10% [1].", regions) == {}
+    assert "-10% for EMEA" in facts("EMEA rose 10% [1].", regions)["10%"].gap
+
+
 def test_a_proof_gives_the_cell_and_its_headers():
     [proof] = facts("Sensors made $26.5 million in 2019 [1].", SALES)["$26.5 million"].proofs
     assert proof.text[slice(*proof.span)] == "$26,496"
@@ -131,6 +137,8 @@ def test_a_proof_gives_the_cell_and_its_headers():
         ("Trips cost $6,000 per person.", "Trips cost $6,000", "Trips cost $6,000 a month"),
         ("Team is $49/mo.", "Team is $49 monthly", "Team is $49 a year"),
         ("Sales rose 29.8%.", "Sales saw a 29.8% increase", "Sales fell by 29.8%"),
+        ("Sales rose 32%.", "Der Umsatz stieg um 32 %", "Der Umsatz sank um 32 %"),
+        ("It raised $184 million.", "1億8400万ドルを調達した", "It raised $184 thousand"),
         ("It was $49, and is $59.", "It rose from $49 to $59", "It fell from $49 to $59"),
         ("It raised $184 million.", "Die Runde liegt bei 184 Mio. US-Dollar", "It raised $184B"),
         ("It opened in November 2024. © 2026", "It opened in 2024", "It opened in November 2026"),
