@@ -132,9 +132,9 @@ def _missing(mention: Mention, entries: Sequence[Entry]) -> Ruling:
     if scaled := list(rescaled):
         certain = mention.statement.english and not mention.worked_out
         return _against("has the wrong scale", scaled, certain)
-    other_unit = [e for e in digits if e.figure.kinds and not said.same_unit(e.figure)]
-    if typed := [e for e in other_unit if e in related or (said.money and e.figure.money)]:
-        return _against("is in another currency or unit", typed[:1], False)
+    prices = (entry for entry in digits if said.money and entry.figure.money)
+    if foreign := next((entry for entry in prices if not said.same_unit(entry.figure)), None):
+        return _against("is in another currency", [foreign], False)
     there = f" It gives {_listed(named)}." if named else ""
     return Ruling("open", f"is not in {{sources}}.{there}")
 
@@ -145,10 +145,11 @@ def _is_rescaled(said: Figure, stated: Figure) -> bool:
 
 
 def _against(fault: str, right: Sequence[Entry], certain: bool) -> Ruling:
-    lead = fault if certain else f"{fault}, it seems"
+    gives = f"{right[0].source.address} gives {_listed(right)}"
+    unsure = "If that is not what you mean, name the subject and unit as the source does."
     return Ruling(
         "contradicted" if certain else "open",
-        f"{lead}: {right[0].source.address} gives {_listed(right)}. Say what it says.",
+        f"{fault}: {gives}. Say that." if certain else f"{fault}, it seems: {gives}. {unsure}",
         tuple(entry.proof for entry in right[:_MOST_SHOWN]),
     )
 

@@ -312,7 +312,7 @@ def test_a_gap_gives_the_line_the_fault_and_the_mend():
     currency, absent = figure_gaps("It is €49 [1].\n\nIt is $45 [1].", "$49/mo")
     [uncited] = figure_gaps("It is $49.")
     assert uncited.startswith('Line 1: "$49" has no citation. Add the [n]')
-    assert currency.startswith('Line 1: "€49" is in another currency or unit')
+    assert currency.startswith('Line 1: "€49" is in another currency')
     assert "$49/mo" in currency
     assert absent.startswith(f'Line 3: "$45" is not in {URL}/1. Use the source')
 
