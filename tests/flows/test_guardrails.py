@@ -11,7 +11,7 @@ from tests.sandbox import OWNER, PRICING, READERS, signoff, signoff_json
 def elsewhere(sandbox, monkeypatch):
     """A second site, which the task mentions and the deployment does not watch."""
     with Site() as other:
-        other.page("/news", PRICING)
+        other.page("/news", PRICING, "Acme pricing")
         monkeypatch.setenv("SIGNOFF_ALLOW_HOSTS", other.host)
         sandbox.task = f"Write a brief. See {other.url}/news and {sandbox.site.url}/out"
         sandbox.claude.writer.replies = [calls("fetch", url=f"{other.url}/news"), sandbox.draft()]
