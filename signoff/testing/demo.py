@@ -53,7 +53,7 @@ _DRAFT = """\
 # Tallyho: competitor brief
 
 ## Pricing
-Starter costs $19 and Team $59 per seat per month, a step of $40 for forecasts [1].
+Starter costs $19 and Team $59 per seat per month, a difference of $40 [1].
 
 ## Customers
 They sell to finance teams that are moving off spreadsheets [2].
