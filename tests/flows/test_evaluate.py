@@ -138,7 +138,7 @@ def test_a_held_back_case_gives_no_feedback_and_is_spent_once_looked_into(sandbo
 
 
 def test_a_real_run_becomes_a_case_that_replays_with_no_web(sandbox, site, claude):
-    news = site.page("/news", PRICING)
+    news = site.page("/news", PRICING, "Acme pricing")
     sandbox.deployment(task=f"Brief us. See {news}", writer={"web_search": 2})
     sandbox.rubric(CITATIONS, {"id": "new", "check": "no_repeats"})
     script = [calls("fetch", url=news), sandbox.draft(url=news)]
