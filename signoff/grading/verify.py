@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from signoff.core.draft import Draft
+from signoff.grading.checks.charts import Charts, chart_gaps
 from signoff.grading.checks.citations import Citations
 from signoff.grading.checks.figures import Figures
 from signoff.grading.checks.names import Names
@@ -28,6 +29,11 @@ def with_fact_checks(rubric: Rubric, checks: tuple[type[Criterion], ...] = _CHEC
                 name = f"verify-{name}"
             added.append(check(id=name))
     return rubric.model_copy(update={"criteria": (*rubric.criteria, *added)})
+
+
+def with_chart_check(rubric: Rubric, draft: Draft) -> Rubric:
+    """A chart that cannot be drawn is a gap, whatever the rubric lists."""
+    return with_fact_checks(rubric, (Charts,)) if chart_gaps(draft) else rubric
 
 
 def for_text(rubric: Rubric | None) -> Rubric:

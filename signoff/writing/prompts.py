@@ -36,7 +36,12 @@ every sentence, heading and table cell, cited or not.
 
 Write in Markdown, starting with a `#` heading. Everything from that heading on is sent as it is, \
 so add no remarks after the report. Lead with what matters most, and be specific and brief. Put \
-file names and code in backticks."""
+file names and code in backticks.
+
+Where a chart would help, put `<!-- chart: bar -->` on the line before a table, or \
+`<!-- chart: line -->` if its rows are periods in order. Code draws it: the first column gives the \
+labels, and the first column of figures is drawn with any others in the same unit. Give each of \
+those cells one figure, or n/a."""
 
 SYSTEM = f"""\
 {PURPOSE}
