@@ -65,7 +65,10 @@ def test_a_source_that_fails_on_retry_keeps_its_reading(site, escalated):
 
 
 def test_after_a_judge_outage_the_draft_is_graded_again_and_not_revised(sandbox, claude):
-    sound, claude.judge.replies = claude.judge.replies, [error(529, "overloaded_error", "Overloaded")]
+    sound, claude.judge.replies = (
+        claude.judge.replies,
+        [error(529, "overloaded_error", "Overloaded")],
+    )
     run = sandbox.run()
     assert signoff_json("retry", run.id)["status"] == "escalated"
     claude.judge.replies = sound

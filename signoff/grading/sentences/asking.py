@@ -148,7 +148,8 @@ class Asker:
 
 def _opinion_rule(statement: Statement, facts: Sequence[Fact]) -> OpinionRule:
     """A figure from a source is a fact. Any other may be a target that the writer proposes."""
-    if statement.covered and any(fact.kind == "figure" and fact.proofs for fact in facts):
+    stated = (fact.proofs for fact in facts if fact.kind == "figure" and fact.state == "proved")
+    if statement.covered and any(stated):
         return "never"
     return "if_said" if statement.marked else "always"
 

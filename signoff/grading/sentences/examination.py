@@ -68,14 +68,18 @@ class Examination:
         return [fact for fact in facts if fact.kind in kinds]
 
     def _workings(self, sentence: Sentence, answer: Answer | None) -> list[Working]:
-        """Plain evidence may hold an open figure or date. Only a working can vouch for a name."""
+        """Plain evidence may hold an open figure or date.
+
+        Only a working can vouch for a name, or for a value that code has found a rival to.
+        """
         if not (answer and answer.status == "pass"):
             return []
         given = {working.item for working in answer.workings}
         return list(answer.workings) + [
             Working(item=fact.text, quotes=answer.evidence)
             for fact in self._audit.facts(sentence)
-            if fact.state == "open" and fact.kind != "name" and fact.text not in given
+            if fact.state == "open" and fact.kind != "name"
+            if not fact.proofs and fact.text not in given
         ]
 
     def _states(self, statement: Statement) -> set[str]:
