@@ -24,7 +24,7 @@ _OLD = re.compile(
 )
 _LIMIT = re.compile(
     r"\b(?:up to|max\w*|cap(?:s|ped)?|limit\w*|most|as (?:much|many|long|high)|within|under|top\w*"
-    r"|ceiling|can|could|may|reach\w*|ra(?:ted|nges?))\b|\d\S* ?(?:[-–]|to) ?\W?\d",
+    r"|ceiling|stops? at|can|could|may|reach\w*|ra(?:ted|nges?))\b|\d\S* ?(?:[-–]|to) ?\W?\d",
     re.I,
 )
 
