@@ -82,8 +82,11 @@ _SWAPS = {
 
 def passages(page: Snapshot) -> list[str]:
     """Sentences and price-card lines that hold a figure and are short enough to quote."""
-    lines = page.text.splitlines()
-    cards = [f"{a} {b}" for a, b in pairwise(lines) if len(b.split()) < 4]
+    # A clean draft does not give struck text as current, nor digits that need a browser to read.
+    blocks = [block for block in page.document.blocks if not (block.unsure or block.struck)]
+    lines = [block.text for block in blocks]
+    pairs = (pair for pair in pairwise(blocks) if pair[0].card == pair[1].card)
+    cards = [f"{a.text} {b.text}" for a, b in pairs if len(b.text.split()) < 4]
     sentences = [part for line in lines for part in re.split(r"(?<=[a-z]{3}[.!?]) (?=[A-Z])", line)]
     return [
         text

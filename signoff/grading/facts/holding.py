@@ -65,9 +65,15 @@ def _faults(
             key=lambda e: (abs(e.line - entry.line), abs(e.span[0] - entry.span[1])),
         )
         sure = Doubt.SOME if _OLD.search(mention.wording) else by_wording
-        yield sure, "is struck out, so it is only an old value", current[:1]
+        now = f" (now {current[0].figure.text})" if current else ""
+        yield sure, f"is struck out, so it is only an old value{now}", current[:1]
     if said.direction * stated.direction < 0:
         yield Doubt.CERTAIN, "goes the other way", []
+    # A bare 10 is "10 seconds" only where its words are the sentence's.
+    bare = said.kinds and not stated.kinds and not said.kinds & stated.open_to
+    related = (entry.words - stems(stated.text)) & (mention.words | stems(said.text))
+    if bare and not related and entry.source.snapshot.kind != "tool":
+        yield Doubt.SOME, "is another quantity", []
     if said.period:
         yield _other_period(said, entry, same), _PERIOD, []
     yield _other_bound(mention, entry), "has another limit, or has lost one", []

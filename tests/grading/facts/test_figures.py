@@ -148,6 +148,7 @@ It has a sub-100ms delay || none || 100ms
 It has a 45-person team || none || 45
 It has 3 offices || none || 3
 Team is $2 || $2.49 || $2
+It waits 10 seconds || Top 10 companies || 10 seconds
 Uptime is 100% || 99.95% || 100%
 It takes 11 minutes || at 11.30 || 11 minutes
 It grew over the past 18 months || over the past 6 months || 18 months
