@@ -1,6 +1,6 @@
 """The scorecard at the size of a phone."""
 
-from signoff.cli.commands.scorecard import remarks_on
+from signoff.cli.card_remarks import remarks_on
 from signoff.core.markup import literal
 from signoff.core.text import dollars, plural
 from signoff.delivery.message import Message

@@ -3,15 +3,14 @@ from dataclasses import asdict
 
 import click
 
+from signoff.cli.card_remarks import remarks_on
 from signoff.cli.output import json_option, print_json, print_table, say
 from signoff.cli.run_filter import known_deployment
-from signoff.core.text import dollars, plural
-from signoff.evals.card import DeploymentCard, Totals
+from signoff.core.text import plural
+from signoff.evals.card import Totals
 from signoff.evals.scorecard import scorecard as compute_scorecard
 from signoff.workspace.folder import Workspace
 from signoff.workspace.terms import collect_terms
-
-MAX_FAILING_SHOWN = 5
 
 # From each heading to its field of `Totals` and that field's format.
 _COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -58,29 +57,3 @@ def scorecard(name: str | None, days: int, as_json: bool) -> None:
 def _row(name: str, totals: Totals) -> list[str]:
     cells = ((getattr(totals, field), show) for field, show in _COLUMNS.values())
     return [name, *("-" if value is None else show(value) for value, show in cells)]
-
-
-def remarks_on(card: DeploymentCard) -> list[str]:
-    totals = card.totals
-    limit = "" if card.month_usd is None else f" of {dollars(card.month_usd)}"
-    apart = {"eval trial": card.evals, "dry run": card.dry_runs}
-    failing = card.failing[:MAX_FAILING_SHOWN]
-    remarks = {
-        "This month": f"{dollars(card.month_spent_usd)}{limit}",
-        "Problem": " ".join((card.problem or "").splitlines()),
-        "Nothing graded": card.why_ungraded,
-        "Counted apart": ", ".join(
-            f"{plural(a.runs, noun)} ({dollars(a.spend_usd)})"
-            for noun, a in apart.items()
-            if a.runs
-        ),
-        **{f"Tags of {kind}": ", ".join(tags) for kind, tags in card.tags.items()},
-        "Outages": totals.outages,
-        "Overruled": totals.overruled,
-        "Marked useful": totals.useful,
-        "Grader's misses": totals.misses and f"{totals.misses} ({', '.join(card.missed_runs)})",
-        "Fails most": ", ".join(f"{r.id} ({r.failed} of {r.runs})" for r in failing),
-        "Never fails": ", ".join(card.never_failing),
-    }
-    lines = [f"{label}: {remark}" for label, remark in remarks.items() if remark]
-    return lines + [f"Change the {advice.change}: {advice.why}" for advice in card.advice]
