@@ -101,9 +101,9 @@ def _keep(context: RunContext, number: int, text: str) -> None:
 def _revision(context: RunContext) -> Revision | None:
     if not (attempts := rounds.in_play(context.run)):
         return None
-    this = rounds.current(context.run)
+    this, notes = rounds.current(context.run), rounds.open_notes(context.run)
     base, last = (
-        to_revise(attempts, this.number, guided=bool(this.note)),
+        to_revise(attempts, this.number, guided=bool(notes)),
         context.run.attempts()[-1],
     )
     written = sum(attempt.round == this.number for attempt in attempts)
@@ -111,5 +111,5 @@ def _revision(context: RunContext) -> Revision | None:
         base,
         reverted=last if last.text != base.text else None,
         last_chance=written + 1 >= context.deployment.max_iterations,
-        guidance=this.note,
+        guidance=notes,
     )

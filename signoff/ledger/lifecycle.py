@@ -18,7 +18,7 @@ from signoff.ledger import outbox
 from signoff.ledger.leases import Lease
 from signoff.ledger.outbox import OutboxPart
 from signoff.ledger.record import RunRecord
-from signoff.ledger.rounds import Round
+from signoff.ledger.rounds import next_round
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
 
@@ -146,9 +146,10 @@ def approve(run: RunRecord, seen: Run, by: str) -> bool:
 def retry(run: RunRecord, seen: Run, by: str, note: str) -> bool:
     """Open the next round. `rounds.take_up` says what that round keeps and what it does again."""
     fresh = {"result": None, "reason": "", "outage": False, "decided_by": None}
+    its_round = next_round(run, seen, by, note)
     with run.write() as session:
         if opened := _reopen(session, seen, Transition.RETRY, round=seen.round + 1, **fresh):
-            session.add(Round(run_id=run.id, number=seen.round + 1, opened_by=by, note=note))
+            session.add(its_round)
     return opened
 
 

@@ -8,6 +8,7 @@ from sqlmodel import Field, Session, SQLModel, col, delete, select, update
 
 from signoff.core.clock import now
 from signoff.core.loop import Attempt
+from signoff.core.outcome import Result
 from signoff.core.snapshot import Gathered, Snapshot
 from signoff.ledger.columns import document, prose
 from signoff.ledger.record import RunRecord, stored_snapshot
@@ -48,6 +49,34 @@ def current(run: RunRecord) -> Round:
         return _current(session, run)
 
 
+def next_round(run: RunRecord, seen: Run, by: str, note: str) -> Round:
+    """It owes whatever grading and writing the round before was stopped short of."""
+    last = current(run)
+    graded = run.rows(
+        StoredVerdict, StoredVerdict.round == last.number, ~col(StoredVerdict.regrade)
+    )
+    # A writer that stalled has given its answer, even if that was no draft.
+    answered = seen.result is Result.STALLED or run.rows(
+        StoredDraft, StoredDraft.round == last.number
+    )
+    return Round(
+        run_id=run.id,
+        number=seen.round + 1,
+        opened_by=by,
+        note=note,
+        grade_first=last.grade_first and not graded,
+        must_write=bool(note) or (last.must_write and not answered),
+    )
+
+
+def open_notes(run: RunRecord) -> str:
+    """This round's note, after those of earlier rounds that never came to a draft."""
+    number = run.row.round
+    earlier = run.rows(StoredDraft, StoredDraft.round < number)
+    since = max((draft.round for draft in earlier), default=0)
+    return "\n\n".join(each.note for each in all_of(run) if each.note and each.number > since)
+
+
 def take_up(run: RunRecord, setup: Mapping[str, str], task: str, rubric_hash: str) -> None:
     """Begin the run's round. All that a Retry resets is here and in `save_gathering`.
 
@@ -70,9 +99,9 @@ def take_up(run: RunRecord, setup: Mapping[str, str], task: str, rubric_hash: st
         last = drafts[-1].number
         this.carried_draft = row.chosen_draft if last in graded else last
         result = graded.get(this.carried_draft or 0)
-        this.grade_first = bool(this.took_up or failed) or not result
-        asked = this.note or _CALLS_FOR_WRITING.intersection(this.took_up)
-        this.must_write = bool(asked) or result == "satisfied"
+        this.grade_first |= bool(this.took_up or failed) or not result
+        asked = _CALLS_FOR_WRITING.intersection(this.took_up)
+        this.must_write |= bool(asked or this.note) or result == "satisfied"
     with run.write() as session:
         session.merge(this)
         session.exec(_its_run(run).values(task=task, rubric_hash=rubric_hash))

@@ -1,7 +1,10 @@
 """An escalation's advice works when it is followed."""
 
+from unittest.mock import patch
+
 import pytest
 
+from signoff.core.errors import Outage
 from signoff.testing.replies import edits, error, prompt_of
 from signoff.testing.server import Response
 from tests.sandbox import CITATIONS, MADE_UP, OWNER, PRICING, QUOTE, signoff, signoff_json
@@ -123,3 +126,28 @@ def test_a_writer_that_cannot_mend_a_gap_ends_the_loop_and_is_heard(sandbox, cla
 
     assert (run.row.result, len(claude.writer.requests)) == ("stalled", 2)
     assert "No source says that the plan is free." in telegram.text_to(OWNER)
+
+
+def test_a_new_rubric_is_used_although_its_own_round_never_graded(sandbox, claude):
+    sandbox.rubric(CITATIONS, TOO_SHORT)
+    sandbox.deployment(max_iterations=1)
+    run = sandbox.run()
+    sandbox.rubric(CITATIONS)
+    with patch("signoff.flows.loop.gather", side_effect=Outage("No source could be read.")):
+        assert signoff_json("retry", run.id)["status"] == "escalated"
+
+    assert signoff_json("retry", run.id)["status"] == "delivered"
+    assert len(claude.writer.requests) == 1
+
+
+def test_a_note_outlives_a_round_that_never_reached_the_writer(sandbox, claude):
+    sound, claude.judge.replies = claude.judge.replies, [error(400, "invalid_request_error", "No")]
+    claude.writer.replies = [sandbox.draft(), edits(("# Acme brief", "# Pricing"))]
+    run = sandbox.run()
+    assert signoff_json("retry", run.id, "--note", "Change the title.")["status"] == "escalated"
+    claude.judge.replies = sound
+
+    assert signoff_json("retry", run.id)["status"] == "delivered"
+
+    assert "Change the title." in claude.writer.requests[-1]["messages"][-1]["content"][-1]["text"]
+    assert run.best().text.startswith("# Pricing")
