@@ -12,6 +12,7 @@ from signoff.control.begin import NotStarted, begin, take_over
 from signoff.core.errors import UserError, Waiting
 from signoff.core.outcome import Mode, Result, Status
 from signoff.flows.loop import revise_until_done
+from signoff.ledger import lifecycle
 from signoff.ledger.leases import Lease
 from signoff.ledger.record import RunRecord
 from signoff.tasks.artifacts import publish
@@ -57,10 +58,21 @@ def produce(
                     sending.flush(workspace, context.plan.name)
             wrap_up(context)
             following = followers(context)
-    for follower, its_run in following:
-        if produce(follower, its_run, return_state=True).is_cancelled():
-            break
+    _run_in_turn(following)
     return end_state(run, session.error)
+
+
+def _run_in_turn(following: list[RunRecord]) -> None:
+    """Stopping one stops the rest, which upkeep would otherwise take for deserted and send."""
+    stopped = False
+    for run in following:
+        # While it waited, upkeep may have started it, and a person may have stopped it there.
+        if (row := run.row).status is not Status.RUNNING or row.lease:
+            continue
+        if stopped:
+            lifecycle.give_up(run, row, lifecycle.STOPPED)
+        else:
+            stopped = produce(row.deployment, run.id, return_state=True).is_cancelled()
 
 
 def _claim(

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from prefect import State, flow
@@ -12,8 +11,7 @@ from signoff.control.alert import alert
 from signoff.control.discovery import named_server
 from signoff.control.prefect_api import PrefectApi
 from signoff.control.recovery import Repair, due_repairs
-from signoff.control.schedules import how_it_differs, keep_in_step, rule_of, rules_of
-from signoff.core.errors import UserError
+from signoff.control.schedules import how_it_differs, keep_in_step, rule_of, rules_of, sound_plan
 from signoff.core.secrets import describe
 from signoff.core.text import digest
 from signoff.tasks.step import redacting_errors, step
@@ -74,9 +72,6 @@ def _do(name: str, do: Any) -> None:
 
 
 def _sound_plans(workspace: Workspace) -> list[Plan]:
-    plans = []
-    for name in workspace.deployment_files():
-        # A broken file is reported by its own tick.
-        with suppress(UserError):
-            plans.append(Plan.load(workspace, name))
-    return plans
+    # A broken file is reported by its own tick.
+    plans = (sound_plan(workspace, name) for name in workspace.deployment_files())
+    return [plan for plan in plans if plan]

@@ -9,26 +9,33 @@ from signoff.core.errors import UserError
 from signoff.core.outcome import Status
 from signoff.core.text import digest
 from signoff.ledger import lifecycle
+from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import Run
 from signoff.tasks.context import RunContext
 from signoff.workspace import chains
 from signoff.workspace.plan import Plan
 
 
-def followers(context: RunContext) -> list[tuple[str, str]]:
-    """Enter a run for each deployment that follows this delivery, and name those still to do."""
+def followers(context: RunContext) -> list[RunRecord]:
+    """Enter a run for each deployment that follows this delivery, and return those still to do."""
     if not context.live or context.run.row.status is not Status.DELIVERED:
         return []
-    due: list[tuple[str, str]] = []
+    due = []
     for name in chains.followers(context.workspace, context.plan.name):
         # The id comes from this run's, so one delivery starts one run, even after a crash.
         run_id = digest([context.run.id, name])[:12]
-        run = Run(id=run_id, deployment=name, heartbeat_at=now(), **_dated(context, name))
+        run = Run(
+            id=run_id,
+            deployment=name,
+            follows=context.run.id,
+            heartbeat_at=now(),
+            **_dated(context, name),
+        )
         if paused_by_hand(context.workspace, name):
             run = lifecycle.skipped(run, "It was paused.")
         context.ledger.add_once(run)
-        if context.ledger.find(run_id).row.status is Status.RUNNING:
-            due.append((name, run_id))
+        if (record := context.ledger.find(run_id)).row.status is Status.RUNNING:
+            due.append(record)
     return due
 
 

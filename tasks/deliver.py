@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 
-from signoff.control.sending import is_paused_tick
+from signoff.control.sending import is_stopped_by_pause
 from signoff.core.secrets import describe
 from signoff.delivery import archive, wording
 from signoff.delivery.message import Attachment, Message
@@ -80,7 +80,7 @@ def wait(context: RunContext, reason: str) -> None:
 @step("skip")
 def skip(context: RunContext) -> None:
     """Tell the readers that there is nothing new."""
-    if context.live and not is_paused_tick(context.plan, context.run.row):
+    if context.live and not is_stopped_by_pause(context.plan, context.run.row):
         key = f"{context.run.id}:quiet"
         context.outbox.post(
             key, wording.quiet(context.run), context.deployment.deliver, context.run.id

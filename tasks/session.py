@@ -138,6 +138,10 @@ class RunSession:
             self._ignoring_signals.callback(signal.signal, number, before)
 
     def _interrupted(self) -> None:
+        # `serve` restarts what it interrupted, and must not so undo a pause.
+        if wish_for(self._workspace, flow_run.id) == "pause":
+            lifecycle.end(self.run, Transition.PAUSE, lifecycle.PAUSED)
+            return
         row = self.run.row
         reason = (row.reason if row.result else "") or lifecycle.STOPPED
         result = row.result or Result.INTERRUPTED

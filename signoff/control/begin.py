@@ -86,7 +86,7 @@ def can_resume(workspace: Workspace, run: Run) -> bool:
 
 def _why_unwanted(workspace: Workspace, name: str, tick: datetime) -> str | None:
     """Prefect may start a tick before it hears of a pause, or again after it was cancelled."""
-    if schedules.paused_by_hand(workspace, name):
+    if schedules.ticks_are_paused(workspace, name):
         return "Its schedule was paused."
     with suppress(NoAnswer):
         if wish_for_tick(workspace, name, tick) == "cancel":

@@ -14,7 +14,7 @@ from signoff.control.discovery import find_server
 from signoff.control.flow_runs import CANCELLED, Wish, ask_wish, wish_for, wish_for_tick
 from signoff.control.launch import launch
 from signoff.control.prefect_api import NoAnswer, PrefectApi
-from signoff.control.schedules import expected_since
+from signoff.control.schedules import expected_since, sound_plan
 from signoff.core.clock import now
 from signoff.core.outcome import Mode, Status
 from signoff.ledger import leases, lifecycle, outbox, questions
@@ -53,7 +53,7 @@ def due_repairs(workspace: Workspace, plans: Iterable[Plan]) -> list[Repair]:
         *_deserted(workspace),
         *_paused(workspace),
         *_parked(workspace),
-        *_interrupted_ticks(workspace),
+        *_interrupted(workspace),
         *(repair for plan in plans for repair in _overdue(plan)),
         *_unsent(workspace),
     ]
@@ -167,7 +167,10 @@ def _parked(workspace: Workspace, cleared: str | None = None) -> Iterator[Repair
             its = (OutboxPart.run_id == run.id, col(OutboxPart.for_readers))
             unsent = run.deployment != cleared and outbox.waiting(workspace.ledger, *its, limit=1)
             due = run.rescues < MAX_RESCUES and not unsent
-        if due and _may_relaunch(record, run):
+        if not due or not _may_relaunch(record, run):
+            continue
+        # Its owner knows of a broken file, and starting it now would only use up its rescues.
+        if run.status is Status.WAITING or sound_plan(workspace, run.deployment):
             yield Repair(f"resume {run.id}", partial(_relaunch, workspace, record, run))
 
 
@@ -189,10 +192,11 @@ def _relaunch(workspace: Workspace, record: RunRecord, run: Run) -> None:
         launch(workspace, run.deployment, run.id)
 
 
-def _interrupted_ticks(workspace: Workspace) -> Iterator[Repair]:
-    """Whoever stopped a scheduled run may not have been its owner, or a person at all."""
-    ticks = (Run.status == Status.INTERRUPTED, col(Run.tick).is_not(None), ~col(Run.owner_told))
-    for run in workspace.ledger.runs(*ticks, col(Run.ended_at) > now() - _RECENT):
+def _interrupted(workspace: Workspace) -> Iterator[Repair]:
+    """Whoever stopped a tick or a follower may not have been its owner, or a person at all."""
+    unattended = col(Run.tick).is_not(None) | col(Run.follows).is_not(None)
+    untold = (Run.status == Status.INTERRUPTED, unattended, ~col(Run.owner_told))
+    for run in workspace.ledger.runs(*untold, col(Run.ended_at) > now() - _RECENT):
         if _older(run.ended_at, SETTLE):
             yield Repair(f"alert on {run.id}", partial(_tell_interrupted, workspace, run))
 

@@ -56,8 +56,15 @@ def paused_by_hand(workspace: Workspace, name: str) -> bool:
     """By a command, the bot or the UI, whose switch may have been flipped a moment ago."""
     with suppress(UserError):
         if (api := find_server(workspace)) and (served := api.deployment(name)):
-            keep_in_step(workspace, _sound_plan(workspace, name), api, served)
+            keep_in_step(workspace, sound_plan(workspace, name), api, served)
     return bool(state_of(workspace.ledger, name).paused)
+
+
+def ticks_are_paused(workspace: Workspace, name: str) -> bool:
+    """By hand, or by the file's `active: false`."""
+    if paused_by_hand(workspace, name):
+        return True
+    return bool((plan := sound_plan(workspace, name)) and paused(plan))
 
 
 def upcoming(plan: Plan) -> datetime | None:
@@ -207,7 +214,7 @@ def _adopt(workspace: Workspace, name: str, paused: bool) -> None:
         log.info("%s was %s in Prefect.", name, "paused" if paused else "unpaused")
 
 
-def _sound_plan(workspace: Workspace, name: str) -> Plan | None:
+def sound_plan(workspace: Workspace, name: str) -> Plan | None:
     with suppress(UserError):
         return Plan.load(workspace, name)
     return None

@@ -129,12 +129,14 @@ def end(
     values: dict[str, Any] = {"reason": reason, "owner_told": owner_told}
     if result:
         values["result"] = result
-    if transition is Transition.FAIL_TO_SEND:
+    report = (OutboxPart.run_id == run.id, col(OutboxPart.for_readers))
+    if transition is Transition.FAIL_TO_SEND and outbox.waiting(run.database, *report, limit=1):
         # Earlier deaths may have used up the rescues, and sending this later will need them.
+        # One that failed before the outbox gets no more, or upkeep would start it for ever.
         values["rescues"] = 0
     with run.write() as session:
         if transition is Transition.HOLD:
-            outbox.drop(session, OutboxPart.run_id == run.id, col(OutboxPart.for_readers))
+            outbox.drop(session, *report)
         return _move(session, session.get_one(Run, run.id), transition, **values)
 
 

@@ -31,6 +31,8 @@ class Run(SQLModel, table=True):
     mode: Mode = word(Mode, default=Mode.LIVE)
     # The time that a scheduled run claimed. None for run-now.
     tick: datetime | None = None
+    # The run whose delivery started it, by `after`.
+    follows: str | None = None
     status: Status = word(Status, default=Status.RUNNING, index=True)
     result: Result | None = word(Result, default=None)
     # Why it ended as it did, in a sentence.

@@ -1,15 +1,19 @@
 """Wherever a person says "do not send", it holds."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 from prefect.exceptions import Pause
 
-from signoff.control import recovery
+from signoff.control import recovery, sending
 from signoff.control.prefect_api import PrefectApi
 from signoff.control.schedules import is_paused, set_paused
 from signoff.core.clock import now
 from signoff.core.outcome import Status
+from signoff.delivery.message import Message
+from signoff.delivery.outbox import Outbox
+from signoff.delivery.telegram import TelegramChat
 from signoff.flows.produce import produce
 from signoff.ledger import renaming
 from signoff.ledger.leases import Lease
@@ -61,6 +65,13 @@ def undelivered(sandbox):
     return run
 
 
+def queue(sandbox, run, chat, for_readers):
+    sandbox.telegram.refusing[chat] = KICKED
+    message, to = Message("Hello.", for_readers=for_readers), [TelegramChat(telegram=chat)]
+    assert Outbox(sandbox.ledger, Workspace().settings, "brief").post("key", message, to, run.id)
+    sandbox.telegram.refusing.clear()
+
+
 def test_a_file_edited_while_the_writer_works_is_obeyed(sandbox, telegram):
     new = {"deliver": [{"telegram": "-100777"}], "approval": "required"}
     while_writing(sandbox, lambda: sandbox.deployment(**new))
@@ -108,6 +119,101 @@ def test_a_paused_follower_is_skipped(sandbox):
 
     assert [run.status for run in sandbox.ledger.runs(Run.deployment == "digest")] == ["skipped"]
     assert signoff("unpause", "digest").exit_code == 0
+
+
+def test_a_follower_that_is_paused_under_way_is_held(sandbox, claude, telegram):
+    sandbox.deployment("digest", after="brief")
+    while_writing(sandbox, lambda: set_paused(Workspace(), "digest", True))
+    claude.writer.replies = [sandbox.draft(), *claude.writer.replies]
+
+    sandbox.run()
+
+    assert [run.status for run in sandbox.ledger.runs(Run.deployment == "digest")] == ["held"]
+    assert len(telegram.sent_to(READERS)) == 1
+
+
+def test_cancelling_a_chain_stops_the_followers_that_had_not_begun(
+    sandbox, claude, telegram, api, launched, monkeypatch
+):
+    def cancel_the_first():
+        set_state(api, sandbox.ledger.runs(Run.deployment == "brief")[0].flow_run_id, "CANCELLING")
+
+    for name in ("digest", "summary"):
+        sandbox.deployment(name, after="brief")
+    while_writing(sandbox, cancel_the_first)
+    claude.writer.replies = [sandbox.draft(), *claude.writer.replies]
+    produce("brief", return_state=True)
+    monkeypatch.setattr(recovery, "now", lambda: now() + timedelta(hours=1))
+
+    tidy()
+
+    assert (launched, len(telegram.sent_to(READERS))) == ([], 1)
+    assert "summary was interrupted" in telegram.text_to(OWNER)
+
+
+def test_a_schedule_that_is_switched_off_in_its_file_holds_its_tick(sandbox, telegram):
+    sandbox.deployment(schedule=YEARLY)
+    while_writing(sandbox, lambda: sandbox.deployment(schedule=YEARLY | {"active": False}))
+
+    ends = [produce("brief", tick=TICK + timedelta(seconds=n), return_state=True) for n in (0, 1)]
+
+    assert [state.name for state in ends] == ["Held", "Skipped"]
+    assert telegram.sent_to(READERS) == []
+
+
+@pytest.mark.parametrize("for_readers", [True, False])
+def test_a_chat_that_changes_lists_gets_nothing_of_its_old_one(sandbox, telegram, for_readers):
+    run = sandbox.ledger.start(Run(deployment="brief", status=Status.UNDELIVERED))
+    queue(sandbox, run, chat := READERS if for_readers else OWNER, for_readers)
+    sandbox.deployment(deliver=[{"telegram": OWNER}], escalate=[{"telegram": READERS}])
+
+    sending.flush(Workspace(), "brief")
+
+    assert telegram.sent_to(chat) == []
+
+
+def test_a_no_change_notice_waits_in_the_outbox_while_paused(sandbox, telegram):
+    sandbox.deployment(schedule=YEARLY)
+    run = sandbox.ledger.start(Run(deployment="brief", tick=TICK, status=Status.SKIPPED))
+    queue(sandbox, run, READERS, for_readers=True)
+
+    for paused, messages in ((True, 0), (False, 1)):
+        set_paused(Workspace(), "brief", paused)
+        sending.flush(Workspace(), "brief")
+        assert len(telegram.sent_to(READERS)) == messages
+
+
+def test_a_report_that_cannot_reach_the_outbox_is_not_started_for_ever(sandbox, monkeypatch):
+    monkeypatch.setattr("signoff.delivery.wording.report", lambda run: 1 / 0)
+    run = sandbox.ledger.start(Run(deployment="brief", rescues=recovery.MAX_RESCUES))
+
+    produce("brief", run.id, return_state=True)
+
+    assert (run.row.status, tidy()) == ("undelivered", [])
+
+
+def test_a_report_whose_file_broke_goes_on_only_once_that_is_mended(sandbox, monkeypatch):
+    monkeypatch.setattr(recovery, "LOOK_AGAIN", timedelta(0))
+    run = sandbox.ledger.start(Run(deployment="brief", status=Status.UNDELIVERED))
+    sandbox.write("deployments/brief.yaml", "task: [")
+    assert recovery.due_repairs(Workspace(), []) == []
+
+    sandbox.deployment()
+
+    assert [repair.name for repair in recovery.due_repairs(Workspace(), [])] == [f"resume {run.id}"]
+
+
+def test_a_pause_outlasts_the_signal_that_stops_its_process(sandbox, api, monkeypatch):
+    def pause_and_stop(context):
+        set_state(api, context.run.row.flow_run_id, "PAUSED")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("signoff.flows.loop.gather", pause_and_stop)
+
+    with suppress(Pause):
+        produce("brief", return_state=True)
+
+    assert [(run.status, run.paused) for run in sandbox.ledger.runs()] == [("waiting", True)]
 
 
 def test_a_dry_run_neither_sends_a_live_run_nor_uses_up_a_tick(sandbox, telegram):

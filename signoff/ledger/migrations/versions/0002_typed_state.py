@@ -97,6 +97,7 @@ def _add_columns() -> None:
 
     op.alter_column("run", "owner", new_column_name="lease")
     add("run", "chosen_draft", sa.Integer)
+    add("run", "follows", sa.String)
     add("run", "period", _JSON)
     add("run", "routing", sa.Text, "")
     add("run", "relaunched_at", _INSTANT)
