@@ -8,6 +8,7 @@ from signoff.core.secrets import MIN_LENGTH, is_ordinary, protect_environment, p
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SCHEME = re.compile(r"https?://", re.I)
 _BEFORE_HOST = re.compile(r"^(?:[^/?#]*://)?(?:[^/?#]*@)?")
+_TO_END_OF_HOST = re.compile(r"^(?:[^/?#]*://)?[^/?#]*")
 # A host, a segment of a path or a parameter.
 _PART = re.compile(r"[^/?&#]+")
 _LETTERS_AND_DIGITS = re.compile(r"(?=.*\d)(?=.*[^\W\d_]).{4,}")
@@ -21,7 +22,17 @@ def fill_in(template: str, values: Mapping[str, str]) -> str:
     protect_environment(values, used=True)
     if values and _SCHEME.match(text.strip()):
         _protect_url(template.strip(), values)
+        _protect_url(template.strip(), _as_requested(template.strip(), values))
     return text
+
+
+def _as_requested(template: str, values: Mapping[str, str]) -> dict[str, str]:
+    """A client puts the host in lower case, and so do its errors and redirects."""
+    in_host = VARIABLE.findall(_TO_END_OF_HOST.findall(template)[0])
+    return {
+        name: _TO_END_OF_HOST.sub(lambda host: host[0].lower(), value) if name in in_host else value
+        for name, value in values.items()
+    }
 
 
 def _protect_url(template: str, values: Mapping[str, str]) -> None:
@@ -36,6 +47,9 @@ def _protect_url(template: str, values: Mapping[str, str]) -> None:
             protect_word(value, f"${{{name}}}")
         elif len(value) >= _DISTINCT_LENGTH:
             protect_word(value, f"${{{name}}}", errors_only=True)
+        if _SCHEME.match(values[name]) and (host := re.split("[:/?#]", value)[0]):
+            # Other sources may be on the same host, so a report may name it.
+            protect_word(host, f"${{{name}}}", errors_only=True)
         # A whole URL in one variable may have its key anywhere after the host, and
         # a relative link on its page repeats all but the last segment.
         folder = value.partition("?")[0].rpartition("/")[0]

@@ -2,6 +2,7 @@ import json
 import logging
 import sys
 
+import httpx2
 import pytest
 
 from signoff.core import secrets
@@ -103,3 +104,13 @@ def test_errors_logs_and_crashes_hold_no_secret(caplog, capsys, monkeypatch):
 
     shown = [caplog.text, capsys.readouterr().err, str(UserError(SECRET)), str(Outage(SECRET))]
     assert [text for text in shown if SECRET in text or MASK not in text] == []
+
+
+@pytest.mark.parametrize(
+    ("template", "value"),
+    [("https://${AT}.example.com/x", "MyTenant"), ("${AT}", "https://OurTenant.example.com/Feed")],
+)
+def test_a_host_from_a_variable_is_secret_in_lower_case_too(template, value):
+    url = httpx2.URL(fill_in(template, {"AT": value}))
+
+    assert "tenant" not in redact(str(url)) + secrets.redact_error(f"{url.host} is unknown")
