@@ -143,12 +143,15 @@ def _choose_drafts(data: _Data) -> None:
         (d.run_id, d.number): d.round for d in data.rows("draft", "run_id", "number", "round")
     }
     ranks: defaultdict[str, dict[int, tuple[float, ...]]] = defaultdict(dict)
+    ungraded = set()
     columns = ("id", "run_id", "draft_number", "result", "score", "pass_score")
     for verdict in data.rows("verdict", *columns, regrade=False):
         its_round = rounds[verdict.run_id, verdict.draft_number]
         ranks[verdict.run_id][verdict.draft_number] = _rank(
             verdict, findings[verdict.id], its_round
         )
+        if verdict.result == "failed":
+            ungraded.add((verdict.run_id, verdict.draft_number))
         if its_round > 1:
             data.update("verdict", {"id": verdict.id}, round=its_round)
     for run_id, ranked in ranks.items():
@@ -158,9 +161,12 @@ def _choose_drafts(data: _Data) -> None:
         if key == f"{run_id}:report" and (ranked := ranks[run_id]):
             chosen = max(ranked, key=ranked.__getitem__)
             data.update("outbox", {"run_id": run_id, "key": key}, key=f"{key}:{chosen}")
+    written_in = {(run_id, its_round) for (run_id, _), its_round in rounds.items()}
     for run in data.rows("run", "id", "round", "guidance", "started_at"):
         earlier = {n: rank for n, rank in ranks[run.id].items() if rounds[run.id, n] < run.round}
-        _record_round(data, run, max(earlier, key=earlier.__getitem__, default=None))
+        carried = max(earlier, key=earlier.__getitem__, default=None)
+        grade_first = (run.id, carried) in ungraded and (run.id, run.round) not in written_in
+        _record_round(data, run, carried, grade_first)
 
 
 def _rank(verdict: Any, findings: list[Any], its_round: int) -> tuple[float, ...]:
@@ -176,7 +182,7 @@ def _rank(verdict: Any, findings: list[Any], its_round: int) -> tuple[float, ...
     return (passed_in, *totals, verdict.draft_number)
 
 
-def _record_round(data: _Data, run: Any, carried: int | None) -> None:
+def _record_round(data: _Data, run: Any, carried: int | None, grade_first: bool) -> None:
     """Its setup is not known, so it is empty. The round goes on with what it began with."""
     data.insert(
         "round",
@@ -187,8 +193,8 @@ def _record_round(data: _Data, run: Any, carried: int | None) -> None:
         setup={},
         took_up=[],
         carried_draft=carried,
-        grade_first=False,
-        must_write=carried is not None,
+        grade_first=grade_first,
+        must_write=bool(carried and (run.guidance or not grade_first)),
     )
 
 
