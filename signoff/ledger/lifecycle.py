@@ -135,9 +135,10 @@ def end(
         # One that failed before the outbox gets no more, or upkeep would start it for ever.
         values["rescues"] = 0
     with run.write() as session:
-        if transition is Transition.HOLD:
+        ended = _move(session, session.get_one(Run, run.id), transition, **values)
+        if ended and transition is Transition.HOLD:
             outbox.drop(session, *report)
-        return _move(session, session.get_one(Run, run.id), transition, **values)
+    return ended
 
 
 def approve(run: RunRecord, seen: Run, by: str) -> bool:
