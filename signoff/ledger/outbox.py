@@ -74,7 +74,10 @@ def change(database: Database, *conditions: Any, **values: Any) -> bool:
 
 
 def drop(session: Session, *conditions: Any) -> None:
-    session.exec(update(OutboxPart).where(UNSENT, *conditions).values(state=PartState.DROPPED))
+    # A part may be wanted again, and one that was on its way may have arrived.
+    unconfirmed = col(OutboxPart.unconfirmed) | (col(OutboxPart.state) == PartState.SENDING)
+    unwanted = update(OutboxPart).where(UNSENT, *conditions)
+    session.exec(unwanted.values(state=PartState.DROPPED, unconfirmed=unconfirmed))
 
 
 def with_receipt(database: Database, receipt: str) -> OutboxPart | None:

@@ -1,4 +1,7 @@
+from sqlmodel import select
+
 from signoff.core.verdict import Finding, Verdict
+from signoff.ledger.outbox import OutboxPart, PartState, drop
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run, StoredDraft
 
@@ -20,3 +23,14 @@ def test_a_runs_score_never_mixes_two_rubrics(tmp_path):
 
     run.add_verdict(2, scored(3, weight=1), rubric)
     assert (run.row.score, run.row.max_score) == (3, 5)
+
+
+def test_a_part_that_is_dropped_on_its_way_is_known_to_have_perhaps_arrived(ledger_url):
+    ledger, its = Ledger(ledger_url), {"deployment": "brief", "key": "k", "channel": "c"}
+    with ledger.write() as session:
+        for position, state in enumerate([PartState.SENDING, PartState.PENDING]):
+            session.add(OutboxPart(**its, position=position, content={}, state=state))
+        drop(session)
+        parts = session.exec(select(OutboxPart).order_by(OutboxPart.position)).all()
+
+    assert [(p.state, p.unconfirmed) for p in parts] == [("dropped", True), ("dropped", False)]
