@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
-from sqlmodel import col
+from sqlmodel import col, select
 
 from signoff.control import sending
 from signoff.control.alert import alert
@@ -257,7 +257,10 @@ def _tell_lost(plan: Plan, tick: datetime, advice: str) -> None:
 
 def _unsent(workspace: Workspace) -> Iterator[Repair]:
     ledger = workspace.ledger
-    for name, part in {part.deployment: part for part in outbox.waiting(ledger)}.items():
+    # What a cancelled or paused run had left for its readers waits for that run, not for upkeep.
+    stopped = select(Run.id).where(col(Run.status).in_((Status.INTERRUPTED, Status.WAITING)))
+    withheld = col(OutboxPart.for_readers) & col(OutboxPart.run_id).in_(stopped)
+    for name, part in {part.deployment: part for part in outbox.waiting(ledger, ~withheld)}.items():
         # The longer a channel has been down, the less often it is tried.
         pause = min(max((now() - part.at) / 4, _FIRST_RESEND), _SLOWEST_RESEND)
         in_hand = part.run_id and leases.is_alive(

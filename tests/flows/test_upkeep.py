@@ -14,6 +14,7 @@ from signoff.flows.produce import produce
 from signoff.flows.upkeep import upkeep
 from signoff.ledger import questions
 from signoff.ledger.leases import Lease
+from signoff.ledger.outbox import OutboxPart
 from signoff.ledger.tables import Run
 from signoff.testing.telegram import refusal
 from signoff.workspace.folder import Workspace
@@ -49,6 +50,14 @@ def test_a_dead_run_is_rescued_a_few_times_and_then_its_owner_is_told(sandbox, t
     assert run.row.status == "interrupted"
     [told] = telegram.sent_to(OWNER)
     assert f"signoff resume {run.id}" in told.text
+
+
+def test_the_unsent_report_of_a_cancelled_run_is_no_work_for_upkeep(sandbox):
+    run = sandbox.ledger.start(Run(deployment="brief", status=Status.INTERRUPTED))
+    its = {"deployment": "brief", "run_id": run.id, "key": "k", "position": 0, "content": {}}
+    run.add(OutboxPart(**its, channel=f"telegram:{READERS}", for_readers=True))
+
+    assert tidy() == []
 
 
 def test_a_dead_runs_flow_run_is_not_left_running(sandbox, launched, prefect_api):
