@@ -2,6 +2,7 @@ import pytest
 
 from signoff.core.errors import UserError
 from signoff.core.snapshot import ToolUse
+from signoff.grading.checks.citations import Citations
 from signoff.testing.judge import questions_in
 from signoff.testing.replies import prompt_of
 from signoff.workspace.rubric_file import RubricFile
@@ -68,6 +69,20 @@ def test_each_judge_sees_only_its_own_side(claude):
     assert "What read observed" in prompts["careful"]
     assert "Team plan" not in prompts["careful"]
     assert "What read observed" not in prompts["priced"]
+
+
+def test_a_check_of_the_report_sees_no_tool_call_and_no_cost(claude, monkeypatch):
+    seen, run = [], Citations.run
+
+    def spy(check, draft, evidence):
+        seen.append((evidence.tool_uses, evidence.cost_usd))
+        return run(check, draft, evidence)
+
+    monkeypatch.setattr(Citations, "run", spy)
+
+    graded(CITATIONS, tool_uses=[READ], cost_usd=1)
+
+    assert seen == [(None, 0)]
 
 
 def test_a_process_pass_must_quote_the_calls(claude):
