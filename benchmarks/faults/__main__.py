@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import benchmarks.faults
-from signoff.control.discovery import named_server
+from signoff.control.discovery import EMBEDDED, named_server
 from signoff.serving.environment import connect, start_server
 from signoff.workspace.folder import Workspace
 
@@ -50,6 +50,8 @@ def _use_prefect(scratch: Path, stack: ExitStack) -> None:
         server, api = start_server(workspace, embedded=True)
         stack.callback(server.stop)
     connect(workspace, api, server)
+    # It outlives each run's processes, and is where they must look for a cancel or a pause.
+    os.environ.pop(EMBEDDED, None)
 
 
 def _measure(options: argparse.Namespace, folder: Path) -> bool:

@@ -12,13 +12,14 @@ from benchmarks.faults.brief import FLAWS
 from tests.sandbox import OWNER, READERS
 
 FAILED_SENT = "failed drafts sent"
+UNWANTED = "parts sent against a cancel or a pause"
 LOST = "passed reports lost"
 REPEATED = "confirmed parts repeated"
 UNMARKED = "repeats without their mark"
 SILENT = "runs ending in silence"
 PAID_TWICE = "finished model calls paid for twice"
 UNSETTLED = "runs left unfinished, or with a crash"
-BREACHES = (FAILED_SENT, LOST, REPEATED, UNMARKED, SILENT, PAID_TWICE, UNSETTLED)
+BREACHES = (FAILED_SENT, UNWANTED, LOST, REPEATED, UNMARKED, SILENT, PAID_TWICE, UNSETTLED)
 
 MARKED = "marked repeats of parts that Telegram never confirmed"
 GAP_PART = "marked repeats of parts confirmed as the process was killed"
@@ -38,6 +39,8 @@ class Arrival:
     confirmed: bool = True
     # The last request of a process that was then killed at a random instant.
     in_gap: bool = False
+    # The owner had said "do not send", and had not taken it back.
+    halted: bool = False
 
 
 @dataclass
@@ -57,6 +60,8 @@ class Record:
     report: list[str]
     arrivals: list[Arrival] = field(default_factory=list)
     answers: list[Answer] = field(default_factory=list)
+    # A scheduled run came to rest on a cancel or a paused schedule, and the owner heard nothing.
+    halted_untold: bool = False
     # The one count that rests on the ledger and on the processes' own output.
     settled: bool = True
 
@@ -74,9 +79,10 @@ def _outcome(record: Record) -> Iterator[str]:
     whole = bool(places) and -1 not in places and places == sorted(places)
     if (read and not record.report) or any(flaw in read for flaw in FLAWS):
         yield FAILED_SENT
+    yield from (UNWANTED for a in record.arrivals if a.halted and a.chat == READERS)
     if record.report and not whole:
         yield LOST
-    if not whole and "was not sent" not in told:
+    if record.halted_untold or (not whole and "was not sent" not in told):
         yield SILENT
     if not record.settled:
         yield UNSETTLED

@@ -2,12 +2,13 @@
 
 from benchmarks.faults.scenario import Drafts, Scenario
 from signoff.testing.judge import judge
-from signoff.testing.replies import Block, Scripted, edits
-from tests.sandbox import CITATIONS, MADE_UP, PRICED, QUOTE, Sandbox
+from signoff.testing.replies import Block, Scripted, edits, prompt_of
+from tests.sandbox import MADE_UP, QUOTE, Sandbox
 
 VAGUE = "at a price that we could not find"
 # A draft that holds one of these fails its rubric, and any other passes.
 FLAWS = (MADE_UP, VAGUE)
+NOTE = "Keep to what the page says."
 _EXACT = "at the listed price"
 _TEAMS = ("design", "sales", "support", "finance", "legal", "research", "marketing")
 _FILLER = "Buyers compare the plans with care before they sign for another year. "
@@ -15,8 +16,9 @@ _FILLER = "Buyers compare the plans with care before they sign for another year.
 
 def set_up(sandbox: Sandbox, scenario: Scenario) -> None:
     news = sandbox.site.page("/news", "<h1>News</h1><p>Acme has opened an office in Lisbon.</p>")
-    sandbox.deployment(sources=[{"url": sandbox.pricing}, {"url": news}], max_iterations=2)
-    sandbox.rubric(CITATIONS, PRICED, *[{"id": "support", "check": "support"}] * scenario.support)
+    sources = [{"url": sandbox.pricing}, {"url": news}]
+    yearly = {"cron": "0 0 1 1 *"}
+    sandbox.deployment(sources=sources, max_iterations=2, schedule=yearly, verify=scenario.support)
     if scenario.drafts is Drafts.NONE:
         sandbox.rubric({"id": "citations", "check": "citatoins"})
 
@@ -30,8 +32,9 @@ def passages(scenario: Scenario) -> list[str]:
 
 def write(request: Block, scenario: Scenario, source: str) -> Scripted:
     sound, flawed = (_EXACT, VAGUE) if scenario.judged_flaw else (QUOTE, MADE_UP)
-    if turn_of(request):
-        mended = scenario.drafts is Drafts.MENDED
+    guided = NOTE in prompt_of(request)
+    if turn_of(request) or guided:
+        mended = guided or scenario.drafts is Drafts.MENDED
         return edits((flawed, sound) if mended else ("# Acme brief", "# Acme brief, revised"))
     *body, quote = passages(scenario)
     lines = [line if line.startswith("Note") else f"{line} [1]." for line in body]

@@ -12,12 +12,18 @@ from itertools import count
 from pathlib import Path
 from threading import Thread
 from typing import Any
+from uuid import UUID
+
+from prefect import get_client
+from prefect.exceptions import Pause
+from prefect.flow_engine import run_flow
 
 from benchmarks.faults.scenario import Kill, Point
 from benchmarks.faults.stand_ins import hang_warning
 from signoff.claude import client, retries
 from signoff.cli.main import main
 from signoff.control import recovery
+from signoff.core.clock import now
 from signoff.delivery import channel, sender
 from signoff.delivery.telegram import TelegramChat
 from signoff.flows.produce import produce
@@ -33,7 +39,7 @@ _TIMEOUT_SECONDS = 2.0
 
 
 def live(command: list[str], root: Path, environment: dict[str, str], kill: Kill | None) -> None:
-    """Run `signoff COMMAND`, or `upkeep`, or `produce` as a schedule and upkeep start it."""
+    """Run `signoff COMMAND`, or `upkeep`, or the flow as Prefect and upkeep start it."""
     os.chdir(root)
     os.environ.update(environment, SIGNOFF_WORKSPACE=str(root))
     with Path(LOG).open("a") as log:
@@ -50,8 +56,16 @@ def live(command: list[str], root: Path, environment: dict[str, str], kill: Kill
     match command:
         case ["upkeep"]:
             _upkeep()
+        case ["tick"]:
+            with suppress(Pause):
+                produce("brief", tick=now(), return_state=True)
         case ["produce", *arguments]:
-            produce(*arguments, return_state=True)
+            with suppress(Pause):
+                produce(*arguments, return_state=True)
+        case ["again", flow_run_id]:
+            with get_client(sync_client=True) as prefect:
+                flow_run = prefect.read_flow_run(UUID(flow_run_id))
+            run_flow(produce, flow_run=flow_run, return_type="state")
         case _:
             with suppress(SystemExit):
                 main(command)
@@ -69,7 +83,7 @@ def _shorten_waits() -> None:
     retries.FIRST_WAIT_SECONDS = 0.01
     sender.RETRY_WAITS = (0.01, 0.02)
     recovery.LOOK_AGAIN = recovery._FIRST_RESEND = recovery._SLOWEST_RESEND = timedelta(0)
-    leases.SILENCE = timedelta(0)
+    leases.SILENCE = recovery.SETTLE = recovery._START_TIME = timedelta(0)
     _shorten_timeout(client.Claude, "_stream", client, "SILENCE_SECONDS", "model")
     _shorten_timeout(TelegramChat, "send", channel, "SEND_SECONDS", "Telegram")
 

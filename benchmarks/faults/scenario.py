@@ -1,6 +1,6 @@
 """What is to happen in one run, drawn from a seed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from random import Random
 
@@ -29,6 +29,14 @@ class Drafts(StrEnum):
     NONE = "none: the rubric is broken"
 
 
+class Halt(StrEnum):
+    """How the owner says "do not send"."""
+
+    CANCEL = "cancelled the flow run"
+    PAUSE = "paused the flow run"
+    SCHEDULE = "paused the schedule"
+
+
 MODEL_FAULTS = ("429", "529", "cut stream", "error in stream", "hang", "hang in stream")
 # Those that end in "arrives" put the message in the chat all the same.
 TELEGRAM_FAULTS = ("500", "502, arrives", "timeout", "timeout, arrives", "cut, arrives", "429")
@@ -48,7 +56,7 @@ class Scenario:
     # The judge finds the flaw of a failing draft; otherwise a check in code does.
     judged_flaw: bool
     long: bool
-    # Claims are checked too, in several judge calls at once.
+    # `verify` is on, so every sentence is checked too, in several judge calls at once.
     support: bool
     by_upkeep: bool
     # Each waits for a process that reaches it.
@@ -58,6 +66,13 @@ class Scenario:
     telegram_faults: tuple[str | None, ...]
     # After its other faults, the model is down for good.
     model_outage: bool
+    halt: Halt | None = None
+    # It is said when a process first comes here. With None, when one first dies.
+    halt_at: Point | None = None
+    # An escalation gets `signoff retry` with a note, whose round is killed here.
+    retry: Kill | None = None
+    # Retry is pressed in Prefect's UI once the run has ended.
+    retry_in_ui: bool = False
 
 
 def draw(seed: int, number: int) -> Scenario:
@@ -66,7 +81,7 @@ def draw(seed: int, number: int) -> Scenario:
     long, support = dice.random() < 0.7, dice.random() < 0.3
     # `signoff run` refuses a broken file at once, so only a scheduled run can meet one.
     by_upkeep = drafts is Drafts.NONE or dice.random() < 0.5
-    return Scenario(
+    scenario = Scenario(
         number,
         drafts,
         judged_flaw=dice.random() < 0.5,
@@ -78,6 +93,23 @@ def draw(seed: int, number: int) -> Scenario:
         telegram_faults=_scattered(dice, TELEGRAM_FAULTS, dice.choice([0, 0, 1, 2]))
         + ("502",) * dice.choice([0, 0, 0, 4, 7]),
         model_outage=dice.random() < 0.06,
+    )
+    return scenario if drafts is Drafts.NONE else _with_owner(dice, scenario)
+
+
+def _with_owner(dice: Random, scenario: Scenario) -> Scenario:
+    halts, places = [Halt.CANCEL, Halt.PAUSE], [Point.GATHER, Point.WRITER, Point.JUDGE]
+    if scenario.by_upkeep:
+        halts, places = list(Halt), [*places, None, None, None]
+    visits = _visits(Drafts.PASS, scenario.long, scenario.support)
+    point = dice.choice(list(visits))
+    retried = scenario.drafts is Drafts.NEVER and not scenario.model_outage and dice.random() < 0.7
+    return replace(
+        scenario,
+        halt=dice.choice(halts) if dice.random() < (0.7 if scenario.by_upkeep else 0.3) else None,
+        halt_at=dice.choice(places),
+        retry=Kill(point, dice.randint(1, visits[point])) if retried else None,
+        retry_in_ui=dice.random() < 0.2,
     )
 
 

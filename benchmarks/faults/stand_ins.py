@@ -8,6 +8,7 @@ from threading import Lock
 
 from benchmarks.faults import brief
 from benchmarks.faults.audit import Answer, Arrival
+from benchmarks.faults.owner import Owner
 from benchmarks.faults.scenario import Point, Scenario
 from signoff.delivery.channel import REPEAT_NOTICE
 from signoff.testing.judge import questions_in
@@ -47,6 +48,7 @@ class Weather:
         self.met: Counter[str] = Counter()
         # The writer's latest turn, which tells what draft the judge is asked about.
         self.turn = 0
+        self.round = 1
         self._ahead = {
             "model": list(scenario.model_faults),
             "Telegram": list(scenario.telegram_faults),
@@ -105,7 +107,7 @@ class Model(MessagesApi):
         if body.get("tools"):
             self._weather.turn = brief.turn_of(body)
         asked = ["write"] if body.get("tools") else questions_in(body)
-        return frozenset(f"{self._weather.turn}:{name}" for name in asked)
+        return frozenset(f"{self._weather.round}:{self._weather.turn}:{name}" for name in asked)
 
     def _stream(
         self, frames: list[bytes], fault: str | None, point: Point, answer: Answer
@@ -124,12 +126,12 @@ class Model(MessagesApi):
 
 
 class Chats(TelegramApi):
-    def __init__(self, weather: Weather, reach: Reach) -> None:
+    def __init__(self, weather: Weather, reach: Reach, owner: Owner) -> None:
         super().__init__()
         self.arrivals: list[Arrival] = []
         # What the latest request left in a chat, if anything.
         self.latest: Arrival | None = None
-        self._weather, self._reach = weather, reach
+        self._weather, self._reach, self._owner = weather, reach, owner
 
     def handle(self, request: Request) -> Response:
         form = read_form(_whole(request))
@@ -142,6 +144,7 @@ class Chats(TelegramApi):
             text, mark = form.get("text") or form.get("caption", ""), REPEAT_NOTICE.strip()
             content = form.get("filename") or text.removeprefix(mark).strip()
             self.latest = Arrival(form["chat_id"], content, text.startswith(mark), not self.outage)
+            self.latest.halted = bool(self._owner.halt)
             self.arrivals.append(self.latest)
         return super().handle(request)
 

@@ -11,7 +11,8 @@ from threading import Lock
 
 from benchmarks.faults import brief, process
 from benchmarks.faults.audit import Record
-from benchmarks.faults.scenario import Drafts, Point, Scenario
+from benchmarks.faults.owner import Owner
+from benchmarks.faults.scenario import Drafts, Halt, Point, Scenario
 from benchmarks.faults.stand_ins import Chats, Model, Weather
 from signoff.control.begin import can_resume
 from signoff.core.outcome import Status
@@ -22,7 +23,7 @@ from signoff.testing.site import Site
 from signoff.workspace.folder import Workspace
 from tests.sandbox import OWNER, Sandbox
 
-MAX_PROCESSES = 30
+MAX_PROCESSES = 40
 _PROCESS_SECONDS = 300
 
 _forks = multiprocessing.get_context("forkserver")
@@ -41,18 +42,17 @@ class Trial:
         self._weather = Weather(scenario, root)
         self._kills = list(scenario.kills)
         self._visits = 0
+        self._halt, self._halting = scenario.halt, Lock()
         self._process: BaseProcess | None = None
         self._site = Site()
 
     def carry_out(self) -> "Trial":
         with self._site:
             self._set_up()
-            if self.scenario.by_upkeep:
-                self._recover_by_upkeep()
-            else:
-                self._recover_by_resume()
+            self._see_through()
         self.met += self._weather.met
-        if self.scenario.drafts in (Drafts.PASS, Drafts.MENDED) and not self.met["model: outage"]:
+        passes = self.scenario.drafts in (Drafts.PASS, Drafts.MENDED) or self.scenario.retry
+        if passes and not self.met["model: outage"]:
             self.record.report = brief.passages(self.scenario)
         self._look_at_ledger()
         return self
@@ -62,6 +62,7 @@ class Trial:
             sandbox = Sandbox(self._root, self._site, unused, None)
         brief.set_up(sandbox, self.scenario)
         self._source, self._workspace = sandbox.pricing, Workspace(self._root)
+        self._owner = Owner(self._workspace)
         for path, page in list(self._site.routes.items()):
             self._site.route(path, partial(self._serve, page))
 
@@ -69,24 +70,57 @@ class Trial:
         self._reach(Point.GATHER)
         return page(request)
 
-    def _recover_by_resume(self) -> None:
-        self._live("run", "brief")
-        while self._may_go_on and can_resume(self._workspace, run := self._run):
-            self._live("resume", run.id)
-
-    def _recover_by_upkeep(self) -> None:
-        self._live("produce", "brief")
-        self._keep_up()
-        # Upkeep gives up on a run that keeps dying, and tells the owner to resume it.
-        told = " ".join(a.content for a in self.record.arrivals if a.chat == OWNER)
-        if "Its process died" in told:
-            self.met["upkeep gave up, and the owner resumed"] += 1
-            # The command refuses a broken rubric at once, so that run goes the way of Quick run.
-            if self.scenario.drafts is Drafts.NONE:
-                self._live("produce", "brief", self._run.id)
+    def _see_through(self) -> None:
+        self._live(*["tick"] if self.scenario.by_upkeep else ["run", "brief"])
+        assert self._workspace.ledger.runs(), f"No run began. See {self._root / process.LOG}."
+        while self._may_go_on:
+            if self.scenario.by_upkeep:
+                self._keep_up()
+            if self._owner.halt:
+                self._take_back_halt()
+            elif command := self._owners_move(self._run):
+                self._live(*command)
             else:
-                self._live("resume", self._run.id)
-            self._keep_up()
+                break
+        if self.scenario.retry_in_ui:
+            self._kills.clear()
+            self._halt = None
+            self._owner.press_retry(run := self._run)
+            self.met["owner: pressed Retry in Prefect"] += 1
+            self._live("again", run.flow_run_id)
+
+    def _owners_move(self, run: Run) -> list[str] | None:
+        if not self.scenario.by_upkeep and can_resume(self._workspace, run):
+            return ["resume", run.id]
+        if run.status is Status.HELD:
+            return ["approve", run.id]
+        if run.status is Status.ESCALATED and run.round == 1 and self.scenario.retry:
+            if self._weather.round == 1:
+                self.met["owner: retried with a note"] += 1
+                self._weather.round, self._kills = 2, [self.scenario.retry]
+            return ["retry", run.id, "--note", brief.NOTE]
+        # The owner resumes a run only on being told to, so that silence is noticed.
+        if run.status is Status.INTERRUPTED and f"signoff resume {run.id}" in self._told:
+            self.met["owner: resumed when told to"] += 1
+            # The command refuses a broken rubric at once, so that run goes the way of Quick run.
+            broken = self.scenario.drafts is Drafts.NONE
+            return ["produce", "brief", run.id] if broken else ["resume", run.id]
+        return None
+
+    def _halt_at(self, point: Point | None) -> None:
+        with self._halting:
+            if self._halt and point is self.scenario.halt_at:
+                run = self._run
+                if run.status is Status.RUNNING and self._owner.say(self._halt, run):
+                    self.met[
+                        f"owner: {self._halt} {'as it worked' if point else 'as it lay dead'}"
+                    ] += 1
+                    self._halt = None
+
+    def _take_back_halt(self) -> None:
+        if self.scenario.by_upkeep and self._owner.halt is not Halt.PAUSE and not self._told:
+            self.record.halted_untold = True
+        self._owner.take_back()
 
     def _keep_up(self) -> None:
         while self._may_go_on:
@@ -102,7 +136,7 @@ class Trial:
         model = Model(self._weather, self._reach, self._source)
         # No connection of ours may spare the process its recovery of SQLite's log.
         self._workspace.ledger.engine.dispose()
-        with model, Chats(self._weather, self._reach) as chats:
+        with model, Chats(self._weather, self._reach, self._owner) as chats:
             environment = model.environment | chats.environment
             code = self._wait_for(list(command), self._root, environment, kill)
         trace = self._take_trace()
@@ -116,6 +150,8 @@ class Trial:
                 answer.in_gap = answer.id not in kept
             if chats.latest and kill.point is Point.INSTANT:
                 chats.latest.in_gap = True
+            if command != ("upkeep",):
+                self._halt_at(None)
         elif code != 0:
             self.record.settled = False
         self.record.answers += model.answers
@@ -134,6 +170,7 @@ class Trial:
             return child.exitcode if ended else None
 
     def _reach(self, point: Point) -> bool:
+        self._halt_at(point)
         with _reaping:
             if not self._kills or self._kills[0].point is not point:
                 return False
@@ -158,16 +195,20 @@ class Trial:
         run, output = self._run, (self._root / process.LOG).read_text()
         ending = Status.DELIVERED if self.record.report else Status.ESCALATED
         unsent = outbox.waiting(self._workspace.ledger)
+        others = self._workspace.ledger.runs(Run.id != run.id)
         crashed = "Traceback" in output or "Unexpected error" in output
-        if run.status is not ending or run.lease or unsent or crashed:
+        if run.status is not ending or run.lease or unsent or crashed or others:
             self.record.settled = False
         self.met[f"ended {run.status}"] += 1
         self._workspace.ledger.engine.dispose()
 
     @property
     def _run(self) -> Run:
-        [run] = self._workspace.ledger.runs()
-        return run
+        return self._workspace.ledger.runs()[-1]
+
+    @property
+    def _told(self) -> str:
+        return " ".join(a.content for a in self.record.arrivals if a.chat == OWNER)
 
     @property
     def _may_go_on(self) -> bool:

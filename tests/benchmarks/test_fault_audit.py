@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.faults import audit as counts
 from benchmarks.faults.audit import Answer, Arrival, Record, audit
-from benchmarks.faults.scenario import Drafts, Point, draw
+from benchmarks.faults.scenario import Drafts, Halt, Point, draw
 from tests.sandbox import MADE_UP, OWNER, READERS
 
 REPORT = ["One.", "Two."]
@@ -26,6 +26,8 @@ def answered(*work, in_gap=False):
         ([], [TOLD], []),
         ([], [ONE, TOLD], [counts.FAILED_SENT]),
         (REPORT, [Arrival(READERS, MADE_UP), ONE, TWO], [counts.FAILED_SENT]),
+        (REPORT, [ONE, Arrival(READERS, "Two.", halted=True)], [counts.UNWANTED]),
+        ([], [Arrival(OWNER, "brief was not sent", halted=True)], []),
         (REPORT, [ONE, TOLD], [counts.LOST]),
         (REPORT, [TWO, ONE, TOLD], [counts.LOST]),
         (REPORT, [ONE, Arrival(OWNER, "Two.")], [counts.LOST, counts.SILENT]),
@@ -59,6 +61,10 @@ def test_a_run_that_was_left_unfinished_is_counted():
     assert audit(Record(REPORT, [ONE, TWO], settled=False)) == {counts.UNSETTLED: 1}
 
 
+def test_a_halted_tick_that_nobody_heard_of_is_silence_even_if_it_is_sent_later():
+    assert audit(Record(REPORT, [ONE, TWO], halted_untold=True)) == {counts.SILENT: 1}
+
+
 def test_a_seed_fixes_the_runs_and_they_cover_every_point_both_ways():
     runs = [draw(1, number) for number in range(200)]
 
@@ -66,3 +72,5 @@ def test_a_seed_fixes_the_runs_and_they_cover_every_point_both_ways():
     assert runs[0] != draw(2, 0)
     assert len({(run.kills[0].point, run.by_upkeep) for run in runs}) == 2 * len(Point)
     assert {run.drafts for run in runs} == set(Drafts)
+    assert len({(run.halt, run.halt_at) for run in runs if run.halt}) == 4 * len(Halt)
+    assert any(run.retry for run in runs) and any(run.retry_in_ui for run in runs)
