@@ -11,6 +11,7 @@ FLAWS = (MADE_UP, VAGUE)
 NOTE = "Keep to what the page says."
 _EXACT = "at the listed price"
 _TEAMS = ("design", "sales", "support", "finance", "legal", "research", "marketing")
+_TOPICS = (*_TEAMS, "billing", "seats", "renewals")
 _FILLER = "Buyers compare the plans with care before they sign for another year. "
 
 
@@ -26,7 +27,8 @@ def set_up(sandbox: Sandbox, scenario: Scenario) -> None:
 def passages(scenario: Scenario) -> list[str]:
     """What readers must get, in this order. A long report takes three messages."""
     claims = [f"A {team} team can buy the Team plan" for team in _TEAMS]
-    notes = [f"Note {number}. {_FILLER * 13}End of note {number}." for number in range(10)]
+    # With no figure or name, since no source would have it.
+    notes = [f"Note on {topic}. {_FILLER * 13}That is all on {topic}." for topic in _TOPICS]
     return [f"The Team plan is sold {_EXACT}", *claims, *notes * scenario.long, QUOTE]
 
 
