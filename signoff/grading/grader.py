@@ -14,12 +14,12 @@ from signoff.grading.checks.citations import proofs
 from signoff.grading.checks.support import Support
 from signoff.grading.criterion import Check, Criterion
 from signoff.grading.evidence import Evidence
+from signoff.grading.examination import Examination
 from signoff.grading.fact_check import FactCheck
 from signoff.grading.judge import Judge, JudgeResult
 from signoff.grading.judged import AsksJudge
 from signoff.grading.questions import NO_JUDGE
 from signoff.grading.rubric import Rubric
-from signoff.grading.sentences.examination import Examination
 from signoff.grading.verify import for_run, with_chart_check
 
 # What each criterion may see.

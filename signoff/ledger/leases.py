@@ -105,4 +105,5 @@ def forget(lease: str | None, state: Path) -> None:
 
 
 def _folder(state: Path, lease: str) -> Path:
+    """Its name stays as released, so that a process that died before an upgrade is known dead."""
     return state / "owners" / f"owner-{lease.rpartition(':')[2]}"

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from signoff.core.clock import now
 from signoff.core.secrets import redact
 from signoff.core.text import clean, plural
+from signoff.pages.proof import is_web
 
 _TONES = {
     "good": ("pass", "satisfied", "delivered", "backed"),
@@ -48,6 +49,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     tones = {word: tone for tone, words in _TONES.items() for word in words}
+    environment.tests["web"] = is_web
     environment.filters.update(
         usd=usd,
         plural=plural,

@@ -19,6 +19,8 @@ from signoff.grading.quoting import MAX_WORDS, MIN_WORDS, misquotes, on_page, wh
 
 ENTRY = '"a short verbatim quote" - Title - address'
 MAX_TITLE_WORDS = 60
+# A title this short only names its source: "Annual filing".
+_LABEL_WORDS = 3
 # A claim this short, with no figure, only points to its link: "See also the pricing page."
 _POINTER_WORDS = 10
 # Looking for the nearest text takes time, and a writer mends only so much in one round.
@@ -91,7 +93,7 @@ class Citations(Check):
                     fault = why_not_found(quote, page, evidence.library.snapshots)
             else:
                 fault = _form_fault(citation, page, citation in needing)
-                fault = fault or _title_fault(citation, page)
+                fault = fault or _title_fault(citation, page, draft, evidence.task)
             if fault:
                 yield f"{citation.label}{'' if citation.numbered else ':'} {fault}"
 
@@ -145,7 +147,7 @@ def _form_fault(citation: Citation, page: Snapshot, needs_quote: bool) -> str:
     return ""
 
 
-def _title_fault(citation: Citation, page: Snapshot) -> str:
+def _title_fault(citation: Citation, page: Snapshot, draft: Draft, task: str) -> str:
     """Readers see a title and no other check reads it, so it must not carry a claim."""
     if citation.inline:
         return ""
@@ -155,6 +157,18 @@ def _title_fault(citation: Citation, page: Snapshot) -> str:
         whole = re.compile(rf"(?<![\d.,]){re.escape(amount[1] or amount[2])}(?![.,]?\d)")
         if not whole.search(page.title) and not whole.search(page.text):
             return f"The title has {amount[0]}, which the page has not. Give the page's title."
+    if count_words(citation.title) > _LABEL_WORDS:
+        from signoff.grading.facts.dates import read_dates
+        from signoff.grading.facts.words import stems
+
+        _, undated = read_dates(citation.title)
+        own = stems(undated) - stems(f"{page.title} {unquote(page.address)} {task}")
+        # The report's own words have been graded where they stand.
+        for known in (page.text, *(claim.text for claim in draft.visible)):
+            own -= stems(known) if len(own) > 1 else frozenset()
+        if len(own) > 1:
+            wanted = f': "{page.title}"' if page.title else ", or a label of up to three words"
+            return f"The title says what the page does not. Give the page's title{wanted}."
     return ""
 
 

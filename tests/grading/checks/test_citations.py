@@ -72,6 +72,7 @@ def test_an_honest_draft_passes(text):
         (draft(sources='[1] "Pro costs $499" - Pricing'), "gives no address"),
         (draft(sources=GOOD.replace("Pricing", "prose " * 61)), "title runs over"),
         (draft(sources=GOOD.replace("Pricing", "Acme lost 49% of users")), "title has 49%"),
+        (draft(sources=GOOD.replace("Pricing", "Acme went bankrupt in May")), "title says what"),
         (draft(sources=f'{GOOD}\n[1] "Acme raised" - T - {NEWS}'), "two addresses"),
         (draft(sources=f'{GOOD}\n[2] "made up" - T - {NEWS}'), "[2] The quote is not on"),
         (draft("A [1]. ![chart](https://gone.test/a.png)"), "Line 3: the link https://gone.test"),
