@@ -47,7 +47,7 @@ def main() -> int:
         plan = plan_for(urls, Path(stack.enter_context(tempfile.TemporaryDirectory())))
         fetcher = stack.enter_context(closing(Fetcher(own_hosts(plan.deployment.sources))))
         started, cpu_started = time.perf_counter(), time.process_time()
-        gathered = sum_up(plan, survey(plan, fetcher, plan.today), [])
+        gathered = sum_up(plan, survey(plan, fetcher, plan.today), [], plan.today)
         seconds, cpu = time.perf_counter() - started, time.process_time() - cpu_started
     print(
         f"{len(urls) - len(gathered.failed)} of {len(urls)} pages read and laid out in "

@@ -28,7 +28,7 @@ def revise_until_done(
     try:
         gathered = gather(context)
         # A Retry asks for a report, whatever has changed.
-        if gathered.quiet and context.deployment.when_unchanged == "skip" and run.row.round == 1:
+        if run.row.round == 1 and _has_nothing_to_say(context, gathered):
             return None
         route(context, gathered)
         if carried := rounds.ungraded_draft(run):
@@ -39,6 +39,14 @@ def revise_until_done(
         return stop.result
     lifecycle.conclude(run, result)
     return result
+
+
+def _has_nothing_to_say(context: RunContext, gathered: Gathered) -> bool:
+    way = context.deployment.when_unchanged
+    if not gathered.quiet or way == "write":
+        return False
+    # The line that `skip` sends tells of broken rules. Silence would hide them.
+    return way == "skip" or not any(s.facts.get("broken_rules") for s in context.library.snapshots)
 
 
 def _revise(context: RunContext, gathered: Gathered, heed: Callable[[], None]) -> Result:

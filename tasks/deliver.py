@@ -30,7 +30,7 @@ def deliver(context: RunContext) -> None:
     )
     superseded = context.ledger.delivered(row.deployment, 1, Run.started_at > row.started_at)
     archive.save_report(
-        context.workspace.root, row, message, latest=not problems and not superseded
+        context.workspace.root, context.run, message, latest=not problems and not superseded
     )
     if problems:
         context.outbox.post(
@@ -79,8 +79,9 @@ def wait(context: RunContext, reason: str) -> None:
 
 @step("skip")
 def skip(context: RunContext) -> None:
-    """Tell the readers that there is nothing new."""
-    if context.live and not is_stopped_by_pause(context.plan, context.run.row):
+    """Tell the readers that there is nothing new, unless the deployment is silent then."""
+    speaks = context.live and context.deployment.when_unchanged != "silent"
+    if speaks and not is_stopped_by_pause(context.plan, context.run.row):
         key = f"{context.run.id}:quiet"
         context.outbox.post(
             key, wording.quiet(context.run), context.deployment.deliver, context.run.id

@@ -43,9 +43,8 @@ def _keep_category_rubric(plan: Plan, name: str | None, rubric: Rubric) -> str |
 
 def _news(context: RunContext) -> str:
     """The lines that changed since the last report, and all of a source that it did not have."""
-    today = [
-        snapshot for snapshot in context.library.snapshots if " (as of " not in snapshot.address
-    ]
+    read = (snapshot for snapshot in context.library.snapshots if snapshot.kind != "changes")
+    today = [snapshot for snapshot in read if " (as of " not in snapshot.address]
     remembered = (
         [] if context.run.row.mode is Mode.EVAL else [s.address for s in today if s.watched]
     )

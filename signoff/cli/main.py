@@ -34,6 +34,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "approve": ("decide", "Send a held or escalated report, or allow a tool call."),
         "reject": ("decide", "Drop a held or escalated report, or deny a tool call."),
         "retry": ("decide", "Start another round from the best draft."),
+        "history": ("history", "List every recorded change in the sources."),
         "report": ("report", "Write HTML pages with the proof."),
     },
     "Measure": {

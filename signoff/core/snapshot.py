@@ -5,12 +5,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, field_serializer, field_validator, model_validator
 
+from signoff.core.change import Change
 from signoff.core.clock import now
 from signoff.core.document import Document
 from signoff.core.secrets import redact
 from signoff.core.text import clean
 
-Kind = Literal["page", "feed", "pdf", "json", "text", "table", "tool", "report"]
+Kind = Literal["page", "feed", "pdf", "json", "text", "table", "tool", "report", "changes"]
 
 
 class Unread(BaseModel, frozen=True):
@@ -109,6 +110,8 @@ class Gathered(BaseModel, frozen=True):
     partly_read: dict[str, str] = Field(default_factory=dict)
     # The addresses that hold something new since the last delivered report.
     changed: tuple[str, ...] = ()
+    # What is new in them.
+    changes: tuple[Change, ...] = ()
     # Every source was read, and none has changed.
     quiet: bool = False
 

@@ -4,16 +4,23 @@ import logging
 from pathlib import Path
 from secrets import token_hex
 
+from signoff.core.markup import literal
 from signoff.delivery import wording
 from signoff.delivery.message import Message
+from signoff.delivery.remarks import also_changed
+from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import Run
 
 log = logging.getLogger("signoff.run")
 
 
-def save_report(root: Path, row: Run, report: Message, *, latest: bool) -> None:
-    """The draft as it was graded, under a notice if it was overruled."""
-    text = "\n\n".join(filter(None, [report.preface, report.markdown]))
+def save_report(root: Path, run: RunRecord, report: Message, *, latest: bool) -> None:
+    """The draft as it was graded, under a notice if it was overruled.
+
+    The changes that it omits follow, since this file may be all that readers get.
+    """
+    row, omitted = run.row, map(literal, also_changed(run, report.markdown))
+    text = "\n\n".join(filter(None, [report.preface, report.markdown, *omitted]))
     for name in [f"{row.as_of}-{row.id}.md", *["latest.md"] * latest]:
         _save(root, Path("out", row.deployment, name), text)
 

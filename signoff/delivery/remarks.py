@@ -1,12 +1,11 @@
 """What a reader should know about the sources behind a draft."""
 
-from signoff.core.draft import Draft
 from signoff.core.errors import public_reason
 from signoff.core.secrets import without_password
+from signoff.delivery.change_lines import change_lines
 from signoff.ledger.record import RunRecord
 from signoff.ledger.work import SpecialistNotes
 from signoff.sources.library import Library
-from signoff.sources.memory import uncited
 
 
 def remarks(run: RunRecord, draft: str | None, *, for_readers: bool = False) -> list[str]:
@@ -20,20 +19,21 @@ def remarks(run: RunRecord, draft: str | None, *, for_readers: bool = False) -> 
         f"Only partly read {address}. Not read: {what}."
         for address, what in (gathered.partly_read.items() if gathered else ())
     ]
-    if gathered and draft and (missed := _uncited(run, gathered.changed, draft)):
-        lines.append(f"Changed but not cited: {', '.join(missed)}")
+    lines += also_changed(run, draft) if draft else []
     for notes in run.all(SpecialistNotes, SpecialistNotes.failure != ""):
         why = "" if for_readers else notes.failure
         lines.append(_because(f"The specialist {notes.name} failed", why))
     return list(map(without_password, lines))
 
 
+def also_changed(run: RunRecord, draft: str) -> list[str]:
+    if not (gathered := run.gathered()):
+        return []
+    if not gathered.changes:
+        # A run from ledger format 0001 knows only which sources changed.
+        return [f"Also changed: {address}" for address in gathered.changed]
+    return change_lines(gathered.changes, draft, Library(None, run.snapshots()))
+
+
 def _because(what: str, why: str) -> str:
     return f"{what}: {why.rstrip('.')}." if why else f"{what}."
-
-
-def _uncited(run: RunRecord, changed: tuple[str, ...], draft: str) -> list[str]:
-    if not changed:
-        return []
-    cited = [citation.address for citation in Draft.parse(draft).citations]
-    return uncited(changed, cited, Library(None, run.snapshots()))

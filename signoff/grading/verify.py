@@ -2,7 +2,9 @@
 
 from typing import ClassVar
 
+from signoff.core.change import LIST_ADDRESS
 from signoff.core.draft import Draft
+from signoff.grading.checks.changes import Changes
 from signoff.grading.checks.charts import Charts, chart_gaps
 from signoff.grading.checks.citations import Citations
 from signoff.grading.checks.figures import Figures
@@ -51,6 +53,8 @@ def in_words(rubric: Rubric, verify: bool) -> str:
 
 def for_run(rubric: Rubric, draft: Draft, evidence: Evidence) -> Rubric:
     """A run that read nothing is graded by its rubric alone, or with none, held to its task."""
+    if evidence.library.get(LIST_ADDRESS):
+        return with_fact_checks(rubric, (*_CHECKS, Changes))
     if evidence.library.snapshots or evidence.tool_uses or draft.citations:
         return with_fact_checks(rubric)
     return rubric if rubric.all_criteria else with_fact_checks(rubric, (Figures, Names, _Uncited))

@@ -44,6 +44,17 @@ class FailingSource(OfSource, table=True):
     told: bool = False
 
 
+class SourceStreaks(OfSource, table=True):
+    """Which places in a source have changed in how many live runs in a row."""
+
+    __tablename__ = "source_streaks"
+
+    # A run that is resumed or retried counts once, so what it started from is kept too.
+    run_id: str
+    before: dict[str, Any] = document()
+    after: dict[str, Any] = document()
+
+
 class Memory:
     def __init__(self, ledger: Ledger, deployment: str) -> None:
         self._ledger = ledger
@@ -84,6 +95,28 @@ class Memory:
             content = snapshot.model_dump(mode="json")
             with self._ledger.write(lock=f"memory:{self._deployment}") as session:
                 session.exec(update(StoredBaseline).where(*among, older).values(content=content))
+
+    def streaks(self, addresses: Iterable[str], run_id: str = "") -> dict[str, dict[str, Any]]:
+        """For each source, what the last run before this one has kept."""
+        wanted = {digest(address): address for address in addresses}
+        query = select(SourceStreaks).where(*self._among(SourceStreaks, wanted))
+        with self._ledger.read() as session:
+            rows = session.exec(query).all()
+        return {wanted[r.source]: r.before if r.run_id == run_id else r.after for r in rows}
+
+    def keep_streaks(self, run_id: str, streaks: Mapping[str, dict[str, Any]]) -> None:
+        before = self.streaks(streaks, run_id)
+        with self._ledger.write(lock=f"memory:{self._deployment}") as session:
+            for address, after in streaks.items():
+                if after or address in before:
+                    row = SourceStreaks(
+                        deployment=self._deployment,
+                        source=digest(address),
+                        run_id=run_id,
+                        before=before.get(address, {}),
+                        after=after,
+                    )
+                    session.merge(row)
 
     def count_failures(self, run_id: str, failed: Mapping[str, bool]) -> dict[str, str]:
         """From each source that the owner should now hear of to the run that made it so."""

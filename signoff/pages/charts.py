@@ -9,8 +9,9 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
+from signoff.core.change import Change, amount
 from signoff.evals.estimators import Estimate
 from signoff.ledger.tables import Run
 
@@ -41,6 +42,19 @@ def cost_over_time(runs: Sequence[Run]) -> Markup:
     axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(r"\${x:.2f}")
     return _svg(axes, "Cost")
+
+
+def price_over_time(moves: Sequence[Change]) -> Markup:
+    """A price holds until the day on which a run saw the next one."""
+    axes = _axes()
+    days = list(date2num([moves[0].since, *(move.on for move in moves)]))  # type: ignore[no-untyped-call]
+    prices = [amount(moves[0].was) or 0, *(amount(move.now) or 0 for move in moves)]
+    axes.step(days, prices, where="post", color=_ACCENT, marker="o", ms=3, lw=1.4)
+    axes.margins(y=0.2)
+    axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(EngFormatter(sep="") if max(prices) >= 1e5 else "{x:,g}")
+    _as_days(axes, days, least_margin=1)
+    return _svg(axes, "Price")
 
 
 def rubric_changes(runs: Sequence[Run]) -> list[Run]:
@@ -75,11 +89,15 @@ def _timeline(runs: Sequence[Run], value: Callable[[Run], float]) -> Axes:
     axes.plot(times, list(map(value, runs)), color=_ACCENT, marker=dots, ms=2.5, lw=1)
     changes, whole_height = _times(rubric_changes(runs)), axes.get_xaxis_transform()
     axes.vlines(changes, 0, 1, transform=whole_height, color=_SECOND, linestyles="dashed", lw=1)
-    margin = max(0.03 * (times[-1] - times[0]), 0.02)
+    _as_days(axes, times, least_margin=0.02)
+    return axes
+
+
+def _as_days(axes: Axes, times: Sequence[float], least_margin: float) -> None:
+    margin = max(0.03 * (times[-1] - times[0]), least_margin)
     axes.set_xlim(times[0] - margin, times[-1] + margin)
     axes.xaxis.set_major_locator(days := AutoDateLocator(minticks=2, maxticks=6))  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_formatter(ConciseDateFormatter(days, show_offset=False))  # type: ignore[no-untyped-call]
-    return axes
 
 
 def _times(runs: Sequence[Run]) -> list[float]:

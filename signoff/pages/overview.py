@@ -16,6 +16,7 @@ from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
 from signoff.pages import charts
 from signoff.pages.render import render
+from signoff.pages.source_changes import timeline
 
 MAX_RUNS_LISTED = 5000
 MAX_RUN_PAGES = 50
@@ -46,6 +47,8 @@ class Overview:
             broken={name: terms.problem for name, terms in self._terms.items() if terms.problem},
             cards=self._cards,
             trends=self._trends(),
+            timelines={c.name: t for c in self._cards if (t := timeline(self._ledger, c.name))},
+            price_chart=charts.price_over_time,
             evals=[
                 (report, charts.pass_curves(report.pass_at_k, report.pass_hat_k))
                 for report in reports(self._ledger)

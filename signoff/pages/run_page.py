@@ -13,6 +13,7 @@ from signoff.pages.proof import panels
 from signoff.pages.render import render
 from signoff.pages.report_html import report_html
 from signoff.pages.sentences import readers_view
+from signoff.pages.source_changes import changed_sources
 from signoff.pages.transcript import transcript
 
 
@@ -50,11 +51,13 @@ def _report(run: RunRecord, *, for_readers: bool) -> dict[str, Any]:
     row, attempt = run.row, run.best()
     text = attempt.text if attempt else ""
     sentences = attempt.verdict.sentences if attempt else ()
-    draft = Draft.parse(text)
+    draft, snapshots, gathered = Draft.parse(text), run.snapshots(), run.gathered()
+    changes = gathered.changes if gathered else ()
     shown = [readers_view(sentence, draft) if for_readers else sentence for sentence in sentences]
     return {
         "run": row,
         "best": attempt,
-        "report": report_html(text, panels(text, run.snapshots(), for_readers=for_readers), shown),
+        "report": report_html(text, panels(text, snapshots, for_readers=for_readers), shown),
+        "changed": changed_sources(changes, snapshots, for_readers=for_readers),
         "passed": row.result is Result.SATISFIED,
     }

@@ -15,7 +15,6 @@ from w3lib.encoding import http_content_type_encoding, read_bom
 from signoff.core.document import Block, Document
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import clean, digest
-from signoff.core.views import shown
 from signoff.sources.addresses import is_url
 from signoff.sources.dates import day_comes_first, moment_in
 from signoff.sources.fetcher import Download, Unreadable
@@ -84,13 +83,6 @@ def read_json_feed(
     entries = [_json_entry(item, base, read) for item in items if isinstance(item, dict)]
     title, language = (str(feed.get(name) or "") for name in ("title", "language"))
     return _snapshot(address, title, language, entries)
-
-
-def entry_texts(feed: Snapshot, text: str | None = None) -> dict[str, str]:
-    """From each entry's id to its part of the feed's text, in which an empty line parts them."""
-    ids = (entry["id"] for entry in feed.facts["entries"])
-    text = text or "\n".join(map(shown, feed.document.blocks))
-    return dict(zip(ids, text.split("\n\n"), strict=False))
 
 
 def entry_dates(feed: Snapshot) -> dict[str, date]:

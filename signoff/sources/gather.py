@@ -1,11 +1,14 @@
 """Reading a deployment's sources, all at once."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import httpx2
 
+from signoff.core.clock import now
 from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
 from signoff.sources.addresses import key
@@ -15,6 +18,8 @@ from signoff.sources.sql import SqlSource
 from signoff.sources.web import UrlSource, unavailable
 
 MAX_READERS = 64
+# Between two readings of one run, so that a clock on the page has moved on.
+SECONDS_APART = 1.0
 
 
 def read_sources(sources: Sequence[Source], around: SourceContext) -> list[Snapshot]:
@@ -45,6 +50,21 @@ def read_sources(sources: Sequence[Source], around: SourceContext) -> list[Snaps
     return list(snapshots.values())
 
 
+def read_again(
+    sources: Sequence[Source], first: Sequence[Snapshot], around: SourceContext
+) -> dict[str, Snapshot]:
+    """A second reading of each of `first` that can have one, by address."""
+    wanted = {key(snapshot.address): snapshot for snapshot in first}
+    fixed = {key(source.address) for source in sources if not source.may_vary}
+    again = [source for source in sources if key(source.address) in wanted.keys() - fixed]
+    if not again:
+        return {}
+    since = now() - max(snapshot.fetched_at for snapshot in first)
+    time.sleep(min(max(SECONDS_APART - since.total_seconds(), 0), SECONDS_APART))
+    beside_first = replace(around, baseline=lambda address: wanted.get(key(address)))
+    return {s.address: s for s in read_sources(again, beside_first) if s.watched and s.live}
+
+
 def own_hosts(sources: Iterable[Source]) -> set[str]:
     """The hosts that the user chose, which may be private."""
     return {host_and_port(httpx2.URL(s.url)) for s in sources if isinstance(s, UrlSource)}
@@ -67,6 +87,9 @@ def _as_one(parts: list[Snapshot]) -> Snapshot:
         # The joined copy is no answer to any one request, nor any one feed.
         changes["facts"] = first.facts | {"options": None} | _findings(parts) | _flat_texts(parts)
         changes["kind"] = "text" if first.kind == "feed" else first.kind
+    if any(part.facts.get("needs_no_login") is False for part in parts):
+        first = first.model_copy(update=changes)
+        changes = {"facts": first.facts | {"needs_no_login": False}}
     return first.model_copy(update=changes)
 
 

@@ -14,7 +14,7 @@ from signoff.core.quotes import locate
 from signoff.core.text import estimate_tokens
 from signoff.core.views import GAP, legend, unmarked
 from signoff.sources.addresses import key
-from signoff.sources.changes import Line
+from signoff.sources.changes.lines import Line
 from signoff.sources.marks import ABOUT_MARKS, marked_text
 from signoff.sources.memory import Reading
 
@@ -77,11 +77,7 @@ def lay_out(readings: Sequence[Reading], source_tokens: int, reports: Sequence[s
 
 def _passages(reading: Reading, quotes: Sequence[str]) -> list[_Passage]:
     document = reading.snapshot.document
-    lines = [
-        line
-        for line in reading.lines
-        if line.mark or line.block is None or not document.blocks[line.block].furniture
-    ]
+    lines = [line for line in reading.lines if not line.furniture]
     ranks = _ranks(lines, quotes, document) if reading.baseline else [_Rank.FIRST_READ] * len(lines)
     passages: list[_Passage] = []
     length = 0
@@ -97,12 +93,16 @@ def _passages(reading: Reading, quotes: Sequence[str]) -> list[_Passage]:
 def _ranks(lines: list[Line], quotes: Sequence[str], document: Document) -> list[_Rank]:
     ranks = [_Rank.REST] * len(lines)
     changed = [index for index, line in enumerate(lines) if line.mark]
-    first_lines = {line.block: index for index, line in reversed(list(enumerate(lines)))}
+    first_lines = {
+        line.position: index
+        for index, line in reversed(list(enumerate(lines)))
+        if line.mark != "old"
+    }
 
     def labels(index: int) -> list[int]:
         """Its heading, its card's name and its table's headers, however far above they are."""
-        block = lines[index].block
-        blocks = [] if block is None else document.labels_of(block)
+        line = lines[index]
+        blocks = [] if line.mark == "old" else document.labels_of(line.position)
         return [first_lines[at] for at in blocks if at in first_lines]
 
     for rank, indexes in ((_Rank.NEAR_A_CHANGE, changed), (_Rank.CITED, _quoted(lines, quotes))):

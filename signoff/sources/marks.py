@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from signoff.sources.changes import Line
+from signoff.sources.changes.lines import Line
 
 ABOUT_MARKS = (
     "Lines marked [new] have appeared since the last report, and lines marked [was] have gone. "

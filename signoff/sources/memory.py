@@ -1,18 +1,25 @@
 """This run's readings, set beside what the readers last had."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from typing import Literal
 
 from signoff.core.baseline import Baseline
+from signoff.core.change import Change, is_a_value
 from signoff.core.snapshot import Snapshot
 from signoff.sources.addresses import as_of, key
-from signoff.sources.changes import Line, compare
-from signoff.sources.library import Library
+from signoff.sources.changes.differences import Difference, differences
+from signoff.sources.changes.lines import Line, compare
+from signoff.sources.changes.noise import Streak, may_be_noise, restless, streaks_after, unsteady
 from signoff.sources.source import Source
 
 State = Literal["unavailable", "first read", "new", "changed", "partly read", "unchanged"]
+
+# Of one source in one run. Prices come first, and the rest is counted.
+MAX_CHANGES = 1000
+_TOLD = ("kind", "subject", "was", "now", "price")
 
 
 @dataclass(frozen=True)
@@ -21,12 +28,40 @@ class Reading:
 
     snapshot: Snapshot
     baseline: Baseline | None = None
+    # What shows noise: the source as it was a moment later, and how it changed in recent runs.
+    second: Snapshot | None = None
+    last_streaks: Mapping[str, Streak] = field(default_factory=dict)
 
     @cached_property
     def lines(self) -> list[Line]:
-        if not self.snapshot.live:
-            return []
-        return compare(self.baseline.snapshot if self.baseline else None, self.snapshot)
+        """Marked only where there is news."""
+        news = {index for difference in self.news for index in difference.lines}
+        return [
+            line if index in news or not line.mark else line._replace(mark="")
+            for index, line in enumerate(self._compared)
+            if index in news or line.mark != "old"
+        ]
+
+    @cached_property
+    def news(self) -> list[Difference]:
+        left_out = set(self.noise)
+        return [difference for difference in self._differences if difference not in left_out]
+
+    @cached_property
+    def noise(self) -> list[Difference]:
+        found = restless(self._differences, self.snapshot, self.streaks)
+        if self.second and self._differences:
+            found += unsteady(self._differences, self.snapshot, self.second)
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def streaks(self) -> dict[str, Streak]:
+        return streaks_after(self._differences, self.snapshot, self.last_streaks)
+
+    @property
+    def in_doubt(self) -> bool:
+        """A second reading could show some of its news to be noise."""
+        return any(map(may_be_noise, self.news))
 
     @cached_property
     def state(self) -> State:
@@ -34,12 +69,27 @@ class Reading:
             return "unavailable"
         if not self.baseline:
             return "first read" if self.snapshot.watched else "new"
-        # A table's rows can change and leave its profile as it was. A new period is news too.
-        now, before = self.snapshot.facts, self.baseline.snapshot.facts
-        same_data = all(now.get(fact) == before.get(fact) for fact in ("digest", "period"))
-        if not same_data or any(line.mark for line in self.lines):
+        if self.news:
             return "changed"
         return "partly read" if self.snapshot.not_read else "unchanged"
+
+    def changes(self, on: date) -> list[Change]:
+        if not self.baseline:
+            return []
+        news = sorted(self.news, key=lambda d: (not d.price, d.kind != "figure"))
+        if (more := len(news) - MAX_CHANGES) > 1:
+            news[MAX_CHANGES:] = [Difference("more", "", now=f"{more:,} more changes")]
+        old, new = self.baseline.snapshot, self.snapshot
+        return [
+            Change(
+                source=new.address,
+                since=self.baseline.as_of,
+                on=on,
+                private=not _may_be_shown(difference, old, new),
+                **{name: getattr(difference, name) for name in _TOLD},
+            )
+            for difference in news
+        ]
 
     @property
     def restates(self) -> bool:
@@ -56,6 +106,30 @@ class Reading:
         address = as_of(old.address, self.baseline.as_of)
         return old.model_copy(update={"address": address, "watched": False, "facts": facts})
 
+    @cached_property
+    def _compared(self) -> list[Line]:
+        if not self.snapshot.live:
+            return []
+        return compare(self.baseline.snapshot if self.baseline else None, self.snapshot)
+
+    @cached_property
+    def _differences(self) -> list[Difference]:
+        if not self.baseline or not self.snapshot.live:
+            return []
+        return differences(self.baseline.snapshot, self.snapshot, self._compared)
+
+
+def _may_be_shown(difference: Difference, old: Snapshot, new: Snapshot) -> bool:
+    """Nobody chooses what the list shows, so of a private source it shows less than a report may.
+
+    A page that anyone on the office's network can open gives its figures. A file, a query or a
+    page behind a login gives nothing.
+    """
+    if not old.private and not new.private:
+        return True
+    is_open = new.facts.get("needs_no_login", False) and old.facts.get("needs_no_login", True)
+    return bool(is_open) and is_a_value(difference.kind, difference.price)
+
 
 def recall(snapshots: Iterable[Snapshot], baselines: Mapping[str, Baseline]) -> list[Reading]:
     return [Reading(s, baselines.get(s.address) if s.watched else None) for s in snapshots]
@@ -64,16 +138,10 @@ def recall(snapshots: Iterable[Snapshot], baselines: Mapping[str, Baseline]) -> 
 def readings_of(sources: Iterable[Source], readings: Sequence[Reading]) -> list[Reading]:
     """These sources' own readings, and those of the pages that they lead to."""
     wanted = {key(source.address) for source in sources}
-    return [reading for reading in readings if _source_of(reading.snapshot) in wanted]
+    return [reading for reading in readings if source_of(reading.snapshot) in wanted]
 
 
-def uncited(changed: Iterable[str], cited: Iterable[str], library: Library) -> list[str]:
-    """The changed sources that no citation leads to. A feed's page or an earlier copy counts."""
-    snapshots = filter(None, map(library.get, cited))
-    covered = {_source_of(snapshot) for snapshot in snapshots}
-    return [address for address in changed if key(address) not in covered]
-
-
-def _source_of(snapshot: Snapshot) -> str:
+def source_of(snapshot: Snapshot) -> str:
+    """The key of the source that it is, is an earlier copy of, or is linked from."""
     linked_from = None if snapshot.watched else snapshot.facts.get("source")
     return key(linked_from or snapshot.address)

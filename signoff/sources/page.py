@@ -22,6 +22,7 @@ from signoff.sources.refresh import refuse_refresh
 from signoff.sources.visible import visible_text
 
 _WEB = ("http://", "https://")
+_LONGEST_LABEL = 100
 
 
 def read_page(
@@ -64,7 +65,7 @@ def read_page(
         unread=tuple(unread_parts(tree, page, base_url, rendered)),
         published=published,
         links=tuple(dict.fromkeys(links)),
-        facts={"structured": True},
+        facts={"structured": True, "targets": list(_targets(page, base_url))},
     )
 
 
@@ -95,6 +96,14 @@ def _read(tree: LexborHTMLParser, roots: list[LexborNode], rendered: bool, whole
         mark_furniture(page.lines, page.parts)
         page.lines += unshown_offers(tree, page.lines)
     return page
+
+
+def _targets(page: Walked, base: str) -> Iterator[list[str]]:
+    """The words and the address of each link in the content, which the text alone does not show."""
+    for at, link in page.links:
+        if at < len(page.lines) and not page.lines[at].furniture and link.attrs.get("href"):
+            label = " ".join(link.text(separator=" ").split())[:_LONGEST_LABEL]
+            yield from ([label, url] for url in _absolute(base, [link]) if label)
 
 
 def _chosen_parts(

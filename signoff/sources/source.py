@@ -36,6 +36,11 @@ class Source(Spec):
     def address(self) -> str:
         """How the writer cites it."""
 
+    @property
+    def may_vary(self) -> bool:
+        """Two readings a moment apart may differ, and a second one does no harm."""
+        return False
+
     def was_stored_as(self, address: str) -> bool:
         """Whether that is its address too, with other secrets struck from it than today."""
         return False

@@ -127,6 +127,10 @@ class UrlSource(Source):
     def address(self) -> str:
         return citable(self.url)
 
+    @property
+    def may_vary(self) -> bool:
+        return self._ask({}).method == "GET"
+
     def was_stored_as(self, address: str) -> bool:
         return is_spelling_of(self.url, address)
 
@@ -177,6 +181,7 @@ class UrlSource(Source):
             "options": self._options,
             "answered_by": digest(download.url),
             "conditions": _conditions(download) if whole else {},
+            "needs_no_login": not self._holds_more_than_an_address(),
         }
         private = snapshot.private or self._holds_more_than_an_address()
         return snapshot.model_copy(update={"private": private, "facts": snapshot.facts | facts})

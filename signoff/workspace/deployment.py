@@ -96,8 +96,10 @@ class Deployment(Spec):
     source_tokens: PositiveInt = Field(
         30_000, description="Unchanged text fills the prompt up to this many tokens of sources."
     )
-    when_unchanged: Literal["write", "skip"] = Field(
-        "write", description="`skip` calls no model if every source was read and none changed."
+    when_unchanged: Literal["write", "skip", "silent"] = Field(
+        "write",
+        description="If every source was read and none changed, `skip` calls no model and sends "
+        "one line, and `silent` sends nothing.",
     )
     writer: WriterSpec = Field(default_factory=WriterSpec, description="Who writes.")
     specialists: tuple[Specialist, ...] = Field(

@@ -1,16 +1,21 @@
 """Read a plan's sources and set them beside its memory. `signoff sources` shares this with runs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
 
+from signoff.core.baseline import Baseline
 from signoff.core.document import Document
 from signoff.core.period import Period
 from signoff.core.snapshot import Gathered, Snapshot
+from signoff.ledger.changes import recorded
 from signoff.ledger.memory import Memory
 from signoff.ledger.store import Ledger
+from signoff.sources.change_list import for_writer
+from signoff.sources.changes.noise import streaks_from
 from signoff.sources.fetcher import Fetcher
-from signoff.sources.gather import read_sources
+from signoff.sources.gather import read_again, read_sources
 from signoff.sources.layout import lay_out
 from signoff.sources.memory import Reading, readings_of, recall
 from signoff.sources.reports import report_address
@@ -26,6 +31,7 @@ def survey(
     *,
     remembering: bool = True,
     earlier: Sequence[Snapshot] = (),
+    run_id: str = "",
 ) -> list[Reading]:
     """A source that fails now keeps its reading in `earlier`, which a draft may rest on."""
     ledger, sources = plan.workspace.ledger, plan.deployment.all_sources
@@ -40,11 +46,27 @@ def survey(
         plan.workspace.root, fetcher, as_of, baseline, partial(_last_report, ledger), period
     )
     kept = {snapshot.address: snapshot for snapshot in earlier}
-    read = read_sources(sources, around)
-    return recall((s if s.live else kept.get(s.address, s) for s in read), baselines)
+    read = [s if s.live else kept.get(s.address, s) for s in read_sources(sources, around)]
+    streaks = memory.streaks(addresses, run_id) if remembering else {}
+    readings = [
+        replace(reading, last_streaks=streaks_from(streaks.get(reading.snapshot.address, {})))
+        for reading in recall(read, baselines)
+    ]
+    # A Retry also asks what differs from the round before.
+    retried = recall(read, {address: Baseline(old, as_of) for address, old in kept.items()})
+    doubtful = [reading.snapshot for reading in (*readings, *retried) if reading.in_doubt]
+    again = read_again(sources, doubtful, around)
+    return [
+        replace(reading, second=second)
+        if (second := again.get(reading.snapshot.address))
+        else reading
+        for reading in readings
+    ]
 
 
-def sum_up(plan: Plan, readings: Sequence[Reading], earlier_reports: Sequence[str]) -> Gathered:
+def sum_up(
+    plan: Plan, readings: Sequence[Reading], earlier_reports: Sequence[str], as_of: date
+) -> Gathered:
     deployment = plan.deployment
 
     def shown(sources: Sequence[Source], reports: Sequence[str]) -> str:
@@ -52,8 +74,14 @@ def sum_up(plan: Plan, readings: Sequence[Reading], earlier_reports: Sequence[st
 
     # A linked page that fails is named to the writer, but its feed was read.
     own = [reading for reading in readings if reading.snapshot.watched]
+    changes = tuple(change for reading in own for change in reading.changes(as_of))
+    parts = [shown(deployment.sources, earlier_reports)]
+    if any(reading.baseline for reading in own):
+        has_history = bool(changes or recorded(plan.workspace.ledger, plan.name, limit=1))
+        parts.insert(0, for_writer(own, changes, has_history))
     return Gathered(
-        text=shown(deployment.sources, earlier_reports),
+        text="\n\n".join(filter(None, parts)),
+        changes=changes,
         for_specialists={
             name: shown(member.sources, earlier_reports[:1])
             for name, member in deployment.team.items()

@@ -43,7 +43,7 @@ def saved(sandbox):
     return {str(f.relative_to(folder)): f.read_text() for f in folder.rglob("*") if f.is_file()}
 
 
-def test_a_report_names_what_was_unread_or_uncited_and_ends_with_its_score(ended):
+def test_a_report_names_what_was_unread_or_changed_and_ends_with_its_score(ended):
     fresh = Finding(id="fresh", status="fail", reason="Old.", weight=2, score=1)
     run = ended(Result.SATISFIED, PASSED, fresh)
     failed = {"https://me:pw@a.example/x_y_": "HTTP 404"}
@@ -55,7 +55,7 @@ def test_a_report_names_what_was_unread_or_uncited_and_ends_with_its_score(ended
     assert wording.report(run).render().text.split("\n\n") == [
         "Draft",
         "Could not read https://me:[redacted]@a.example/x_y_: HTTP 404.",
-        "Changed but not cited: https://b.example/",
+        "Also changed: https://b.example/",
         "The specialist *pricing* failed.",
         f"Criteria 1/2. Score 2/10, 0 to pass. 1 draft, $0.12. Missed: fresh. Run {run.id}.",
     ]

@@ -20,13 +20,18 @@ VISITS = count(1041)
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
     monkeypatch.setattr("signoff.sources.fetcher.FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr("signoff.sources.gather.SECONDS_APART", 0)
 
 
 def publish(site, price, seats=10):
-    visit = next(VISITS)
-    footer = f"Generated at 2026-01-05T07:00:{visit % 60:02}Z. {visit} views."
-    lines = [f"The Team plan costs ${price} per seat.", f"It comes with {seats} seats.", footer]
-    site.page("/pricing", "".join(f"<p>{line}</p>" for line in lines), "Acme pricing")
+    def answer(request):
+        visit = next(VISITS)
+        footer = f"Generated at 2026-01-05T07:00:{visit % 60:02}Z. {visit} views."
+        lines = [f"The Team plan costs ${price} per seat.", f"It comes with {seats} seats.", footer]
+        html = "<title>Acme pricing</title>" + "".join(f"<p>{line}</p>" for line in lines)
+        return Response(html.encode(), headers={"Content-Type": "text/html"})
+
+    site.route("/pricing", answer)
 
 
 def report_the_changes(request):

@@ -1,35 +1,17 @@
-import random
-import uuid
-from base64 import urlsafe_b64encode
+import json
+from datetime import date
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from signoff.core.baseline import Baseline
+from signoff.core.change import amount
 from signoff.core.snapshot import Snapshot
-from signoff.sources.changes import compare
+from signoff.sources.changes.lines import compare
+from signoff.sources.memory import MAX_CHANGES, Reading
+from tests.sources.watching import DAY, cards, listed, page, reply
 
-NOISE = [
-    ("Request ID: 48213", "Request ID: 99121"),
-    ("Session: xKfPqzLmAb", "Session: Qw3rTyUiOp"),
-    ("Served by web-12 in 31 ms", "Served by web-3 in 45 ms"),
-    ("1,204 people have viewed this", "1,305 people have viewed this"),
-    ("Generated at 2026-01-05T07:00:13Z", "Generated at 2026-01-12T07:00:41Z"),
-    ("Mon, 05 Jan 2026 07:00:13 GMT", "Tue, 13 Jan 2026 09:10:02 GMT"),
-    ("Prices last updated January 5, 2026", "Prices last updated February 12, 2026"),
-    ("Last updated\n5 Jan 2026", "Last updated\n12 Jan 2026"),
-    ("Team is $49. Rendered 07:00", "Team is $49. Rendered 09:41"),
-    ("A\n1 hour ago\nB\n2 hours ago", "A\n2 hours ago\nB\n3 days ago"),
-    ("Posted just now", "Posted 5 minutes ago"),
-    ("Page generated in 0.034 seconds", "Page generated in 0.121 seconds"),
-    ("Request ID: 48213377", "Request ID: 9f31ab02"),
-    ("csrf_token=Zk3u-PqLm", "csrf_token=a81HHs_02"),
-    ("1,204 views · 12 comments", "1,377 views · 15 comments"),
-    ("You are visitor #10432", "You are visitor #10977"),
-    ("Visitors today: 999", "Visitors today: 1,000"),
-    ("17 people viewing this now", "23 people viewing this now"),
-    ("© 2026 Acme", "© 2027 Acme"),
-]
 NEWS = [
     ("Online: 49 zł", "Online: 59 zł"),
     ("Downloads: 99 kr", "Downloads: 89 kr"),
@@ -62,44 +44,122 @@ def changes(old, new, kind="page"):
     return [(line.mark, line.text) for line in compare(before, after) if line.mark]
 
 
-@pytest.mark.parametrize(("old", "new"), NOISE)
-def test_what_rotates_is_not_a_change(old, new):
-    assert changes(old, new) == []
-
-
 @pytest.mark.parametrize(("old", "new"), NEWS)
 def test_news_is_a_change(old, new):
-    assert changes(old, new)
+    assert listed(*(Snapshot(address="a", text=text) for text in (old, new)))
 
 
-def test_random_tokens_are_not_changes():
-    draw = random.Random(1).randbytes
-
-    def page():
-        token = urlsafe_b64encode(draw(24)).decode()
-        return f"{draw(16).hex()}\nRef {uuid.UUID(bytes=draw(16))}\nToken: {token}"
-
-    assert [found for _ in range(200) if (found := changes(page(), page()))] == []
+TABLE = "<table><tr><th>Plan<th>Seats<th>Price<tr><td>Team<td>{}<td>{}<tr><td>Pro<td>9<td>99"
 
 
-@given(
-    st.sampled_from([text for pair in NOISE for text in pair]),
-    st.sampled_from(["{n} ${p}", "€{p} {n}", "{n} {p} USD", "{n}, price: {p}"]),
-    st.from_regex(r"[1-9][0-9]{0,12}(\.[0-9]{2})?", fullmatch=True),
-    st.data(),
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        (
+            cards(Team="$3,600", Pro="$9"),
+            cards(Team="$4,200", Pro="$9"),
+            ["Team: was $3,600, now $4,200"],
+        ),
+        (
+            cards(Team="$49", Pro="$59"),
+            cards(Team="$59", Pro="$79"),
+            ["Team: was $49, now $59", "Pro: was $59, now $79"],
+        ),
+        (
+            cards(Team="$59", Pro="$9"),
+            cards(Team="<del>$59</del> $39", Pro="$9"),
+            ["Team: was $59, now $39"],
+        ),
+        (
+            cards(Team="$59", Pro="$9"),
+            cards(Team="Ask us", Pro="$9"),
+            ["Team: was “$59”, now “Ask us”"],
+        ),
+        (
+            TABLE.format(5, 49),
+            TABLE.format(3, 59),
+            ["Team › Price: was 49, now 59", "Team › Seats: was 5, now 3"],
+        ),
+        (
+            "<p>Free tier: 250 downloads",
+            "<p>Free tier: 50 downloads",
+            ["Free tier: … downloads: was 250, now 50"],
+        ),
+        (
+            "<h2>Buys</h2>12,500 shares",
+            "<h2>Buys</h2>14,000 shares",
+            ["Buys › … shares: was 12,500, now 14,000"],
+        ),
+        (
+            "<pre>app.zip 05-Jan-2026 07:00:13</pre>",
+            "<pre>app.zip 09-Jan-2026 08:10:00</pre>",
+            ["app.zip: was 05-Jan-2026 07:00:13, now 09-Jan-2026 08:10:00"],
+        ),
+        (
+            "<h2>Team</h2><li>SSO<li>API",
+            "<h2>Team</h2><li><s>SSO</s><li>API",
+            ["Team: struck out: SSO"],
+        ),
+        (
+            "<h2>Team</h2><li>SSO<li>API",
+            "<h2>Team</h2><li>API<li>Logs",
+            ["Team: removed: SSO", "Team: added: Logs"],
+        ),
+        (
+            "<p>Read <a href=/a81f3c.pdf>the terms</a>.",
+            "<p>Read <a href=/77be01.pdf>the terms</a>.",
+            [
+                "the terms: the link led to https://a.example/a81f3c.pdf "
+                "and now leads to https://a.example/77be01.pdf"
+            ],
+        ),
+    ],
 )
-def test_a_price_changed_by_one_digit_is_a_change_amid_any_noise(noise, form, price, data):
-    at = data.draw(st.sampled_from([i for i, c in enumerate(price) if c != "."]))
-    other = f"{price[:at]}{(int(price[at]) + 1) % 10}{price[at + 1 :]}"
-
-    assert changes(form.format(n=noise, p=price), form.format(n=noise, p=other))
+def test_a_change_has_its_subject_and_its_old_and_new_value(old, new, told):
+    assert [change.told for change in listed(page(old), page(new))] == told
 
 
-def test_in_an_api_reply_counts_are_news_and_stamps_are_not():
-    reply = '{{"generated_at": "2026-01-{}", "note": "{} views"}}'.format
+def test_another_plan_in_the_same_place_is_no_price_rise():
+    found = listed(page(cards(Team="$49", Pro="$99")), page(cards(Team="$49", Scale="$199")))
 
-    assert changes(reply("05", 12), reply("12", 12), "json") == []
-    assert changes(reply("05", 12), reply("12", 13), "json")
+    assert found
+    assert not any(change.direction for change in found)
+
+
+def test_a_menu_is_no_change_but_a_price_in_it_is():
+    def with_menu(item, href="/a"):
+        return page(f"<nav><li><a href={href}>{item}</a><li>Blog</nav><h1>Plans</h1><p>Text")
+
+    assert listed(with_menu("Product"), with_menu("Platform", "/c")) == []
+    assert listed(with_menu("From 49 zł"), with_menu("From 59 zł"))[0].price
+
+
+def test_the_order_of_json_keys_is_no_change_and_hides_none():
+    plans, limits = [{"name": "Team", "price": 49, "seats": 5}], [{"calls": 100}]
+    old = reply({"plans": plans, "limits": limits})
+    swapped = {"limits": limits, "plans": [dict(reversed(plans[0].items()))]}
+
+    assert listed(old, reply(swapped)) == []
+    [change] = listed(old, reply(json.loads(json.dumps(swapped).replace("49", "59"))))
+    assert (change.told, change.price) == ("plans › Team › price: was 49, now 59", True)
+
+
+def test_past_the_limit_prices_are_listed_and_the_rest_is_counted():
+    lines = "\n".join(f"Item {n} is new" for n in range(MAX_CHANGES + 50))
+    old, new = (Snapshot(address="a", text=t) for t in ("A\nIt is $5", f"{lines}\nA\nIt is $6"))
+
+    found = Reading(new, Baseline(old, date(2026, 1, 1))).changes(DAY)
+
+    assert (found[0].now, found[-1].now) == ("$6", "51 more changes")
+
+
+@pytest.mark.parametrize(
+    ("figure", "value"),
+    [("$1,299.50", 1299.5), ("1.299,50 €", 1299.5), ("$4,200", 4200), ("$0.125", 0.125),
+     ("12k", 12000), ("1 299 zł", 1299), ("2.4.1", None), ("2026-01-05", None), ("07:00", None)],
+)  # fmt: skip
+def test_what_a_figure_comes_to(figure, value):
+    assert amount(figure) == value
 
 
 def test_an_edit_in_a_very_long_line_is_one_sentence():

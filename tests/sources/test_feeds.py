@@ -1,6 +1,6 @@
 import pytest
 
-from signoff.sources.changes import compare
+from signoff.sources.changes.lines import compare
 from tests.sources.reading import read
 
 

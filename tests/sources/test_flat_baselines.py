@@ -8,7 +8,7 @@ import pytest
 from reportlab.pdfgen.canvas import Canvas
 
 from signoff.core.snapshot import Snapshot
-from signoff.sources.changes import compare
+from signoff.sources.changes.lines import compare
 from tests.sources.reading import read
 
 STORED = Path(__file__).with_name("flat_baselines.json")

@@ -8,7 +8,7 @@ import pytest
 
 from signoff.core.errors import UserError
 from signoff.core.quotes import locate
-from signoff.sources.changes import compare
+from signoff.sources.changes.lines import compare
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.library import Library
 from signoff.sources.web import UrlSource

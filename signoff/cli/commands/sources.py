@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from signoff.cli.output import json_option, print_json, print_table, say
-from signoff.core.text import estimate_tokens
+from signoff.core.text import estimate_tokens, plural
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.gather import own_hosts
 from signoff.sources.memory import Reading
@@ -51,6 +51,7 @@ def _described(reading: Reading) -> dict[str, Any]:
         "title": snapshot.title,
         "published": snapshot.published,
         "changes": [{line.mark: line.text} for line in reading.lines if line.mark],
+        "noise": [{"subject": d.subject, "was": d.was, "now": d.now} for d in reading.noise],
     }
     return described | {k: snapshot.facts[k] for k in ("profile", "entries") if k in snapshot.facts}
 
@@ -63,18 +64,19 @@ def _linked(feed: Reading, readings: list[Reading]) -> dict[str, Any]:
 
 
 def _print_prompts(plan: Plan, readings: list[Reading]) -> None:
-    gathered = sum_up(plan, readings, plan.workspace.ledger.reports(plan.name))
+    gathered = sum_up(plan, readings, plan.workspace.ledger.reports(plan.name), plan.today)
     for reader, text in {"the writer": gathered.text, **gathered.for_specialists}.items():
         say(f"For {reader}, about {estimate_tokens(text):,} tokens:\n", "bold")
         say(f"{text or 'No sources are listed.'}\n")
 
 
 def _row(reading: Reading) -> list[object]:
-    snapshot, marks = reading.snapshot, [line.mark for line in reading.lines]
+    snapshot = reading.snapshot
     detail = snapshot.cause or snapshot.title
     if reading.state == "changed" and reading.baseline:
-        counts = f"{marks.count('new')} new, {marks.count('old')} gone"
-        detail = f"lines since {reading.baseline.as_of}: {counts}"
+        detail = f"{plural(len(reading.news), 'change')} since {reading.baseline.as_of}"
+    if reading.noise:
+        detail = f"{detail} ({plural(len(reading.noise), 'difference')} left out as noise)".lstrip()
     if snapshot.not_read:
         detail = f"{detail} (not read: {snapshot.not_read})".lstrip()
     return [snapshot.address, reading.state, f"{estimate_tokens(snapshot.text):,}", detail]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from signoff.core.change import LIST_ADDRESS
 from signoff.core.draft import Draft, Sentence
 from signoff.core.markup import fenced
 from signoff.core.passages import Index
@@ -13,6 +14,7 @@ from signoff.grading import excerpts
 from signoff.grading.evidence import Evidence
 from signoff.grading.facts.fact import WORKINGS_PROMPT, Fact
 from signoff.grading.questions import Answer, OpinionRule, Question
+from signoff.grading.sentences.changes import ChangeList
 from signoff.grading.sentences.showing import Page, Pages
 from signoff.grading.sentences.statements import Statement
 
@@ -57,6 +59,7 @@ class Asker:
         self._pages = {written: pages[s.address] for written, s in opened.items() if s.live}
         self._cited = Pages(list(dict.fromkeys(self._pages.values())))
         self._read = Pages([pages[address] for address in sorted(pages)])
+        self._changes = ChangeList(evidence.library.get(LIST_ADDRESS))
         self._premises = [statement for statement in statements if statement.covered]
 
     def cited_by(self, statement: Statement) -> list[Page]:
@@ -69,6 +72,7 @@ class Asker:
         facts = [fact for sentence in statement.sentences for fact in self._facts(sentence, None)]
         query = " ".join([statement.text, *statement.under[-1:], *statement.after[-1:]])
         cited, occasion = self.cited_by(statement), excerpts.occasion(self._evidence)
+        occasion = [*occasion, *self._changes.shown]
         own = [text for page in cited for text in self._shown(page, statement, query, facts)]
         if cited and any(map(str.isdigit, statement.text)):
             own += self._read.rivals(statement.text, statement.under, cited)
@@ -105,7 +109,7 @@ class Asker:
             return Quote(text=quote, address=REPORT)
         if locate(quote, self._evidence.task):
             return Quote(text=quote, address=TASK, private=True)
-        return None
+        return self._changes.find(quote)
 
     def premises(self, quote: str) -> list[Statement]:
         """The cited statements that hold this quote."""

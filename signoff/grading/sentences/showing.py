@@ -155,7 +155,7 @@ class Pages:
 
 def _may_overrule(page: Snapshot, cited: Snapshot, query: str) -> bool:
     """Code rules out only what is plainly older. Whose page it is, the judge can tell."""
-    if " (as of " in page.address or page.kind in ("tool", "report"):
+    if " (as of " in page.address or page.kind in ("tool", "report", "changes"):
         return False
     older = page.published and cited.published and page.published < cited.published
     host = page.address.split("/")[2].split(".")[:-1] if "://" in page.address else []

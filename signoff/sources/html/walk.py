@@ -1,5 +1,6 @@
 """One pass over a page's tree, which gives its lines and the elements that hold them."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -35,6 +36,8 @@ class Walked:
     cards: list[Part] = field(default_factory=list)
     # Frames and empty elements that a script may fill, each with the line that follows it.
     holes: list[tuple[int, LexborNode]] = field(default_factory=list)
+    # Links, each with the line in which it starts, or the first row of its table.
+    links: list[tuple[int, LexborNode]] = field(default_factory=list)
 
     def __del__(self) -> None:
         """Parts point both ways, and the collector would be slow to find that they are done."""
@@ -125,6 +128,9 @@ class _Walker:
             while parts and parts[-1].start >= part.start:
                 parts.pop()
             part.end, part.children = len(lines), []
+            links = self.found.links
+            first = bisect_left(links, part.start, key=lambda link: link[0])
+            links[first:] = [(part.start, node) for _, node in links[first:]]
             self._tables += 1
         if part.end > part.start:
             parts.append(part)
@@ -144,7 +150,9 @@ class _Walker:
             return
         if not (layout := _laid_out(node, tag, attributes, inside)):
             return
-        if tag in FRAMES:
+        if tag == "a":
+            self.found.links.append((len(self.found.lines), node))
+        elif tag in FRAMES:
             if html := attributes.get("srcdoc"):
                 self._embedded(html, inside)
             else:

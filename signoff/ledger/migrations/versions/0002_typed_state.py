@@ -84,6 +84,23 @@ def _create_tables() -> None:
     run_id = sa.Column("run_id", sa.String, sa.ForeignKey("run.id"), nullable=False)
     op.create_table("flow_run", key("id"), run_id)
     op.create_table("quality_drop", key("deployment"), key("measure"), needed("run_id", sa.String))
+    op.create_table(
+        "source_streaks",
+        key("deployment"),
+        key("source"),
+        needed("run_id", sa.String),
+        *(needed(name, _JSON) for name in ("before", "after")),
+    )
+    op.create_table(
+        "source_change",
+        key("id", sa.Integer),
+        *(needed(name, sa.String) for name in ("deployment", "key", "kind")),
+        sa.Column("run_id", sa.String, sa.ForeignKey("run.id"), nullable=False),
+        *(needed(name, sa.Text) for name in ("source", "subject", "was", "now")),
+        *(needed(name, sa.Date) for name in ("since", "seen_on")),
+        *(needed(name, sa.Boolean) for name in ("price", "private")),
+        sa.Index("ix_source_change_deployment_seen_on", "deployment", "seen_on"),
+    )
     op.create_table("handled_event", key("key"))
     op.create_table("moved_channel", key("old"), needed("new", sa.String))
     op.create_table("platform_resource", key("key"), needed("platform_id", sa.String))

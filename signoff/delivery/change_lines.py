@@ -1,0 +1,90 @@
+"""The changes that a report does not state, in lines that code writes to go under it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from signoff.core.change import WITHIN, Change, amount, is_a_value
+from signoff.core.draft import Draft
+from signoff.core.folding import squeeze
+from signoff.core.text import plural
+from signoff.sources.addresses import key
+from signoff.sources.changes.tokens import tokens
+from signoff.sources.library import Library
+from signoff.sources.memory import source_of
+
+# Prices have no such limit. Figures past it are counted with the rest.
+MOST_OTHER_FIGURES = 30
+_SHORTEST_QUOTE = 12
+
+
+def change_lines(changes: Sequence[Change], draft: str, library: Library) -> list[str]:
+    """Plain text: each figure as it was and is, and then a count for each source."""
+    report = _Report(Draft.parse(draft), library, changes)
+    missed = [change for change in changes if not report.states(change)]
+    values = [c for c in missed if not c.private and is_a_value(c.kind, c.price)]
+    prices = [change for change in values if change.price]
+    figures = [change for change in values if not change.price][:MOST_OTHER_FIGURES]
+    lines = [f"Also changed: {change.told} ({change.source})" for change in prices + figures]
+    told = Counter(change.source for change in prices + figures)
+    for source, count in (Counter(change.source for change in missed) - told).items():
+        lines.append(f"Also changed: {plural(count, 'other thing')} in {source}")
+    return lines
+
+
+class _Report:
+    def __init__(self, draft: Draft, library: Library, changes: Sequence[Change]) -> None:
+        self._draft, self._library = draft, library
+        self._twins = Counter((c.was, c.now) for c in changes if c.kind == "figure")
+
+    def states(self, change: Change) -> bool:
+        """In doubt it does not, and readers hear of the change twice."""
+        if change.kind == "figure":
+            return self._gives_both_values(change)
+        cited = [(address, quote) for address, of, quote in self._cited if of == key(change.source)]
+        if change.kind == "data":
+            return bool(cited)
+        if change.kind == "entry" and any(change.now.endswith(f" | {a}") for a, _ in cited):
+            return True
+        # A quote shows that the report rests on the line, not that it gives the price in it.
+        if change.price or change.kind in ("link", "moved", "more"):
+            return False
+        now, was = squeeze(change.now), squeeze(change.was)
+        own, other = (now, was) if now else (was, now)
+        quotes = (quote for _, quote in cited if len(quote) >= min(_SHORTEST_QUOTE, len(own)))
+        return any((quote in own or own in quote) and quote not in other for quote in quotes)
+
+    def _gives_both_values(self, change: Change) -> bool:
+        values = {_value(figure) for figure in (change.was, change.now) if figure}
+        twins = self._twins[change.was, change.now] > 1
+        names = _words(change.subject.replace(WITHIN, " ")) if twins else set()
+        return any(values <= figures and names <= words for figures, words in self._claims)
+
+    @cached_property
+    def _claims(self) -> list[tuple[set[object], set[str]]]:
+        return [
+            (
+                {_value(token.text) for token in tokens(claim.text) if token.kind != "word"},
+                _words(" ".join([*claim.headings, claim.text])),
+            )
+            for claim in self._draft.visible
+        ]
+
+    @cached_property
+    def _cited(self) -> list[tuple[str, str, str]]:
+        """Each citation's address, the source that it belongs to, and its quote."""
+        citations = (c for claim in self._draft.visible for c in self._draft.cited_by(claim))
+        return [
+            (page.address, source_of(page), squeeze(citation.quote or ""))
+            for citation in citations
+            if (page := self._library.get(citation.address))
+        ]
+
+
+def _value(figure: str) -> object:
+    return figure if (value := amount(figure)) is None else value
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))

@@ -1,0 +1,268 @@
+"""Each difference between two readings, with its subject and its old and new value."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rapidfuzz.distance import Levenshtein
+
+from signoff.core.change import ChangeKind
+from signoff.core.secrets import redact
+from signoff.core.snapshot import Snapshot
+from signoff.core.text import plural
+from signoff.sources.changes.lines import Line, entry_ids, flat_text, same_table
+from signoff.sources.changes.pairing import ALIKE, Marked, likeness, paired
+from signoff.sources.changes.subjects import Part, around, named, parts_of, shortened, subject_of
+from signoff.sources.changes.tokens import (
+    Token,
+    has_price,
+    names_a_price,
+    struck_in,
+    tokens,
+)
+
+_LONGEST_VALUE = 300
+_WORDS_AROUND = 6
+
+# A word or figure of one reading: its line, its cell, and where it starts there.
+Spot = tuple[Hashable, Hashable, int]
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: ChangeKind
+    subject: str
+    was: str = ""
+    now: str = ""
+    price: bool = False
+    # The compared lines that it accounts for.
+    lines: tuple[int, ...] = ()
+    # What differs, in the earlier reading and in the later.
+    went: frozenset[Spot] = frozenset()
+    came: frozenset[Spot] = frozenset()
+    # Equal from run to run for a value that is replaced where it stands. Otherwise None.
+    place: Hashable = None
+    is_moment: bool = False
+    # In a card or a table, where a source sets out its facts.
+    is_set_out: bool = False
+
+
+def differences(old: Snapshot, new: Snapshot, lines: Sequence[Line]) -> list[Difference]:
+    """`lines` is what `compare` made of the two."""
+    is_json = old.kind == new.kind == "json"
+    found: list[Difference] = []
+    entries = _new_entries(old, new, lines)
+    # A table's profile only describes its data, and a column that has gone may now be hidden.
+    same_columns = new.kind == "table" and _header(old) == _header(new)
+    marked, gap = [], -1
+    for index, line in enumerate(lines):
+        if not line.mark:
+            gap = index
+        elif new.kind != "table" or (line.block.cells and same_columns):
+            document = (old if line.mark == "old" else new).document
+            marked.append(Marked(line, index, gap, subject_of(line, document, is_json=is_json)))
+    in_entries = {index for entry in entries for index in entry.lines}
+    for was, now in paired([one for one in marked if one.index not in in_entries]):
+        if was and now:
+            above = lines[now.gap].text if now.gap >= 0 else ""
+            found += _of_pair(was, now, (above, was.index - was.gap), is_json)
+        elif one := was or now:
+            found.append(_alone(one, is_json))
+    if flat := flat_text(old, new):
+        # Where flat text misreads today's figure, it has misread the earlier one too.
+        read = {token.text for line in flat.split("\n") for token in tokens(line)}
+        found = [
+            replace(d, was="") if d.kind == "figure" and d.now not in read else d for d in found
+        ]
+    return [*_of_data(old, new, lines), *entries, *found, *_of_links(old, new)]
+
+
+def _header(table: Snapshot) -> str:
+    return next((block.text for block in table.document.blocks if block.cells), "")
+
+
+def _new_entries(old: Snapshot, new: Snapshot, lines: Sequence[Line]) -> list[Difference]:
+    if not old.kind == new.kind == "feed":
+        return []
+    ids, seen = entry_ids(new, new.document), set(old.facts["seen"])
+    own: defaultdict[str, list[int]] = defaultdict(list)
+    for index, line in enumerate(lines):
+        if line.mark == "new" and (entry := ids.get(line.position)) and entry not in seen:
+            own[entry].append(index)
+    return [
+        Difference("entry", lines[at[0]].block.card, now=lines[at[0]].text, lines=tuple(at))
+        for at in own.values()
+    ]
+
+
+def _of_data(old: Snapshot, new: Snapshot, lines: Sequence[Line]) -> Iterator[Difference]:
+    """A table's rows can change and leave its profile as it was. A new period is news too."""
+    if new.kind != "table":
+        return
+    marked = tuple(index for index, line in enumerate(lines) if line.mark)
+    if old.facts.get("period") != new.facts.get("period"):
+        yield Difference("data", new.title, now="the data is for a new period", lines=marked)
+    elif not same_table(old, new):
+        rows = plural(new.facts.get("profile", {}).get("rows", 0), "row")
+        same = old.facts.get("digest") == new.facts.get("digest")
+        what = "the columns or broken rules have changed" if same else "the data has changed"
+        yield Difference("data", new.title, now=f"{what} ({rows})", lines=marked)
+
+
+def _of_links(old: Snapshot, new: Snapshot) -> Iterator[Difference]:
+    """Links that read the same and lead elsewhere. One that came or went shows in the text."""
+    before, after = (_targets(snapshot) for snapshot in (old, new))
+    for label in filter(before.__contains__, after):
+        if len(before[label]) != len(after[label]) or before[label] == after[label]:
+            continue
+        # A link that has only slid down a list of its like has not changed.
+        olds, news = Counter(before[label]), Counter(after[label])
+        went, came = olds - news, news - olds
+        for was, now in zip(before[label], after[label], strict=True):
+            if was in went and now in came and redact(was) != redact(now):
+                yield Difference(
+                    "link",
+                    named([label]),
+                    was,
+                    redact(now),
+                    went=frozenset({(label, was, 0)}),
+                    came=frozenset({(label, now, 0)}),
+                    place=("link", label),
+                )
+
+
+def _targets(page: Snapshot) -> dict[str, list[str]]:
+    targets: defaultdict[str, list[str]] = defaultdict(list)
+    for label, url in page.facts.get("targets", ()):
+        targets[label].append(url)
+    return targets
+
+
+def _alone(one: Marked, is_json: bool) -> Difference:
+    text, spots = _value(one.line.meaning), _all_spots(one, is_json)
+    told = Difference("added", named(one.subject), price=has_price(text), lines=(one.index,))
+    if one.line.mark == "new":
+        return replace(told, now=text, came=spots)
+    return replace(told, kind="removed", was=text, went=spots)
+
+
+def _of_pair(old: Marked, new: Marked, place: Hashable, is_json: bool) -> list[Difference]:
+    was, now = old.line.meaning, new.line.meaning
+    block = new.line.block
+    whole = Difference(
+        "edited",
+        named(new.subject),
+        _value(was),
+        _value(now),
+        price=has_price(was) or has_price(now),
+        lines=(old.index, new.index),
+        went=_all_spots(old, is_json),
+        came=_all_spots(new, is_json),
+        is_set_out=bool(block.card or block.cells),
+    )
+    if was == now:
+        return [replace(whole, kind="moved", price=whole.price and old.subject != new.subject)]
+    before, after = parts_of(old.line, is_json=is_json), parts_of(new.line, is_json=is_json)
+    if (None in before) != (None in after) or not (is_json or len(before) == len(after)):
+        before, after = {None: Part(was)}, {None: Part(now)}
+    elif not is_json:
+        before = dict(zip(after, before.values(), strict=True))
+    texts = {
+        key: [side.get(key, Part("")).text for side in (before, after)] for key in before | after
+    }
+    differing = {key: pair for key, pair in texts.items() if pair[0] != pair[1]}
+    # Another plan's price in the same place is no price rise.
+    if old.subject != new.subject and old.is_named and (len(differing) > 1 or None in differing):
+        return [whole]
+    found: list[Difference] = []
+    for key, (old_text, new_text) in differing.items():
+        part = after.get(key) or before[key]
+        own = replace(whole, subject=named((*new.subject, *part.labels)), place=(place, key))
+        edit = _Edit(old_text, new_text, (_name(old), key), (_name(new), key), part.money)
+        found += edit.differences(own)
+    return found or [whole]
+
+
+@dataclass(frozen=True)
+class _Edit:
+    """One line or cell, as it was and as it is."""
+
+    was: str
+    now: str
+    old_at: tuple[Hashable, Hashable]
+    new_at: tuple[Hashable, Hashable]
+    money: bool
+
+    def differences(self, whole: Difference) -> Iterator[Difference]:
+        """Each figure that stands where another stood, and then the words as one."""
+        old, new = tokens(self.was), tokens(self.now)
+        went, came, figures = list(old), list(new), 0
+        if alike := likeness(self.was, self.now) >= ALIKE:
+            went, came = [], []
+            edits = Levenshtein.opcodes([t.shape for t in old], [t.shape for t in new])
+            for edit in edits:
+                olds, news = (
+                    old[edit.src_start : edit.src_end],
+                    new[edit.dest_start : edit.dest_end],
+                )
+                if edit.tag != "equal":
+                    went += olds
+                    came += news
+                    continue
+                for before, after in zip(olds, news, strict=True):
+                    if before.text != after.text:
+                        figures += 1
+                        yield self._figure(whole, before, after, new.index(after))
+        struck = [text for text in struck_in(self.now) if text not in struck_in(self.was)]
+        if figures and not went and not came:
+            return
+        price = any(t.kind == "price" or (self.money and t.kind == "number") for t in went + came)
+        told = replace(self._at(whole, went, came), price=price or (not alike and whole.price))
+        if struck and went and not came:
+            yield replace(told, kind="struck", was=_value(" ".join(struck)), now="", place=None)
+            return
+        steady = self.now[: came[0].start] + self.now[came[-1].end :] if came else self.now
+        was, now = _excerpt(self.was, went, came), _excerpt(self.now, came, went)
+        yield replace(told, was=was, now=now, place=(whole.place, steady))
+
+    def _figure(self, whole: Difference, old: Token, new: Token, index: int) -> Difference:
+        labelled = self.money or names_a_price(self.now[max(0, new.start - 12) : new.start])
+        return replace(
+            self._at(whole, [old], [new]),
+            kind="figure",
+            subject=named((whole.subject, around(new, self.now))),
+            was=old.text,
+            now=new.text,
+            price="price" in (old.kind, new.kind) or (labelled and new.kind == "number"),
+            place=(whole.place, index),
+            is_moment=old.kind == new.kind == "moment",
+        )
+
+    def _at(self, whole: Difference, went: list[Token], came: list[Token]) -> Difference:
+        return replace(
+            whole,
+            went=frozenset((*self.old_at, token.start) for token in went),
+            came=frozenset((*self.new_at, token.start) for token in came),
+        )
+
+
+def _name(one: Marked) -> Hashable:
+    return one.line.position, one.line.text
+
+
+def _all_spots(one: Marked, is_json: bool) -> frozenset[Spot]:
+    parts, name = parts_of(one.line, is_json=is_json).items(), _name(one)
+    return frozenset((name, key, token.start) for key, part in parts for token in tokens(part.text))
+
+
+def _excerpt(text: str, differing: list[Token], others: list[Token]) -> str:
+    """A long line, from a few words before the first that differs."""
+    if len(text) <= _LONGEST_VALUE:
+        return text
+    start = min((own[0].start for own in (differing, others) if own), default=0)
+    lead = text[:start].rsplit(" ", _WORDS_AROUND + 1)
+    return _value(f"…{text[len(lead[0]) + 1 :]}" if len(lead) > _WORDS_AROUND + 1 else text)
+
+
+def _value(text: str) -> str:
+    return shortened(text, _LONGEST_VALUE)
