@@ -13,7 +13,6 @@ import json
 import re
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,17 +44,18 @@ def phrases(text: str) -> set[tuple[str, ...]]:
 
 
 def cpu_seconds(pages: list[Download]) -> float:
-    """From bytes to snapshot, in this process and in those that parse for it, once warm."""
+    """From bytes to snapshots, with the start of every process that parses for this one."""
+    start = _cpu_so_far()
+    for page in pages:
+        with suppress(Unreadable, SelectolaxError):  # Release 0.1 crashes on one doctype.
+            read_download(page.url, page)
+    return _cpu_so_far() - start
 
-    def read(some: list[Download]) -> float:
-        for page in some:
-            with suppress(Unreadable, SelectolaxError):  # Release 0.1 crashes on one doctype.
-                read_download(page.url, page)
-        parsers = (child.cpu_times() for child in psutil.Process().children(recursive=True))
-        return time.process_time() + sum(used.user + used.system for used in parsers)
 
-    start = read(pages[:10])
-    return read(pages) - start
+def _cpu_so_far() -> float:
+    """Each process's own time, and that of its children which have ended."""
+    own = psutil.Process()
+    return sum(sum(one.cpu_times()[:4]) for one in (own, *own.children(recursive=True)))
 
 
 def time_in(python: str, folder: Path) -> float:
