@@ -25,7 +25,7 @@ from signoff.ledger.changes import record, recorded
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
 from signoff.sources.change_list import history
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.memory import Reading
 from signoff.sources.page import read_page
 

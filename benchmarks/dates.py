@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx2
 
 from signoff.sources.content import read_download
-from signoff.sources.fetcher import Download, Unreadable
+from signoff.sources.download import Download, Unreadable
 
 MIN_RIGHT, MAX_TOO_NEW = 0.78, 0.04
 HEADERS = httpx2.Headers({"content-type": "text/html; charset=utf-8"})

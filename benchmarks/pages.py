@@ -20,8 +20,8 @@ import httpx2
 import psutil
 from selectolax.lexbor import SelectolaxError
 
-from signoff.sources.content import read_download
-from signoff.sources.fetcher import Download, Unreadable
+# Release 0.1 has all three here too.
+from signoff.sources.content import Download, Unreadable, read_download  # type: ignore[attr-defined]
 
 MOST_SENT, LEAST_KEPT, MOST_TIME = 0.80, 0.99, 2.0
 ROUNDS = 3

@@ -13,7 +13,7 @@ import psutil
 from reportlab.pdfgen.canvas import Canvas
 
 from signoff.sources.content import read_download
-from signoff.sources.fetcher import Download, Unreadable
+from signoff.sources.download import Download, Unreadable
 
 MAX_REPORT_SECONDS = 20
 URL = "https://acme.test/"

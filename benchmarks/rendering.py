@@ -19,7 +19,8 @@ import httpx2
 import psutil
 
 from signoff.sources.content import read_download
-from signoff.sources.fetcher import Download, Fetcher, Unreadable
+from signoff.sources.download import Download, Unreadable
+from signoff.sources.fetcher import Fetcher
 from signoff.sources.gather import read_sources
 from signoff.sources.liveness import Shell
 from signoff.sources.source import SourceContext

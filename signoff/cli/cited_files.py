@@ -6,7 +6,8 @@ from pathlib import Path
 from signoff.core.draft import Draft
 from signoff.core.snapshot import Snapshot
 from signoff.grading.evidence import Evidence
-from signoff.sources.fetcher import Fetcher, Unreadable
+from signoff.sources.download import Unreadable
+from signoff.sources.fetcher import Fetcher
 from signoff.sources.source import SourceContext
 
 

@@ -23,16 +23,21 @@ from typing import IO, Any, TypeVar, cast
 import psutil
 
 from signoff.core.secrets import describe
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 
 MAX_WORKERS = 4
 
 # Starting a worker costs as much as many pages, so a busy one is waited for first.
 _WAIT_FOR_IDLE_SECONDS = 1.0
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.1
 # Freed memory is seldom given back, and would count against the next call.
 _RETIRE_AT_MEGABYTES = 200
 _PR_SET_PDEATHSIG = 1
+# The readers are loaded before anything is asked of them. Loading leaves nothing to collect.
+_PROGRAM = (
+    "import gc; gc.disable(); from signoff.sources import capped, content; gc.freeze(); "
+    "capped.serve({parent})"
+)
 
 T = TypeVar("T")
 
@@ -62,6 +67,11 @@ def run_capped(limits: Limits, function: Callable[..., T], *args: object) -> T:
     if error:
         raise error
     return cast(T, result)
+
+
+def start_worker() -> None:
+    """For a caller that will have something to parse once a download ends. Does not wait."""
+    _pool.start_one()
 
 
 @contextmanager
@@ -157,6 +167,14 @@ class _Pool:
             finally:
                 self._idle.put(worker)
 
+    def start_one(self) -> None:
+        with suppress(Empty):
+            worker = self._idle.get_nowait()
+            try:
+                worker = worker or _Worker()
+            finally:
+                self._idle.put(worker)
+
     def close(self) -> None:
         with suppress(Empty):
             while True:
@@ -167,7 +185,7 @@ class _Pool:
 def _start() -> psutil.Popen:
     # With -P, no file in the current folder can stand in for a module.
     return psutil.Popen(
-        [sys.executable, "-P", "-c", f"import {__name__} as worker; worker.serve({os.getpid()})"],
+        [sys.executable, "-P", "-c", _PROGRAM.format(parent=os.getpid())],
         env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from w3lib.encoding import html_to_unicode
@@ -10,7 +11,7 @@ from signoff.core.snapshot import Snapshot
 from signoff.core.text import clean
 from signoff.sources import docx, feeds, json_text, plain_text
 from signoff.sources.capped import Limits, run_capped
-from signoff.sources.fetcher import Download, Unreadable
+from signoff.sources.download import Download, Unreadable
 from signoff.sources.page import read_fragment, read_page
 
 _HTML = re.compile(r"\s*<(?:!doctype html|html|head|body)\b", re.I)
@@ -40,9 +41,8 @@ def read_download(
         return read_pdf(address, download.body)
     if docx.is_docx(download.body):
         return read_docx(address, download.body)
-    return parsed(
-        limits_for(download.body), read_markup, address, download, select, ignore, rendered
-    )
+    bare = replace(download, headers={"content-type": download.headers.get("content-type", "")})
+    return parsed(limits_for(bare.body), read_markup, address, bare, select, ignore, rendered)
 
 
 def read_pdf(address: str, data: bytes) -> Snapshot:
@@ -83,7 +83,9 @@ def read_markup(
     if feeds.is_xml_feed(download.body):
         return feeds.read_xml_feed(address, download, read_entry)
     declared = download.headers.get("content-type", "").lower()
-    text = text_of(download)
+    # A page is decoded by its reader, so only its start is needed here.
+    start = text_of(replace(download, body=download.body[:1024]))
+    text = start if _HTML.match(start) else text_of(download)
     if declared.startswith(_NOT_TEXT) or ("\0" in text[:1024] and "html" not in declared):
         raise NotText(f"it is {declared or 'binary'}, not a page, feed, PDF, DOCX, JSON or text")
     if not text.strip():

@@ -5,7 +5,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from signoff.core.snapshot import Snapshot
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.page import read_fragment
 
 MAX_XML_MEGABYTES = 50

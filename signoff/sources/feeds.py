@@ -17,7 +17,7 @@ from signoff.core.snapshot import Snapshot
 from signoff.core.text import clean, digest
 from signoff.sources.addresses import is_url
 from signoff.sources.dates import day_comes_first, moment_in
-from signoff.sources.fetcher import Download, Unreadable
+from signoff.sources.download import Download, Unreadable
 from signoff.sources.page import read_fragment
 
 MAX_ENTRIES = 5000

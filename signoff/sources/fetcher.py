@@ -12,6 +12,7 @@ import httpx2
 from protego import Protego
 
 from signoff.core.clock import Deadline
+from signoff.sources.download import Download, Unreadable
 from signoff.sources.guard import (
     DEADLINE,
     GuardedTransport,
@@ -41,27 +42,12 @@ _TIMEOUTS = httpx2.Timeout(15, connect=5).as_dict()
 _PASSING = (httpx2.TimeoutException, httpx2.NetworkError, httpx2.RemoteProtocolError)
 
 
-class Unreadable(Exception):
-    """Why an address gave nothing to read, as a clause such as "HTTP 404"."""
-
-
 class Disallowed(Unreadable):
     """The site's robots.txt forbids reading it."""
 
 
 class _ServerFault(Unreadable):
     """The server kept answering that it could not."""
-
-
-@dataclass(frozen=True)
-class Download:
-    # Where the redirects ended.
-    url: str
-    status: int
-    headers: httpx2.Headers
-    body: bytes
-    # It came from a private network.
-    private: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from signoff.core.snapshot import Snapshot
 from signoff.core.spec import mistake
 from signoff.core.text import decode, read_text
 from signoff.sources.content import read_docx, read_pdf, read_text_file
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.source import Source, SourceContext
 from signoff.sources.tables.source import TableSource
 from signoff.sources.upgrade import is_flat, with_flat, with_flat_pdf

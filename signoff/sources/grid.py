@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from signoff.core.document import CELL_GAP, DITTO, Block, Cell, Span
-from signoff.sources.fetcher import Unreadable
+from signoff.core.document import CELL_GAP, DITTO, Block, Span
+from signoff.sources.download import Unreadable
 from signoff.sources.units import CURRENCY, Declared, in_label, in_prose
 
 MAX_PLACES = 1_000_000
@@ -33,6 +33,8 @@ class GridCell:
 
 
 Row = list[GridCell]
+Labels = tuple[str, ...]
+Declarations = tuple[Declared, ...]
 _EMPTY = GridCell("")
 
 
@@ -51,7 +53,7 @@ def table_blocks(
     stub = _header_columns(grid[top:])
     columns = _column_headers(grid[:top], stub, len(grid[0]))
     notes = [text for row in grid[:top] for text in _texts(row[:stub])]
-    declared = [*map(in_label, reversed(notes)), *map(in_prose, lead_in)]
+    declared = (*map(in_label, reversed(notes)), *map(in_prose, lead_in))
     section: tuple[str, ...] = ()
     blocks = []
     for index, row in enumerate(grid):
@@ -62,19 +64,19 @@ def table_blocks(
         elif not is_header and (title := _section_title(row)):
             is_header, section = True, (title,)
         labels = () if is_header else section + _texts(row[:stub])
-        cells = []
+        beside = labels if _bear_on_scale(labels, columns, declared) else ()
+        cells: list[dict[str, Any]] = []
         for at, (cell, span) in enumerate(zip(row, spans.pop("cells"), strict=True)):
             if is_header or at < stub:
-                cells.append(Cell(span=span, column=at, is_header=True))
+                cells.append({"span": span, "column": at, "is_header": True})
                 continue
-            unit, scale = _measure(cell.text, labels, columns[at], declared)
+            unit, scale = _measure(cell.text, beside, columns[at], declared)
             if at and len(row[at - 1].text) <= 3 and _ONLY_CURRENCY.fullmatch(row[at - 1].text):
                 unit = row[at - 1].text
-            headers: dict[str, Any] = {"row_headers": labels, "column_headers": columns[at]}
-            cells.append(Cell(span=span, column=at, unit=unit, scale=scale, **headers))
-        blocks.append(
-            Block(text=text, kind="row", table=table, cells=tuple(cells), **spans, **shared)
-        )
+            headers = {"row_headers": labels, "column_headers": columns[at]}
+            cells.append({"span": span, "column": at, "unit": unit, "scale": scale, **headers})
+        row_fields = {"text": text, "kind": "row", "table": table, "cells": cells}
+        blocks.append(Block.model_validate(row_fields | spans | shared))
         if not is_header and row[0].text.lower().startswith("total"):
             section = ()
     return blocks
@@ -231,15 +233,29 @@ def _section_title(row: Row) -> str:
     return texts[0] if alone and (row[0].text or in_label(texts[0]).scale) else ""
 
 
-def _measure(
-    text: str, beside: tuple[str, ...], under: tuple[str, ...], table: list[Declared]
-) -> tuple[str, int]:
-    """The nearest declaration holds. A cell such as "12%" or "$3 million" needs none."""
+def _bear_on_scale(labels: Labels, columns: list[Labels], table: Declarations) -> bool:
+    """Most rows' labels do not, so their cells can share what was worked out for the column."""
+    others = {*table, *(in_label(label) for column in columns for label in column)}
+    return any(
+        in_label(label) != Declared() or any(other.spares(label) for other in others)
+        for label in labels
+    )
+
+
+def _measure(text: str, beside: Labels, under: Labels, table: Declarations) -> tuple[str, int]:
+    """A cell such as "12%" or "$3 million" needs no declaration."""
+    measure = _nearest(beside, under, table, False)
+    if measure == ("", 1) or not _is_figure(text) or _OWN_SCALE.search(text):
+        return "", 1
+    is_money = measure[0] == "%" and _ONLY_CURRENCY.search(text)
+    return _nearest(beside, under, table, True) if is_money else measure
+
+
+@lru_cache(maxsize=4096)
+def _nearest(beside: Labels, under: Labels, table: Declarations, is_money: bool) -> tuple[str, int]:
     labels = (*beside[-1:], *reversed(under), *reversed(beside[:-1]))
     declared = [one for one in (*map(in_label, labels), *table) if one.unit or one.scale]
-    if not declared or not _is_figure(text) or _OWN_SCALE.search(text):
-        return "", 1
-    if _ONLY_CURRENCY.search(text):
+    if is_money:
         declared = [one for one in declared if one.unit != "%"]
     scaled = next((one for one in declared if one.scale or one.unit == "%"), Declared())
     if scaled.unit == "%":

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from signoff.core.quotes import count_words
 from signoff.core.snapshot import Snapshot
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.html.runs import PRICE, has_price
 from signoff.sources.html.unread import MOUNTS
 from signoff.sources.html.walk import Walked

@@ -1,7 +1,7 @@
 """An HTML page as a reader sees it."""
 
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
@@ -10,19 +10,20 @@ from w3lib.encoding import html_to_unicode
 from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
 from signoff.sources.capped import step
-from signoff.sources.fetcher import Download, Unreadable
+from signoff.sources.download import Download, Unreadable
 from signoff.sources.html.cards import mend_prices, name_cards
 from signoff.sources.html.furniture import mark_furniture
+from signoff.sources.html.moved import refuse_refresh
 from signoff.sources.html.outline import outlined
 from signoff.sources.html.unread import unread_parts, unshown_offers
 from signoff.sources.html.walk import Walked, walk
 from signoff.sources.liveness import Shell, refuse_redirect, refuse_stand_in
 from signoff.sources.published import published_on
-from signoff.sources.refresh import refuse_refresh
 from signoff.sources.visible import visible_text
 
 _WEB = ("http://", "https://")
 _LONGEST_LABEL = 100
+_PLAIN_PATH = re.compile(r"(?:/[\w%-][\w%.-]*+)++/?(?:\?[\w%=&.+-]+)?")
 
 
 def read_page(
@@ -133,8 +134,14 @@ def _ancestors(node: LexborNode) -> Iterator[int]:
 
 
 def _absolute(base: str, links: list[LexborNode]) -> Iterator[str]:
+    site = urljoin(base, "/")[:-1]
     for href in dict.fromkeys((link.attrs["href"] or "").strip() for link in links):
-        with suppress(ValueError):
-            url = href if href.startswith(_WEB) else urljoin(base, href)
-            if url.startswith(_WEB) and not href.startswith("#"):
-                yield url
+        try:
+            if href.startswith(_WEB):
+                url = href
+            else:  # Most are plain paths, and `urljoin` is slow.
+                url = site + href if _PLAIN_PATH.fullmatch(href) else urljoin(base, href)
+        except ValueError:
+            continue
+        if url.startswith(_WEB) and not href.startswith("#"):
+            yield url

@@ -1,37 +1,17 @@
 """Following a page that says, in its markup, that it has moved."""
 
-import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from urllib.parse import urldefrag, urljoin
 
 import httpx2
-from selectolax.lexbor import LexborHTMLParser
 
 from signoff.core.snapshot import Snapshot
-from signoff.sources.fetcher import Ask, Download, Fetcher, Unreadable, redirected
+from signoff.sources.download import Download, Unreadable
+from signoff.sources.fetcher import Ask, Fetcher, redirected
 from signoff.sources.guard import origin
+from signoff.sources.html.moved import Moved
 
 MAX_REFRESHES = 3
-
-_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
-# After a longer wait, a refresh ends a session. It does not say that the page has moved.
-_LONGEST_WAIT = 30
-
-
-class Moved(Unreadable):
-    """Its one argument is where the page sends its reader."""
-
-
-def refuse_refresh(tree: LexborHTMLParser, base: str, url: str) -> None:
-    meta = tree.css_first("meta[http-equiv=refresh i][content]:not(noscript *)")
-    found = _REFRESH.match(meta.attrs["content"] or "") if meta else None
-    if found and int(found[1]) <= _LONGEST_WAIT:
-        with suppress(ValueError):
-            target = urldefrag(urljoin(base, found[2].strip())).url
-            if target.startswith(("http://", "https://")) and target != urldefrag(url).url:
-                raise Moved(target)
 
 
 def followed(

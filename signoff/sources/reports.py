@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from signoff.core.snapshot import Snapshot
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.source import Source, SourceContext
 
 

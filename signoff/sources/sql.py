@@ -10,7 +10,7 @@ from signoff.core.period import Period
 from signoff.core.secrets import protect, redact
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import digest
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.source import SourceContext
 from signoff.sources.tables.source import TableSource
 

@@ -1,8 +1,8 @@
 """The unit and scale that a table's header, caption or lead-in declares."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 CURRENCY = (
     r"(?:(?:US|[ACS]|CA|AU|HK|NZ|R)?\$|[€£¥₹₩₽₺₪]"
@@ -40,8 +40,7 @@ _BRACKETED = re.compile(r"\(([^()]{1,120})\)")
 _PER_SHARE = re.compile(r"\bper\s+(?:\w+\s+){0,2}share\b|\bEPS\b", re.I)
 
 
-@dataclass(frozen=True)
-class Declared:
+class Declared(NamedTuple):
     unit: str = ""
     scale: int | None = None
     # What follows "except" in "(in millions, except employees)".
@@ -51,6 +50,8 @@ class Declared:
         """Does the scale leave out the figures with this label?"""
         if _PER_SHARE.search(label) and not in_label(label).scale:
             return True
+        if not self.excepted:
+            return False
         # In the plural only, so that "except share data" leaves "Share-based pay" scaled.
         nouns = set(re.findall(r"per \w+|\w{4,}", self.excepted.lower())) - {"amounts", "data"}
         wanted = (noun if " " in noun else f"{noun.removesuffix('s')}s" for noun in nouns)

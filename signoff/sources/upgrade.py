@@ -13,7 +13,7 @@ from signoff.core.snapshot import Snapshot
 from signoff.sources import feeds
 from signoff.sources.capped import run_capped
 from signoff.sources.content import PACKED_LIMITS, limits_for, read_markup, text_of
-from signoff.sources.fetcher import Download, Unreadable
+from signoff.sources.download import Download, Unreadable
 from signoff.sources.page import flat_text
 from signoff.sources.visible import visible_text
 

@@ -19,9 +19,11 @@ from signoff.core.text import digest
 from signoff.sources import feeds
 from signoff.sources.addresses import citable, is_spelling_of, is_url, key, signs_in
 from signoff.sources.browser.reading import PageReader, Render
+from signoff.sources.capped import start_worker
 from signoff.sources.content import NotText
+from signoff.sources.download import Download, Unreadable
 from signoff.sources.feed_identity import new_links, remembering
-from signoff.sources.fetcher import MAX_PER_HOST, Ask, Disallowed, Download, Fetcher, Unreadable
+from signoff.sources.fetcher import MAX_PER_HOST, Ask, Disallowed, Fetcher
 from signoff.sources.liveness import refuse_replacement
 from signoff.sources.refresh import followed
 from signoff.sources.source import Source, SourceContext
@@ -135,6 +137,7 @@ class UrlSource(Source):
         return is_spelling_of(self.url, address)
 
     def read(self, around: SourceContext) -> list[Snapshot]:
+        start_worker()
         baseline = around.baseline(self.address)
         try:
             own = self._read_own(around.fetcher, baseline)

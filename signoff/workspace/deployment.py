@@ -21,7 +21,7 @@ from signoff.core.period import PeriodLength
 from signoff.core.spec import Spec, mistake
 from signoff.delivery.kinds import AnyChannel
 from signoff.evals.spec import AlertBelow, Value
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.kinds import AnySource
 from signoff.sources.source import Source
 from signoff.sources.sql import SqlSource

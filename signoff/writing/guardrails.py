@@ -15,7 +15,7 @@ from signoff.core.spec import Spec
 from signoff.ledger import questions
 from signoff.ledger.record import RunRecord
 from signoff.ledger.work import ReachedHost
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.writing.toolbox import ToolError
 
 Ruling = Literal["allow", "ask", "deny"]

@@ -11,7 +11,7 @@ from signoff.grading.facts.audit import audit
 from signoff.grading.facts.fact import Working
 from signoff.grading.grader import grade
 from signoff.grading.rubric import Rubric
-from signoff.sources.fetcher import Download
+from signoff.sources.download import Download
 from signoff.sources.library import Library
 from signoff.sources.page import read_page
 

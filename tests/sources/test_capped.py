@@ -11,7 +11,7 @@ import pytest
 
 from signoff.sources.capped import MAX_WORKERS, Limits, run_capped
 from signoff.sources.content import read_download
-from signoff.sources.fetcher import Download, Unreadable
+from signoff.sources.download import Download, Unreadable
 
 ROOMY = Limits(seconds=60, megabytes=1000)
 # It backtracks for years, inside C code.

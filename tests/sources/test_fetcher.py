@@ -8,7 +8,8 @@ from threading import Barrier, Thread
 import pytest
 
 from signoff.core.clock import Deadline
-from signoff.sources.fetcher import MAX_PER_HOST, Ask, Fetcher, Unreadable
+from signoff.sources.download import Unreadable
+from signoff.sources.fetcher import MAX_PER_HOST, Ask, Fetcher
 from signoff.sources.guard import is_public
 from signoff.testing.server import HangUp, Response
 from signoff.testing.site import Site

@@ -1,6 +1,6 @@
 import pytest
 
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.grid import GridCell, table_blocks
 
 

@@ -3,7 +3,7 @@ from datetime import date
 import httpx2
 import pytest
 
-from signoff.sources.fetcher import Download, Unreadable
+from signoff.sources.download import Download, Unreadable
 from signoff.sources.page import read_page
 
 URL = "https://acme.test/blog/launch"

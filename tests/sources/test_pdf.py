@@ -12,7 +12,7 @@ from reportlab.pdfgen.canvas import Canvas
 from signoff.core.quotes import locate
 from signoff.pages.proof import panels
 from signoff.sources.content import read_pdf
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from tests.sources.reading import values
 
 LEFT = [

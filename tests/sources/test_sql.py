@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import create_engine
 
 from signoff.core.period import Period
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from tests.table_sources import column, read, source
 
 SETUP = [

@@ -7,7 +7,7 @@ import httpx2
 
 from signoff.core.baseline import Baseline
 from signoff.core.snapshot import Snapshot
-from signoff.sources.fetcher import Download
+from signoff.sources.download import Download
 from signoff.sources.json_text import json_document, load
 from signoff.sources.memory import Reading
 from signoff.sources.page import read_page

@@ -3,7 +3,7 @@
 from playwright.async_api import Error, Locator, Page
 
 from signoff.sources.browser.flatten import loaded
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 
 MAX_MATCHES = 50
 

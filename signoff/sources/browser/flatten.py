@@ -5,7 +5,8 @@ from importlib.resources import files
 
 from playwright.async_api import Error, Frame
 
-from signoff.sources.fetcher import MAX_BYTES, Unreadable
+from signoff.sources.download import Unreadable
+from signoff.sources.fetcher import MAX_BYTES
 
 WATCH = files(__package__).joinpath("watch.js").read_text("utf-8")
 _FLATTEN = files(__package__).joinpath("flatten.js").read_text("utf-8")

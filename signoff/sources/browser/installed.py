@@ -4,7 +4,7 @@ import shutil
 from importlib.util import find_spec
 
 from signoff.core.settings import Settings
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 
 _PROGRAMS = (
     "chromium",

@@ -11,7 +11,8 @@ from signoff.core.snapshot import Snapshot, Unread
 from signoff.sources.addresses import citable
 from signoff.sources.browser.installed import NoBrowser, find_chromium
 from signoff.sources.content import read_download
-from signoff.sources.fetcher import Ask, Download, Fetcher, Unreadable, sign_in
+from signoff.sources.download import Download, Unreadable
+from signoff.sources.fetcher import Ask, Fetcher, sign_in
 from signoff.sources.guard import origin
 from signoff.sources.liveness import Shell
 

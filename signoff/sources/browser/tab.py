@@ -14,7 +14,8 @@ from signoff.sources.browser import click
 from signoff.sources.browser.chromium import MAX_PAGE_MEGABYTES, chromium_for
 from signoff.sources.browser.flatten import WATCH, flatten, loaded
 from signoff.sources.browser.traffic import Start, Traffic
-from signoff.sources.fetcher import USER_AGENT, Download, Fetcher, Unreadable
+from signoff.sources.download import Download, Unreadable
+from signoff.sources.fetcher import USER_AGENT, Fetcher
 
 MAX_SECONDS = 30.0
 # After this share of the time left, a page that is still loading is read as it stands.

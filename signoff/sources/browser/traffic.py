@@ -17,7 +17,8 @@ from playwright.async_api import CDPSession, Error, Page
 
 from signoff.core.clock import Deadline
 from signoff.sources.addresses import citable
-from signoff.sources.fetcher import Ask, Disallowed, Download, Fetcher, Unreadable
+from signoff.sources.download import Download, Unreadable
+from signoff.sources.fetcher import Ask, Disallowed, Fetcher
 from signoff.sources.guard import origin
 
 MAX_REQUESTS = 400
@@ -205,7 +206,8 @@ class Traffic:
 
 def _as_reply(download: Download, kind: str) -> dict[str, Any]:
     body = _CLOSED_ROOT.sub(rb"\1open", download.body) if kind == "Document" else download.body
-    headers = (pair for pair in download.headers.multi_items() if pair[0] not in _NOT_RETURNED)
+    pairs = httpx2.Headers(download.headers).multi_items()
+    headers = (pair for pair in pairs if pair[0] not in _NOT_RETURNED)
     return {
         "responseCode": download.status,
         "responsePhrase": httpx2.codes.get_reason_phrase(download.status) or "Unknown",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 from signoff.sources.html.parts import Part
-from signoff.sources.html.runs import NUMBER, PRICE, Line
+from signoff.sources.html.runs import PRICE, Line, numbers_in
 from signoff.sources.units import CURRENCY
 
 _MOST_LINES = 80
@@ -32,7 +32,7 @@ def mend_prices(lines: list[Line]) -> None:
             line.added, line.priced, above.text = above.added, True, ""
         elif len(line.text) == 2 and line.text.isdigit() and _WHOLE_PRICE.fullmatch(above.text):
             for one in (above, line):
-                one.unsure += [number.span() for number in NUMBER.finditer(one.text)]
+                one.unsure += numbers_in(one.text)
 
 
 def name_cards(lines: list[Line], parts: list[Part]) -> list[Part]:

@@ -1,8 +1,8 @@
 """How an element sets its text, from its tag, its classes and its style."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from signoff.sources.html import runs as r
 from signoff.sources.html.styles import FONT_SIZE, Style, cascaded, pixels
@@ -43,7 +43,10 @@ _STRIKING = re.compile(r"(?<![:\w])(?:line-?through|strike-?(?:through|out)?|str
 _OFF_SCREEN = re.compile(r"sr-only|hidden|reader|offscreen")
 
 
-class Layout(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Layout:
+    """Equal ones are one object, since it is part of a key that every element looks up."""
+
     # What it is, going by its role if it has one.
     tag: str = ""
     block: bool = True
@@ -56,6 +59,14 @@ class Layout(NamedTuple):
     # What it puts on either side of itself, and between its children.
     seam: int = 0
     between: int = 0
+
+    def looking(self, look: int, *, block: bool) -> "Layout":
+        rest = (self.size, self.level, self.seam, self.between)
+        return _layout(self.tag, block, self.hidden, look, *rest)
+
+
+_layout = lru_cache(maxsize=8192)(Layout)
+TOP = Layout()
 
 
 @lru_cache(maxsize=8192)
@@ -85,7 +96,7 @@ def layout_of(
     elif _STRIKING.search(classes):
         look |= r.STRUCK
     gap = pixels(style.get("column-gap") or style.get("gap") or "")
-    return Layout(
+    return _layout(
         tag,
         block,
         hidden=hidden or (shut and not display and tag != "details"),

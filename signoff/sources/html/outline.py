@@ -1,6 +1,8 @@
 """A page's lines into blocks, each under its headings."""
 
-from signoff.core.document import Block, Document
+from collections.abc import Mapping
+
+from signoff.core.document import Document
 from signoff.sources.html.runs import Line
 from signoff.sources.html.walk import Walked
 
@@ -29,22 +31,21 @@ def outlined(page: Walked) -> Document:
         if heads and line.text:
             above.append((at, line))
             headings += (line.text[:_LONGEST_HEADING],)
-    return Document(blocks=tuple(blocks))
+    return Document.model_validate({"blocks": blocks})
 
 
-def _block(line: Line, headings: tuple[str, ...]) -> Block:
+def _block(line: Line, headings: tuple[str, ...]) -> Mapping[str, object]:
+    """A block's fields. A page has hundreds, and they are made faster all at once."""
+    own = {"text": line.text, "kind": line.kind, "headings": headings, "furniture": line.furniture}
     if not (line.struck or line.unsure or line.added or line.cells or line.card or line.collapsed):
-        return Block(text=line.text, kind=line.kind, headings=headings, furniture=line.furniture)
-    return Block(
-        text=line.text,
-        kind=line.kind,
-        headings=headings,
-        card=line.card,
-        furniture=line.furniture,
-        collapsed=line.collapsed,
-        struck=tuple(line.struck),
-        unsure=tuple(sorted(set(line.unsure))),
-        added=tuple(line.added),
-        table=line.table,
-        cells=line.cells,
-    )
+        return own
+    return {
+        **own,
+        "card": line.card,
+        "collapsed": line.collapsed,
+        "struck": line.struck,
+        "unsure": sorted(set(line.unsure)),
+        "added": line.added,
+        "table": line.table,
+        "cells": line.cells,
+    }

@@ -1,8 +1,8 @@
 """Pieces of text that stand side by side, joined as a person reads them."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from signoff.core.document import BlockKind, Cell, Span
 from signoff.core.folding import RAISED_DIGITS
@@ -51,9 +51,9 @@ class Line:
     collapsed: bool = False
     furniture: bool = False
     card: str = ""
-    struck: list[Span] = field(default_factory=list)
-    unsure: list[Span] = field(default_factory=list)
-    added: list[Span] = field(default_factory=list)
+    struck: tuple[Span, ...] = ()
+    unsure: tuple[Span, ...] = ()
+    added: tuple[Span, ...] = ()
     table: int | None = None
     cells: tuple[Cell, ...] = ()
 
@@ -61,22 +61,43 @@ class Line:
         start = len(self.text) + len(glue) if self.text else 0
         self.text = f"{self.text}{glue}{other.text}" if self.text else other.text
         self.linked += other.linked
-        added = [(0, len(other.text))] if optional else other.added
-        pairs = ((self.struck, other.struck), (self.unsure, other.unsure), (self.added, added))
-        for own, more in pairs:
-            own += [(start + first, start + last) for first, last in more]
+        self.struck += shifted(other.struck, start)
+        self.unsure += shifted(other.unsure, start)
+        self.added += shifted([(0, len(other.text))] if optional else other.added, start)
+
+
+def shifted(spans: Iterable[Span], by: int) -> tuple[Span, ...]:
+    return tuple((start + by, end + by) for start, end in spans)
+
+
+def numbers_in(text: str) -> tuple[Span, ...]:
+    return tuple(number.span() for number in NUMBER.finditer(text))
+
+
+class _Marks:
+    """Those of a line that is still being joined."""
+
+    def __init__(self) -> None:
+        self.struck: list[Span] = []
+        self.unsure: list[Span] = []
+        self.added: list[Span] = []
+        self.linked = 0
 
 
 def has_price(text: str) -> bool:
-    return bool(_DIGIT.search(text) and _MAY_BE_MONEY.search(text) and PRICE.search(text))
+    if not _DIGIT.search(text):
+        return False
+    signs = (sign.start() for sign in _MAY_BE_MONEY.finditer(text))
+    return any(PRICE.search(text, max(at - 4, 0), at + 8) for at in signs)
 
 
 def joined(runs: Sequence[Run]) -> Line:
     if len(runs) == 1 and not runs[0].look & (STRUCK | RAISED | ICON | UNSEEN):
-        text, look = " ".join(_visible(runs[0].text).split()).strip("\u200b "), runs[0].look
+        text, look = runs[0].text, runs[0].look
+        text = " ".join((text if text.isascii() else _visible(text)).split()).strip("\u200b ")
         linked = len(text) if look & (LINK | CONTROL) else 0
-        return Line(text, linked=linked, collapsed=bool(look & COLLAPSED))
-    line = Line()
+        return Line(text, "text", 0, linked, False, bool(look & COLLAPSED))
+    line = _Marks()
     parts: list[str] = []
     length, tail, space, seam = 0, "", False, 0
     before = runs[0]
@@ -108,26 +129,32 @@ def joined(runs: Sequence[Run]) -> Line:
         parts += (gap, text)
         tail = (tail + gap + text)[-40:]
         before, space, seam = run, raw[-1].isspace() or bool(look & ICON), 0
-    line.text = "".join(parts)
+    text = "".join(parts)
     if doubts:
         edges = {*doubts, *(at + 1 for at in doubts)}
-        line.unsure += [n.span() for n in NUMBER.finditer(line.text) if edges & set(n.span())]
-    line.collapsed = bool(before.look & COLLAPSED)
-    return line
+        line.unsure += [span for span in numbers_in(text) if not edges.isdisjoint(span)]
+    return Line(
+        text,
+        linked=line.linked,
+        collapsed=bool(before.look & COLLAPSED),
+        struck=tuple(line.struck),
+        unsure=tuple(line.unsure),
+        added=tuple(line.added),
+    )
 
 
 def _visible(text: str) -> str:
     return text.replace("\u00ad", "").replace("\ufeff", "")
 
 
-def _note(line: Line, text: str, look: int, span: Span) -> None:
+def _note(line: _Marks, text: str, look: int, span: Span) -> None:
     if look & STRUCK:
         goes_on = line.struck and span[0] - line.struck[-1][1] <= 1
         line.struck.append((line.struck.pop()[0], span[1]) if goes_on else span)
     if look & ICON or (look & RAISED and _NOTE_MARK.fullmatch(text)):
         line.added.append(span)
     if look & UNSEEN:
-        line.unsure += [(span[0] + n.start(), span[0] + n.end()) for n in NUMBER.finditer(text)]
+        line.unsure += shifted(numbers_in(text), span[0])
     if look & (LINK | CONTROL):
         line.linked += len(text)
 

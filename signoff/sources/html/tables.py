@@ -35,9 +35,9 @@ def rows_of(table: Part, lines: list[Line], number: int) -> list[Line] | None:
             linked=int(len(block.text) * linked),
             priced=has_price(block.text),
             collapsed=collapsed,
-            struck=list(block.struck),
-            unsure=list(block.unsure),
-            added=list(block.added),
+            struck=block.struck,
+            unsure=block.unsure,
+            added=block.added,
             table=number,
             cells=block.cells,
         )
@@ -66,9 +66,9 @@ def _cell(cell: Part, row: Part, lines: list[Line], rows_left: int) -> GridCell:
         colspan=min(_span(cell, "colspan"), _WIDEST),
         rowspan=min(_span(cell, "rowspan") or rows_left, rows_left),
         is_header=cell.tag == "th" or bool(row.parent and row.parent.tag == "thead"),
-        struck=tuple(whole.struck),
-        unsure=tuple(whole.unsure),
-        added=tuple(whole.added),
+        struck=whole.struck,
+        unsure=whole.unsure,
+        added=whole.added,
     )
 
 

@@ -94,8 +94,8 @@ def unshown_offers(tree: LexborHTMLParser, lines: list[Line]) -> list[Line]:
         if NUMBER.fullmatch(price) and _digits(price) not in {*shown, "0"}:
             start = f"{name or 'Price'}: "
             text = f"{start}{price} {currency}".strip() + " (in the page's data, not on its face)"
-            unsure = [(len(start), len(start) + len(price))] if doubtful else []
-            found.append(Line(text, card=name, unsure=unsure, added=[(0, len(text))]))
+            unsure = ((len(start), len(start) + len(price)),) if doubtful else ()
+            found.append(Line(text, card=name, unsure=unsure, added=((0, len(text)),)))
     return found
 
 

@@ -11,7 +11,7 @@ from signoff.core.document import BlockKind
 from signoff.sources.html import runs as r
 from signoff.sources.html.hiding import Hiding
 from signoff.sources.html.icons import icon_text
-from signoff.sources.html.layout import BLOCKS, Layout, layout_of, telling
+from signoff.sources.html.layout import BLOCKS, TOP, Layout, layout_of, telling
 from signoff.sources.html.parts import Part
 from signoff.sources.html.runs import Line, Run, joined
 from signoff.sources.html.styles import Attributes, Styles
@@ -60,7 +60,7 @@ def walk(tree: LexborHTMLParser, roots: list[LexborNode], *, rendered: bool = Fa
     scope = _Scope(Styles(tree, rendered=rendered), Hiding(tree))
     walker = _Walker()
     for root in roots:
-        walker.run(root, (Layout(), Part("", {}, None, 0), scope))
+        walker.run(root, (TOP, Part("", {}, None, 0), scope))
     return walker.found
 
 
@@ -79,11 +79,10 @@ class _Walker:
         while stack:
             children, inside, ending = innermost = stack[-1]
             for node in children:
-                if (tag := node.tag or "") == "-text":
-                    text = node.text_content or ""
-                    if self._runs or not text.isspace():
-                        self._text(text, inside[0])
-                elif tag not in _NEVER_SHOWN:
+                if node.is_text_node:
+                    if self._runs or not node.is_empty_text_node:
+                        self._text(node.text_content or "", inside[0])
+                elif (tag := node.tag or "") not in _NEVER_SHOWN:
                     self._element(node, tag, inside)
                     if stack[-1] is not innermost:
                         break
@@ -197,14 +196,15 @@ class _Walker:
         outer, part, scope = inside
         tree = LexborHTMLParser(html)
         own = _Scope(Styles(tree, rendered=scope.styles.rendered), Hiding(tree))
-        self._open.append((iter(tree.css("body")), (Layout(look=outer.look), part, own), 0))
+        top = TOP.looking(outer.look, block=True)
+        self._open.append((iter(tree.css("body")), (top, part, own), 0))
 
 
 def _laid_out(node: LexborNode, tag: str, attributes: Attributes, inside: _Inside) -> Layout | None:
     """None for an element that nobody gets to see."""
     outer, part, scope = inside
     if tag == "summary":  # It shows while its panel is shut.
-        outer = outer._replace(look=part.look)
+        outer = outer.looking(part.look, block=outer.block)
     classes = attributes.get("class") or ""
     rules = scope.styles.of(node, tag, classes, attributes)
     shut = "open" not in attributes if tag in ("details", "dialog") else "hidden" in attributes
@@ -213,4 +213,4 @@ def _laid_out(node: LexborNode, tag: str, attributes: Attributes, inside: _Insid
         return layout
     if (look := scope.hiding.look_of(node, attributes, block=layout.tag in BLOCKS)) is None:
         return None
-    return layout._replace(look=layout.look | look, block=layout.block or bool(look))
+    return layout.looking(layout.look | look, block=layout.block or bool(look))

@@ -9,7 +9,7 @@ from typing import Any
 
 import pypdfium2.raw as pdfium
 
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 
 MAX_PAGE_CHARACTERS = 100_000
 

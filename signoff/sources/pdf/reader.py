@@ -9,7 +9,7 @@ import pypdfium2
 
 from signoff.core.snapshot import Snapshot, Unread
 from signoff.sources.capped import step
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.pdf.blocks import Page, document_of
 from signoff.sources.pdf.phrases import phrases_of
 from signoff.sources.pdf.pieces import pieces_on

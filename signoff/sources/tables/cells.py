@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 500

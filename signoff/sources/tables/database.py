@@ -13,7 +13,7 @@ from sqlalchemy.types import NullType
 
 from signoff.core.clock import Deadline
 from signoff.core.secrets import redact_error
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.tables.cells import Cells, as_array, check_size
 from signoff.sources.tables.statement import (
     READ_ONLY,

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.tables.cells import MAX_CELLS, MAX_ROWS, Cells, check_size
 from signoff.sources.tables.header import ROWS_TO_SEARCH, find_header
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.tables.cells import Cells, check_size
 
 MAX_UNPACKED_BYTES = 2_000_000_000

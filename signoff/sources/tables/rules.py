@@ -12,7 +12,7 @@ import pandas as pd
 from signoff.core.errors import UserError
 from signoff.core.text import plural
 from signoff.core.user_code import load_function
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.tables.column import Column
 from signoff.sources.tables.options import Rule, TableOptions
 from signoff.sources.tables.profile import repeats

@@ -10,7 +10,7 @@ from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from sqlglot.tokenizer_core import Token
 
 from signoff.core.period import PARAMETERS
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 
 READ_ONLY = "only one query that reads is allowed"
 

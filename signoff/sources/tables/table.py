@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from signoff.core.period import Period
 from signoff.core.text import clean, digest
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.tables.cells import Cells, DecimalMark
 from signoff.sources.tables.column import Column, tidied
 from signoff.sources.tables.conventions import Ambiguous, Conventions

@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.tables.column import Column
 
 # Odds against rows adding up by chance. From the first we ask, and from the second we are sure.

@@ -15,7 +15,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from signoff.core.errors import suggest
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.tables.cells import MAX_COLUMNS, Cells, as_array, check_size
 from signoff.sources.tables.header import ROWS_TO_SEARCH, find_header
 from signoff.sources.tables.words import written

@@ -9,7 +9,8 @@ import pytest
 
 from signoff.core.clock import Deadline
 from signoff.core.errors import Waiting
-from signoff.sources.fetcher import Ask, Fetcher, Unreadable
+from signoff.sources.download import Unreadable
+from signoff.sources.fetcher import Ask, Fetcher
 from signoff.testing.server import Response
 from signoff.testing.site import Site
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from signoff.core.baseline import Baseline
 from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.memory import Reading
 from tests.table_sources import column, read_csv
 

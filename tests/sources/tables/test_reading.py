@@ -8,7 +8,7 @@ import pytest
 from pyarrow import parquet
 from pydantic import ValidationError
 
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from signoff.sources.gather import read_sources
 from tests.table_sources import column, read, read_csv, source, source_context
 

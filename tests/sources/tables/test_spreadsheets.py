@@ -7,7 +7,7 @@ from datetime import timedelta
 import openpyxl
 import pytest
 
-from signoff.sources.fetcher import Unreadable
+from signoff.sources.download import Unreadable
 from tests.table_sources import column, read, read_csv
 
 DATA = ["north,Jan,120", "south,Jan,85", "north,Apr,95", "south,Apr,140"]
