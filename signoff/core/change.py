@@ -94,14 +94,26 @@ def price_series(changes: Iterable[Change]) -> list[list[Change]]:
 
     Runs that are not delivered share a baseline, so their own `was` may be an older value.
     """
-    series: defaultdict[tuple[str, str, str], list[Change]] = defaultdict(list)
+    series: defaultdict[tuple[str, str], list[list[Change]]] = defaultdict(list)
+    # The latest change of each series, as it was recorded.
+    latest: dict[int, Change] = {}
     for change in sorted(changes, key=lambda change: change.on):
-        if change.price and change.direction:
-            moves = series[change.source, change.subject, _unit(change.now)]
-            if moves and moves[-1].since == change.since and moves[-1].was == change.was:
-                change = change.model_copy(update={"was": moves[-1].now, "since": moves[-1].on})
-            moves += [change] if change.direction else []
-    return list(series.values())
+        if not (change.price and change.direction):
+            continue
+        # One subject may have several prices, such as a monthly and a yearly one.
+        own = series[change.source, change.subject]
+        fits = (moves for moves in own if _goes_on(latest[id(moves)], change))
+        if not (moves := next(fits, None)):
+            own.append(moves := [change])
+        elif change.now != moves[-1].now:
+            since = max(change.since, moves[-1].on)
+            moves.append(change.model_copy(update={"was": moves[-1].now, "since": since}))
+        latest[id(moves)] = change
+    return [moves for own in series.values() for moves in own]
+
+
+def _goes_on(last: Change, change: Change) -> bool:
+    return change.was == last.now or (change.was, change.since) == (last.was, last.since)
 
 
 def _unit(figure: str) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from signoff.core.change import WITHIN, Change, amount, is_a_value
+from signoff.core.change import Change, amount, is_a_value
 from signoff.core.draft import Draft
 from signoff.core.folding import squeeze
 from signoff.core.text import plural
@@ -57,9 +57,12 @@ class _Report:
 
     def _gives_both_values(self, change: Change) -> bool:
         values = {_value(figure) for figure in (change.was, change.now) if figure}
-        twins = self._twins[change.was, change.now] > 1
-        names = _words(change.subject.replace(WITHIN, " ")) if twins else set()
-        return any(values <= figures and names <= words for figures, words in self._claims)
+        names = _words(change.subject)
+        claims = [words for figures, words in self._claims if values <= figures]
+        if self._twins[change.was, change.now] > 1:
+            return any(names <= words for words in claims)
+        # Two small numbers may meet in a sentence by chance.
+        return any(change.price or not names or names & words for words in claims)
 
     @cached_property
     def _claims(self) -> list[tuple[set[object], set[str]]]:

@@ -10,7 +10,8 @@ from signoff.core.baseline import Baseline
 from signoff.core.change import Change, is_a_value
 from signoff.core.snapshot import Snapshot
 from signoff.sources.addresses import as_of, key
-from signoff.sources.changes.differences import Difference, differences
+from signoff.sources.changes.difference import Difference
+from signoff.sources.changes.differences import differences
 from signoff.sources.changes.lines import Line, compare
 from signoff.sources.changes.noise import Streak, may_be_noise, restless, streaks_after, unsteady
 from signoff.sources.source import Source

@@ -82,3 +82,12 @@ def test_a_private_sources_values_reach_only_the_owner(sandbox, telegram):
     assert "1 other thing in file:pay.md" in readers
     assert not any(word in readers for word in ("91,000", "97,500", "earns"))
     assert "$97,500" in full_page(run)
+
+
+def test_a_broken_rule_is_never_silent(sandbox, claude):
+    sandbox.write("orders.csv", "id,amount\n1,5\n1,7\n")
+    sandbox.rubric({"id": "covered", "check": "covers_findings", "weight": 1}, pass_score=0)
+    table = {"file": "orders.csv", "key": ["id"]}
+    sandbox.deployment(sources=[table], when_unchanged="silent", verify=False)
+
+    assert [sandbox.run().row.status for _ in range(2)] == ["delivered"] * 2

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from signoff.core.baseline import Baseline
-from signoff.core.change import amount
+from signoff.core.change import Change, amount, price_series
 from signoff.core.snapshot import Snapshot
 from signoff.sources.changes.lines import compare
 from signoff.sources.memory import MAX_CHANGES, Reading
@@ -119,6 +119,15 @@ def test_a_change_has_its_subject_and_its_old_and_new_value(old, new, told):
     assert [change.told for change in listed(page(old), page(new))] == told
 
 
+def test_a_strike_beside_a_new_line_is_a_strike_and_a_new_unit_is_no_fall():
+    old, new = (
+        page("<li>SSO<h2>Disk</h2>Up to 10GB each"),
+        page("<li><s>SSO</s><li>Logs<h2>Disk</h2>Up to 1TB each"),
+    )
+
+    assert [change.kind for change in listed(old, new)] == ["struck", "added", "edited"]
+
+
 def test_another_plan_in_the_same_place_is_no_price_rise():
     found = listed(page(cards(Team="$49", Pro="$99")), page(cards(Team="$49", Scale="$199")))
 
@@ -160,6 +169,20 @@ def test_past_the_limit_prices_are_listed_and_the_rest_is_counted():
 )  # fmt: skip
 def test_what_a_figure_comes_to(figure, value):
     assert amount(figure) == value
+
+
+def test_a_price_series_follows_one_price_through_runs_that_were_not_delivered():
+    def seen(was, now, since, on):
+        days = {"since": date(2026, 1, since), "on": date(2026, 1, on)}
+        return Change(
+            source="a", kind="figure", subject="Team", was=was, now=now, price=True, **days
+        )
+
+    monthly = [seen("$49", now, 1, on) for now, on in (("$59", 2), ("$55", 3), ("$69", 4))]
+
+    series = price_series([*monthly, seen("$490", "$590", 1, 2), seen("$69", "$79", 4, 9)])
+
+    assert [[move.direction for move in moves] for moves in series] == [[1, -1, 1, 1], [1]]
 
 
 def test_an_edit_in_a_very_long_line_is_one_sentence():

@@ -1,3 +1,7 @@
+import random
+import uuid
+from base64 import b64encode
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -29,6 +33,18 @@ def news(old, first, second):
 def test_what_differs_between_two_fetches_is_noise_and_what_stays_is_not(old, first, second):
     assert news(old, first, second) == []
     assert news(old, first, first)
+
+
+def test_random_ids_are_noise_and_hide_nothing_beside_them():
+    draw = random.Random(1).randbytes
+
+    def copy(seats):
+        ids = draw(3).hex(), draw(16).hex(), uuid.UUID(bytes=draw(16)), b64encode(draw(12)).decode()
+        return "".join(f"<p>Ref {one}" for one in ids) + f"<p>It has {seats} seats, id {ids[0]}"
+
+    for _ in range(100):
+        assert news(copy(10), copy(10), copy(10)) == []
+        assert "5" in str(news(copy(10), copy(5), copy(5)))
 
 
 def test_news_in_the_same_line_as_noise_is_kept():

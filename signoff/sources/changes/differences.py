@@ -2,49 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from rapidfuzz.distance import Levenshtein
-
-from signoff.core.change import ChangeKind
 from signoff.core.secrets import redact
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import plural
+from signoff.sources.changes.difference import Difference, Spot
+from signoff.sources.changes.edits import Edit, value
 from signoff.sources.changes.lines import Line, entry_ids, flat_text, same_table
-from signoff.sources.changes.pairing import ALIKE, Marked, likeness, paired
-from signoff.sources.changes.subjects import Part, around, named, parts_of, shortened, subject_of
+from signoff.sources.changes.pairing import Marked, paired
+from signoff.sources.changes.subjects import Part, named, parts_of, subject_of
 from signoff.sources.changes.tokens import (
-    Token,
     has_price,
-    names_a_price,
-    struck_in,
     tokens,
 )
-
-_LONGEST_VALUE = 300
-_WORDS_AROUND = 6
-
-# A word or figure of one reading: its line, its cell, and where it starts there.
-Spot = tuple[Hashable, Hashable, int]
-
-
-@dataclass(frozen=True)
-class Difference:
-    kind: ChangeKind
-    subject: str
-    was: str = ""
-    now: str = ""
-    price: bool = False
-    # The compared lines that it accounts for.
-    lines: tuple[int, ...] = ()
-    # What differs, in the earlier reading and in the later.
-    went: frozenset[Spot] = frozenset()
-    came: frozenset[Spot] = frozenset()
-    # Equal from run to run for a value that is replaced where it stands. Otherwise None.
-    place: Hashable = None
-    is_moment: bool = False
-    # In a card or a table, where a source sets out its facts.
-    is_set_out: bool = False
 
 
 def differences(old: Snapshot, new: Snapshot, lines: Sequence[Line]) -> list[Difference]:
@@ -139,7 +110,7 @@ def _targets(page: Snapshot) -> dict[str, list[str]]:
 
 
 def _alone(one: Marked, is_json: bool) -> Difference:
-    text, spots = _value(one.line.meaning), _all_spots(one, is_json)
+    text, spots = value(one.line.meaning), _all_spots(one, is_json)
     told = Difference("added", named(one.subject), price=has_price(text), lines=(one.index,))
     if one.line.mark == "new":
         return replace(told, now=text, came=spots)
@@ -152,8 +123,8 @@ def _of_pair(old: Marked, new: Marked, place: Hashable, is_json: bool) -> list[D
     whole = Difference(
         "edited",
         named(new.subject),
-        _value(was),
-        _value(now),
+        value(was),
+        value(now),
         price=has_price(was) or has_price(now),
         lines=(old.index, new.index),
         went=_all_spots(old, is_json),
@@ -178,72 +149,9 @@ def _of_pair(old: Marked, new: Marked, place: Hashable, is_json: bool) -> list[D
     for key, (old_text, new_text) in differing.items():
         part = after.get(key) or before[key]
         own = replace(whole, subject=named((*new.subject, *part.labels)), place=(place, key))
-        edit = _Edit(old_text, new_text, (_name(old), key), (_name(new), key), part.money)
+        edit = Edit(old_text, new_text, (_name(old), key), (_name(new), key), part.money)
         found += edit.differences(own)
     return found or [whole]
-
-
-@dataclass(frozen=True)
-class _Edit:
-    """One line or cell, as it was and as it is."""
-
-    was: str
-    now: str
-    old_at: tuple[Hashable, Hashable]
-    new_at: tuple[Hashable, Hashable]
-    money: bool
-
-    def differences(self, whole: Difference) -> Iterator[Difference]:
-        """Each figure that stands where another stood, and then the words as one."""
-        old, new = tokens(self.was), tokens(self.now)
-        went, came, figures = list(old), list(new), 0
-        if alike := likeness(self.was, self.now) >= ALIKE:
-            went, came = [], []
-            edits = Levenshtein.opcodes([t.shape for t in old], [t.shape for t in new])
-            for edit in edits:
-                olds, news = (
-                    old[edit.src_start : edit.src_end],
-                    new[edit.dest_start : edit.dest_end],
-                )
-                if edit.tag != "equal":
-                    went += olds
-                    came += news
-                    continue
-                for before, after in zip(olds, news, strict=True):
-                    if before.text != after.text:
-                        figures += 1
-                        yield self._figure(whole, before, after, new.index(after))
-        struck = [text for text in struck_in(self.now) if text not in struck_in(self.was)]
-        if figures and not went and not came:
-            return
-        price = any(t.kind == "price" or (self.money and t.kind == "number") for t in went + came)
-        told = replace(self._at(whole, went, came), price=price or (not alike and whole.price))
-        if struck and went and not came:
-            yield replace(told, kind="struck", was=_value(" ".join(struck)), now="", place=None)
-            return
-        steady = self.now[: came[0].start] + self.now[came[-1].end :] if came else self.now
-        was, now = _excerpt(self.was, went, came), _excerpt(self.now, came, went)
-        yield replace(told, was=was, now=now, place=(whole.place, steady))
-
-    def _figure(self, whole: Difference, old: Token, new: Token, index: int) -> Difference:
-        labelled = self.money or names_a_price(self.now[max(0, new.start - 12) : new.start])
-        return replace(
-            self._at(whole, [old], [new]),
-            kind="figure",
-            subject=named((whole.subject, around(new, self.now))),
-            was=old.text,
-            now=new.text,
-            price="price" in (old.kind, new.kind) or (labelled and new.kind == "number"),
-            place=(whole.place, index),
-            is_moment=old.kind == new.kind == "moment",
-        )
-
-    def _at(self, whole: Difference, went: list[Token], came: list[Token]) -> Difference:
-        return replace(
-            whole,
-            went=frozenset((*self.old_at, token.start) for token in went),
-            came=frozenset((*self.new_at, token.start) for token in came),
-        )
 
 
 def _name(one: Marked) -> Hashable:
@@ -253,16 +161,3 @@ def _name(one: Marked) -> Hashable:
 def _all_spots(one: Marked, is_json: bool) -> frozenset[Spot]:
     parts, name = parts_of(one.line, is_json=is_json).items(), _name(one)
     return frozenset((name, key, token.start) for key, part in parts for token in tokens(part.text))
-
-
-def _excerpt(text: str, differing: list[Token], others: list[Token]) -> str:
-    """A long line, from a few words before the first that differs."""
-    if len(text) <= _LONGEST_VALUE:
-        return text
-    start = min((own[0].start for own in (differing, others) if own), default=0)
-    lead = text[:start].rsplit(" ", _WORDS_AROUND + 1)
-    return _value(f"…{text[len(lead[0]) + 1 :]}" if len(lead) > _WORDS_AROUND + 1 else text)
-
-
-def _value(text: str) -> str:
-    return shortened(text, _LONGEST_VALUE)

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import digest
-from signoff.sources.changes.differences import Difference, differences
+from signoff.sources.changes.difference import Difference
+from signoff.sources.changes.differences import differences
 from signoff.sources.changes.lines import compare
 
 # A value that has changed in this many runs in a row is noise, from the last of them on.

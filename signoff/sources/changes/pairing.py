@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import Indel
 
+from signoff.core.views import unmarked
 from signoff.sources.changes.lines import Line
 from signoff.sources.changes.tokens import shape
 
@@ -60,7 +61,7 @@ def paired(marked: list[Marked]) -> list[Pair]:
             for old, new in zip(olds, news, strict=True) if len(olds) == len(news) else ():
                 take(old, new)
 
-    in_order(lambda m: (m.subject, m.line.meaning))
+    in_order(lambda m: (m.subject, unmarked(m.line.meaning)))
     in_order(lambda m: (m.gap, m.subject, shape(m.line.meaning)))
     in_order(lambda m: (m.subject, shape(m.line.meaning)) if m.is_named else None)
     in_order(lambda m: m.subject if m.is_named and m.line.block.cells else None)

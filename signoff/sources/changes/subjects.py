@@ -68,6 +68,8 @@ def around(figure: Token, text: str) -> str:
     lead, tail = " ".join(before)[-_LONGEST_NAME:], " ".join(after)[: _LONGEST_NAME // 2]
     if not any(map(str.isalpha, lead + tail)):
         return ""
+    if not lead and figure.kind == "price":
+        return re.sub(r"^/ ?", "per ", tail)
     return f"{lead} … {tail}".strip() if tail else lead.rstrip(": ")
 
 

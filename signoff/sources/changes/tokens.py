@@ -11,11 +11,11 @@ from signoff.sources.units import CURRENCY
 FIGURE = "#"
 
 _SIGN = rf"(?:{CURRENCY}|[¢-¥₠-₿฿円元])"
-_NAME = r"(?i:zł|kč|kr|rs|rp|ft|lei|руб|czk|huf|dollars?|euros?|pounds?|cents?)"
+_NAME = r"(?i:zł|kč|kr|lei|руб|czk|huf|dollars?|euros?|pounds?|cents?)"
 _NUMBER = r"\d+(?:[.,'’]\d+|[ \u00a0\u202f]\d{3}(?!\d)(?=(?:[ .,]\d+)* ?[^\x00-\x7f]))*"
 _SCALED = rf"{_NUMBER}(?:(?:[kKmMB]|bn)\b)?"
 _PRICE = (
-    rf"(?:(?<!\w)[-−])?(?:{_SIGN}|\b(?:kr|Rs|Rp)\.?) ?{_SCALED}"
+    rf"(?:(?<!\w)[-−])?(?:{_SIGN} ?{_SCALED}|\b(?:kr|Rs|Rp)\.? ?{_SCALED}\b)"
     rf"|{_SCALED} ?(?:{_SIGN}(?! ?\d)|{_NAME}(?!\w))"
 )
 _DAY = r"\d\d?(?:[^\W\d]{2}|\.)?"
@@ -38,6 +38,7 @@ _PRICE_LABEL = re.compile(
     r"(?<![a-z])(?:pri[cs]e|prix|preis|precio|prezzo|cost|fee|amount|usd|eur|gbp)s?(?![a-z])", re.I
 )
 _STRUCK = re.compile(f"{STRUCK}(.+?){STRUCK}")
+_IN_AN_ID = re.compile(r"[\w+/=-]+", re.A)
 _DIGIT = re.compile(r"\d")
 _BARE_CHARACTERS = 24
 
@@ -63,6 +64,19 @@ def tokens(text: str) -> tuple[Token, ...]:
 
 def shape(text: str) -> tuple[str, ...]:
     return tuple(token.shape for token in tokens(text))
+
+
+def whole_words(some: list[Token], text: str) -> list[Token]:
+    """With all that touches them. An id is cut into other pieces each time that it is drawn."""
+    starts = {token.start for token in some}
+    words: list[list[Token]] = []
+    for token in tokens(text):
+        last = words[-1][-1] if words else None
+        if last and last.end == token.start and _IN_AN_ID.fullmatch(last.text + token.text):
+            words[-1].append(token)
+        else:
+            words.append([token])
+    return [token for word in words if any(t.start in starts for t in word) for token in word]
 
 
 def struck_in(text: str) -> list[str]:
