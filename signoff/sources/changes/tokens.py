@@ -12,11 +12,13 @@ FIGURE = "#"
 
 _SIGN = rf"(?:{CURRENCY}|[¢-¥₠-₿฿円元])"
 _NAME = r"(?i:zł|kč|kr|lei|руб|czk|huf|dollars?|euros?|pounds?|cents?)"
-_NUMBER = r"\d+(?:[.,'’]\d+|[ \u00a0\u202f]\d{3}(?!\d)(?=(?:[ .,]\d+)* ?[^\x00-\x7f]))*"
+# Spaces part the thousands only before a sign such as € or zł. Elsewhere they part two numbers.
+_THOUSANDS = r"[ \u00a0\u202f]\d{3}(?!\d)(?=(?:[ .,]\d{1,3}+){0,3} ?(?:[^\x00-\x7f]|z[łl]|k[rč]))"
+_NUMBER = rf"\d++(?:[.,'’]\d++|{_THOUSANDS}){{0,8}}+"
 _SCALED = rf"{_NUMBER}(?:(?:[kKmMB]|bn)\b)?"
 _PRICE = (
     rf"(?:(?<!\w)[-−])?(?:{_SIGN} ?{_SCALED}|\b(?:kr|Rs|Rp)\.? ?{_SCALED}\b)"
-    rf"|{_SCALED} ?(?:{_SIGN}(?! ?\d)|{_NAME}(?!\w))"
+    rf"|(?<!\d){_SCALED} ?(?:{_SIGN}(?! ?\d)|{_NAME}(?!\w))"
 )
 _DAY = r"\d\d?(?:[^\W\d]{2}|\.)?"
 _MONTH = r"[^\W\d_]{3,10}\.?"
