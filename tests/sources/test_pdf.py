@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import SimpleDocTemplate, Table
 
 from signoff.core.quotes import locate
 from signoff.pages.proof import panels
@@ -95,6 +96,21 @@ def test_a_figure_keeps_its_row_column_and_scale(by_column, turned):
 
     assert found["Sensors sold to other companies", "2019"] == ("26,496", 1000, 1)
     assert found["Cables sold to private customers", "2018"] == ("980", 1000, 1)
+
+
+def test_a_row_whose_cells_stand_as_evenly_as_words_stays_in_its_table():
+    rows = [
+        ["Area", "2025", "2026"],
+        ["A", "1", "2"],
+        ["North West", "1,518", "2,242"],
+        ["B", "3", "4"],
+    ]
+    file = BytesIO()
+    SimpleDocTemplate(file).build([Table(rows)])
+
+    blocks = read_pdf("file:a.pdf", file.getvalue()).document.blocks
+
+    assert [block.text for block in blocks] == [" | ".join(row) for row in rows]
 
 
 def test_a_header_covers_the_columns_that_it_is_centred_over():

@@ -37,6 +37,7 @@ class _Cell:
 
 def tables_and_lines(lines: list[Line]) -> Iterator[Table | Phrase]:
     """The tables in a flow, and its other lines, in order."""
+    lines = _with_tight_rows_split(lines)
     at = 0
     while at < len(lines):
         end = _table_end(lines, at)
@@ -46,6 +47,19 @@ def tables_and_lines(lines: list[Line]) -> Iterator[Table | Phrase]:
         else:
             yield joined(lines[at])
             at += 1
+
+
+def _with_tight_rows_split(lines: list[Line]) -> list[Line]:
+    """The widest cells of a tight table stand as evenly as the words of a justified line."""
+    split = list(lines)
+    for at in (*range(len(lines)), *reversed(range(len(lines)))):
+        parts = [part for phrase in split[at] for part in phrase.parts or [phrase]]
+        for near in split[max(at - 1, 0) : at + 2] if len(parts) > len(split[at]) else ():
+            cells = [(cell.left, cell.right) for cell in near]
+            under = [list(_overlapped(part, cells)) for part in parts]
+            if len(near) > 2 and under == [[n] for n in range(len(near))]:
+                split[at] = parts
+    return split
 
 
 def _is_row(line: Line) -> bool:
