@@ -71,6 +71,15 @@ def test_a_document_keeps_its_headings_strikes_and_tables(saved, name, content):
     assert values(found) == {("Team", "Revenue (€m)"): ("1.5", 1_000_000, None)}
 
 
+def test_hidden_text_in_a_word_file_is_not_read_and_a_double_line_strikes(saved):
+    old, hidden = run("$59", '<w:strike w:val="0"/><w:dstrike/>'), run("39", "<w:vanish/>")
+    shown = run(" $49", '<w:vanish w:val="0"/>')
+
+    (line,) = saved("a.docx", docx(f"<w:p>{old}{shown}{hidden}</w:p>")).document.blocks
+
+    assert (line.text, line.struck) == ("$59 $49", ((0, 3),))
+
+
 def test_a_link_in_markdown_shows_its_address(saved):
     assert "month <https://acme.test/terms> for" in saved("a.md", MARKDOWN).text
 
