@@ -17,6 +17,7 @@ _TWELVE_HOUR = re.compile(r"\b(\d\d?)((?::\d\d){1,2}) ?([ap])\.?m\b\.?", re.I)
 _YEAR_MONTH_DAY = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)\b")
 _DAY_WORD_YEAR = re.compile(r"\b(\d\d?)(?:\.|er|º)?[ -](?:de )?([^\W\d]+)\.?,?[ -](?:de )?(\d{4})")
+_WORD_DAY_YEAR = re.compile(r"^([^\W\d]+)\.? (\d\d?),? (\d{4})")
 _TIME = re.compile(r"\d\d?(?::\d\d){1,2}(?: [+-]\d{4}| [A-Z]{2,4})?")
 _DAYS_IN = {"second": 0, "minute": 0, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}
 _AGO = re.compile(rf"(\d{{1,3}}|an?) ({'|'.join(_DAYS_IN)})s? ago", re.I)
@@ -70,7 +71,7 @@ def _in_24_hours(time: re.Match[str]) -> str:
 def _in_another_language(text: str, language: str) -> datetime | None:
     """Word by word, since a feed has many dates and only twelve months."""
     # A weekday adds nothing, and Spanish "mar," would be read as March.
-    text = re.sub(r"^[^\W\d]+\.?, ", "", text)
+    text = _WORD_DAY_YEAR.sub(r"\2 \1 \3", re.sub(r"^[^\W\d]+\.?, ", "", text))
     if not (found := _DAY_WORD_YEAR.search(text)) or not (month := _month(found[2], language)):
         return None
     time = _TIME.search(text, found.end())

@@ -74,7 +74,9 @@ _WALL = re.compile(
 _SIGN_IN = re.compile(
     r"(?:please |you \w+ (?:to )?(?:be )?)?(?:log|sign)\w* ?in\b|welcome back", re.I
 )
-_CONSENT = re.compile(r"cookie|consent|privacy|tracking|datenschutz", re.I)
+_CONSENT = re.compile(
+    r"cookie|consent|privacy|tracking|datenschutz|traceur|クッキー|eväste|kakor", re.I
+)
 _ACCEPT = re.compile(r"accept|agree|allow|akzeptier|zustimm|acept|accett", re.I)
 _WAITS = re.compile(r"javascript|^(?:loading|redirecting|please (?:wait|enable)|skip to)\b", re.I)
 
@@ -116,7 +118,7 @@ def refuse_stand_in(tree: LexborHTMLParser, page: Walked, title: str) -> None:
             "the page is an empty shell until JavaScript runs; try the site's feed, its JSON API, "
             "a print or docs version, or another page that reports the same"
         )
-    if _is_cookie_wall(page, said):
+    if _is_cookie_wall(tree, page, said):
         raise Unreadable("the site shows a cookie notice instead of the page")
 
 
@@ -140,9 +142,9 @@ def refuse_replacement(baseline: Snapshot, page: Snapshot) -> None:
     before, after = " ".join(was), " ".join(now)
     words = count_words(after)
     # Such a wall may be long, and may name a price for doing without advertisements.
-    asks_consent = (
-        words < 2 * _TEASER and len(_CONSENT.findall(after)) > 1 and _ACCEPT.search(after)
-    )
+    asks_consent = words < 2 * _TEASER and len(_CONSENT.findall(after)) > 1
+    # A page about privacy may have been rewritten.
+    asks_consent = asks_consent and bool(_ACCEPT.search(after) or not _CONSENT.search(before))
     if not was or not (asks_consent or (words < 2 * _THIN and not has_price(after))):
         return
     lines = set(page.text.split("\n"))
@@ -215,15 +217,18 @@ def _is_login(tree: LexborHTMLParser, said: _Said) -> bool:
     return named and bool(tree.css_first(fields))
 
 
-def _is_cookie_wall(page: Walked, said: _Said) -> bool:
+def _is_cookie_wall(tree: LexborHTMLParser, page: Walked, said: _Said) -> bool:
     """It asks for consent, and says next to nothing else."""
-    if not any(line.linked and _ACCEPT.search(line.text) for line in page.lines):
+    accepts = any(line.linked and _ACCEPT.search(line.text) for line in page.lines)
+    # In any language, a short notice ends in the button that answers it.
+    ends_in_button = said.lines and said.lines[-1].linked and tree.css_first("button:not(nav *)")
+    if not (accepts or (ends_in_button and said.prose < _NOTICE)):
         return False
     texts = [
         line.text for line in said.lines if not line.level and line.linked < len(line.text) / 2
     ]
     if not texts:
-        few = len(said.lines) < _SENTENCE
+        few = accepts and len(said.lines) < _SENTENCE
         return few and any(_CONSENT.search(line.text) for line in page.lines)
     rest = " ".join(text for text in texts if not (_CONSENT.search(text) or "©" in text))
     return len(rest) * 2 < sum(map(len, texts)) and not said.priced and not re.search(r"\d", rest)

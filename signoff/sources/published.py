@@ -14,8 +14,8 @@ from signoff.sources.dates import moment_in
 
 _PUBLISHED = re.compile(r"publish|pub.?date|publication|created|issued|posted|(?:^|[._:])date$")
 _CHANGED = re.compile(
-    r"modif|updat|edited|revis|reviewed|aktuali[sz]|geändert|mise? à jour|actuali[sz]|aggiorn"
-    r"|atualiz|bijgewerkt|обновл|更新",
+    r"modif|updat|edited|revis|reviewed|aktuali[sz]|geändert|bearbeitet|mise? à jour"
+    r"|actuali[sz]|aggiorn|atualiz|bijgewerkt|обновл|更新",
     re.I,
 )
 # Site builders date every page. Such a date on a pricing page is not an article's date.
@@ -57,6 +57,10 @@ def published_on(tree: LexborHTMLParser) -> date | None:
     # Older dates below the first make a list of articles. Newer ones are replies.
     if len({day for day in byline if day < byline[0]}) > 1:
         byline = []
+    if byline and not stated:
+        updates = (_stated_by(node) for node in tree.css("time")[:10] if _is_update(node))
+        updated = days(updates)
+        byline = [day for day in byline if day not in updated]
     # A page that was moved or rebuilt is stamped anew, so the earliest statement is the true one.
     return min(stated + byline[:1], default=None)
 
@@ -107,11 +111,18 @@ def _stated_by(node: LexborNode) -> str:
 
 
 def _is_update(node: LexborNode) -> bool:
-    """By its own name, or by the words that come just before it or open it."""
+    """By its own name or its wrapper's, or by the words next to it or in it."""
     label = f"{node.attrs.get('class')} {node.attrs.get('itemprop')}".lower()
+    if node.parent and len(node.parent.css("time")) == 1:
+        label += f" {node.parent.attrs.get('class')}".lower()
     if _CHANGED.search(label) and "publish" not in label:
         return True
-    before = next(_texts(node, "prev"), "")
+    after = next(_texts(node, "next"), "")
+    if re.fullmatch(r"\(\D{,20}\)", after) and _CHANGED.search(after):
+        return True
+    before, earlier = [*islice(_texts(node, "prev"), 2), "", ""][:2]
+    if len(before) <= 3 and before != "·":  # As in `<b>Updated</b> on`.
+        before = f"{earlier} {before}"
     since_last_date = _DATE_IN_TEXT.split(before[-60:])[-1][-30:]
     return bool(_CHANGED.search(since_last_date) or _CHANGED.search(node.text()[:20]))
 

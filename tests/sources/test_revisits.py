@@ -67,6 +67,7 @@ def test_a_partly_read_page_is_never_unchanged(site):
     [
         ("<h1>Hello</h1><p>We and our partners use cookies.<p><button>Accept all", "cookie notice"),
         ("<p>Accept cookies and tracking, or read without for 2,99 €", "in place of the usual"),
+        ("<p>Weiter mit Tracking und Cookies, oder für 2,99 € ohne", "in place of the usual"),
         ("<h1>Hetki vain</h1><p>Palaamme pian.", 'in place of the usual page ("Hetki vain'),
     ],
 )
