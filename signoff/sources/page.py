@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
@@ -15,7 +16,7 @@ from signoff.sources.html.cards import mend_prices, name_cards
 from signoff.sources.html.furniture import mark_furniture
 from signoff.sources.html.moved import refuse_refresh
 from signoff.sources.html.outline import outlined
-from signoff.sources.html.unread import unread_parts, unshown_offers
+from signoff.sources.html.unread import only_in_data, unread_parts
 from signoff.sources.html.walk import Walked, walk
 from signoff.sources.liveness import Shell, refuse_redirect, refuse_stand_in
 from signoff.sources.published import published_on
@@ -95,16 +96,18 @@ def _read(tree: LexborHTMLParser, roots: list[LexborNode], rendered: bool, whole
     page.cards = name_cards(page.lines, page.parts)
     if whole:
         mark_furniture(page.lines, page.parts)
-        page.lines += unshown_offers(tree, page.lines)
+        page.lines += only_in_data(tree, page.lines)
     return page
 
 
 def _targets(page: Walked, base: str) -> Iterator[list[str]]:
     """The words and the address of each link in the content, which the text alone does not show."""
     for at, link in page.links:
-        if at < len(page.lines) and not page.lines[at].furniture and link.attrs.get("href"):
+        in_content = at < len(page.lines) and not page.lines[at].furniture
+        if in_content and (href := link.attrs.get("href")):
             label = " ".join(link.text(separator=" ").split())[:_LONGEST_LABEL]
-            yield from ([label, url] for url in _absolute(base, [link]) if label)
+            if label and (url := _address(base, href)):
+                yield [label, url]
 
 
 def _chosen_parts(
@@ -134,14 +137,20 @@ def _ancestors(node: LexborNode) -> Iterator[int]:
 
 
 def _absolute(base: str, links: list[LexborNode]) -> Iterator[str]:
-    site = urljoin(base, "/")[:-1]
-    for href in dict.fromkeys((link.attrs["href"] or "").strip() for link in links):
-        try:
-            if href.startswith(_WEB):
-                url = href
-            else:  # Most are plain paths, and `urljoin` is slow.
-                url = site + href if _PLAIN_PATH.fullmatch(href) else urljoin(base, href)
-        except ValueError:
-            continue
-        if url.startswith(_WEB) and not href.startswith("#"):
-            yield url
+    return filter(None, [_address(base, link.attrs["href"] or "") for link in links])
+
+
+@lru_cache(maxsize=4096)
+def _address(base: str, href: str) -> str:
+    """Empty unless it leads to another page on the web."""
+    href = href.strip()
+    if href.startswith((*_WEB, "#")):
+        return "" if href[0] == "#" else href
+    # Most are plain paths, and `urljoin` is slow.
+    if _PLAIN_PATH.fullmatch(href) and (root := _address(base, "/")):
+        return root + href[1:]
+    try:
+        url = urljoin(base, href)
+    except ValueError:
+        return ""
+    return url if url.startswith(_WEB) else ""

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from itertools import accumulate
 
+from signoff.sources.html.classes import CAMEL
 from signoff.sources.html.parts import Part
 from signoff.sources.html.runs import Line
 
@@ -23,7 +24,6 @@ _NAMED = re.compile(
     r"|modal|signature|language-(?:select|switch|pick)\w*)(?![a-z])"
 )
 _CONSENT = re.compile(r"(?:cookie|consent)s?[-_]?(?:banner|bar|notice|\s|$)", re.I)
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # A class such as `has-menu` tells of the element's state, not of what it is.
 _STATES = ("has-", "with-", "no-", "is-", "tag-", "category-")
 _TAGS = ("nav", "header", "footer")
@@ -107,5 +107,5 @@ def _says_more(lines: list[Line], notice: Part) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_named(name: str) -> bool:
-    words = _CAMEL.sub("-", name).lower()
+    words = CAMEL.sub("-", name).lower()
     return not words.startswith(_STATES) and bool(_NAMED.search(words))

@@ -26,7 +26,8 @@ class Hiding:
         # A body waits for its fonts, and React streams content in hidden parts with such ids.
         if node.tag in ("html", "body") or (name.startswith("S:") and "hidden" in attributes):
             return 0
-        if attributes.get("hidden") == "until-found" or name in self._opened:
+        can_open = attributes.get("hidden") == "until-found" or is_answer(attributes)
+        if can_open or name in self._opened:
             return COLLAPSED
         if not (text := node.text(strip=True)):
             return None
@@ -51,6 +52,11 @@ class Hiding:
         nodes = self._tree.css('[aria-controls], [data-target], [data-bs-target], [href^="#"]')
         pointers = {node.attrs.get(name) or "" for node in nodes for name in _POINTERS}
         return {name.lstrip("#") for pointer in pointers for name in pointer.split()} - {""}
+
+
+def is_answer(attributes: Attributes) -> bool:
+    """An accordion's closed panel. React's are empty until they are opened."""
+    return "hidden" in attributes and attributes.get("role") == "region"
 
 
 def _is_panel(node: LexborNode, attributes: Attributes, text: str) -> bool:

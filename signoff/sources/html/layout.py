@@ -1,10 +1,10 @@
 """How an element sets its text, from its tag, its classes and its style."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 
 from signoff.sources.html import runs as r
+from signoff.sources.html.classes import PUT_AWAY
 from signoff.sources.html.styles import FONT_SIZE, Style, cascaded, pixels
 
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
@@ -35,12 +35,8 @@ _ROLES = {
 }
 _STACKED = {"block", "flex", "grid", "list-item", "table", "table-row", "flow-root"}
 _SIDE_BY_SIDE = {"flex", "inline-flex", "grid", "inline-grid"}
-# Style sheets from elsewhere are not read, but a class of such a name does only one thing.
-_TELLING = re.compile(
-    r"line-?through|strike|struck|sr-only|visually-?hidden|screen-?reader|offscreen"
-)
-_STRIKING = re.compile(r"(?<![:\w])(?:line-?through|strike-?(?:through|out)?|struck)(?!\w)")
-_OFF_SCREEN = re.compile(r"sr-only|hidden|reader|offscreen")
+# They may move or shrink a text in ways that only a browser can work out.
+_UNWORKED = {"font", "transform", "translate"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -70,19 +66,14 @@ TOP = Layout()
 
 
 @lru_cache(maxsize=8192)
-def telling(classes: str) -> str:
-    """The classes that say by their names what they do. Few elements have any."""
-    if not _TELLING.search(classes := classes.lower()):
-        return ""
-    return " ".join(filter(_TELLING.search, classes.split()))
-
-
-@lru_cache(maxsize=8192)
 def layout_of(
-    tag: str, role: str, classes: str, rules: tuple[str, ...], shut: bool, outer: Layout
+    tag: str, role: str, guessed: str, rules: tuple[str, ...], shut: bool, outer: Layout
 ) -> Layout:
-    """`rules` are its declarations. It is `shut` if `hidden`, or a panel that is not `open`."""
-    style = cascaded(rules)
+    """`rules` are its declarations, and `guessed` those that its classes' names imply.
+
+    It is `shut` if `hidden`, or a panel that is not `open`.
+    """
+    style = cascaded((guessed, *rules))
     tag, display = _ROLES.get(role, tag), style.get("display")
     if tag in BLOCKS:
         block = not (display == "inline" and tag in ("div", "p"))
@@ -93,8 +84,8 @@ def layout_of(
     look = _LOOKS.get(tag, 0) | (r.COLLAPSED if shut and tag == "details" else 0)
     if decoration := style.get("text-decoration"):
         look = look | r.STRUCK if "line-through" in decoration else look & ~r.STRUCK
-    elif _STRIKING.search(classes):
-        look |= r.STRUCK
+    if style.get("visibility") == PUT_AWAY and not display and tag != "body":
+        look |= r.COLLAPSED if block else r.UNSEEN
     gap = pixels(style.get("column-gap") or style.get("gap") or "")
     return _layout(
         tag,
@@ -103,23 +94,24 @@ def layout_of(
         look=look | outer.look | (0 if block else _height(style, smaller=size < outer.size)),
         size=size,
         level=_LEVELS.get(tag, outer.level),
-        seam=0 if block else outer.between | _seam(tag, classes, style),
+        seam=0 if block else outer.between | _seam(tag, style),
         between=(r.SPACED if gap else r.BOXED) if display in _SIDE_BY_SIDE else 0,
     )
 
 
 def _height(style: Style, *, smaller: bool) -> int:
     align = style.get("vertical-align", "")
-    moved = style.get("position") == "relative" and style.get("top", "").startswith("-")
+    up = style.get("top", "").startswith("-") or (pixels(style.get("bottom", "")) or 0) > 0
+    moved = up and style.get("position") == "relative"
     if moved or align in ("super", "top", "text-top") or (pixels(align) or 0) > 0:
         return r.RAISED if smaller or align == "super" else r.LIFTED
     return 0
 
 
-def _seam(tag: str, classes: str, style: Style) -> int:
+def _seam(tag: str, style: Style) -> int:
     room = [value for name, value in style.items() if name.startswith(("margin", "padding"))]
     sides = [side for value in room for side in value.split()[1::2] or [value]]
-    if tag == "button" or _OFF_SCREEN.search(classes) or any((pixels(s) or 0) >= 2 for s in sides):
+    if tag == "button" or any((pixels(s) or 0) >= 2 for s in sides):
         return r.SPACED
     boxed = (
         style.get("display", "").startswith("inline-")
@@ -128,4 +120,5 @@ def _seam(tag: str, classes: str, style: Style) -> int:
         or style.get("position") in ("absolute", "fixed")
         or style.get("float") in ("left", "right")
     )
-    return r.BOXED if boxed else 0
+    computed = "(" in style.get("font-size", "") + style.get("vertical-align", "")
+    return r.BOXED if boxed else r.UNKNOWN if computed or _UNWORKED & style.keys() else 0

@@ -15,15 +15,16 @@ PRE, ITEM, CELL, CONTROL = (1 << bit for bit in range(8, 12))
 # styled from elsewhere, is a box of its own, or has room around it.
 CLOSED, OPENED, UNKNOWN, BOXED, SPACED = (1 << bit for bit in range(5))
 
-PRICE = re.compile(rf"{CURRENCY}\s?\d|\d\s?{CURRENCY}")
+_AFTER_AMOUNT = rf"(?:{CURRENCY}|(?:zł|kr|Kč)\b|[円元])"
+PRICE = re.compile(rf"{CURRENCY}\s?\d|\d\s?{_AFTER_AMOUNT}")
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _WHOLE_AMOUNT = re.compile(rf"({CURRENCY}\s?)?(?<![\d.,])(\d{{1,3}}(?:[.,]\d{{3}})+|\d+)([.,]?)$")
-_CENTS = re.compile(rf"\d\d(?=(\s?{CURRENCY})|\s*$|\s?/)")
-_CURRENCY_FIRST, _CURRENCY_LAST = re.compile(rf"\s?{CURRENCY}"), re.compile(rf"{CURRENCY}\s?$")
-_NOTE_NUMBERS = re.compile(r"\d{1,3}(?:, ?\d{1,2})*")
-_NOTE_MARK = re.compile(r"[\[(].{1,20}[\])]|[*†‡§]+")
+_CENTS = re.compile(rf"\d\d(?=(\s?{_AFTER_AMOUNT})|[*†]*\s*$|\s?/| per )")
+_CURRENCY_FIRST, _CURRENCY_LAST = re.compile(rf"\s?{_AFTER_AMOUNT}"), re.compile(rf"{CURRENCY}\s?$")
+_NOTE_NUMBERS = re.compile(r"\d{1,3}(?:[,–-] ?\d{1,2})*\)?")
+_NOTE_MARK = re.compile(r"[\[(].{1,20}[\])]|[*†‡§]+|[a-h]\)?|TM|SM")
 # Far quicker than `PRICE`, and most lines fail it.
-_MAY_BE_MONEY = re.compile(r"[$£¥₠-₿A-Z](?:[A-Z]{2}|(?<![A-Z]))")
+_MAY_BE_MONEY = re.compile(r"[$£¥₠-₿A-Zkłč円元](?:[A-Z]{2}|(?<=k)r\b|(?<![A-Zk]))")
 _DIGIT = re.compile("[0-9]")
 # Cents are set at most this large beside their amount.
 _SMALL = 0.8
@@ -153,7 +154,8 @@ def _note(line: _Marks, text: str, look: int, span: Span) -> None:
         line.struck.append((line.struck.pop()[0], span[1]) if goes_on else span)
     if look & ICON or (look & RAISED and _NOTE_MARK.fullmatch(text)):
         line.added.append(span)
-    if look & UNSEEN:
+    # Within a line that shows, a class often hides a mere counter.
+    if look & UNSEEN and (look & COLLAPSED or has_price(text)):
         line.unsure += shifted(numbers_in(text), span[0])
     if look & (LINK | CONTROL):
         line.linked += len(text)

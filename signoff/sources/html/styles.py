@@ -19,8 +19,9 @@ Attributes = Mapping[str, str | None]
 Style = Mapping[str, str]
 
 _PROPERTIES = (
-    r"display|visibility|text-decoration(?:-line)?|vertical-align|font-size|position|top|float"
-    r"|opacity|(?:column-)?gap|(?:margin|padding)(?:-left|-right|-inline(?:-start|-end)?)?"
+    r"display|visibility|text-decoration(?:-line)?|vertical-align|font-size|position|top|bottom"
+    r"|float|font|transform|translate|opacity|(?:column-)?gap"
+    r"|(?:margin|padding)(?:-left|-right|-inline(?:-start|-end)?)?"
 )
 _DECLARATION = re.compile(rf"(?:^|;)\s*({_PROPERTIES})\s*:\s*([^;!]*)(!\s*important)?")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
@@ -33,7 +34,7 @@ _LAST_PART = re.compile(r"[\s>+~]")
 # Text that a sheet adds, and states that only a visitor brings about.
 _NOT_THE_ELEMENT = re.compile(r"::|(?<!\\):(?:before|after|hover|focus|active|first-l)")
 _WIDTH = re.compile(r"\(\s*(?:(min|max)-width\s*:|width\s*([<>])=?)\s*([\d.]+r?(?:px|em))\s*\)")
-_LENGTH = re.compile(r"(-?(?:\d+\.?\d*|\.\d+))(px|pt|r?em|%)?")
+_LENGTH = re.compile(r"(-?(?:\d+\.?\d*|\.\d+))(px|pt|r?em|ex|%)?")
 _ESCAPE = re.compile(r"\\(.)")
 
 
@@ -106,8 +107,8 @@ class Styles:
 def pixels(length: str, font_size: float = FONT_SIZE) -> float | None:
     if not (found := _LENGTH.fullmatch(length)):
         return {"smaller": font_size * 0.75, "x-small": 10.0}.get(length)
-    each = {"pt": 4 / 3, "em": font_size, "rem": FONT_SIZE, "%": font_size / 100}
-    return float(found[1]) * each.get(found[2], 1)
+    each = {"pt": 4 / 3, "rem": FONT_SIZE, "em": font_size, "ex": font_size / 2}
+    return float(found[1]) * (font_size / 100 if found[2] == "%" else each.get(found[2], 1))
 
 
 def _rules(css: str, classes: set[str]) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """One pass over a page's tree, which gives its lines and the elements that hold them."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,9 +10,10 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from signoff.core.document import BlockKind
 from signoff.sources.html import runs as r
-from signoff.sources.html.hiding import Hiding
+from signoff.sources.html.classes import implied
+from signoff.sources.html.hiding import Hiding, is_answer
 from signoff.sources.html.icons import icon_text
-from signoff.sources.html.layout import BLOCKS, TOP, Layout, layout_of, telling
+from signoff.sources.html.layout import BLOCKS, TOP, Layout, layout_of
 from signoff.sources.html.parts import Part
 from signoff.sources.html.runs import Line, Run, joined
 from signoff.sources.html.styles import Attributes, Styles
@@ -21,6 +23,7 @@ FRAMES = {"iframe", "frame", "object", "embed"}
 
 # In a link or button, they are decoration.
 _PICTURES = {"img", "svg", "picture"}
+_START_TAG = re.compile(r'\A(?:[^">]|"[^"]*")*+>')
 _NEVER_SHOWN = {
     *("head", "title", "script", "style", "noembed", "noframes", "canvas", "audio", "video"),
     *("textarea", "datalist", "desc", "metadata", "defs", "annotation", "link", "meta", "input"),
@@ -144,7 +147,10 @@ class _Walker:
             return
         attributes = node.attributes
         if tag == "template" and "shadowrootmode" in attributes:
-            self._embedded(f"<body>{(node.html or '').partition('>')[2]}", inside)
+            self._embedded(f"<body>{_content(node)}", inside)
+        elif tag == "template" and "x-if" in attributes and not scope.styles.rendered:
+            shut = outer.looking(outer.look | r.COLLAPSED, block=True)
+            self._embedded(f"<body>{_content(node)}", (shut, part, scope))
         if tag == "template" or (tag == "noscript" and scope.styles.rendered):
             return
         if not (layout := _laid_out(node, tag, attributes, inside)):
@@ -189,7 +195,9 @@ class _Walker:
     def _empty(self, node: LexborNode, tag: str, attributes: Attributes, layout: Layout) -> None:
         if label := icon_text(node, tag, attributes, layout.look):
             self._text(label, layout, r.ICON)
-        elif not layout.look & ~r.CELL and ("-" in tag or ("id" in attributes and layout.block)):
+        elif is_answer(attributes) or (
+            not layout.look & ~r.CELL and ("-" in tag or ("id" in attributes and layout.block))
+        ):
             self.found.holes.append((len(self.found.lines), node))
 
     def _embedded(self, html: str, inside: _Inside) -> None:
@@ -200,6 +208,10 @@ class _Walker:
         self._open.append((iter(tree.css("body")), (top, part, own), 0))
 
 
+def _content(template: LexborNode) -> str:
+    return _START_TAG.sub("", template.html or "")
+
+
 def _laid_out(node: LexborNode, tag: str, attributes: Attributes, inside: _Inside) -> Layout | None:
     """None for an element that nobody gets to see."""
     outer, part, scope = inside
@@ -208,7 +220,8 @@ def _laid_out(node: LexborNode, tag: str, attributes: Attributes, inside: _Insid
     classes = attributes.get("class") or ""
     rules = scope.styles.of(node, tag, classes, attributes)
     shut = "open" not in attributes if tag in ("details", "dialog") else "hidden" in attributes
-    layout = layout_of(tag, attributes.get("role") or "", telling(classes), rules, shut, outer)
+    guessed = implied(classes, scope.styles.rendered) if classes else ""
+    layout = layout_of(tag, attributes.get("role") or "", guessed, rules, shut, outer)
     if not layout.hidden:
         return layout
     if (look := scope.hiding.look_of(node, attributes, block=layout.tag in BLOCKS)) is None:
