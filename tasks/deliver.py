@@ -1,6 +1,8 @@
 """Send the report to its readers, or the trouble to its owner. Only a live run sends or saves."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from signoff.control.sending import is_stopped_by_pause
@@ -22,8 +24,8 @@ def deliver(context: RunContext) -> None:
     if not context.live:
         return _end(context, Transition.SKIP, "It passed, and nothing was sent: this was a trial.")
     row, message = context.run.row, wording.report(context.run)
-    if context.deployment.attach_proof and context.deployment.deliver:
-        message = _with_page(context, message)
+    if context.deployment.files and context.deployment.deliver:
+        message = _with_files(context, message)
     alert = f"{row.id}:undelivered"
     problems = context.outbox.post(
         f"{row.id}:report:{row.chosen_draft}", message, context.deployment.deliver, row.id
@@ -101,17 +103,33 @@ def _request_decision(context: RunContext, kind: str, message: Message) -> None:
         )
 
 
-def _with_page(context: RunContext, message: Message) -> Message:
-    """Readers get the proof alone, and the owner the whole run."""
-    from signoff.pages.run_page import full_page, readers_page
+def _with_files(context: RunContext, message: Message) -> Message:
+    from signoff.pages.files import files_for_readers
 
-    name, build = ("proof", readers_page) if message.for_readers else (context.run.id, full_page)
+    for kind in context.deployment.files:
+        with _optional(kind):
+            files = files_for_readers(kind, context.run, message.edition())
+            message = replace(message, attachments=(*message.attachments, *files))
+    return message
+
+
+def _with_page(context: RunContext, message: Message) -> Message:
+    """The whole run, which is for the owner alone."""
+    from signoff.pages.run_page import full_page
+
+    with _optional("page"):
+        page = Attachment(f"{context.plan.name}-{context.run.id}.html", full_page(context.run))
+        return replace(message, attachments=(*message.attachments, page))
+    return message
+
+
+@contextmanager
+def _optional(what: str) -> Iterator[None]:
+    """A file that cannot be made does not hold up its message."""
     try:
-        page = Attachment(f"{context.plan.name}-{name}.html", build(context.run))
+        yield
     except Exception as error:
-        log.warning("The message goes without its page: %s", describe(error))
-        return message
-    return replace(message, attachments=(*message.attachments, page))
+        log.warning("The message goes without its %s: %s", what, describe(error))
 
 
 def _end(context: RunContext, transition: Transition, reason: str) -> None:

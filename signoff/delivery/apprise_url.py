@@ -11,18 +11,17 @@ from signoff.core.secrets import protect, protect_environment, redact
 from signoff.core.settings import Settings
 from signoff.core.text import digest
 from signoff.delivery import channel
+from signoff.delivery.apprise_parts import parts_for
 from signoff.delivery.channel import REPEAT_NOTICE, Channel, NotSent, Part, Unconfirmed
-from signoff.delivery.message import Message
-from signoff.delivery.styled import Styled
+from signoff.delivery.mail import send_mail, takes_our_mail
+from signoff.delivery.message import Attachment, Message
 
-# Chat services ring everyone's phone for these, even in plain text.
-_MENTION = re.compile(r"((?<![\w/])@(?=(?:everyone|here|channel|all|room)\b)|<@)")
 _HTTP_STATUS = re.compile(r"error=(\d{3})\b")
-_SHORTEST_PART = 80
+_BODY_TAG = re.compile("<body[^>]*>")
 
 
 class AppriseUrl(Channel):
-    """Any service that Apprise reaches. It gets plain text and no buttons."""
+    """Any service that Apprise reaches. It gets its own formatting, and no buttons."""
 
     apprise: SecretStr = Field(
         description="An Apprise URL. It holds credentials, so write `${NAME}` and keep it in .env."
@@ -47,32 +46,32 @@ class AppriseUrl(Channel):
         self._service()
 
     def split(self, message: Message) -> list[Part]:
-        service = self._service()
-        text, files = message.render().plain, list(message.attachments)
-        # Slack claims to take files, and drops them when it is reached through a webhook.
-        if not service.attachment_support or "hook" in str(getattr(service, "mode", "")):
-            drafts = (f"{file.name}:\n{file.text}" for file in files if file.name.endswith(".md"))
-            text, files = "\n\n".join([text, *drafts]), []
-        room = service.body_maxlen - len(REPEAT_NOTICE) - len(message.subject) - len("\r\n")
-        pieces = Styled(_MENTION.sub("\\1\u200b", text)).split(max(room, _SHORTEST_PART))
-        parts: list[Part] = [{"subject": message.subject, "text": piece.text} for piece in pieces]
-        if parts:
-            parts[-1]["files"] = [[file.name, file.text] for file in files if file.text]
-        return parts
+        return parts_for(self._service(), message)
 
     def send(self, part: Part, settings: Settings, repeat: bool = False) -> str:
         from apprise import Apprise
         from apprise.attachment.memory import AttachMemory
 
-        service = self._service()
+        service, notice = self._service(), REPEAT_NOTICE if repeat else ""
+        text, form = notice + part["text"], part.get("format", "text")
+        html = _BODY_TAG.sub(lambda tag: tag[0] + notice, part.get("html", ""), count=1)
+        files, charts = (
+            [Attachment.restored(*file) for file in part.get(key, ())]
+            for key in ("files", "charts")
+        )
+        if takes_our_mail(service):
+            send_mail(service, part["subject"], text, html, charts, files)
+            return "accepted"
         # Escaping can push a part over the limit, and by default the service would cut it short.
-        service.overflow_mode = type(service.overflow_mode)("split")
-        files = [AttachMemory(text, name) for name, text in part.get("files", ())]
+        service.overflow_mode = type(service.overflow_mode)("upstream" if html else "split")
+        if form == "markdown" and service.service_name == "Slack":
+            # It is in Slack's own markup already. Apprise's would show our backslashes.
+            service.dialect_convert = lambda body, *_, **__: body
         result = Apprise(service).notify(
-            (REPEAT_NOTICE if repeat else "") + part["text"],
+            html or text,
             part["subject"],
-            body_format="text",
-            attach=files or None,
+            body_format="html" if html else form,
+            attach=[AttachMemory(f.data, f.name, f.media_type) for f in charts + files] or None,
             interpret_escapes=False,
             timeout=channel.SEND_SECONDS,
         )

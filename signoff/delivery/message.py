@@ -1,10 +1,25 @@
 """What is sent, before any channel has shaped it."""
 
-from dataclasses import dataclass
+from base64 import b64decode, b64encode
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Self
+from pathlib import PurePath
+from typing import Literal, Self
 
-from signoff.delivery.styled import Styled
+from signoff.editions import text
+from signoff.editions.edition import Edition, blocks_of
+from signoff.editions.styled import Styled
+
+FileKind = Literal["pdf", "csv", "proof"]
+
+# The machine's own table of types cannot be relied on: Windows has .csv down as Excel's.
+_MEDIA_TYPES = {
+    ".csv": "text/csv",
+    ".html": "text/html",
+    ".md": "text/markdown",
+    ".pdf": "application/pdf",
+    ".png": "image/png",
+}
 
 
 class Action(StrEnum):
@@ -44,10 +59,29 @@ class Button:
 
 @dataclass(frozen=True)
 class Attachment:
-    """A text file, such as a draft or an HTML page. Its name's ending gives its type."""
+    """A file. Its name's ending gives its type."""
 
     name: str
-    text: str
+    content: str | bytes
+
+    @property
+    def data(self) -> bytes:
+        content = self.content
+        return content if isinstance(content, bytes) else content.encode(errors="replace")
+
+    @property
+    def media_type(self) -> str:
+        return _MEDIA_TYPES.get(PurePath(self.name).suffix, "text/plain")
+
+    def stored(self) -> list[str]:
+        """As JSON for the outbox."""
+        if isinstance(self.content, str):
+            return [self.name, self.content]
+        return [self.name, b64encode(self.content).decode(), "base64"]
+
+    @classmethod
+    def restored(cls, name: str, content: str, encoding: str = "") -> Self:
+        return cls(name, b64decode(content) if encoding else content)
 
 
 @dataclass(frozen=True)
@@ -63,8 +97,15 @@ class Message:
     subject: str = "Signoff"
     # Anything else is for the owner.
     for_readers: bool = False
+    # Where `markdown` is a report: that report as its readers get it.
+    report: Edition | None = None
+    # A last line for channels whose replies the bot reads.
+    reply_hint: str = ""
+
+    def edition(self) -> Edition:
+        """Each text is read alone, so that one's unclosed code block cannot swallow the next."""
+        edition = self.report or Edition(body=blocks_of(self.markdown))
+        return replace(edition, preface=blocks_of(self.preface), footer=blocks_of(self.footer))
 
     def render(self) -> Styled:
-        from signoff.delivery.markdown import render
-
-        return render(self.preface, self.markdown, self.footer)
+        return text.render(self.edition())

@@ -7,12 +7,10 @@ from typing import Self
 from pydantic import Field, PositiveInt, field_validator
 
 from signoff.core.settings import Settings
-from signoff.delivery.channel import REPEAT_NOTICE, Channel, Moved, Part
-from signoff.delivery.message import Attachment, Message
-from signoff.delivery.styled import Styled, utf16_offsets
+from signoff.delivery.channel import Channel, Moved, Part
+from signoff.delivery.message import Message
+from signoff.delivery.telegram_parts import parts_of
 
-MAX_TEXT_UNITS = 4096
-MAX_DOCUMENT_BYTES = 50_000_000
 # A forum's General topic, which Telegram accepts only as no topic at all.
 _GENERAL = 1
 
@@ -50,11 +48,7 @@ class TelegramChat(Channel):
         settings.require("TELEGRAM_BOT_TOKEN")
 
     def split(self, message: Message) -> list[Part]:
-        pieces = message.render().split(MAX_TEXT_UNITS - len(REPEAT_NOTICE))
-        parts = [_text_part(piece) for piece in pieces]
-        if parts and message.buttons:
-            parts[-1]["buttons"] = [[button.label, str(button.press)] for button in message.buttons]
-        return parts + [_file_part(file) for file in message.attachments if file.text]
+        return parts_of(message)
 
     def send(self, part: Part, settings: Settings, repeat: bool = False) -> str:
         from signoff.delivery.telegram_api import send_once
@@ -71,19 +65,3 @@ class TelegramChat(Channel):
 
 def receipt(chat_id: int, message_id: int) -> str:
     return f"{chat_id}:{message_id}"
-
-
-def _text_part(piece: Styled) -> Part:
-    units = utf16_offsets(piece.text)
-    entities = [
-        {"type": m.type, "offset": units[m.start], "length": units[m.end] - units[m.start]}
-        | {key: value for key, value in (("url", m.url), ("language", m.language)) if value}
-        for m in piece.marks
-    ]
-    return {"text": piece.text, "entities": entities}
-
-
-def _file_part(file: Attachment) -> Part:
-    if len(file.text.encode(errors="replace")) > MAX_DOCUMENT_BYTES:
-        return _text_part(Styled(f"{file.name} is over Telegram's limit of 50 MB."))
-    return {"filename": file.name, "document": file.text}

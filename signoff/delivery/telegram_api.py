@@ -3,8 +3,9 @@
 import asyncio
 import ssl
 import warnings
+from base64 import b64decode
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 from functools import cache
 from typing import Any, Protocol
@@ -19,6 +20,7 @@ from signoff.core.secrets import redact
 from signoff.core.settings import Settings
 from signoff.delivery import channel
 from signoff.delivery.channel import Flooded, Moved, NotSent, Part, Unconfirmed, Unreachable
+from signoff.delivery.message import Attachment
 
 _NEVER_LEFT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 _SLOW_UPLINK_BYTES_PER_SECOND = 100_000
@@ -62,7 +64,7 @@ async def connect(settings: Settings, seconds: float = channel.SEND_SECONDS) -> 
 
 async def send_once(settings: Settings, chat: Chat, part: Part, repeat: bool) -> telegram.Message:
     """Raises `NotSent`. A `Moved` names only the new chat's id."""
-    upload = len(part.get("document", "")) / _SLOW_UPLINK_BYTES_PER_SECOND
+    upload = len(part.get("document") or part.get("photo", "")) / _SLOW_UPLINK_BYTES_PER_SECOND
     seconds = channel.SEND_SECONDS + min(upload, _MAX_UPLOAD_SECONDS)
     try:
         # The client's timeouts start again with each byte, so they do not bound a request.
@@ -77,14 +79,19 @@ async def send_once(settings: Settings, chat: Chat, part: Part, repeat: bool) ->
 async def send_part(bot: Bot, chat: Chat, part: Part, notice: str = "") -> telegram.Message:
     where: dict[str, Any] = {"chat_id": chat.telegram, "message_thread_id": chat.thread}
     if "document" in part:
-        content, caption = part["document"].encode(errors="replace"), notice.strip() or None
+        file = Attachment.restored(part["filename"], part["document"], part.get("encoding", ""))
         return await bot.send_document(
-            document=content, filename=part["filename"], caption=caption, **where
+            document=file.data, filename=file.name, caption=notice.strip() or None, **where
         )
     buttons = [InlineKeyboardButton(label, callback_data=d) for label, d in part.get("buttons", ())]
     entities = [
         MessageEntity(**e | {"offset": e["offset"] + len(notice)}) for e in part["entities"]
     ]
+    if "photo" in part:
+        # A group may forbid photos. The caption then goes alone, and the report goes on.
+        with suppress(error.BadRequest):
+            caption = {"caption": notice + part["text"], "caption_entities": entities}
+            return await bot.send_photo(photo=b64decode(part["photo"]), **caption, **where)
     where |= {
         "text": notice + part["text"],
         "link_preview_options": telegram.LinkPreviewOptions(is_disabled=True),

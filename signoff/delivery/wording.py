@@ -1,5 +1,7 @@
 """The words of every message about a run, made from the ledger alone."""
 
+from dataclasses import replace
+
 from signoff.core.loop import Attempt
 from signoff.core.markup import literal
 from signoff.core.outcome import Mode, Result, Status
@@ -7,6 +9,7 @@ from signoff.core.text import digest, dollars, plural
 from signoff.core.verdict import Finding, Verdict
 from signoff.delivery.message import Action, Attachment, Button, Message, Press
 from signoff.delivery.remarks import remarks
+from signoff.editions.edition import Edition, stamp
 from signoff.ledger import questions
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import Run
@@ -37,26 +40,37 @@ _ENDINGS = {
 def report(run: RunRecord) -> Message:
     """For the readers."""
     row, attempt = run.row, _draft(run)
+    edition = _edition(run, attempt, for_readers=True)
     marks = (("👍 Useful", Action.USEFUL), ("👎 Wrong", Action.WRONG))
     return Message(
         attempt.text,
-        preface=_overruled(attempt.verdict),
-        footer=_paragraphs(
-            *remarks(run, attempt.text, for_readers=True), _last_line(row, attempt.verdict)
-        ),
+        preface=_overruled(row, attempt.verdict),
         buttons=tuple(Button(label, Press(action, row.id)) for label, action in marks),
-        subject=f"{row.deployment}, {period.label if (period := run.period) else row.as_of}",
+        subject=edition.title or f"{row.deployment}, {edition.dateline}",
         for_readers=True,
+        report=edition,
     )
 
 
-def _overruled(verdict: Verdict) -> str:
+def _edition(run: RunRecord, attempt: Attempt, *, for_readers: bool) -> Edition:
+    notes = remarks(run, attempt.text, for_readers=for_readers)
+    day, period, gathered = run.row.as_of, run.period, run.gathered()
+    return replace(
+        Edition.of(attempt.text, run.snapshots(), notes, gathered.failed if gathered else ()),
+        dateline=period.label if period else f"{day.day} {day:%B %Y}",
+        stamp=stamp(attempt.verdict),
+    )
+
+
+def _overruled(row: Run, verdict: Verdict) -> str:
     """Markdown that tells readers that the draft did not pass. Empty if it did."""
     if verdict.result == "satisfied":
         return ""
-    unmet = ", ".join(finding.id for finding in _unmet(verdict))
+    if not row.decided_by or row.status is Status.REJECTED:
+        return "**This report did not pass its rubric.**"
+    unmet = f"It missed {len(_unmet(verdict))} of {plural(len(verdict.findings), 'check')}."
     text = "this report did not pass its rubric. Its owner chose to send it anyway."
-    return f"**Overruled:** {text} Not met: {literal(unmet)}."
+    return f"**Overruled:** {text} {unmet}"
 
 
 def held(run: RunRecord, reason: str) -> Message:
@@ -64,15 +78,17 @@ def held(run: RunRecord, reason: str) -> Message:
     row, attempt = run.row, _draft(run)
     why = "" if reason == AWAITS_APPROVAL else f"{literal(reason)} "
     choices = (
-        f"`signoff approve {row.id}` sends it and `signoff reject {row.id}` drops it. "
-        "For changes, reply with a note."
+        f"`signoff approve {row.id}` sends it, `signoff reject {row.id}` drops it, and "
+        f'`signoff retry {row.id} --note "..."` asks for changes.'
     )
     return Message(
         attempt.text,
         preface=f"# {literal(row.deployment)} passed and is held for your approval\n{why}{choices}",
-        footer=_paragraphs(*remarks(run, attempt.text), _last_line(row, attempt.verdict)),
+        footer=literal(_last_line(row, attempt.verdict)),
         buttons=_buttons(row, str(row.round), approve="Approve", reject="Reject"),
         subject=f"{row.deployment} is held for approval",
+        report=_edition(run, attempt, for_readers=False),
+        reply_hint="For changes, reply with a note.",
     )
 
 
@@ -96,6 +112,7 @@ def escalation(run: RunRecord) -> Message:
         as_file(row, attempt),
         buttons=_buttons(row, str(row.round), **labels, retry="Retry", reject="Reject"),
         subject=title,
+        reply_hint="Reply to this message to retry with a note.",
     )
 
 
@@ -160,19 +177,21 @@ def printed(run: RunRecord) -> str:
     if row.status in (Status.ESCALATED, Status.REJECTED):
         return in_full(escalation(run))
     if attempt and (row.result is Result.SATISFIED or row.decided_by):
-        return in_full(held(run, row.reason) if row.status is Status.HELD else report(run))
+        message = held(run, row.reason) if row.status is Status.HELD else report(run)
+        return in_full(replace(message, footer=literal(_last_line(row, attempt.verdict))))
     return _plain(literal(row.reason))
 
 
 def in_full(message: Message) -> str:
     """With the text of any draft that is attached."""
-    is_draft = bool(message.footer)
-    body = message.markdown if is_draft else _plain(message.markdown)
+    body = (
+        [message.markdown, *message.report.notes] if message.report else [_plain(message.markdown)]
+    )
     drafts = (
-        f"--- {f.name} ---\n\n{f.text}" for f in message.attachments if f.name.endswith(".md")
+        f"--- {f.name} ---\n\n{f.content!s}" for f in message.attachments if f.name.endswith(".md")
     )
     return "\n\n".join(
-        filter(None, [_plain(message.preface), body, _plain(message.footer), *drafts])
+        filter(None, [_plain(message.preface), *body, _plain(message.footer), *drafts])
     )
 
 
@@ -197,9 +216,9 @@ def _next_step(row: Run, attempt: Attempt | None) -> str:
     if attempt and attempt.verdict.contradiction:
         advice = "Mend the task or the rubric, and retry."
     lines = [
-        f"**Next:** {literal(advice)} Reply to this message to retry with a note, or:",
+        f"**Next:** {literal(advice)}",
         f'- `signoff retry {row.id} --note "..."` starts another round',
-        f"- `signoff approve {row.id}` sends it, and tells readers what it missed"
+        f"- `signoff approve {row.id}` sends it, and tells readers that it did not pass"
         if attempt
         else "",
         f"- `signoff reject {row.id}` drops it",
@@ -240,10 +259,6 @@ def _draft(run: RunRecord) -> Attempt:
     attempt = run.best()
     assert attempt, "only a run with a draft has a report"
     return attempt
-
-
-def _paragraphs(*lines: str) -> str:
-    return "\n\n".join(map(literal, lines))
 
 
 def _plain(markdown: str) -> str:

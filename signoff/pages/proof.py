@@ -6,9 +6,8 @@ from datetime import datetime
 
 from signoff.core.draft import Citation, Draft
 from signoff.core.quotes import locate
-from signoff.core.secrets import MASK
 from signoff.core.snapshot import Snapshot
-from signoff.core.variables import VARIABLE
+from signoff.editions.sources import is_local, is_web, name_of
 from signoff.sources.library import Library
 
 # Little comes before a quote, so that a phone shows it with no scrolling.
@@ -53,7 +52,10 @@ def panels(text: str, snapshots: Iterable[Snapshot], *, for_readers: bool) -> di
     library = Library(None, snapshots)
     found: dict[int, Panel] = {}
     for citation in Draft.parse(text).citations:
-        proof = _proof(citation, library.get(citation.address), for_readers)
+        proof = _proof(citation, source := library.get(citation.address), for_readers)
+        if for_readers and is_local(citation.address):
+            named = replace(citation, title=name_of(citation.address, source), address="")
+            proof = replace(proof, citation=named)
         found.setdefault(citation.n, Panel(citation.n)).proofs.append(proof)
     _limit_screenshots(found.values())
     return found
@@ -70,12 +72,6 @@ def _limit_screenshots(panels: Iterable[Panel]) -> None:
             if pictures in first and size > _SCREENSHOT_CHARACTERS:
                 panel.proofs[at] = replace(proof, screenshots=(), screenshots_in=first[pictures])
             first.setdefault(pictures, panel.n)
-
-
-def is_web(address: str) -> bool:
-    """One that had a secret struck from it leads nowhere."""
-    struck = MASK in address or VARIABLE.search(address)
-    return address.lower().startswith(("http://", "https://")) and not struck
 
 
 def _proof(citation: Citation, source: Snapshot | None, for_readers: bool) -> Proof:

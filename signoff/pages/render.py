@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from signoff.core.clock import now
 from signoff.core.secrets import redact
 from signoff.core.text import clean, plural
-from signoff.pages.proof import is_web
+from signoff.editions.sources import is_web
 
 _TONES = {
     "good": ("pass", "satisfied", "delivered", "backed"),

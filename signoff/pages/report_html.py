@@ -1,6 +1,6 @@
 """A draft as HTML in which nothing runs or loads, and each sentence and mark opens its proof."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup, escape
@@ -8,7 +8,11 @@ from markupsafe import Markup, escape
 from signoff.core.draft import Draft, tree
 from signoff.core.draft.words import plain_text
 from signoff.core.verdict import SentenceProof
-from signoff.pages.proof import Panel, is_web
+from signoff.editions.direction import is_right_to_left
+from signoff.editions.mail import as_data
+from signoff.editions.pictures import chart_of
+from signoff.editions.sources import is_web
+from signoff.pages.proof import Panel
 from signoff.pages.render import render
 from signoff.pages.sentences import Placer, Spans, by_figure
 
@@ -28,16 +32,31 @@ class Report:
 
 
 def report_html(
-    text: str, panels: Mapping[int, Panel], sentences: Sequence[SentenceProof] = ()
+    text: str,
+    panels: Mapping[int, Panel],
+    sentences: Sequence[SentenceProof] = (),
+    named: Callable[[str], str] = str,
 ) -> Report:
-    renderer = _Renderer(panels, sentences)
-    html = renderer.all(Draft.parse(text).tree)
+    """`named` puts names in place of the addresses that readers should not learn."""
+    blocks = Draft.parse(text).tree
+    renderer = _Renderer(panels, sentences, named, is_right_to_left(plain_text(blocks)))
+    html = renderer.all(blocks)
     unmarked = [panel for n, panel in panels.items() if n not in renderer.marked]
     return Report(html, panels, unmarked, renderer.unplaced())
 
 
 class _Renderer:
-    def __init__(self, panels: Mapping[int, Panel], sentences: Sequence[SentenceProof]) -> None:
+    def __init__(
+        self,
+        panels: Mapping[int, Panel],
+        sentences: Sequence[SentenceProof],
+        named: Callable[[str], str],
+        right_to_left: bool,
+    ) -> None:
+        self._named, self._right_to_left = named, right_to_left
+        # By line, the entries whose address is withheld.
+        citations = (proof.citation for panel in panels.values() for proof in panel.proofs)
+        self._private = {c.line: c for c in citations if c.title and not c.address}
         self.marked: set[int] = set()
         self._panels = panels
         self._sentences = sentences
@@ -55,25 +74,36 @@ class _Renderer:
     def _one(self, node: tree.Block | tree.Span) -> Markup:
         match node:
             case tree.Heading():
-                return _tag(f"h{node.level}", self._prose(node)) + "\n"
+                return _tag(f"h{node.level}", self._prose(node), self._way(node)) + "\n"
             case tree.Paragraph():
-                return _tag("p", self._prose(node)) + "\n"
+                return _tag("p", self._prose(node), self._way(node)) + "\n"
+            case tree.SourceEntry() if node.line in self._private:
+                entry = self._private[node.line]
+                words = " - ".join(filter(None, [entry.quote and f'"{entry.quote}"', entry.title]))
+                return _tag("p", self._cite(entry.n) + f" {words}", {"class": "entry"}) + "\n"
             case tree.SourceEntry():
                 return _tag("p", self.all(node.children), {"class": "entry"}) + "\n"
             case tree.Quote():
                 return _tag("blockquote", self.all(node.children)) + "\n"
             case tree.List():
                 name = "ul" if node.children[0].number is None else "ol"
-                return _tag(name, Markup().join(map(self._item, node.children))) + "\n"
+                return (
+                    _tag(name, Markup().join(map(self._item, node.children)), self._way(node))
+                    + "\n"
+                )
             case tree.CodeBlock():
                 language = _tag("small", node.language) + "\n" if node.language else Markup()
                 return _tag("pre", language + _tag("code", node.text)) + "\n"
             case tree.Table():
-                return self._table(node) + "\n"
+                return _chart(node) + self._table(node) + "\n"
             case tree.Rule():
                 return Markup("<hr>\n")
             case _:
                 return self._span(node)
+
+    def _way(self, node: tree.Node) -> dict[str, str | None]:
+        runs = is_right_to_left(plain_text([node]), self._right_to_left)
+        return {"dir": "rtl" if runs else "ltr" if self._right_to_left else None}
 
     def _prose(self, node: tree.Heading | tree.Paragraph) -> Markup:
         parts = self._placer.divide(node.children, node.line)
@@ -101,9 +131,9 @@ class _Renderer:
     def _span(self, span: tree.Span) -> Markup:
         match span:
             case tree.Text():
-                return escape(span.text)
+                return escape(self._named(span.text))
             case tree.Code():
-                return _tag("code", span.text)
+                return _tag("code", self._named(span.text))
             case tree.Break():
                 return Markup("<br>")
             case tree.Emphasis():
@@ -118,7 +148,7 @@ class _Renderer:
             case tree.Hyperlink(bare=True):
                 return self.all(span.children)
             case tree.Hyperlink() | tree.Image():
-                return self.all(span.children) + f" ({span.url})"
+                return self.all(span.children) + f" ({self._named(span.url)})"
 
     def _cite(self, n: int) -> Markup:
         self.marked.add(n)
@@ -138,7 +168,11 @@ class _Renderer:
         head = _tag("thead", self._row("th", table.header, [None] * len(labels)))
         body = _tag("tbody", Markup().join(self._row("td", row, labels) for row in table.rows))
         stack = "stack" if len(labels) > _COLUMNS_ON_A_PHONE else None
-        return _tag("div", _tag("table", head + body, {"class": stack}), {"class": "scroll"})
+        return _tag(
+            "div",
+            _tag("table", head + body, {"class": stack} | self._way(table)),
+            {"class": "scroll"},
+        )
 
     def _row(self, name: str, row: tree.Row, labels: Iterable[str | None]) -> Markup:
         """A cell is too narrow for its evidence, which opens in a row below."""
@@ -147,13 +181,20 @@ class _Renderer:
             _tag(
                 name,
                 Markup().join(self._sentence(spans, n) for spans, n in parts),
-                {"style": f"text-align:{cell.align}" if cell.align else None, "data-label": label},
+                {"style": f"text-align:{cell.align}" if cell.align else None, "data-label": label}
+                | self._way(cell),
             )
             for cell, parts, label in zip(row.children, divided, labels, strict=True)
         )
         evidence = Markup().join(self._evidence(n, named=True) for its in divided for _, n in its)
         below = _tag("tr", _tag("td", evidence, {"colspan": len(divided)}), {"class": "below"})
         return _tag("tr", Markup("\n").join(cells)) + (below if evidence else "") + "\n"
+
+
+def _chart(table: tree.Table) -> Markup:
+    if not (chart := chart_of(table)):
+        return Markup()
+    return Markup('<img class="drawn" src="{}" alt="{}">').format(as_data(chart), chart.description)
 
 
 def _tag(name: str, content: str, attributes: Mapping[str, object] | None = None) -> Markup:

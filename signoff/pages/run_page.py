@@ -5,6 +5,7 @@ from typing import Any
 from signoff.core.draft import Draft
 from signoff.core.loop import best
 from signoff.core.outcome import Result
+from signoff.editions.edition import namer
 from signoff.ledger import rounds
 from signoff.ledger.record import RunRecord
 from signoff.ledger.review import next_step, retry_summary, step_costs
@@ -15,6 +16,7 @@ from signoff.pages.report_html import report_html
 from signoff.pages.sentences import readers_view
 from signoff.pages.source_changes import changed_sources
 from signoff.pages.transcript import transcript
+from signoff.sources.library import Library
 
 
 def readers_page(run: RunRecord) -> str:
@@ -53,11 +55,13 @@ def _report(run: RunRecord, *, for_readers: bool) -> dict[str, Any]:
     sentences = attempt.verdict.sentences if attempt else ()
     draft, snapshots, gathered = Draft.parse(text), run.snapshots(), run.gathered()
     changes = gathered.changes if gathered else ()
-    shown = [readers_view(sentence, draft) if for_readers else sentence for sentence in sentences]
+    cited = (citation.address for citation in draft.citations)
+    named = namer(cited, Library(None, snapshots)) if for_readers else str
+    shown = [readers_view(s, draft, named) if for_readers else s for s in sentences]
     return {
         "run": row,
         "best": attempt,
-        "report": report_html(text, panels(text, snapshots, for_readers=for_readers), shown),
+        "report": report_html(text, panels(text, snapshots, for_readers=for_readers), shown, named),
         "changed": changed_sources(changes, snapshots, for_readers=for_readers),
         "passed": row.result is Result.SATISFIED,
     }

@@ -1,7 +1,7 @@
 """Finding each graded sentence among a draft's spans, and what a page may show of its evidence."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from signoff.core.draft import Draft, tree
@@ -56,7 +56,9 @@ def by_figure(spans: Spans, sentence: SentenceProof) -> Iterator[tuple[Spans, Fa
     yield spans, None
 
 
-def readers_view(sentence: SentenceProof, draft: Draft) -> SentenceProof:
+def readers_view(
+    sentence: SentenceProof, draft: Draft, named: Callable[[str], str] = str
+) -> SentenceProof:
     """Of a private source, readers see only words that the report itself gives them."""
 
     def shown(quote: Quote) -> Quote:
@@ -65,7 +67,7 @@ def readers_view(sentence: SentenceProof, draft: Draft) -> SentenceProof:
         labels = tuple(label for label in quote.labels if locate(label, draft.text))
         cited = (c.quote for c in draft.citations if c.quote and locate(c.quote, quote.text))
         text = quote.text if locate(quote.text, draft.text) else next(cited, "")
-        return Quote(text=text, address=quote.address, private=True, labels=labels)
+        return Quote(text=text, address=named(quote.address), private=True, labels=labels)
 
     def kept(fact: FactProof) -> FactProof:
         found = tuple(map(shown, fact.found))

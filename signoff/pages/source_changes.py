@@ -7,6 +7,7 @@ from itertools import groupby
 
 from signoff.core.change import Change, price_series
 from signoff.core.snapshot import Snapshot
+from signoff.editions.sources import is_local, name_of
 from signoff.ledger.changes import StoredChange, recorded
 from signoff.ledger.database import Database
 from signoff.sources.addresses import as_of
@@ -63,6 +64,8 @@ def changed_sources(
             before, after, size = (), (), 0
         room -= size
         title = whole[1].title if whole[1] else ""
+        if for_readers and is_local(address):
+            address = name_of(address, now)
         sources.append(
             ChangedSource(
                 address, title, own[0].since, own[0].on, shown, len(own) - len(shown), before, after

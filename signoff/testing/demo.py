@@ -18,6 +18,7 @@ _PRICING = """\
 <tr><th>Plan</th><th>Price</th><th>Includes</th></tr>
 <tr><td>Starter</td><td>$19 per seat per month</td><td>Budgets and reports</td></tr>
 <tr><td>Team</td><td>$59 per seat per month</td><td>Forecasts and approvals</td></tr>
+<tr><td>Business</td><td>$99 per seat per month</td><td>Audit trail and single sign-on</td></tr>
 </table>
 <p>Every plan starts with a free trial. Cancel at any time.</p>"""
 
@@ -54,6 +55,13 @@ _DRAFT = """\
 
 ## Pricing
 Starter costs $19 and Team $59 per seat per month, a difference of $40 [1].
+
+<!-- chart: bar -->
+| Plan | Price per seat |
+|---|---|
+| Starter | $19 [1] |
+| Team | $59 [1] |
+| Business | $99 [1] |
 
 ## Customers
 They sell to finance teams that are moving off spreadsheets [2].

@@ -34,6 +34,7 @@ class Sent:
     message_id: int
     chat: str
     text: str = ""
+    # Of its text, or of its caption.
     entities: list[Json] = field(default_factory=list)
     document: bytes | None = None
     filename: str | None = None
@@ -89,7 +90,7 @@ class TelegramApi(StandIn):
         return [message for message in self.sent if message.chat == chat]
 
     def text_to(self, chat: str) -> str:
-        return "\n".join(message.text for message in self.sent_to(chat))
+        return "\n".join(m.caption if m.photo else m.text for m in self.sent_to(chat))
 
     def say(
         self, user: str, text: str, chat: str | None = None, reply_to: Sent | None = None
@@ -203,7 +204,7 @@ def _sent(message_id: int, form: Json) -> Sent:
         message_id,
         form["chat_id"],
         form.get("text", ""),
-        json.loads(form.get("entities", "[]"))[:MAX_ENTITIES],
+        json.loads(form.get("entities") or form.get("caption_entities", "[]"))[:MAX_ENTITIES],
         document=form.get("document"),
         filename=form.get("filename"),
         photo=form.get("photo"),

@@ -2,6 +2,7 @@
 
 import json
 import re
+import struct
 from email.parser import BytesParser
 from email.policy import HTTP
 from typing import Any, Self
@@ -55,10 +56,13 @@ def check_message(method: str, form: dict[str, Any]) -> None:
     if method == "sendMessage":
         _check_text(form.get("text", ""), json.loads(form.get("entities", "[]")))
         return
+    _check_entities(form.get("caption", ""), json.loads(form.get("caption_entities", "[]")))
     file = form.get("document") or form.get("photo") or b""
     _require(file, "file must be non-empty")
     if len(file) > (50_000_000 if method == "sendDocument" else 10_000_000):
         raise Refused(refusal(413, "Request Entity Too Large"))
+    if method == "sendPhoto":
+        _check_photo(file)
 
 
 def check_answer(form: dict[str, Any], answered: bool) -> None:
@@ -69,6 +73,17 @@ def check_answer(form: dict[str, Any], answered: bool) -> None:
 def _check_text(text: str, entities: list[dict[str, Any]]) -> None:
     _require(text.strip(), "message text is empty")
     _require(_units(text) <= 4096, "message is too long")
+    _check_entities(text, entities)
+
+
+def _check_photo(photo: bytes) -> None:
+    """Signoff sends only PNG, whose header gives its size."""
+    _require(photo.startswith(b"\x89PNG") and len(photo) > 24, "IMAGE_PROCESS_FAILED")
+    short, long = sorted(struct.unpack(">II", photo[16:24]))
+    _require(short + long <= 10_000 and long <= 20 * short, "PHOTO_INVALID_DIMENSIONS")
+
+
+def _check_entities(text: str, entities: list[dict[str, Any]]) -> None:
     links = [entity.get("url", "") for entity in entities if entity["type"] == "text_link"]
     _require(len(text) + sum(map(len, links)) <= 9500, "ENTITIES_TOO_LONG")
     for url in links:

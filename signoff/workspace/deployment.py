@@ -20,6 +20,7 @@ from signoff.core.clock import now
 from signoff.core.period import PeriodLength
 from signoff.core.spec import Spec, mistake
 from signoff.delivery.kinds import AnyChannel
+from signoff.delivery.message import FileKind
 from signoff.evals.spec import AlertBelow, Value
 from signoff.sources.download import Unreadable
 from signoff.sources.kinds import AnySource
@@ -128,12 +129,20 @@ class Deployment(Spec):
     guardrails: Guardrails = Field(
         default_factory=Guardrails, description="What the writer's tools and fetches may do."
     )
-    attach_proof: bool = Field(
-        False, description="Attach the readers' page, with each citation's proof, to a delivery."
+    attach: tuple[FileKind, ...] = Field(
+        (),
+        description="Files that go with a delivery: the report as `pdf`, its tables as `csv`, "
+        "and the `proof` page.",
     )
+    attach_proof: bool = Field(False, description="The same as `proof` under `attach`.")
     heartbeat_url: str | None = Field(
         None, pattern=r"^https?://\S+$", description="Pinged after each run."
     )
+
+    @property
+    def files(self) -> list[FileKind]:
+        proof: list[FileKind] = ["proof"] if self.attach_proof else []
+        return list(dict.fromkeys([*self.attach, *proof]))
 
     @property
     def team(self) -> dict[str, Specialist]:

@@ -12,6 +12,7 @@ from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.core.period import Period
 from signoff.core.text import read_text
+from signoff.editions.pdf import NO_PDF_EXTRA, has_pdf_extra
 from signoff.sources.reports import ReportSource
 from signoff.workspace import yaml_file
 from signoff.workspace.chains import check_chain
@@ -100,6 +101,8 @@ class Plan:
                 prices.ceiling(spec, 0)
             except UserError as error:
                 raise self.error_at([*at, "model"], str(error)) from None
+        if "pdf" in deployment.files and not has_pdf_extra():
+            raise self.error_at(["attach"], *NO_PDF_EXTRA)
         self.workspace.settings.require("ANTHROPIC_API_KEY")
         for channel in deployment.deliver + deployment.escalate if sending else ():
             channel.check(self.workspace.settings)

@@ -96,7 +96,7 @@ def test_send_anyway_tapped_twice_while_the_bot_was_down_sends_once(sandbox, tel
         )
 
     [report] = telegram.sent_to(READERS)
-    assert report.text.startswith("Overruled") and "4242" not in report.text.partition("Not met")[0]
+    assert report.text.startswith("Overruled") and "4242" not in report.text.partition("\n")[0]
     assert "overruled" in telegram.answers[first]
     assert "nothing to decide" in telegram.answers[second]
     assert alert.buttons == {}

@@ -24,7 +24,7 @@ def test_approve_sends_once_and_tells_readers_of_the_overruling(sandbox, telegra
 
     [report] = telegram.sent_to(READERS)
     assert report.text.startswith("Overruled: this report did not pass")
-    assert "Not met: citations." in report.text
+    assert "It missed 1 of" in report.text
     assert "Overruled" in (sandbox.root / "out/brief/latest.md").read_text()
     assert again.exit_code == 2 and "is delivered" in again.stderr
 

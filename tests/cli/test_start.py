@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 from signoff.ledger.tables import ModelCall, Run
 from signoff.testing.replies import edits
@@ -38,7 +39,8 @@ def test_the_demo_catches_both_faults_and_delivers(prefect_api, tmp_path, monkey
     assert "scripted" in result.stdout
     assert "Citations 2/4 verified" in result.stderr
     assert "Citations 4/4 verified" in result.stderr
-    assert "outgrown spreadsheets" in result.stdout
+    edition = Path(result.stdout.splitlines()[-1]).read_text()
+    assert "outgrown%20spreadsheets" in edition and 'alt="Bar chart of Price per seat' in edition
     assert not (tmp_path / "mine.db").exists()
 
 

@@ -42,7 +42,7 @@ def test_only_columns_of_one_measure_share_the_axis_and_a_total_is_no_bar():
 
     drawn = chart(*rows, head=head)
 
-    assert (drawn.title, drawn.labels) == ("Sales and Before by Region", ("N", "S"))
+    assert (drawn.title, drawn.labels) == ("Sales, Before", ("N", "S"))
     assert "Sales: lowest $3 (S), highest $5 (N)." in drawn.description
 
 

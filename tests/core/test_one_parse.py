@@ -1,15 +1,24 @@
 """Each word that is delivered was graded, and each word that was graded is in each edition."""
 
 import re
+from html import unescape
+from io import BytesIO
 
 import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from pypdf import PdfReader
 
 from signoff.core.draft import Draft, tree
 from signoff.delivery.message import Message
 from signoff.delivery.telegram import TelegramChat
+from signoff.editions.dialects import Markdown, Slack
+from signoff.editions.edition import Edition
+from signoff.editions.mail import mail_html
+from signoff.editions.pdf import as_pdf
+from signoff.editions.text import render
 from signoff.pages.proof import panels
 from signoff.pages.report_html import report_html
 
@@ -42,7 +51,31 @@ def page(markdown):
     return " ".join([soup.get_text(), *links, *proofs, *numbers])
 
 
-EDITIONS = [telegram, plain, page]
+def mail(markdown):
+    shown = mail_html(Message(markdown).edition()).replace("<br>", " ")
+    soup = BeautifulSoup(shown, "html.parser").body
+    hidden = [tag.get("href") or tag["value"] for tag in soup.select("a[href], li[value]")]
+    return " ".join([soup.get_text(), *hidden])
+
+
+def slack(markdown):
+    return unescape(Slack()(Message(markdown).render())).replace("\u00ad", "")
+
+
+def commonmark(markdown):
+    shown = MarkdownIt().render(Markdown()(Message(markdown).render()))
+    soup = BeautifulSoup(shown, "html.parser")
+    hidden = [tag.get("href") or tag["start"] for tag in soup.select("a[href], ol[start]")]
+    return " ".join([soup.get_text(), *hidden])
+
+
+def pdf(markdown):
+    file = PdfReader(BytesIO(as_pdf(Message(markdown).edition())))
+    links = [a.get_object()["/A"]["/URI"] for p in file.pages for a in p.get("/Annots", ())]
+    return " ".join([*(page.extract_text() for page in file.pages), *links]).replace("\u200b", "")
+
+
+EDITIONS = [telegram, plain, page, mail, slack, commonmark, pdf]
 
 
 @pytest.mark.parametrize(
@@ -175,6 +208,13 @@ SYNTAX = [
 def test_the_grader_and_every_edition_have_the_same_words(gaps):
     markdown = "".join(f"{''.join(gap)}w{n}w" for n, gap in enumerate(gaps))
 
-    delivered = [set(re.findall(r"w\d+w", read(markdown))) for read in EDITIONS]
+    # Setting a PDF takes longer than all the rest, so only some drafts get one.
+    editions = [read for read in EDITIONS if read is not pdf or len(markdown) % 4 == 0]
 
-    assert delivered == [set(re.findall(r"w\d+w", graded(markdown)))] * len(EDITIONS)
+    delivered = [set(re.findall(r"w\d+w", read(markdown))) for read in editions]
+
+    assert delivered == [set(re.findall(r"w\d+w", graded(markdown)))] * len(editions)
+    # Readers get the entries as one line for each source, and every other word as it was graded.
+    for_readers = set(re.findall(r"w\d+w", render(Edition.of(markdown)).plain))
+    claimed = " ".join(claim.text for claim in Draft.parse(markdown).visible)
+    assert set(re.findall(r"w\d+w", claimed)) <= for_readers <= delivered[0]

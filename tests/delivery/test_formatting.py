@@ -105,7 +105,7 @@ def test_a_narrow_table_is_aligned():
 def test_a_wide_table_becomes_rows_that_keep_their_links():
     table = "| Name | Site |\n|-|-|\n| 日本 | [home](https://a.example/) |\n| Acme | none |"
 
-    assert shown(table) == "Name: 日本\nSite: home\n\nName: Acme\nSite: none"
+    assert shown(table) == "• Name: 日本 · Site: home\n• Name: Acme · Site: none"
     assert ("text_link", "home", "https://a.example/") in styled(table)
 
 

@@ -4,6 +4,8 @@ from signoff.core.outcome import Result
 from signoff.core.snapshot import Gathered
 from signoff.core.verdict import Finding, Verdict
 from signoff.delivery import sender, wording
+from signoff.delivery.apprise_url import AppriseUrl
+from signoff.delivery.telegram import TelegramChat
 from signoff.ledger.outbox import waiting
 from signoff.ledger.rounds import save_gathering
 from signoff.ledger.store import Ledger
@@ -43,7 +45,7 @@ def saved(sandbox):
     return {str(f.relative_to(folder)): f.read_text() for f in folder.rglob("*") if f.is_file()}
 
 
-def test_a_report_names_what_was_unread_or_changed_and_ends_with_its_score(ended):
+def test_a_report_names_what_was_unread_or_changed_and_keeps_its_score_for_the_owner(ended):
     fresh = Finding(id="fresh", status="fail", reason="Old.", weight=2, score=1)
     run = ended(Result.SATISFIED, PASSED, fresh)
     failed = {"https://me:pw@a.example/x_y_": "HTTP 404"}
@@ -52,13 +54,15 @@ def test_a_report_names_what_was_unread_or_changed_and_ends_with_its_score(ended
     )
     run.put(SpecialistNotes(run_id=run.id, name="*pricing*", failure="No notes."))
 
-    assert wording.report(run).render().text.split("\n\n") == [
+    assert list(filter(None, wording.report(run).render().text.splitlines())) == [
         "Draft",
         "Could not read https://me:[redacted]@a.example/x_y_: HTTP 404.",
         "Also changed: https://b.example/",
         "The specialist *pricing* failed.",
-        f"Criteria 1/2. Score 2/10, 0 to pass. 1 draft, $0.12. Missed: fresh. Run {run.id}.",
+        "Checked by Signoff against a rubric.",
     ]
+    owners = f"Criteria 1/2. Score 2/10, 0 to pass. 1 draft, $0.12. Missed: fresh. Run {run.id}."
+    assert wording.held(run, "").render().text.endswith(owners)
 
 
 def test_only_the_owner_gets_an_internal_errors_text(ended):
@@ -69,7 +73,7 @@ def test_only_the_owner_gets_an_internal_errors_text(ended):
 
     readers, owner = (m.render().text for m in (wording.report(run), wording.escalation(run)))
 
-    assert "Could not read tool:sales.\n\nThe specialist pricing failed.\n" in readers
+    assert "Could not read Sales (query).\nThe specialist pricing failed.\n" in readers
     assert [(w in readers, w in owner) for w in ("salaries", "crm_host")] == [(False, True)] * 2
 
 
@@ -94,7 +98,7 @@ def test_an_escalation_says_why_what_failed_and_what_next(ended, result, words):
     assert "• price failed: No <b>price</b>.\n    • Line 3: add one." in text
     assert "citations" not in text
     assert f"signoff retry {run.id}" in text
-    assert [file.text for file in message.attachments] == ["# Draft"]
+    assert [file.content for file in message.attachments] == ["# Draft"]
 
 
 def test_an_escalation_tells_an_outage_from_a_contradiction(ended):
@@ -104,6 +108,22 @@ def test_an_escalation_tells_an_outage_from_a_contradiction(ended):
     assert "could not be graded on tone" in wording.why_it_ended(outage)
     assert "tone not graded: The judge is down." in wording.escalation(outage).render().text
     assert "conflict: It bans the prices" in wording.why_it_ended(conflict)
+
+
+def test_readers_are_told_of_an_overruling_but_not_the_criterias_ids(ended):
+    run = ended(Result.STALLED, PASSED, FAILED, decided_by="Owner")
+
+    text = wording.report(run).render().text
+
+    assert text.startswith("Overruled:") and "missed 1 of 2 checks" in text and "price" not in text
+
+
+def test_only_a_channel_whose_replies_are_read_asks_for_one(ended):
+    run = ended(Result.STALLED, FAILED)
+    channels = TelegramChat(telegram="1"), AppriseUrl(apprise="mailto://127.0.0.1?from=a@b.example")
+
+    for message in (wording.escalation(run), wording.held(run, "")):
+        assert ["reply" in str(c.split(message)).lower() for c in channels] == [True, False]
 
 
 def test_with_no_draft_there_is_nothing_to_send_anyway(ended):
@@ -208,3 +228,31 @@ def test_a_page_that_cannot_be_built_does_not_hold_up_the_report(sandbox, telegr
 
     assert sandbox.run().row.status == "delivered"
     assert [message.filename for message in telegram.sent_to(READERS)] == [None]
+
+
+def test_files_go_with_a_report_and_the_command_writes_them_too(sandbox, claude, telegram):
+    sandbox.write("finance/plans.md", "The Team plan is our best seller.")
+    sources = [{"url": sandbox.pricing}, {"file": "finance/plans.md"}]
+    sandbox.deployment(attach=["pdf", "csv", "proof"], attach_proof=True, sources=sources)
+    table = "\n\n| Plan | Note |\n|-|-|\n| Team | Best seller [2] |\n\n## Sources"
+    entry = '\n[2] "is our best seller" - finance/plans.md - file:finance/plans.md'
+    claude.writer.replies = [sandbox.draft().replace("\n\n## Sources", table) + entry]
+
+    run = sandbox.run()
+    written = signoff_json("report", run.id, "--readers")
+
+    report, pdf, csv, proof = telegram.sent_to(READERS)
+    assert pdf.document.startswith(b"%PDF") and b'"Team","Best seller"' in csv.document
+    assert "Plans (file)" in report.text and b"Plans (file)" in proof.document
+    assert "finance/" not in report.text and b"finance/" not in proof.document
+    assert [name[-3:] for name in written["files"]] == ["csv", "pdf"]
+
+
+def test_a_missing_pdf_extra_stops_a_run_before_any_money_is_spent(sandbox, claude, monkeypatch):
+    monkeypatch.setattr("signoff.editions.pdf.find_spec", lambda name: None)
+    sandbox.deployment(attach=["pdf"])
+
+    result = signoff("run", "brief")
+
+    assert result.exit_code == 2 and "signoff[pdf]" in result.stderr
+    assert claude.writer.requests == []

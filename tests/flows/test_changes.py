@@ -79,7 +79,7 @@ def test_a_private_sources_values_reach_only_the_owner(sandbox, telegram):
         run = sandbox.run()
 
     readers = telegram.text_to(READERS) + readers_page(run)
-    assert "1 other thing in file:pay.md" in readers
+    assert "1 other thing in Pay (file)" in readers and "pay.md" not in readers
     assert not any(word in readers for word in ("91,000", "97,500", "earns"))
     assert "$97,500" in full_page(run)
 

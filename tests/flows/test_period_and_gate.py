@@ -113,7 +113,7 @@ def test_a_databases_error_reaches_no_reader_and_no_model(sandbox, shop, claude,
 
     assert sandbox.run("brief", "--as-of", "2026-12-16").row.status == "delivered"
 
-    assert "Could not read tool:extra" in telegram.text_to(READERS)
+    assert "Could not read Extra (query)" in telegram.text_to(READERS)
     assert "payroll" not in telegram.text_to(READERS) + prompt_of(claude.writer.requests[0])
     assert "no such table: payroll_2026" in signoff("sources", "brief", "--json").stdout
 

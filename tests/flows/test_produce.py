@@ -24,7 +24,7 @@ def test_an_edit_mends_a_made_up_quote(sandbox, claude, telegram):
 
     assert (run.row.status, run.row.iterations) == ("delivered", 2)
     assert run.best().text == sandbox.draft()
-    assert MADE_UP not in telegram.text_to(READERS)
+    assert "Citations 1/1 verified" in telegram.text_to(READERS)
 
 
 def test_an_unchanged_draft_stalls(sandbox, claude, telegram):

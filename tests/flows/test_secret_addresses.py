@@ -42,7 +42,7 @@ def test_the_source_is_read_cited_and_remembered_by_the_name(sandbox, claude, ty
     assert result.stdout, result.stderr
     run = sandbox.ledger.find(json.loads(result.stdout)["run_id"])
     told, page = sandbox.telegram.text_to(READERS), readers_page(run)
-    assert cited in told and f"Could not read {missing}: HTTP 404." in told
+    assert cited in page and f"Could not read {missing}: HTTP 404." in told
     assert 'href="http' not in page
     stored = [f.read_bytes().decode("latin-1") for f in sandbox.root.rglob("*") if f.is_file()]
     seen = [told, page, full_page(run), result.output, str(claude.writer.requests), *stored]

@@ -132,11 +132,11 @@ def test_the_baseline_holds_and_a_moved_chat_is_followed(sandbox, claude, telegr
 
 def test_runs_that_awaited_a_decision_are_sent_once_at_no_cost(claude, telegram, run_of):
     words = {
-        "held": QUOTE,
+        "held": "Citations 1/1 verified",
         "retried": "Acme in short",
         "team": "globex failed",
         # Its second draft was the worse one.
-        "escalated": MADE_UP,
+        "escalated": "Citations 0/1 verified",
     }
     for name, expected in words.items():
         run, before = run_of(name), len(telegram.sent_to(READERS))
@@ -159,7 +159,7 @@ def test_a_failed_draft_is_revised_and_sent_once(claude, telegram, run_of, name,
     signoff(word, run.id)
 
     [report], [request] = telegram.sent_to(READERS), claude.writer.requests
-    assert QUOTE in report.text and "It is loved" not in report.text
+    assert "Citations 1/1 verified" in report.text and "It is loved" not in report.text
     assert "The quote is not on" in prompt_of(request)
     assert run.row.cost_usd > paid
 

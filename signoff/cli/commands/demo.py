@@ -8,6 +8,8 @@ from signoff.cli.commands.init import NEXT_STEPS
 from signoff.cli.commands.report import save_pages
 from signoff.cli.output import json_option, print_json, say, show_progress
 from signoff.cli.summary import summarise
+from signoff.delivery import wording
+from signoff.editions.mail import mail_html
 from signoff.pages.run_page import full_page
 from signoff.serving.environment import use_prefect
 from signoff.testing import demo as script
@@ -39,9 +41,14 @@ def demo(as_json: bool) -> None:
 
         show_progress()
         run = workspace.ledger.find(str(produce(script.NAME, return_state=True).result()))
-    [page] = save_pages(root, {f"{run.id}.html": full_page(run)})
+    pages = {f"{run.id}.html": full_page(run)}
+    pages["edition.html"] = mail_html(wording.report(run).edition())
+    page, edition = save_pages(root, pages)
     if as_json:
-        print_json(summarise(run.row) | {"scripted": True, "workspace": root, "page": page})
+        print_json(
+            summarise(run.row)
+            | {"scripted": True, "workspace": root, "page": page, "edition": edition}
+        )
     else:
         say("\nTelegram got:\n", "bold")
         say(telegram.text_to(script.READERS))
@@ -49,4 +56,6 @@ def demo(as_json: bool) -> None:
         say(NEXT_STEPS)
         say("\nOpen this run's page, and tap a citation to see its proof:", "bold")
         say(page)
+        say("\nOpen the report as readers would get it by mail, with its chart:", "bold")
+        say(edition)
     click.get_current_context().exit(0 if run.row.status.ok else 1)

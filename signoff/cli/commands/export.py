@@ -13,10 +13,10 @@ from signoff.core.errors import UserError
 from signoff.core.loop import Attempt
 from signoff.core.loop import best as best_attempt
 from signoff.core.secrets import redact
+from signoff.core.spreadsheet import write_csv
 from signoff.core.text import plural
 from signoff.evals.counting import SUCCEEDED
 from signoff.evals.spec import Terms
-from signoff.evals.spreadsheet import write_csv
 from signoff.ledger.evals import IS_HELD_BACK
 from signoff.ledger.gradings import Gradings, gradings_of
 from signoff.ledger.store import Ledger

@@ -7,7 +7,7 @@ from sqlmodel import col
 
 from signoff.cli.output import json_option, print_json, print_table, say
 from signoff.core.errors import UserError
-from signoff.evals.spreadsheet import write_csv
+from signoff.core.spreadsheet import write_csv
 from signoff.ledger.changes import StoredChange, recorded
 from signoff.ledger.renaming import known_names
 from signoff.workspace.folder import Workspace

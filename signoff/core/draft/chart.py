@@ -59,9 +59,8 @@ class Chart:
 
     @property
     def title(self) -> str:
-        *others, last = (series.name for series in self.series)
-        measures = " and ".join(filter(None, [", ".join(others), last]))
-        return " by ".join(filter(None, [measures, self.axis]))
+        """In the table's own words, whatever their language."""
+        return ", ".join(series.name for series in self.series)
 
     @property
     def description(self) -> str:
@@ -72,7 +71,8 @@ class Chart:
             known = sorted(row for row in rows if row[0] is not None)
             low, high = (f"{cell} ({label})" for _, cell, label in (known[0], known[-1]))
             ranges.append(f"{series.name}: lowest {low}, highest {high}.")
-        return " ".join([f"{self.kind.capitalize()} chart of {self.title}.", *ranges])
+        by = f" by {self.axis}" if self.axis else ""
+        return " ".join([f"{self.kind.capitalize()} chart of {self.title}{by}.", *ranges])
 
 
 def read_chart(table: tree.Table) -> Chart:

@@ -14,10 +14,10 @@ _CUT = "\n[Cut to fit a spreadsheet. JSONL has the whole text.]"
 def write_csv(out: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(columns)
-    writer.writerows([_cell(row[column]) for column in columns] for row in rows)
+    writer.writerows([safe_cell(row[column]) for column in columns] for row in rows)
 
 
-def _cell(value: object) -> object:
+def safe_cell(value: object) -> object:
     if isinstance(value, dict | list | tuple):
         value = json.dumps(value, ensure_ascii=False)
     if not isinstance(value, str):

@@ -23,12 +23,14 @@ class Span:
     end: int
     url: str | None = None
     language: str | None = None
+    # Its link is in the list of sources, so plain text need not spell it out.
+    listed: bool = False
 
 
 @dataclass(frozen=True)
 class Styled:
     text: str
-    # In order of `start`.
+    # In order of `start`, the outer first. They nest, and never cross.
     marks: tuple[Span, ...] = ()
 
     @property
@@ -39,8 +41,12 @@ class Styled:
             if mark.language:
                 pieces += [self.text[at : mark.start], f"{mark.language}\n"]
                 at = mark.start
-            if mark.url and mark.url != self.text[mark.start : mark.end]:
-                pieces += [self.text[at : mark.end], f" ({mark.url})"]
+            if mark.url and not mark.listed:
+                label = self.text[mark.start : mark.end]
+                # An address in short gives way to the whole of it.
+                shortened = re.match(rf"https?://(www\.)?{re.escape(label)}", mark.url, re.I)
+                spelled = mark.url if shortened or label == mark.url else f"{label} ({mark.url})"
+                pieces += [self.text[at : mark.start], spelled]
                 at = mark.end
         return "".join([*pieces, self.text[at:]])
 
