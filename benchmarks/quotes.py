@@ -14,7 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 from signoff.core.draft import Draft
-from signoff.grading.checks.citations import proofs
+from signoff.grading.checks.citations import Citations, proofs
 from signoff.grading.evidence import Evidence
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.library import Library
@@ -40,7 +40,7 @@ def serve_pages(site: Site, folder: Path, cases: list[dict[str, str]]) -> dict[s
 def accepted(quote: str, url: str, evidence: Evidence) -> bool:
     """Through the draft parser too, as a real citation goes."""
     draft = Draft.parse(f'A claim [1].\n\n## Sources\n[1] "{quote}" - Title - {url}\n')
-    return proofs(draft, evidence)[0].quote == "match"
+    return proofs(draft, evidence, [Citations(id="citations")])[0].quote == "match"
 
 
 def main(folder: Path) -> int:

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 from alembic import command
+from selectolax.lexbor import LexborHTMLParser
 from sqlmodel import select
 
 from signoff.control import recovery, schedules
@@ -21,9 +22,12 @@ from signoff.core.text import digest
 from signoff.ledger import deployments, questions
 from signoff.ledger.agent_sessions import AgentSession, PlatformResource
 from signoff.ledger.feedback import Feedback
+from signoff.ledger.memory import Memory
 from signoff.ledger.migrations import config
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
+from signoff.pages.run_page import full_page
+from signoff.sources.upgrade import is_flat
 from signoff.testing.replies import edits, prompt_of
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
@@ -128,6 +132,23 @@ def test_the_baseline_holds_and_a_moved_chat_is_followed(sandbox, claude, telegr
 
     assert sandbox.run().row.status == "delivered"
     assert {message.chat for message in telegram.sent} == {"-10055"}
+
+
+def test_a_flat_baseline_that_holds_is_restated_so_that_a_later_strike_shows(sandbox, run_of):
+    def baseline():
+        return Memory(sandbox.ledger, "brief").baselines([sandbox.pricing])[sandbox.pricing]
+
+    flat = baseline()
+    assert sandbox.run().row.status == "skipped"
+
+    assert (is_flat(flat.snapshot), is_flat(baseline().snapshot)) == (True, False)
+    assert baseline().as_of == flat.as_of
+
+
+def test_a_flat_snapshot_still_shows_its_quote_on_the_proof_page(run_of):
+    page = LexborHTMLParser(full_page(run_of("brief")))
+
+    assert QUOTE in [mark.text() for mark in page.css("mark")]
 
 
 def test_runs_that_awaited_a_decision_are_sent_once_at_no_cost(claude, telegram, run_of):

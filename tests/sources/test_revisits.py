@@ -82,6 +82,18 @@ def test_a_page_that_drops_its_prices_has_changed(site):
     assert revisit(site, html).state == "changed"
 
 
+def test_a_page_listed_twice_is_one_source_that_says_once_what_it_left_unread(site):
+    url = site.page("/", "<p id=a>Pro $49</p><div id=b>Rates <iframe src=/rates></iframe></div>")
+    sources = [{"url": url, "select": part} for part in ("#a", "#b", "div")]
+    [first] = read(*sources)
+
+    [again] = read(*sources, baseline=first)
+
+    assert again.text == "Pro $49\nRates"
+    assert [part.kind for part in again.unread] == ["frame", "browser"]
+    assert Reading(again, Baseline(first, date(2026, 3, 1))).state == "partly read"
+
+
 def test_a_meta_refresh_is_followed(site):
     site.file("/new", PLANS, "text/html")
     moved = "<meta http-equiv=Refresh content=\"5; URL='{}'\"><p>We have moved."

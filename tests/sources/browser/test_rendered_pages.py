@@ -35,6 +35,18 @@ def test_a_shell_is_rendered_once_it_has_filled_and_is_fetched_only_once(site):
     assert Image.open(io.BytesIO(b64decode(page.screenshots[0]))).size == (960, 675)
 
 
+def test_a_page_listed_twice_is_rendered_only_for_the_part_that_needs_it(site):
+    frame = site.page("/rates", "<p>Rates are 5%</p>")
+    url = site.page("/", f"<p id=a>Pro $49</p><div id=b>Now <iframe src={frame}></iframe></div>")
+    sources = ({"url": url, "select": "#a"}, {"url": url, "select": "#b"})
+    [first] = read(*sources)
+
+    [again] = read(*sources, baseline=first)
+
+    assert (again.text, again.unread) == (first.text, ())
+    assert again.text == "Pro $49\nNow\nRates are 5%" and len(again.screenshots) == 1
+
+
 def test_a_cited_shell_is_rendered(site):
     with closing(Fetcher({site.host})) as fetcher:
         assert QUOTE in Library(fetcher, any_url=True).open(site.page("/", shell())).text
