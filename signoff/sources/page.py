@@ -13,7 +13,7 @@ from signoff.core.snapshot import Snapshot
 from signoff.sources.capped import step
 from signoff.sources.download import Download, Unreadable
 from signoff.sources.html.cards import mend_prices, name_cards
-from signoff.sources.html.furniture import mark_furniture
+from signoff.sources.html.furniture import mark_copies, mark_furniture
 from signoff.sources.html.moved import refuse_refresh
 from signoff.sources.html.outline import outlined
 from signoff.sources.html.unread import only_in_data, unread_parts
@@ -54,6 +54,8 @@ def read_page(
     if select or ignore:
         roots = _chosen_parts(tree, select, ignore)
         page = _read(tree, roots, rendered, whole=not select)
+    if not select:
+        mark_copies(page.lines)
     document = outlined(page)
     if not document.blocks:
         raise (Shell if tree.css_first("script") else Unreadable)(

@@ -183,6 +183,12 @@ def test_furniture_is_left_out_of_prompts_but_can_be_found_and_quoted():
     assert view(html, select="nav") == "Home Log in"
 
 
+def test_a_copy_under_the_same_heading_and_a_link_outside_main_are_furniture():
+    page = f"<a href=/app>Get the app</a><main><h2>A</h2>{PROSE}1{PROSE}<h2>B</h2>{PROSE}</main>"
+
+    assert view(page) == view(f"<h2>A</h2>{PROSE}1<h2>B</h2>{PROSE}")
+
+
 def test_a_row_that_is_found_comes_with_its_headers():
     rows = "".join(f"<tr><td>Item {n}<td>{n}" for n in range(99))
     document = read(f"<p>In thousands:<table><tr><th>Part<th>Sold{rows}</table>").document

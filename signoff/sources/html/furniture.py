@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from signoff.sources.html.classes import CAMEL
 from signoff.sources.html.parts import Part
@@ -36,6 +36,9 @@ _FEWEST_LINKS, _LINKED = 4, 0.8
 _LABEL = 25
 # A longer list to choose from is of countries, languages or the like.
 _CHOICES = 20
+_IN_MAIN = 0.7
+# A shorter line may be a feature that two plans share.
+_SHORTEST_COPY = 70
 
 
 def mark_furniture(lines: list[Line], parts: list[Part]) -> None:
@@ -81,9 +84,41 @@ def mark_furniture(lines: list[Line], parts: list[Part]) -> None:
             marked.add(part)
             for at in range(start, end):
                 lines[at].furniture = prices[at + 1] == prices[at]
+    _mark_links_around(lines, max(mains, key=lambda m: (m.end - m.start, m.start), default=None))
     if all(line.furniture for line in lines):
         for line in lines:
             line.furniture = False
+
+
+def _mark_links_around(lines: list[Line], main: Part | None) -> None:
+    """Where <main> holds nearly all of the prose, a bare link outside it is the site's."""
+
+    def prose(some: list[Line]) -> int:
+        return sum(len(line.text) - line.linked for line in some if not line.furniture)
+
+    if main and prose(lines[main.start : main.end]) > _IN_MAIN * prose(lines):
+        for line in lines[: main.start] + lines[main.end :]:
+            if line.linked >= _LINKED * len(line.text) and line.level != 1 and _is_plain(line):
+                line.furniture = True
+
+
+def mark_copies(lines: list[Line]) -> None:
+    """Carousels and layouts for phones say a thing twice. Under another heading it is news."""
+    seen: set[tuple[str, str, bool]] = set()
+    heading = ""
+    for above, line in pairwise([Line(), *lines]):
+        if line.text == above.text:  # One straight after the other is meant, as a refrain is.
+            continue
+        if line.level:
+            heading = line.text
+        elif len(line.text) >= _SHORTEST_COPY and not line.furniture and _is_plain(line):
+            said = (heading, line.text, line.collapsed)
+            line.furniture = said in seen
+            seen.add(said)
+
+
+def _is_plain(line: Line) -> bool:
+    return not (line.priced or line.card or line.struck or line.kind in ("row", "code"))
 
 
 def _is_landmark(part: Part, *, inner: bool) -> bool:
