@@ -31,8 +31,8 @@ def revise_until_done(
         if run.row.round == 1 and _has_nothing_to_say(context, gathered):
             return None
         route(context, gathered)
-        if carried := rounds.ungraded_draft(run):
-            grade(context, carried)
+        if waiting := rounds.ungraded_draft(run):
+            grade(context, waiting)
         result = _revise(context, gathered, heed)
     except Stop as stop:
         lifecycle.conclude(run, stop.result, str(stop), outage=isinstance(stop, Outage))
@@ -53,14 +53,15 @@ def _revise(context: RunContext, gathered: Gathered, heed: Callable[[], None]) -
     run, this = context.run, rounds.current(context.run)
 
     def ending() -> Result | None:
-        limit = context.deployment.max_iterations
+        # A person's edit is its round's only draft, so it ends the round however it is graded.
+        limit = 1 if this.edited_draft else context.deployment.max_iterations
         return next_move(rounds.in_play(run), limit, this.number, must_write=this.must_write)
 
-    if this.carried_draft and (result := ending()):
+    if (this.carried_draft or this.edited_draft) and (result := ending()):
         return result
     with open_writer(context, gathered, consult_specialists(context, gathered)) as writer:
         while not (result := ending()):
-            if (number := run.row.iterations + 1) > 1:
+            if (number := 1 + max((attempt.number for attempt in run.attempts()), default=0)) > 1:
                 heed()
             write(context, writer, number)
             grade(context, number)

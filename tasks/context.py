@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from sqlmodel import col
 
 from signoff.core.clock import Deadline, now
+from signoff.core.draft import Draft
 from signoff.core.outcome import Mode
 from signoff.core.snapshot import Snapshot
 from signoff.delivery.outbox import Outbox
@@ -15,7 +16,7 @@ from signoff.grading.rubric import Rubric
 from signoff.ledger import rounds
 from signoff.ledger.account import Account, Cap
 from signoff.ledger.record import RunRecord
-from signoff.ledger.tables import ModelCall, Run, ToolCall
+from signoff.ledger.tables import ModelCall, Run, StoredDraft, ToolCall
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.gather import own_hosts
 from signoff.sources.library import Library
@@ -130,9 +131,21 @@ class RunContext(ExitStack):
         searches = self.run.rows(ToolCall, ToolCall.name == "web_search")
         told = [row.task, self.guidance, self.deployment.writer.instructions, self.plan.runbook]
         told += [f"{member.task} {member.instructions}" for member in self.deployment.specialists]
-        library.seen.add_from_text("\n".join(told))
+        library.seen.add_from_text("\n".join([*told, *self._added_by_editors()]))
         library.add_search("\n".join(search.output for search in searches))
         return library
+
+    def _added_by_editors(self) -> set[str]:
+        """Addresses that a person put in a draft. Leaving one of the writer's in is not that."""
+        added: set[str] = set()
+        known: set[str] = set()
+        edited = rounds.editors(self.run)
+        for stored in self.run.rows(StoredDraft) if edited else ():
+            draft = Draft.parse(stored.text)
+            named = {link.url for link in draft.links} | {c.address for c in draft.citations}
+            added |= named - known if stored.number in edited else set()
+            known |= named
+        return added
 
     @cached_property
     def account(self) -> Account:

@@ -112,4 +112,5 @@ def _revision(context: RunContext) -> Revision | None:
         reverted=last if last.text != base.text else None,
         last_chance=written + 1 >= context.deployment.max_iterations,
         guidance=notes,
+        edited=base.number in rounds.editors(context.run),
     )

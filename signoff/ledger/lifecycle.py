@@ -18,9 +18,9 @@ from signoff.ledger import outbox
 from signoff.ledger.leases import Lease
 from signoff.ledger.outbox import OutboxPart
 from signoff.ledger.record import RunRecord
-from signoff.ledger.rounds import next_round
+from signoff.ledger.rounds import Round, next_round
 from signoff.ledger.store import Ledger
-from signoff.ledger.tables import Run
+from signoff.ledger.tables import Run, StoredDraft
 
 MISSED = "Its time had passed and a later tick was due, which ran instead."
 STOPPED = "It was stopped from outside."
@@ -50,6 +50,7 @@ class Transition(Enum):
     # By a person.
     APPROVE = "approve", UNDECIDED, Status.RUNNING
     RETRY = "retry", UNDECIDED, Status.RUNNING
+    EDIT = "edit", UNDECIDED, Status.RUNNING
     REJECT = "reject", (*UNDECIDED, *PARKED), Status.REJECTED
     ANSWER = "answer", (Status.WAITING,), Status.RUNNING
     # By upkeep and `serve`, for a run that no process holds.
@@ -148,11 +149,22 @@ def approve(run: RunRecord, seen: Run, by: str) -> bool:
 
 def retry(run: RunRecord, seen: Run, by: str, note: str) -> bool:
     """Open the next round. `rounds.take_up` says what that round keeps and what it does again."""
-    fresh = {"result": None, "reason": "", "outage": False, "decided_by": None}
     its_round = next_round(run, seen, by, note)
     with run.write() as session:
-        if opened := _reopen(session, seen, Transition.RETRY, round=seen.round + 1, **fresh):
-            session.add(its_round)
+        return _open_round(session, seen, Transition.RETRY, its_round)
+
+
+def edit(run: RunRecord, seen: Run, by: str, text: str) -> bool:
+    """Open a round whose one draft is a person's.
+
+    It is the chosen draft even before it is graded, so no earlier one can be sent in its place.
+    """
+    number = len(run.rows(StoredDraft)) + 1
+    its_round = Round(run_id=run.id, number=seen.round + 1, opened_by=by, edited_draft=number)
+    chosen = {"chosen_draft": number, "score": None, "max_score": None}
+    with run.write() as session:
+        if opened := _open_round(session, seen, Transition.EDIT, its_round, **chosen):
+            session.add(StoredDraft(run_id=run.id, number=number, round=seen.round + 1, text=text))
     return opened
 
 
@@ -195,6 +207,15 @@ def restart(run: RunRecord, seen: Run) -> bool:
     """For a run that was interrupted only because `serve` stopped."""
     with run.write() as session:
         return _reopen(session, seen, Transition.RESTART)
+
+
+def _open_round(
+    session: Session, seen: Run, transition: Transition, its_round: Round, **values: Any
+) -> bool:
+    fresh = {"result": None, "reason": "", "outage": False, "decided_by": None}
+    if opened := _reopen(session, seen, transition, round=its_round.number, **fresh, **values):
+        session.add(its_round)
+    return opened
 
 
 def _reopen(session: Session, seen: Run, transition: Transition, **values: Any) -> bool:

@@ -10,8 +10,8 @@ from sqlmodel import col
 from signoff.core.outcome import Mode, Result, Status
 from signoff.ledger import questions
 from signoff.ledger.record import RunRecord
-from signoff.ledger.rounds import Round
-from signoff.ledger.tables import ModelCall
+from signoff.ledger.rounds import Round, editors
+from signoff.ledger.tables import ModelCall, Run
 
 Move = Literal["ship", "sharpen", "escalate", "resume"]
 
@@ -72,12 +72,23 @@ def _total(calls: list[ModelCall]) -> StepCost:
     )
 
 
-def retry_summary(each: Round) -> str:
+def round_summary(each: Round) -> str:
     """Who asked for a round, and what it took up. Empty for the first."""
     if each.number == 1:
         return ""
     took_up = f" It took up changes to the {', '.join(each.took_up)}." if each.took_up else ""
-    return f"Round {each.number} was a Retry by {each.opened_by or 'the owner'}.{took_up}"
+    by = each.opened_by or "the owner"
+    if each.edited_draft:
+        return f"Draft {each.edited_draft} was edited by {by}, in round {each.number}.{took_up}"
+    return f"Round {each.number} was a Retry by {by}.{took_up}"
+
+
+def where_it_stands(run: Run) -> str:
+    """Why a run has its status. Its saved reason dates from before any rejection."""
+    if run.status is not Status.REJECTED:
+        return run.reason
+    before = "It had passed its rubric." if run.result is Result.SATISFIED else run.reason
+    return f"{run.decided_by or 'Its owner'} rejected it. {before}".strip()
 
 
 def next_step(run: RunRecord) -> tuple[Move, str]:
@@ -93,6 +104,8 @@ def next_step(run: RunRecord) -> tuple[Move, str]:
         return "resume", f"`signoff resume {row.id}` goes on from the last saved step."
     if row.status is Status.HELD:
         return "ship", f"It passed and awaits you: {decide}."
+    if row.status is Status.REJECTED and row.result in (None, Result.SATISFIED):
+        return "escalate", f"It will not be sent. {afresh} makes a new one."
     if row.status is Status.DELIVERED:
         return "ship", "It was delivered. There is nothing to do."
     if row.status is Status.SKIPPED and row.result in (None, Result.SATISFIED):
@@ -103,8 +116,14 @@ def next_step(run: RunRecord) -> tuple[Move, str]:
         again = afresh
     if row.result in (Result.STALLED, Result.MAX_ITERATIONS_REACHED) and (best := run.best()):
         missed = ", ".join(finding.id for finding in best.verdict.shortfalls)
+        if again != afresh and best.number in editors(run):
+            return "sharpen", (
+                f"The edit did not meet {missed}. `signoff edit {row.id}` opens it again, "
+                f"and {again} hands it to the writer."
+            )
         return "sharpen", (
             f"The writer could not meet {missed}. Give it the sources or instructions that it "
             f"lacks, or reword the rubric, then {again}."
         )
-    return "escalate", f"{row.reason} Mend the cause, then {again}.".strip()
+    cause = "" if row.status is Status.REJECTED else row.reason
+    return "escalate", f"{cause} Mend the cause, then {again}.".strip()

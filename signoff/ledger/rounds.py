@@ -1,4 +1,4 @@
-"""A run's rounds: its first, and one more for each Retry."""
+"""A run's rounds: its first, and one more for each Retry or edit."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
@@ -36,6 +36,8 @@ class Round(SQLModel, table=True):
     grade_first: bool = False
     # Even if that draft passes, the writer is asked.
     must_write: bool = False
+    # The draft that its opener edited by hand. It is graded, and the writer is not asked.
+    edited_draft: int | None = None
 
 
 def all_of(run: RunRecord) -> list[Round]:
@@ -47,6 +49,11 @@ def all_of(run: RunRecord) -> list[Round]:
 def current(run: RunRecord) -> Round:
     with run.database.read() as session:
         return _current(session, run)
+
+
+def editors(run: RunRecord) -> dict[int, str]:
+    """Who edited each draft that is a person's, by the draft's number."""
+    return {r.edited_draft: r.opened_by or "" for r in all_of(run) if r.edited_draft}
 
 
 def next_round(run: RunRecord, seen: Run, by: str, note: str) -> Round:
@@ -87,6 +94,9 @@ def take_up(run: RunRecord, setup: Mapping[str, str], task: str, rubric_hash: st
     this = current(run)
     row, attempts, drafts = run.row, run.attempts(), run.rows(StoredDraft)
     before = next((r.setup for r in reversed(all_of(run)) if r.setup is not None), None)
+    if this.edited_draft:
+        _take_up_edit(run, this, before or {}, setup["rubric"], rubric_hash)
+        return
     this.setup = dict(setup)
     if this.number > 1:
         changed = {part for part in setup if before and before.get(part) != setup[part]}
@@ -114,6 +124,22 @@ def take_up(run: RunRecord, setup: Mapping[str, str], task: str, rubric_hash: st
                 _brief_again(session, run, this.took_up)
 
 
+def _take_up_edit(
+    run: RunRecord, this: Round, before: dict[str, str], rubric: str, rubric_hash: str
+) -> None:
+    """An edit is held to today's rubric, and to the sources as its editor saw them.
+
+    Whatever else has changed in the files is left for a Retry to take up.
+    """
+    this.setup = before and before | {"rubric": rubric}
+    this.took_up = ["rubric"] if run.row.rubric_hash != rubric_hash else []
+    failed = [page.address for page in run.snapshots() if not page.live and not page.watched]
+    with run.write() as session:
+        session.merge(this)
+        session.exec(_its_run(run).values(rubric_hash=rubric_hash))
+        _withdraw(session, run, failed)
+
+
 def save_gathering(
     run: RunRecord,
     gathered: Gathered,
@@ -136,11 +162,12 @@ def save_gathering(
 
 
 def ungraded_draft(run: RunRecord) -> int | None:
-    """The carried draft, while it waits for this round's verdict."""
+    """The edited or carried draft, while it waits for this round's verdict."""
     this = current(run)
-    of_it = (StoredVerdict.draft_number == this.carried_draft, StoredVerdict.round == this.number)
-    done = this.grade_first and run.rows(StoredVerdict, *of_it, ~col(StoredVerdict.regrade))
-    return this.carried_draft if this.grade_first and not done else None
+    number = this.edited_draft or (this.carried_draft if this.grade_first else None)
+    of_it = (StoredVerdict.draft_number == number, StoredVerdict.round == this.number)
+    done = number and run.rows(StoredVerdict, *of_it, ~col(StoredVerdict.regrade))
+    return None if done else number
 
 
 def in_play(run: RunRecord) -> list[Attempt]:

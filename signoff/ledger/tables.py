@@ -51,7 +51,7 @@ class Run(SQLModel, table=True):
     eval_id: str | None = Field(default=None, index=True)
     case_id: str | None = None
 
-    # A person's Retry opens the next round.
+    # A person's Retry or edit opens the next round.
     round: int = 1
     # The number of the draft that it delivers or escalates.
     chosen_draft: int | None = None

@@ -8,7 +8,7 @@ from signoff.core.outcome import Result
 from signoff.editions.edition import namer
 from signoff.ledger import rounds
 from signoff.ledger.record import RunRecord
-from signoff.ledger.review import next_step, retry_summary, step_costs
+from signoff.ledger.review import next_step, round_summary, step_costs
 from signoff.pages.changes import changed_passages
 from signoff.pages.proof import panels
 from signoff.pages.render import render
@@ -34,7 +34,7 @@ def full_page(run: RunRecord, *, overview: bool = False) -> str:
         "run.html",
         **_report(run, for_readers=False),
         overview=overview,
-        retries=[(retry_summary(r), r.note) for r in rounds.all_of(run) if r.number > 1],
+        retries=[(round_summary(r), r.note) for r in rounds.all_of(run) if r.number > 1],
         attempts=attempts,
         grid=[
             (criterion, [{f.id: f for f in a.verdict.findings}.get(name) for a in attempts])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from threading import Condition
 from typing import Any, TypeVar
+from urllib.parse import unquote
 
 from signoff.testing.server import HangUp, Request, Response, StandIn
 from signoff.testing.telegram_rules import (
@@ -78,6 +79,7 @@ class TelegramApi(StandIn):
         self.answers: dict[str, str] = {}
         self.calls: list[tuple[str, Json]] = []
         self._updates: list[Json] = []
+        self._files: dict[str, bytes] = {}
         self._ids = count(1)
         self._poller = 0
         self._change = Condition()
@@ -93,15 +95,23 @@ class TelegramApi(StandIn):
         return "\n".join(m.caption if m.photo else m.text for m in self.sent_to(chat))
 
     def say(
-        self, user: str, text: str, chat: str | None = None, reply_to: Sent | None = None
+        self,
+        user: str,
+        text: str,
+        chat: str | None = None,
+        reply_to: Sent | None = None,
+        file: tuple[str, bytes] | None = None,
     ) -> None:
-        """A user types a message or a /command, by default in their private chat."""
+        """A user sends a message, a /command or a named file, by default in their private chat."""
         message = _message(Sent(next(self._ids), reply_to.chat if reply_to else chat or user, text))
         message["from"] = _user(user)
         if text.startswith("/"):
             message["entities"] = [
                 {"type": "bot_command", "offset": 0, "length": len(text.split()[0])}
             ]
+        if file:
+            self._files[key := str(next(self._ids))] = file[1]
+            message["document"] = self._file(key) | {"file_name": file[0]}
         if reply_to:
             message["reply_to_message"] = _message(reply_to)
         self._update(message=message)
@@ -124,6 +134,9 @@ class TelegramApi(StandIn):
         return result
 
     def handle(self, request: Request) -> Response:
+        folder, _, key = unquote(request.path).rpartition("/")
+        if folder == f"/file/bot{TOKEN}/documents" and key in self._files:
+            return Response(self._files[key])
         token, _, method = request.path.removeprefix("/bot").partition("/")
         if token != TOKEN:
             return refusal(401, "Unauthorized")
@@ -148,6 +161,8 @@ class TelegramApi(StandIn):
                 return True
             case "getUpdates":
                 return self._poll(int(form.get("offset", 0)), float(form.get("timeout", 0)))
+            case "getFile":
+                return self._file(form["file_id"]) | {"file_path": f"documents/{form['file_id']}"}
             case "getMe":
                 return BOT
             case "getChat":
@@ -172,6 +187,9 @@ class TelegramApi(StandIn):
             return _message(sent)
         self.sleep(fault.hang_seconds)
         raise Refused(fault.answer) if fault.answer else HangUp
+
+    def _file(self, key: str) -> Json:
+        return {"file_id": key, "file_unique_id": key, "file_size": len(self._files[key])}
 
     def _edit_buttons(self, form: Json) -> Json:
         in_chat = {str(sent.message_id): sent for sent in self.sent_to(form["chat_id"])}

@@ -85,7 +85,9 @@ def feedback(revision: Revision, show_draft: bool = False) -> str:
     lines = [verdict.summary]
     if revision.reverted:
         lines += _why_reverted(revision.reverted, revision.base)
-    if revision.reverted or show_draft:
+    if revision.edited:
+        lines.append("The report's owner has edited it. Keep their changes where the gaps allow.")
+    if revision.reverted or revision.edited or show_draft:
         lines += [
             f"Go on from draft {revision.base.number}, the best so far. These gaps are in it:",
             fenced("draft", revision.base.text),

@@ -50,6 +50,8 @@ class Revision:
     last_chance: bool
     # A note from the person who asked for another round.
     guidance: str = ""
+    # The base is a person's edit, which the writer has not seen.
+    edited: bool = False
 
 
 @dataclass(frozen=True)

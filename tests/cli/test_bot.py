@@ -116,6 +116,28 @@ def test_a_stranger_can_neither_decide_nor_command(telegram, escalated, phone):
     assert (escalated.row.status, phone.launched) == ("rejected", [])
 
 
+def test_an_owner_edits_by_pasting_the_report_or_sending_a_file(
+    sandbox, claude, telegram, escalated, phone
+):
+    alert, mended = telegram.sent_to(OWNER)[0], sandbox.draft(claim="Acme’s Team plan costs $49")
+    file = ("brief.md", mended.replace("\n", "\r\n").encode("utf-16"))
+
+    assert "Only an owner" in phone.say("", STRANGER, reply_to=alert, file=file)
+    assert "not a Markdown file" in phone.say("", reply_to=alert, file=("brief.docx", b"PK"))
+    assert "must be a reply" in phone.say("", file=file)
+    assert "getFile" not in dict(telegram.calls)
+    assert "edited brief" in phone.say(sandbox.draft("The Team plan is cheap"), reply_to=alert)
+    assert signoff_json("resume", escalated.id)["status"] == "escalated"
+    [again] = [message for message in telegram.sent_to(OWNER) if message.buttons]
+    assert "out of date" in phone.say("", reply_to=alert, file=file)
+    assert "edited brief" in phone.say("", reply_to=again, file=file)
+
+    shown = signoff_json("resume", escalated.id), signoff_json("show", escalated.id)
+    assert shown[0]["status"] == "delivered" and len(claude.writer.requests) == 1
+    last = shown[1]["drafts"][-1]
+    assert (last["text"], last["edited_by"]) == (mended, "User 4242 (telegram:4242)")
+
+
 def test_a_reply_to_the_draft_is_the_note_of_a_new_round(claude, telegram, escalated, phone):
     draft = next(message for message in telegram.sent_to(OWNER) if message.document)
 

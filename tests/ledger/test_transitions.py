@@ -25,7 +25,7 @@ from signoff.ledger.lifecycle import Transition
 from signoff.ledger.outbox import OutboxPart
 from signoff.ledger.record import LeaseLost, RunRecord
 from signoff.ledger.store import Ledger
-from signoff.ledger.tables import Run
+from signoff.ledger.tables import Run, StoredDraft
 
 ENDINGS = {
     Transition.HOLD: "held",
@@ -42,6 +42,7 @@ UNDECIDED, PARKED = {"held", "escalated"}, {"waiting", "interrupted", "undeliver
 ACTS = {
     "approve": (UNDECIDED, "running", ["Ann"]),
     "retry": (UNDECIDED, "running", ["Ann", "Shorter."]),
+    "edit": (UNDECIDED, "running", ["Ann", "# Brief"]),
     "reject": (UNDECIDED | PARKED, "rejected", ["Ann"]),
     "answered": ({"waiting"}, "running", []),
     "restart": ({"interrupted"}, "running", []),
@@ -73,7 +74,7 @@ class Life(RuleBasedStateMachine):
     def __init__(self, ledger, state, made):
         super().__init__()
         self.ledger, self.state, self.made = ledger, state, made
-        self.held = {}
+        self.held, self.edits = {}, 0
         lease = Lease(ledger, state)
         self.run = ledger.start(Run(deployment="brief", **lease.claim))
         self.held["a"] = (lease, RunRecord(ledger, self.run.id, lease.name))
@@ -158,12 +159,15 @@ class Life(RuleBasedStateMachine):
         changes = {
             "approve": reopened | {"decided_by": "Ann"},
             "retry": reopened | {"decided_by": None, "round": model.round + 1},
+            "edit": reopened | {"decided_by": None, "round": model.round + 1},
             "reject": {"decided_by": "Ann", "unsent": frozenset()},
             "answered": reopened,
             "restart": reopened,
             "rescue": {"lease": None, "rescues": model.rescues + 1},
         }
         self.move(name, target, **changes.get(name, {"lease": None}))
+        if name == "edit":
+            self.edits += 1
 
     @initialize(dice=st.randoms(use_true_random=True))
     def begin_anywhere(self, dice):
@@ -182,7 +186,8 @@ class Life(RuleBasedStateMachine):
             [ending] = dice.choices(list(ENDINGS), [3, 3, 2, 2, 2, 3, 1, 1])
             self.end(holders[0], ending, dice.random() < 0.5)
         elif fitting := [name for name, (sources, *_) in ACTS.items() if status in sources]:
-            self.act(dice.choice(fitting), 0)
+            untried = [name for name in fitting if name not in self.made]
+            self.act(dice.choice(untried or fitting), 0)
 
     @invariant()
     def the_ledger_is_as_the_model_says(self):
@@ -192,6 +197,7 @@ class Life(RuleBasedStateMachine):
         chats = frozenset(part.channel for part in unsent)
         assert Model(**columns, rescues=row.rescues, unsent=chats) == model
         assert (row.ended_at is None) == (row.status == "running")
+        assert (row.chosen_draft or 0) == len(self.run.rows(StoredDraft)) == self.edits
         self.seen.append((row, model))
 
     def teardown(self):
@@ -207,5 +213,5 @@ def test_any_order_of_events_leaves_the_run_as_the_model_says(ledger_url, tmp_pa
         settings=settings(max_examples=60, stateful_step_count=12),
     )
 
-    assert made >= {"take_over", "fenced", "rescue", "approve", "retry", "reject"}
+    assert made >= {"take_over", "fenced", "rescue", "approve", "retry", "edit", "reject"}
     ledger.engine.dispose()

@@ -18,6 +18,7 @@ from signoff.delivery.decisions import UNSETTLED
 from signoff.delivery.message import Message
 from signoff.ledger import events
 from signoff.ledger.account import Cap
+from signoff.ledger.review import where_it_stands
 from signoff.ledger.tables import Run
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
@@ -65,7 +66,10 @@ def start(call: Call) -> Reply:
 
 def hint(call: Call) -> Reply:
     """For what is neither a command nor a note, so that nobody waits for it to take effect."""
-    return "That did nothing. /help lists the commands. A note must be a reply to the escalation."
+    return (
+        "That did nothing. /help lists the commands. "
+        "A note or an edit must be a reply to the escalation or held report."
+    )
 
 
 def run(call: Call) -> Reply:
@@ -124,7 +128,7 @@ def _state(plan: Plan) -> list[str]:
     ledger, live = plan.workspace.ledger, (Run.deployment == plan.name, Run.mode == Mode.LIVE)
     lines = [
         f"Last run: {row.status}, {row.as_of}, {plural(row.iterations, 'draft')}, "
-        f"{dollars(row.cost_usd)} (run {row.id}). {row.reason}"
+        f"{dollars(row.cost_usd)} (run {row.id}). {where_it_stands(row)}"
         for row in ledger.runs(*live, limit=1)
     ] or ["It has not run yet."]
     if undecided := ledger.runs(*live, col(Run.status).in_(UNSETTLED), limit=_MAX_OPEN_SHOWN):

@@ -14,10 +14,12 @@ from telegram.ext import Application, CallbackQueryHandler, CommandHandler, Mess
 
 from signoff.cli.bot import review
 from signoff.cli.bot.commands import COMMANDS, Call, Reply, hint
+from signoff.cli.bot.edits import as_typed
 from signoff.cli.bot.people import Person
 from signoff.core.errors import UserError
 from signoff.core.markup import literal
 from signoff.core.secrets import describe, redact
+from signoff.core.text import decode
 from signoff.delivery.message import Action, Message, Press
 from signoff.delivery.telegram import TelegramChat, receipt
 from signoff.delivery.telegram_api import send_part
@@ -41,8 +43,9 @@ class Handlers:
         for name, command in COMMANDS.items():
             app.add_handler(CommandHandler(name, partial(self._command, command), new))
         # A mistyped command is no note: it would start a round that costs money.
-        note = filters.REPLY & filters.TEXT & ~filters.COMMAND
-        app.add_handler(MessageHandler(new & note, self._note))
+        typed = filters.TEXT & ~filters.COMMAND
+        replies = new & filters.REPLY & (typed | filters.Document.ALL)
+        app.add_handler(MessageHandler(replies, self._note_or_edit))
         stray = new & filters.ChatType.PRIVATE & ~filters.StatusUpdate.ALL
         app.add_handler(MessageHandler(stray, partial(self._command, hint)))
         app.add_handler(CallbackQueryHandler(self._tap))
@@ -57,7 +60,7 @@ class Handlers:
             _, reply = await _attempt(lambda: command(call))
             await _reply(message, reply)
 
-    async def _note(self, update: Update, context: object) -> None:
+    async def _note_or_edit(self, update: Update, context: object) -> None:
         message = update.message
         if not message or not message.from_user or not (asked := message.reply_to_message):
             return
@@ -68,11 +71,30 @@ class Handlers:
             press := await asyncio.to_thread(review.retry_of, self._workspace, sent_as, button)
         ):
             return
-        person, note = _person(message.from_user), message.text or ""
-        done, reply = await _attempt(lambda: review.settle(self._workspace, person, press, note))
+        person = _person(message.from_user)
+        if message.document:
+            done, reply = await self._edit_from(message.document, person, press)
+        else:
+            typed = (message.text or "", as_typed(message.text or "", message.entities))
+            done, reply = await _attempt(
+                partial(review.answer, self._workspace, person, press, *typed)
+            )
         if done:
             await _remove_buttons(asked)
         await _reply(message, reply)
+
+    async def _edit_from(
+        self, file: telegram.Document, person: Person, press: Press
+    ) -> tuple[bool, Reply]:
+        asked, name = (self._workspace, person, press), file.file_name or "The file"
+        wanted, why = await _attempt(lambda: review.check_file(*asked, name, file.file_size or 0))
+        if not wanted:
+            return False, why
+        try:
+            data = bytes(await (await file.get_file()).download_as_bytearray())
+        except TelegramError as error:
+            return False, f"Telegram did not hand over the file: {describe(error)}. Send it again."
+        return await _attempt(lambda: review.edit(*asked, decode(data)))
 
     async def _tap(self, update: Update, context: object) -> None:
         if not (query := update.callback_query):

@@ -43,6 +43,7 @@ def _build(workspace: Workspace) -> App:
         ApplicationBuilder()
         .token(workspace.settings.require("TELEGRAM_BOT_TOKEN"))
         .base_url(base_url(workspace.settings))
+        .base_file_url(f"{workspace.settings.telegram_api_url.rstrip('/')}/file/bot")
         .request(new_request(SEND_SECONDS))
         .get_updates_request(new_request(SEND_SECONDS))
         .job_queue(None)

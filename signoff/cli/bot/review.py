@@ -1,10 +1,12 @@
-"""What a tap on a button, or a reply with a note, does."""
+"""What a tap on a button, or a reply with a note or an edit, does."""
 
+from signoff.cli.bot.edits import is_edit
 from signoff.cli.bot.people import Person, owned_plan
 from signoff.control.launch import launch
 from signoff.core.errors import UserError
 from signoff.core.outcome import Status
-from signoff.delivery.decisions import decide
+from signoff.core.text import MAX_TEXT_FILE_BYTES
+from signoff.delivery import decisions
 from signoff.delivery.message import Action, Press
 from signoff.ledger import feedback
 from signoff.ledger.outbox import with_receipt
@@ -16,9 +18,38 @@ def settle(workspace: Workspace, person: Person, press: Press, note: str = "") -
     plan = owned_plan(workspace, person, run.row.deployment)
     if press.action is not Action.REJECT:
         plan.check_ready(sending=True)
-    decided = decide(run, press.action, str(person), note, press.turn)
+    decided = decisions.decide(run, press.action, str(person), note, press.turn)
     if decided.resume:
         launch(workspace, plan.name, run.id)
+    return decided.summary
+
+
+def answer(workspace: Workspace, person: Person, press: Press, text: str, markdown: str) -> str:
+    """A typed reply is a note, unless it is plainly the report itself."""
+    run = workspace.ledger.find(press.run_id)
+    owned_plan(workspace, person, run.row.deployment)
+    if (draft := decisions.draft_to_edit(run)) and is_edit(markdown, draft.text):
+        return edit(workspace, person, press, markdown)
+    return settle(workspace, person, press, text)
+
+
+def check_file(workspace: Workspace, person: Person, press: Press, name: str, size: int) -> str:
+    """Asked before the file is downloaded."""
+    run = workspace.ledger.find(press.run_id)
+    owned_plan(workspace, person, run.row.deployment)
+    decisions.check_editable(run, press.turn)
+    decisions.check_file_name(name)
+    if size > MAX_TEXT_FILE_BYTES:
+        raise UserError(f"{name} is too large for a report.", "Is it the right file?")
+    return name
+
+
+def edit(workspace: Workspace, person: Person, press: Press, text: str) -> str:
+    run = workspace.ledger.find(press.run_id)
+    plan = owned_plan(workspace, person, run.row.deployment)
+    plan.check_ready(sending=True)
+    decided = decisions.edit(run, text, str(person), press.turn)
+    launch(workspace, plan.name, run.id)
     return decided.summary
 
 

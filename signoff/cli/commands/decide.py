@@ -1,11 +1,17 @@
 import getpass
+import os
+import sys
+import tempfile
+from pathlib import Path
 
 import click
 
 from signoff.cli.commands.run import run_flow
 from signoff.cli.output import json_option, print_json, say
 from signoff.cli.summary import summarise
-from signoff.delivery.decisions import decide
+from signoff.core.errors import UserError
+from signoff.core.text import read_text
+from signoff.delivery import decisions
 from signoff.delivery.message import Action
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
@@ -41,6 +47,46 @@ def retry(run_id: str, note: str, as_json: bool) -> None:
     _decide(run_id, Action.RETRY, as_json, note)
 
 
+@click.command()
+@run_argument
+@click.argument("file", type=Path, required=False)
+@json_option
+def edit(run_id: str, file: Path | None, as_json: bool) -> None:
+    """Put your own version in place of RUN's held or escalated report.
+
+    It is the Markdown in FILE, or with no FILE what you save in $EDITOR. It is graded like any
+    other draft, and the writer is not called.
+    """
+    workspace = Workspace()
+    run = workspace.ledger.find(run_id)
+    row, draft = decisions.check_editable(run)
+    Plan.load(workspace, row.deployment).check_ready(sending=True)
+    if file:
+        decisions.check_file_name(file.name)
+    path = file or _from_editor(row.id, draft.text)
+    text = read_text(path)
+    try:
+        decided = decisions.edit(run, text, _user(), str(row.round))
+    except UserError:
+        if not file:
+            say(f"What you saved is in {path}.", aside=True)
+        raise
+    if not file:
+        path.unlink()
+    say(decided.summary, aside=True)
+    run_flow(workspace, row.deployment, as_json, run_id=run.id)
+
+
+def _from_editor(run_id: str, text: str) -> Path:
+    """A file that outlives the editor, so that an edit that is refused is not lost."""
+    if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        raise UserError("There is no terminal for an editor.", "Give the edited report as FILE.")
+    with tempfile.NamedTemporaryFile(prefix=f"{run_id}-", suffix=".md", delete=False) as file:
+        file.write(f"{text}\n".encode())
+    click.edit(filename=file.name)
+    return Path(file.name)
+
+
 def _decide(run_id: str, action: Action, as_json: bool, note: str = "") -> None:
     workspace = Workspace()
     run = workspace.ledger.find(run_id)
@@ -48,7 +94,7 @@ def _decide(run_id: str, action: Action, as_json: bool, note: str = "") -> None:
     if action is not Action.REJECT:
         # A decision that could not be carried out would use up the run's turn.
         Plan.load(workspace, name).check_ready(sending=True)
-    decided = decide(run, action, _user(), note)
+    decided = decisions.decide(run, action, _user(), note)
     say(decided.summary, aside=as_json or decided.resume)
     if decided.resume:
         run_flow(workspace, name, as_json, run_id=run.id)

@@ -10,11 +10,17 @@ from signoff.core.verdict import Verdict
 from signoff.ledger import rounds
 from signoff.ledger.evals import look_into
 from signoff.ledger.record import RunRecord
-from signoff.ledger.review import next_step, platform_evaluations, retry_summary, step_costs
+from signoff.ledger.review import (
+    next_step,
+    platform_evaluations,
+    round_summary,
+    step_costs,
+    where_it_stands,
+)
 from signoff.ledger.tables import StoredDraft, StoredVerdict
 from signoff.workspace.folder import Workspace
 
-_OF_ROUND = {"number", "opened_by", "note", "took_up"}
+_OF_ROUND = {"number", "opened_by", "note", "took_up", "edited_draft"}
 
 
 @click.command()
@@ -50,12 +56,13 @@ def _regrades(run: RunRecord) -> list[tuple[StoredVerdict, Verdict]]:
 
 
 def _as_json(run: RunRecord) -> dict[str, Any]:
-    row, (move, advice) = run.row, next_step(run)
+    row, (move, advice), editors = run.row, next_step(run), rounds.editors(run)
     return summarise(row) | {
         "rubric_version": row.rubric_hash,
         "rounds": [each.model_dump(mode="json", include=_OF_ROUND) for each in rounds.all_of(run)],
         "drafts": [
-            {"number": a.number, "round": a.round, "text": a.text, **summarise_verdict(a.verdict)}
+            {"number": a.number, "round": a.round, "edited_by": editors.get(a.number)}
+            | {"text": a.text, **summarise_verdict(a.verdict)}
             for a in run.attempts()
         ],
         "regrades": [
@@ -73,7 +80,8 @@ def _print(run: RunRecord) -> None:
     row = run.row
     ending = f"{row.status} ({row.result})" if row.result else row.status
     say(f"{row.deployment} {row.id}: {ending}, {row.started_at:%Y-%m-%d %H:%M} UTC", "bold")
-    for remark in filter(None, [row.reason, row.routing, *map(retry_summary, rounds.all_of(run))]):
+    later_rounds = map(round_summary, rounds.all_of(run))
+    for remark in filter(None, [where_it_stands(row), row.routing, *later_rounds]):
         say(remark)
     for attempt in run.attempts():
         say(f"\nDraft {attempt.number}", "bold")

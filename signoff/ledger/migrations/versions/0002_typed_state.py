@@ -69,6 +69,7 @@ def _create_tables() -> None:
         sa.Column("carried_draft", sa.Integer),
         needed("grade_first", sa.Boolean),
         needed("must_write", sa.Boolean),
+        sa.Column("edited_draft", sa.Integer),
     )
     op.create_table(
         "deployment_state",
