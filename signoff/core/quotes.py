@@ -17,6 +17,7 @@ _LEADING_ELLIPSIS = re.compile(r"^(?:\.{3}|…|\[(?:\.{3}|…)\])")
 _BROKEN_WORD = re.compile(r"-\n(?<=[^\W\d]-\n)(?=[^\W\d])")
 _SOFT_HYPHEN = re.compile(r"\u00ad(?<=[^\W\d]\u00ad)(?=[^\W\d])")
 _INVISIBLE = re.compile("[\u00ad\u200c-\u200f\u2060\ufeff]")
+_WORD = re.compile(r"[^\W_]\S*")
 _CJK, _THAI = re.compile(f"[{CJK}]"), re.compile(f"[{THAI}]")
 
 _MONEY = "[$€£¥₹₩₽]"
@@ -90,7 +91,7 @@ def count_words(text: str) -> int:
     """Where a script has no spaces, two characters make a word; in Thai and its like, four."""
     text, cjk = _CJK.subn(" ", text)
     text, thai = _THAI.subn(" ", text)
-    return sum(any(map(str.isalnum, word)) for word in text.split()) + cjk // 2 + thai // 4
+    return len(_WORD.findall(text)) + cjk // 2 + thai // 4
 
 
 @lru_cache(maxsize=512)

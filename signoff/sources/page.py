@@ -139,7 +139,8 @@ def _ancestors(node: LexborNode) -> Iterator[int]:
 
 
 def _absolute(base: str, links: list[LexborNode]) -> Iterator[str]:
-    return filter(None, [_address(base, link.attrs["href"] or "") for link in links])
+    hrefs = dict.fromkeys([link.attrs["href"] or "" for link in links])
+    return filter(None, [_address(base, href) for href in hrefs])
 
 
 @lru_cache(maxsize=4096)

@@ -33,6 +33,12 @@ def until(condition):
     pytest.fail("It never came about.")
 
 
+def test_a_worker_loads_no_http_client():
+    program = "import sys, signoff.sources.content; print('httpx2' in sys.modules)"
+
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
+
+
 def test_a_call_past_its_time_is_killed_and_the_next_is_served():
     worker = run_capped(ROOMY, os.getpid)
 

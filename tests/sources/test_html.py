@@ -76,6 +76,7 @@ def css(rules):
         (ELSEWHERE + "storage<a class=footnote href=#n>25</a>", "storage²⁵"),
         (ELSEWHERE + "<p>$49<p class='yearly d-none'>$39", "$49\n[collapsed] $39"),
         (ELSEWHERE + "<b>$49</b> <b class=hidden>$39</b>", "$49 $39 [unclear]"),
+        (ELSEWHERE + "<p class=d-md-none>$49", "[collapsed] $49"),
         (ELSEWHERE + "<p class='hidden md:block'>$49", "$49"),
         (css("i{position:relative;bottom:.5em}") + "$19<i>99</i>", "$19.99"),
         (css("i{font-size:var(--small)}") + "$19<i>99</i>", "$19 99 [unclear]"),

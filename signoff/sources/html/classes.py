@@ -30,6 +30,11 @@ _MEANINGS = {
 }
 _MEANING = re.compile("|".join(f"({names})" for names in _MEANINGS.values()))
 _DECLARATIONS = tuple(_MEANINGS)
+# Far quicker, and most elements fail them. A block needs no room, and is never raised.
+_OF_BLOCKS = re.compile("hidden|-none|through|strik|struck|price")
+_OF_SPANS = re.compile(
+    rf"{_OF_BLOCKS.pattern}|{_OFF_SCREEN}|block|flex|grid|badge|align-|note|[mp][lrxse]-\d"
+)
 # These apply on a desktop screen, where `hover:` and `max-md:` do not.
 _WIDE = re.compile(r"^(?:sm|md|lg|xl):|(?<=^d-)(?:sm|md|lg|xl)-")
 _SHOWN_WHEN_WIDE = re.compile(
@@ -38,10 +43,12 @@ _SHOWN_WHEN_WIDE = re.compile(
 
 
 @lru_cache(maxsize=8192)
-def implied(classes: str, rendered: bool) -> str:
+def implied(classes: str, block: bool, rendered: bool) -> str:
     """The declarations that these classes stand for."""
     if rendered:  # Its styles say all, but that a text for screen readers stands apart.
         return _ROOM if re.search(_OFF_SCREEN, classes, re.I) else ""
+    if not (_OF_BLOCKS if block else _OF_SPANS).search(classes := classes.lower()):
+        return ""
     found = set(map(_meaning, classes.split())) - {""}
     if found and _SHOWN_WHEN_WIDE.search(classes):
         found.discard(f"visibility:{PUT_AWAY}")
@@ -50,5 +57,5 @@ def implied(classes: str, rendered: bool) -> str:
 
 @lru_cache(maxsize=8192)
 def _meaning(name: str) -> str:
-    found = _MEANING.fullmatch(_WIDE.sub("", name.lower()))
+    found = _MEANING.fullmatch(_WIDE.sub("", name))
     return _DECLARATIONS[found.lastindex - 1] if found and found.lastindex else ""

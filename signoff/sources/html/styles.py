@@ -18,10 +18,11 @@ FONT_SIZE = 16.0
 Attributes = Mapping[str, str | None]
 Style = Mapping[str, str]
 
+# The others matter only within a line.
+_OF_BLOCKS = re.compile(r"display|visibility|text-decoration(?:-line)?|font-size|(?:column-)?gap")
 _PROPERTIES = (
-    r"display|visibility|text-decoration(?:-line)?|vertical-align|font-size|position|top|bottom"
-    r"|float|font|transform|translate|opacity|(?:column-)?gap"
-    r"|(?:margin|padding)(?:-left|-right|-inline(?:-start|-end)?)?"
+    rf"{_OF_BLOCKS.pattern}|vertical-align|position|top|bottom|float|font|transform|translate"
+    r"|opacity|(?:margin|padding)(?:-left|-right|-inline(?:-start|-end)?)?"
 )
 _DECLARATION = re.compile(rf"(?:^|;)\s*({_PROPERTIES})\s*:\s*([^;!]*)(!\s*important)?")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
@@ -52,7 +53,8 @@ class Styles:
         self._tree = tree
         # By the last tag, class or id that the selector names.
         self._rules: defaultdict[str, list[tuple[int, str, str]]] = defaultdict(list)
-        self._resolved: dict[str, list[_Rule]] = {}
+        self._resolved: dict[tuple[str, bool], list[_Rule]] = {}
+        self._matches: dict[str, set[int]] = {}
         self._candidates: dict[tuple[str, str, str], list[_Rule]] = {}
         self.rendered = rendered
         sheets = [] if rendered else tree.css("style")
@@ -67,7 +69,9 @@ class Styles:
             key = _ESCAPE.sub(r"\1", names[-1]) if names else "*"
             self._rules[key if key[0] in ".#" else key.lower()].append((order, selector, body))
 
-    def of(self, node: LexborNode, tag: str, classes: str, given: Attributes) -> tuple[str, ...]:
+    def of(
+        self, node: LexborNode, tag: str, classes: str, given: Attributes, block: bool
+    ) -> tuple[str, ...]:
         """The declarations for this element itself, from the weakest to the strongest."""
         own = (style,) if (style := given.get("style")) else ()
         if not self._rules:
@@ -75,28 +79,32 @@ class Styles:
         name = f"#{given['id']}" if "id" in given else ""
         key = (tag, classes, name if name in self._rules else "")
         if (rules := self._candidates.get(key)) is None:
-            keys = {"*", tag, key[2], *(f".{one}" for one in classes.split())}
-            found = (rule for one in keys if one in self._rules for rule in self._rules_for(one))
+            keys = self._rules.keys() & ["*", tag, key[2], *[f".{one}" for one in classes.split()]]
+            found = [rule for one in keys for rule in self._rules_for(one, block)]
             rules = self._candidates[key] = sorted(found)
         if not rules:
             return own
         at = node.mem_id
         return (*[rule.body for rule in rules if rule.only is None or at in rule.only], *own)
 
-    def _rules_for(self, key: str) -> list[_Rule]:
-        if key not in self._resolved:
-            rules = self._resolved[key] = []
+    def _rules_for(self, key: str, block: bool) -> list[_Rule]:
+        if (key, block) not in self._resolved:
+            rules = self._resolved[key, block] = []
             for order, selector, body in self._rules[key]:
+                if block and not _OF_BLOCKS.search(body):
+                    continue
                 only = None if selector == key else self._matching(selector)
                 if only is None or only:
                     rules.append(_Rule(_specificity(selector), order, body, only))
-        return self._resolved[key]
+        return self._resolved[key, block]
 
     def _matching(self, selector: str) -> set[int]:
-        try:
-            return {node.mem_id for node in self._tree.css(selector)}
-        except SelectolaxError:  # A browser skips what it does not know, too.
-            return set()
+        if selector not in self._matches:
+            try:
+                self._matches[selector] = {node.mem_id for node in self._tree.css(selector)}
+            except SelectolaxError:  # A browser skips what it does not know, too.
+                self._matches[selector] = set()
+        return self._matches[selector]
 
     @cached_property
     def _classes(self) -> set[str]:
@@ -150,6 +158,7 @@ def _applies(media: str) -> bool:
     return any(map(holds, media.lower().split(",")))
 
 
+@lru_cache(maxsize=4096)
 def _specificity(selector: str) -> tuple[int, ...]:
     names = [name[0] for name in _NAME.findall(selector)]
     ids, classes = names.count("#"), names.count(".")

@@ -218,9 +218,10 @@ def _laid_out(node: LexborNode, tag: str, attributes: Attributes, inside: _Insid
     if tag == "summary":  # It shows while its panel is shut.
         outer = outer.looking(part.look, block=outer.block)
     classes = attributes.get("class") or ""
-    rules = scope.styles.of(node, tag, classes, attributes)
+    block = tag in BLOCKS
+    rules = scope.styles.of(node, tag, classes, attributes, block)
     shut = "open" not in attributes if tag in ("details", "dialog") else "hidden" in attributes
-    guessed = implied(classes, scope.styles.rendered) if classes else ""
+    guessed = implied(classes, block, scope.styles.rendered) if classes else ""
     layout = layout_of(tag, attributes.get("role") or "", guessed, rules, shut, outer)
     if not layout.hidden:
         return layout
