@@ -138,7 +138,7 @@ class Examination:
         premises = [
             earlier[sentence].proof.standing
             for quote in quotes
-            if quote.address == REPORT
+            if quote.address == REPORT and not statement.covered
             for sentence in self._asker.premises(quote.text)[0].sentences
         ]
         rulings = {}

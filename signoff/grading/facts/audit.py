@@ -16,6 +16,7 @@ from signoff.grading.facts import tools, workings
 from signoff.grading.facts.counts import count
 from signoff.grading.facts.dating import hold_date
 from signoff.grading.facts.fact import Fact, Kind, Ruling, Working
+from signoff.grading.facts.figure import Figure
 from signoff.grading.facts.holding import hold
 from signoff.grading.facts.names import hold_name, is_background, is_party, names_in
 from signoff.grading.facts.source import Entry, Source
@@ -104,12 +105,27 @@ class Audit:
                     )
                     continue
                 beside = [ruling.exact for ruling in rulings.values() if ruling.exact]
+                beside += self._elsewhere(statement.sentence.claim)
                 quotes, entries = workings.find(working, sources), self._entries(sources)
                 proved = workings.verify_figure(mention, working, quotes, entries, beside)
                 rulings |= {m: ruling for m, ruling in proved.items() if rulings[m].state == "open"}
         for mention in statement.mentions:
             span = mention.figure.start, mention.figure.end
             yield _fact("figure", statement, span, rulings[mention], sources, mention.figure.text)
+
+    def _elsewhere(self, claim: Claim) -> list[Figure]:
+        """The figures of other cited claims, each of which must stand by itself.
+
+        One that is still open counts only for what comes after it, so two cannot prove each other.
+        """
+        return [
+            ruling.exact or mention.figure
+            for other in self.draft.claims
+            if other.marks and other is not claim
+            for mention, ruling in self._hold(other).items()
+            if ruling.state == "proved"
+            or (ruling.state == "open" and (other.line < claim.line or not claim.marks))
+        ]
 
     def _dates(
         self, statement: Statement, sources: list[Source], offered: Sequence[Working]

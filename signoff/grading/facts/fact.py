@@ -85,9 +85,10 @@ WORKINGS_PROMPT = """\
 Code could not prove a sentence's "open" figures, dates and names. If one is wrong, fail the \
 sentence. For each that is right, add to the finding "workings": [{"item": <as listed>, "quotes": \
 [<string>], "expression": <string>}]. Code finds the quotes and redoes the arithmetic.
-- The source states it, in any language or spelling: quote just those words. No expression.
+- The source states it, in any language or spelling: quote just those words. The expression is "".
 - It is worked out or converted: quote each number that it starts from, and give the arithmetic \
-with + - * / ** on the source's exact values, as in "(1983950.58 / 1956838.17 - 1) * 100".
+with + - * / ** on the source's exact values, as in "(1983950.58 / 1956838.17 - 1) * 100". \
+It may also use figures from "report", a quantity that the sentence supposes, and 12 months a year.
 - It counts things that the source lists: quote each thing's name. The expression is "count".
 - It is a target, deadline or tool that the writer proposes, and reports nothing: no quotes. \
 The expression is "proposal"."""

@@ -107,6 +107,9 @@ def _capitalised(statement: Statement) -> Iterator[re.Match[str]]:
             continue
         if len(name) < 2 or name.lower().replace(".", "").removesuffix("s") in _NO_NAMES:
             continue
+        # Things that are counted, such as SSDs, are a kind and not a name.
+        if name[-1] == "s" and name[:-1].isupper() and name[1:-1]:
+            continue
         if name.lower() in _NO_NAMES or (name.isupper() and _ARTICLE.search(text, 0, start)):
             continue
         if any(start in range(*label.span()) for label in _LABEL.finditer(text)):

@@ -96,7 +96,14 @@ class Entry:
     @cached_property
     def words(self) -> frozenset[str]:
         """All that stands with it."""
-        return stems(" ".join([self.block.text_of(self.sentence), *self.headers]))
+        return stems(" ".join([self.block.text_of(self.sentence), *self.headers, self._caption]))
+
+    @property
+    def _caption(self) -> str:
+        """A count that stands alone, as "9,250+" does, is named by the line under it."""
+        alone = not (self.cell or self.figure.kinds or any(map(str.isalpha, self.block.text)))
+        under = self.source.blocks[self.line + 1 : self.line + 2] if alone else []
+        return "".join(block.text for block in under if len(block.text) < _SHORT_LINE)
 
     @cached_property
     def labels(self) -> tuple[Label, Label]:
@@ -107,6 +114,7 @@ class Entry:
         if self.layout == "profile":
             return _header(self.source.columns_in(self.block.text)), Label()
         clause, period = self._clause()
+        clause += self._caption.lower()
         short = len(self.block.text) < _SHORT_LINE
         above = self.block.card or " ".join(self.block.headings[-1:] if short else ())
         names = stems(self.block.card) or capitalised(clause) | capitalised(above)
@@ -118,7 +126,14 @@ class Entry:
         if self.cell:
             return self.labels[0].words | self.labels[1].words
         return terms(
-            " ".join([self.block.text_of(self.sentence), *self.block.headings[-1:], *self.headers])
+            " ".join(
+                [
+                    self.block.text_of(self.sentence),
+                    *self.block.headings[-1:],
+                    *self.headers,
+                    self._caption,
+                ]
+            )
         )
 
     def peers(self, words: frozenset[str]) -> list["Entry"]:

@@ -14,8 +14,9 @@ from signoff.grading.facts import vocabulary as known
 from signoff.grading.facts.dates import Date
 from signoff.grading.facts.dating import gives
 from signoff.grading.facts.fact import Proof, Ruling, Working
-from signoff.grading.facts.figure import Figure, written
+from signoff.grading.facts.figure import Figure, Reading, written
 from signoff.grading.facts.holding import hold
+from signoff.grading.facts.numerals import DIGITS, read_digits
 from signoff.grading.facts.source import Entry, Source
 from signoff.grading.facts.statement import Mention, Statement
 from signoff.grading.facts.steps import is_supposed
@@ -23,13 +24,14 @@ from signoff.grading.facts.words import capitalised, stem, stems
 
 CALENDAR = frozenset({3, 4, 7, 12, 24, 30, 52, 60, 365})
 _TEMPERATURE = {1.8, 5, 9, 32}
+_SPELLED_COUNTS = set(range(2, 21))
 _LONGEST_NAME = 12
 _NUMBER = re.compile(r"(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _GROUPING = re.compile(r"(?<=\d),(?=\d{3}\b)|[$€£]")
 _DECIMAL_PLACES = re.compile(r",\s*-?\d\s*(?=\))")
 _ADVICE = re.compile(
     r"\b(?:should|recommend|suggest|consider|propos|aim\b|i would|we (?:c|w)ould|next steps?"
-    r"|actions?\b|sollte|empf[eo]h|schritte|devr[ai]|recomm?[ae]nd|deber[íi])"
+    r"|actions?\b|advice|tips?\b|sollte|empf[eo]h|schritte|devr[ai]|recomm?[ae]nd|deber[íi])"
     r"|^(?:run|try|test|pilot|set|plan|budget|ask|book|review|revisit|check|start|allow|target) ",
     re.I,
 )
@@ -50,20 +52,23 @@ class Quote:
     def proof(self) -> Proof:
         return self.source.proof(self.start, self.end)
 
+    @property
+    def years(self) -> list[int]:
+        dates = self.source.dates
+        return [d.year for d in dates if d.year and self.start < d.end and d.start < self.end]
+
     def holds(self, entry: Entry) -> bool:
         figure = entry.figure
         return entry.source is self.source and self.start < figure.end and figure.start < self.end
 
 
 def find(working: Working, sources: Sequence[Source]) -> list[Quote]:
-    """Every quote, or none if one is not there."""
-    quotes = []
-    for text in working.quotes:
-        places = (Quote(s, *span) for s in sources if (span := locate(text, s.snapshot.document)))
-        if not (quote := next(places, None)):
-            return []
-        quotes.append(quote)
-    return quotes
+    """The quotes that are there. What rests on one that is not will lack its operand."""
+    places = (
+        (Quote(s, *span) for s in sources if (span := locate(text, s.snapshot.document)))
+        for text in working.quotes
+    )
+    return [quote for found in places if (quote := next(found, None))]
 
 
 def verify_figure(
@@ -73,7 +78,7 @@ def verify_figure(
     entries: Sequence[Entry],
     beside: Sequence[Figure],
 ) -> dict[Mention, Ruling]:
-    """The figure and any example that it uses, if proved. `beside` are proved in its claim."""
+    """The figure and any example that it uses, if proved. `beside` stand in the report."""
     said = mention.figure
     quoted = [entry for entry in entries if any(quote.holds(entry) for quote in quotes)]
     proofs = tuple(quote.proof for quote in quotes)
@@ -85,17 +90,50 @@ def verify_figure(
             else {}
         )
     if len(_NUMBER.findall(working.expression)) > 1:
-        return _recomputed(mention, working.expression, quoted, beside)
+        years = [year for quote in quotes for year in quote.years]
+        return _recomputed(mention, working.expression, quoted, beside, years)
     ruling = hold(mention, quoted, vouched=True)
     if ruling.state == "proved":
         return {mention: ruling}
-    # Code knows few number words and units beyond English, so there only digits can be compared.
     for quote in quotes if ruling.state == "open" and not said.money and not said.percent else ():
-        digits = re.findall(r"\d+", quote.text)
-        in_words = not quote.source.english and not digits and said.value <= 12
-        if in_words or (not mention.statement.english and said.text in digits and not quoted):
+        # Code knows few number words beyond English.
+        in_words = (
+            not quote.source.english and not re.search(r"\d", quote.text) and said.value <= 12
+        )
+        if in_words or _has_same_digits(mention, quote, quoted):
             return {mention: Ruling("proved", proofs=proofs, exact=said)}
     return {}
+
+
+def _has_same_digits(mention: Mention, quote: Quote, quoted: Sequence[Entry]) -> bool:
+    """For a number whose unit is left unsaid, is part of a name, or is in another language."""
+    said, source = mention.figure, quote.source
+    if mention.statement.english and (said.kinds or said.scale > 1):
+        return False
+    for found in DIGITS.finditer(source.text, quote.start, quote.end):
+        numeral = Figure(found[0], *found.span(), read_digits(found[0], not source.english))
+        line, (start, end) = source.place(*found.span())
+        block = source.blocks[line]
+        unclear = any(a < end and start < b for a, b in (*block.struck, *block.unsure))
+        read = (
+            e.figure
+            for e in quoted
+            if e.source is source and e.figure.start <= found.start() < e.figure.end
+        )
+        other_kind = any(_is_other_kind(mention, figure) for figure in read)
+        if said.same_number(numeral) and not unclear and not other_kind:
+            return True
+    return False
+
+
+def _is_other_kind(mention: Mention, stated: Figure) -> bool:
+    said = mention.figure
+    if stated.money or stated.percent or (stated.kinds and said.kinds):
+        return not said.same_unit(stated)
+    # In "going to 200 costs more" and "RTX 5070 cards", the next word is not what is counted.
+    unit_is_near = any(stated.kinds & other.figure.kinds for other in mention.others)
+    is_name = bool(stated.name) and f"{stated.name} {said.text}" in mention.statement.text
+    return said.counts_things and mention.statement.english and not (unit_is_near or is_name)
 
 
 def verify_date(said: Date, quotes: Sequence[Quote]) -> Ruling | None:
@@ -182,7 +220,11 @@ def _forms(figure: Figure) -> Iterator[float]:
 
 
 def _recomputed(
-    mention: Mention, expression: str, quoted: Sequence[Entry], beside: Sequence[Figure]
+    mention: Mention,
+    expression: str,
+    quoted: Sequence[Entry],
+    beside: Sequence[Figure],
+    quoted_years: Sequence[int],
 ) -> dict[Mention, Ruling]:
     said, expression = mention.figure, _GROUPING.sub("", expression)
     try:
@@ -191,6 +233,8 @@ def _recomputed(
         return {}
     examples = {m.figure: m for m in mention.others if is_supposed(m) or _in_words(m)}
     stated = [*(entry.figure for entry in quoted), *beside]
+    if not (said.money or said.percent):  # So many years after.
+        stated += [replace(said, readings=(Reading(year, 1),)) for year in quoted_years]
     figures = [*stated, *examples]
     factors: set[float] = {100} if said.percent or any(f.percent for f in figures) else set()
     if any(f.period not in ("", said.period) or f.kinds & {"time", "months"} for f in figures):
@@ -202,6 +246,8 @@ def _recomputed(
     years = [int(word[2:]) for word in marks | mention.words if word[:2] == "@y"]
     factors |= {later - earlier for later in years for earlier in years if later > earlier}
     used, missing = operands_of(expression, figures, factors)
+    if not mention.statement.english and len(missing) == 1:  # A count in words, such as "dix".
+        used, missing = operands_of(expression, figures, factors | _SPELLED_COUNTS)
     if said.kinds & {"celsius", "fahrenheit"}:
         missing = [number for number in missing if number not in _TEMPERATURE]
     elif said.percent:  # What is left of the whole.
@@ -258,18 +304,19 @@ def _yields(
 
 
 def _counts(mention: Mention, quotes: Sequence[Quote], entries: Sequence[Entry]) -> bool:
-    """Each thing is quoted once, and they are of a kind: names, a list's items or one a source."""
+    """Each thing is quoted once: by a short name, as a list's item, or as a source of its own."""
     said, noun = mention.figure, stem(mention.statement.counted(mention.figure))
     in_order = sorted(quotes, key=lambda quote: (quote.source.address, quote.start))
     overlap = any(a.source is b.source and a.end > b.start for a, b in pairwise(in_order))
     if said.kinds or overlap or len(quotes) != said.value:
         return False
-    # Nobody can have counted more of them than the source says there are.
-    counted = [e.figure.value for e in entries if noun and noun == stem(e.figure.noun)]
+    # Nobody can have counted more of them than their own source says there are.
+    theirs = [e.figure for e in entries if any(e.source is quote.source for quote in quotes)]
+    counted = [figure.value for figure in theirs if noun and noun == stem(figure.noun)]
     if counted and max(counted) < said.value:
         return False
     places = {(quote.source, quote.source.place(quote.start, quote.end)[0]) for quote in quotes}
     listed = all(s.blocks[line].kind != "text" or s.blocks[line].card for s, line in places)
-    named = all(count_words(quote.text) <= 6 and capitalised(quote.text) for quote in quotes)
+    named = all(count_words(quote.text) <= 6 for quote in quotes)
     one_each = len({source for source, _ in places}) == len(quotes)
     return one_each or named or (listed and len(places) == len(quotes))

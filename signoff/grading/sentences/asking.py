@@ -26,7 +26,7 @@ _INSTRUCTIONS = f"""\
 You check a report against its sources. Each criterion is one sentence, heading or table row. \
 "under" and "after" only tell you what it refers to; do not check them. Use only the task, today's \
 date and the passages at the addresses that it cites, never your own knowledge. The address \
-"report" holds the report's cited sentences, which a summary or headline may rest on.
+"report" holds the report's cited sentences, which a summary, a headline or a total may rest on.
 
 Pass it if every fact in it is stated or plainly follows. Rewording, translating, rounding, \
 arithmetic and fair summary are fine. Give a quote for each fact, in the source's language.
@@ -78,8 +78,8 @@ class Asker:
             own += self._read.rivals(statement.text, statement.under, cited)
         addresses = [page.snapshot.address for page in cited]
         around = [] if cited else self._uncited(statement, query, facts)
-        if not statement.covered and self._premises:
-            around.append(self._report(query))
+        if self._premises and (not statement.covered or self._builds_on_report(statement)):
+            around.append(self._report(query, statement))
             addresses.append(REPORT)
         if not cited:
             addresses += dict.fromkeys(page.snapshot.address for page in self._pages.values())
@@ -105,7 +105,8 @@ class Asker:
         pages = self.cited_by(statement) or self._pages.values()
         if found := next(filter(None, (page.find(quote) for page in pages)), None):
             return found
-        if not statement.covered and self.premises(quote):
+        others = [premise for premise in self.premises(quote) if premise != statement]
+        if others and (not statement.covered or self._builds_on_report(statement)):
             return Quote(text=quote, address=REPORT)
         if locate(quote, self._evidence.task):
             return Quote(text=quote, address=TASK, private=True)
@@ -115,6 +116,12 @@ class Asker:
         """The cited statements that hold this quote."""
         holds = (s for s in self._premises if locate(quote, s.text) or f"{quote} " in f"{s.text} ")
         return list(holds)
+
+    def _builds_on_report(self, statement: Statement) -> bool:
+        """A total may add what it cites to a figure that is cited elsewhere."""
+        facts = (fact for sentence in statement.sentences for fact in self._facts(sentence, None))
+        is_open = any(fact.kind == "figure" and fact.state == "open" for fact in facts)
+        return is_open and len(self._premises) > 1
 
     def _shown(self, page: Page, statement: Statement, query: str, facts: list[Fact]) -> list[str]:
         citations = self._draft.cited_by(statement.claim)
@@ -132,12 +139,12 @@ class Asker:
         whole = (self._shown(page, statement, query, facts) for page in dict.fromkeys(pages))
         return [*(text for shown in whole for text in shown), *self._cited.matching(query)]
 
-    def _report(self, query: str) -> str:
+    def _report(self, query: str, besides: Statement) -> str:
         shown = self._premises
         if len(shown) > _REPORT_STATEMENTS:
             best = [at for at, _ in self._premise_index.ranked(query)] or range(len(shown))
             shown = [shown[at] for at in sorted(best[:_REPORT_STATEMENTS])]
-        return fenced("passage", "\n".join(s.text for s in shown), address=REPORT)
+        return fenced("passage", "\n".join(s.text for s in shown if s != besides), address=REPORT)
 
     @cached_property
     def _premise_index(self) -> Index:
@@ -146,7 +153,10 @@ class Asker:
     def _doubts(self, statement: Statement, answer: Answer) -> str:
         facts = (fact for sentence in statement.sentences for fact in self._facts(sentence, answer))
         if still_open := _listed([fact for fact in facts if fact.state == "open"]):
-            return f"code could not confirm {still_open}: give a working for each, or fail it"
+            return (
+                f"code could not confirm {still_open}: give a working for each, whose quotes are "
+                "copied from a passage and hold every number that it starts from, or fail it"
+            )
         return ""
 
 

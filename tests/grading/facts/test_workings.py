@@ -92,3 +92,70 @@ def test_a_working_may_count_the_years_between_its_operands():
     source = "Sales were $17 million in 2024 and $125 million in 2026."
     working = ("171%", [source], "((125000000 / 17000000) ** (1 / 2) - 1) * 100")
     assert unproved("Sales compounded at 171% [1].", source, workings=[working]) == {}
+
+
+@pytest.mark.parametrize(
+    ("claim", "source", "item", "quotes", "expression"),
+    [
+        (
+            "It holds 50 hours; going to 200 costs more",
+            "It has 50 hours, or 200 hours.",
+            "200",
+            ["200 hours"],
+            "",
+        ),
+        (
+            "The RTX 5070 cards are in stock",
+            "GeForce RTX 5070 12GB, in stock.",
+            "5070",
+            ["RTX 5070"],
+            "",
+        ),
+        ("Sie verbindet sich über 2,4-GHz-WLAN", "It uses 2.4GHz Wi-Fi.", "2,4", ["2.4GHz"], ""),
+        (
+            "Dix tasses coûteraient 349,50 $ pour nous",
+            "A cup is $34.95.",
+            "349,50 $",
+            ["$34.95"],
+            "34.95 * 10",
+        ),
+        (
+            "Venice followed 170 years later",
+            "One opened in 1475, and one in Venice in 1645.",
+            "170 years",
+            ["in 1475", "in 1645"],
+            "1645 - 1475",
+        ),
+        (
+            "It lists three exercises",
+            "Do squats, then lunges, then planks.",
+            "three",
+            ["squats", "lunges", "planks"],
+            "count",
+        ),
+    ],
+)
+def test_a_true_working_is_taken_where_code_cannot_read_the_unit(
+    claim, source, item, quotes, expression
+):
+    assert item in unproved(f"{claim} [1].", source)
+    assert unproved(f"{claim} [1].", source, workings=[(item, quotes, expression)]) == {}
+
+
+@pytest.mark.parametrize(
+    "source", ["It costs $200.", "It rose 200%.", "<p>It has <del>200 hours</del>.</p>"]
+)
+def test_a_bare_number_is_no_price_share_or_old_value(source):
+    source, quote = page(source), "200 hours" if "del" in source else source
+    assert "200" in unproved("It goes to 200 [1].", source, workings=[("200", [quote], "")])
+
+
+def test_a_total_may_use_a_figure_that_is_cited_elsewhere_but_two_cannot_prove_each_other():
+    sources = ("The chair costs $249.", "The laptop costs $430.")
+    total = ("$679", ["costs $249"], "249 + 430")
+    honest = "With the chair, the total is $679 [1].\n\nThe laptop costs $430 [2]."
+    assert unproved(honest, *sources, workings=[total]) == {}
+
+    circular = "With the chair, the total is $749 [1].\n\nThe desk is $500 [1]."
+    workings = [("$749", ["costs $249"], "249 + 500"), ("$500", ["costs $249"], "749 - 249")]
+    assert "$749" in unproved(circular, *sources, workings=workings)
