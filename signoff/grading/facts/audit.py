@@ -119,7 +119,10 @@ class Audit:
         One that is still open counts only for what comes after it, so two cannot prove each other.
         """
         return [
-            ruling.exact or mention.figure
+            # The source's exact value, unless the report has put it in another unit.
+            ruling.exact
+            if ruling.exact and ruling.exact.size == mention.figure.size
+            else mention.figure
             for other in self.draft.claims
             if other.marks and other is not claim
             for mention, ruling in self._hold(other).items()
