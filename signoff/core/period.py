@@ -20,10 +20,13 @@ class Period(BaseModel, frozen=True):
     start: date
 
     @classmethod
+    def around(cls, day: date, length: PeriodLength) -> Self:
+        return cls(length=length, start=_start_of(day, length))
+
+    @classmethod
     def before(cls, day: date, length: PeriodLength) -> Self:
         """The last one that was complete when this day began."""
-        last_day = _start_of(day, length) - timedelta(days=1)
-        return cls(length=length, start=_start_of(last_day, length))
+        return cls.around(_start_of(day, length) - timedelta(days=1), length)
 
     @property
     def end(self) -> date:
@@ -62,12 +65,15 @@ class Period(BaseModel, frozen=True):
 
     def describe(self) -> str:
         """For a model, which should not have to work out a date."""
-        earlier = self.previous
         return (
-            f"The report is on the {self.length} {self.label} ({self.start} to {self.last_day}). "
-            f"The {self.length} before it is {earlier.label} "
-            f"({earlier.start} to {earlier.last_day})."
+            f"The report is on the {self.length} {self._spelled_out}. "
+            f"The {self.length} before it is {self.previous._spelled_out}."
         )
+
+    @property
+    def _spelled_out(self) -> str:
+        number = f", {self.start:%G-W%V}" if self.length == "week" else ""
+        return f"{self.label} ({self.start} to {self.last_day}{number})"
 
 
 def _start_of(day: date, length: PeriodLength) -> date:

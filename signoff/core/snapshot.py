@@ -88,6 +88,13 @@ class Snapshot(BaseModel, frozen=True):
         return "; ".join(parts)
 
     @property
+    def query(self) -> str:
+        """For a result of SQL: the statement, what was bound to it, and the tables that it read."""
+        bound = [f"-- :{name} = {day}" for name, day in self.facts.get("parameters", {}).items()]
+        tables = [f"-- {line}" for line in self.facts.get("schema", "").splitlines()]
+        return "\n".join([sql, *bound, *tables]) if (sql := self.facts.get("sql")) else ""
+
+    @property
     def live(self) -> bool:
         return self.problem is None
 

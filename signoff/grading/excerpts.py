@@ -20,8 +20,10 @@ def present(**texts: str) -> list[str]:
 
 
 def occasion(evidence: Evidence) -> list[str]:
-    """The date and the task."""
-    return [f"Today is {evidence.as_of:%A}, {evidence.as_of}.", *present(task=evidence.task)]
+    """The date, the period and the task."""
+    period = f" {evidence.period.describe()}" if evidence.period else ""
+    today = f"Today is {evidence.as_of:%A}, {evidence.as_of}.{period}"
+    return [today, *present(task=evidence.task)]
 
 
 def excerpt(text: str, start: int, end: int) -> str:
@@ -38,6 +40,14 @@ def source(page: Snapshot) -> str:
     return fenced("source", opening if page.live else f"Unreadable: {page.problem}", **about(page))
 
 
+def query_behind(page: Snapshot) -> list[str]:
+    note = (
+        "the SQL and schema behind this result: fail a sentence that calls it something else than "
+        "it computes, such as a part for the whole, another period, or rows counted twice"
+    )
+    return [fenced("query", page.query, address=page.address, note=note)] if page.query else []
+
+
 def about(page: Snapshot) -> dict[str, object]:
     return {
         "address": page.address,
@@ -49,7 +59,7 @@ def about(page: Snapshot) -> dict[str, object]:
 
 def sources_of(draft: Draft, evidence: Evidence) -> list[str]:
     pages = evidence.library.open_all(citation.address for citation in draft.citations)
-    return [source(page) for page in pages.values()]
+    return [text for page in pages.values() for text in (source(page), *query_behind(page))]
 
 
 def quoting(text: str) -> Callable[[str], bool]:

@@ -20,7 +20,7 @@ from signoff.grading.judge import Judge, JudgeResult
 from signoff.grading.judged import AsksJudge
 from signoff.grading.questions import NO_JUDGE
 from signoff.grading.rubric import Rubric
-from signoff.grading.verify import for_run, with_chart_check
+from signoff.grading.verify import for_run, with_standing_checks
 
 # What each criterion may see.
 _Sight = Callable[[Criterion], Evidence]
@@ -47,7 +47,8 @@ def grade(
     `verify` adds the fact checks that a deployment's key of that name stands for.
     """
     draft = Draft.parse(text)
-    rubric = with_chart_check(for_run(rubric, draft, evidence) if verify else rubric, draft)
+    rubric = for_run(rubric, draft, evidence) if verify else rubric
+    rubric = with_standing_checks(rubric, draft, evidence)
     without_process = replace(evidence, tool_uses=None, cost_usd=0)
 
     def sight(criterion: Criterion) -> Evidence:

@@ -9,6 +9,7 @@ from signoff.grading.checks.charts import Charts, chart_gaps
 from signoff.grading.checks.citations import Citations
 from signoff.grading.checks.figures import Figures
 from signoff.grading.checks.names import Names
+from signoff.grading.checks.period import OnPeriod
 from signoff.grading.checks.support import Support
 from signoff.grading.criterion import Criterion
 from signoff.grading.evidence import Evidence
@@ -33,8 +34,9 @@ def with_fact_checks(rubric: Rubric, checks: tuple[type[Criterion], ...] = _CHEC
     return rubric.model_copy(update={"criteria": (*rubric.criteria, *added)})
 
 
-def with_chart_check(rubric: Rubric, draft: Draft) -> Rubric:
-    """A chart that cannot be drawn is a gap, whatever the rubric lists."""
+def with_standing_checks(rubric: Rubric, draft: Draft, evidence: Evidence) -> Rubric:
+    """The wrong period is a gap whatever the rubric lists, as is a chart that cannot be drawn."""
+    rubric = with_fact_checks(rubric, (OnPeriod,)) if evidence.period else rubric
     return with_fact_checks(rubric, (Charts,)) if chart_gaps(draft) else rubric
 
 

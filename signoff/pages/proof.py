@@ -31,6 +31,8 @@ class Proof:
     problem: str = ""
     withheld: bool = False
     partly_read: bool = False
+    # The SQL and schema behind a result, for the owner alone.
+    query: str = ""
     screenshots: tuple[str, ...] = field(default=(), repr=False)
     # The number of the panel that shows them instead.
     screenshots_in: int | None = None
@@ -83,6 +85,8 @@ def _proof(citation: Citation, source: Snapshot | None, for_readers: bool) -> Pr
     if source.problem:
         why = "" if for_readers else f": {source.problem.rstrip('.')}"
         return replace(proof, problem=f"It could not be read{why}.")
+    if not for_readers:
+        proof = replace(proof, query=source.query)
     if not (for_readers and source.private):
         proof = replace(proof, screenshots=source.screenshots)
     if not citation.quote:

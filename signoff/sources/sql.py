@@ -68,6 +68,7 @@ class SqlSource(TableSource):
 
     def read(self, around: SourceContext) -> list[Snapshot]:
         from signoff.sources.tables.database import schema_behind
+        from signoff.sources.tables.statement import columns_before_start
 
         table, url = self.load(around.root, around.period), _parse(self.database)
         snapshot = self.profiled(table, self.title, around)
@@ -75,6 +76,7 @@ class SqlSource(TableSource):
             "sql": redact(self.sql.strip()),
             "parameters": {name: str(day) for name, day in self._bound(around.period).items()},
             "schema": schema_behind(self.sql, self.hide, url, around.root, self.timeout_seconds),
+            "previous_columns": columns_before_start(self.sql, url.get_backend_name()),
             "lacks_period": self._lacks(table, around.period),
         }
         return [snapshot.model_copy(update={"facts": snapshot.facts | facts})]

@@ -10,9 +10,11 @@ from threading import RLock
 from signoff.core.document import Document, Span
 from signoff.core.draft import Claim, Draft
 from signoff.core.draft.sentences import Sentence, language_of
+from signoff.core.period import Period
 from signoff.core.snapshot import Snapshot
 from signoff.grading.evidence import Evidence
 from signoff.grading.facts import tools, workings
+from signoff.grading.facts.comparing import Compared, Comparer
 from signoff.grading.facts.counts import count
 from signoff.grading.facts.dating import hold_date
 from signoff.grading.facts.fact import Fact, Kind, Ruling, Working
@@ -36,7 +38,7 @@ def audit(draft: Draft, evidence: Evidence) -> "Audit":
     with _LOCK:
         cited = tuple((address, _source(_Same(page))) for address, page in pages.items())
         called = tuple(_source(_Same(result)) for result in results)
-        return _audit(draft, cited, called, _given(evidence), evidence.as_of)
+        return _audit(draft, cited, called, _given(evidence), evidence.as_of, evidence.period)
 
 
 def audit_against(draft: Draft, snapshots: Sequence[Snapshot], evidence: Evidence) -> "Audit":
@@ -44,7 +46,8 @@ def audit_against(draft: Draft, snapshots: Sequence[Snapshot], evidence: Evidenc
     sources = [_source(_Same(snapshot)) for snapshot in snapshots]
     called = [source for source in sources if source.snapshot.kind == "tool"]
     by_address = {source.address: source for source in sources}
-    return Audit(draft, by_address, called, _given(evidence), evidence.as_of, by_marks=False)
+    given = _given(evidence), evidence.as_of, evidence.period
+    return Audit(draft, by_address, called, *given, by_marks=False)
 
 
 def _given(evidence: Evidence) -> str:
@@ -62,6 +65,7 @@ class Audit:
     called: Sequence[Source]
     task: str
     today: date
+    period: Period | None
     by_marks: bool = True
 
     def __post_init__(self) -> None:
@@ -86,6 +90,9 @@ class Audit:
             *self._dates(statement, sources, offered),
             *self._names(statement, offered),
         ]
+        facts = self._comparer.with_period_proved(statement, facts)
+        for span, ruling in self._compared(sentence.claim).trends.get(statement, ()):
+            facts.append(_fact("figure", statement, span, ruling, sources))
         return tuple(sorted(dict.fromkeys(facts), key=lambda fact: fact.span))
 
     def _figures(
@@ -166,11 +173,10 @@ class Audit:
         sources = self._sources(claim)
         entries = self._entries(sources)
         mentions = [m for statement in self._statements[claim].values() for m in statement.mentions]
-        rulings = {
-            mention: against_direction(mention) or hold(mention, entries) for mention in mentions
-        }
+        compared = self._compared(claim).figures
+        rulings = {m: against_direction(m) or compared.get(m) or hold(m, entries) for m in mentions}
         # Twice, since one result may be the operand of another.
-        for mention in mentions * 2:
+        for mention in [m for m in mentions if m not in compared] * 2:
             ruling = rulings[mention]
             # A change that is on the page by chance must still agree with the sentence's figures.
             unchecked = mention.figure.direction and not (ruling.exact and ruling.exact.direction)
@@ -183,6 +189,14 @@ class Audit:
             if rulings[mention].state == "open":
                 rulings[mention] = self._otherwise(mention, sources) or rulings[mention]
         return self._rulings.setdefault(claim, rulings)
+
+    def _compared(self, claim: Claim) -> Compared:
+        return self._comparer.rule(claim, self._statements[claim].values(), self._sources(claim))
+
+    @cached_property
+    def _comparer(self) -> Comparer:
+        report = " ".join(claim.text for claim in self.draft.visible)
+        return Comparer(self._everything, self.period, report)
 
     def _otherwise(self, mention: Mention, sources: Sequence[Source]) -> Ruling | None:
         """A count, a query's threshold, or a summary's repeat of what a cited claim worked out."""
@@ -304,5 +318,6 @@ def _audit(
     called: tuple[Source, ...],
     task: str,
     today: date,
+    period: Period | None,
 ) -> Audit:
-    return Audit(draft, dict(cited), called, task, today)
+    return Audit(draft, dict(cited), called, task, today, period)

@@ -32,7 +32,8 @@ _NO_NAMES = {*known.FUNCTION_WORDS, *known.MONTHS, *known.UNITS, *known.SCALE_WO
     "i you who what nobody there here let today monday tuesday wednesday thursday friday saturday "
     "sunday mr mrs ms dr prof jr sr st inc ltd gmbh ceo cfo cto coo vp hr it pr ai ml api ui ux "
     "crm erp saas b2b b2c smb sme sso mfa sla kpi roi arr mrr nps cagr yoy mom qoq ytd fy h1 h2 "
-    "cpc cpm ctr seo faq pdf csv sql url id vat gdp ipo r&d m&a q&a tv ok tl tbd eps ebitda utc"
+    "cpc cpm ctr seo faq pdf csv sql url id vat gdp ipo r&d m&a q&a tv ok tl tbd eps ebitda utc "
+    "wow aov"
 )
 _DEPARTMENTS = known.words("sales marketing product engineering finance legal support operations")
 _SAME = [stems(names) for names in ("US USA America States", "UK Britain Kingdom", "EU Europe")]

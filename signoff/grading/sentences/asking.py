@@ -127,7 +127,8 @@ class Asker:
         citations = self._draft.cited_by(statement.claim)
         quotes = [c.quote for c in citations if c.quote and self._pages.get(c.address) is page]
         proofs = (p for fact in facts for p in fact.proofs if p.address == page.snapshot.address)
-        return page.shown(query, [*quotes, *(proof.text[:200] for proof in proofs)])
+        shown = page.shown(query, [*quotes, *(proof.text[:200] for proof in proofs)])
+        return [*shown, *excerpts.query_behind(page.snapshot)]
 
     def _uncited(self, statement: Statement, query: str, facts: list[Fact]) -> list[str]:
         """The pages that are cited beside it or hold its figures, and what matches in the rest."""

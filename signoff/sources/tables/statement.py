@@ -59,11 +59,21 @@ def columns_up_to_end(sql: str, backend: str) -> list[str]:
 
 def columns_from_start(sql: str, backend: str) -> list[str]:
     """Those of the result that are about the period alone, as `sum(x) FILTER (day >= :start)`."""
+    return _columns_testing_start(sql, backend, exp.GTE)
+
+
+def columns_before_start(sql: str, backend: str) -> list[str]:
+    """Those about the period before alone, whatever they are called."""
+    own = columns_from_start(sql, backend)
+    return [name for name in _columns_testing_start(sql, backend, exp.LT) if name not in own]
+
+
+def _columns_testing_start(sql: str, backend: str, how: type[exp.Binary]) -> list[str]:
     query = _parsed(sql, backend)
     return [
         column.alias
         for column in (query.find_all(exp.Alias) if query else ())
-        for test in column.find_all(exp.GTE)
+        for test in column.find_all(how)
         if any(found.name == "start" for found in test.expression.find_all(exp.Placeholder))
     ]
 
