@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
 
 from signoff.core.document import Span
 from signoff.core.period import Period
 from signoff.grading.facts import vocabulary as known
+from signoff.grading.facts.labels import Labels, Name
 from signoff.grading.facts.metrics import MONEY, TOTAL, WHOLE, Metric, Subject
 from signoff.grading.facts.periods import Naming, namings
 from signoff.grading.facts.statement import Statement
@@ -33,6 +33,7 @@ _ELSEWHERE = re.compile(
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day(?!,? \d|,? \w+ \d)|next|would|could|if)s?\b",
     re.I,
 )
+_ALL_BUT = re.compile(r"(?:excluding|without|outside|apart from)\b", re.I)
 _OWNED_BY = re.compile(
     r"(?: [a-z]+){0,4}? (?:in|from|for|at|of|by|across|via|through) (?:the )?| \(?", re.I
 )
@@ -51,26 +52,21 @@ _FILLER = stems(
 _MOST_SUBJECTS = 24
 
 
-class Name(NamedTuple):
-    start: int
-    end: int
-    label: str
-
-
 class Aims:
     """One sentence or cell, against the labels and metrics of the tables that a report cites."""
 
     def __init__(
         self,
         statement: Statement,
-        labels: re.Pattern[str],
+        labels: Labels,
         metrics: Sequence[Metric],
         period: Period | None,
     ) -> None:
         self.statement, self.text = statement, statement.text
         self._labels, self._metrics, self.period = labels, metrics, period
         self._figures = [(m.figure.start, m.figure.end) for m in statement.mentions]
-        self.names = self._names_in(self.text)
+        self.names = self._labels.in_(self.text)
+        self.measures = MONEY.union(*(metric.words for metric in metrics))
 
     @cached_property
     def namings(self) -> list[Naming]:
@@ -93,7 +89,7 @@ class Aims:
         claim = sentence.claim
         if sentence.column is not None and not self.names:
             cells = [self.statement.headers, *(c for c in claim.cells if not re.search(r"\d", c))]
-            own = self._combined([name.label for name in self._names_in(" | ".join(cells))])
+            own = self._combined([name.label for name in self._labels.in_(" | ".join(cells))])
             if own:
                 return own[:1], True
         elif labels := self._owners(span):
@@ -115,14 +111,31 @@ class Aims:
             return [metric for metric in among if metric in earlier or metric.is_change]
         return list(among)
 
+    def listed(self, span: Span) -> list[Subject]:
+        """Those of "NA and EMEA rose" or "rose in NA and EMEA", of which it is said one by one."""
+        runs: list[list[Name]] = []
+        for name in self.names:
+            if runs and _LIST.fullmatch(self.text, runs[-1][-1].end, name.start):
+                runs[-1].append(name)
+            else:
+                runs.append([name])
+        for run in runs:
+            leads = not run[0].start and re.fullmatch(
+                r" (?:both |all )?", self.text[run[-1].end : span[0]]
+            )
+            ends = re.match(r"\.|, (?:but|while)|\Z", self.text[run[-1].end :].lstrip())
+            if leads or (ends and run[0] == self._after(span)):
+                return [frozenset([name.label]) for name in run]
+        return []
+
     def is_plain(self, span: Span) -> bool:
         """Whether these words say nothing but who, what, when and which way."""
         text = self.text[: span[1]]
         blanks = [*self._figures, *(name[:2] for name in self.names), (0, span[0])]
         for start, end in [*blanks, *((n.start, n.end) for n in self.namings)]:
             text = text[:start] + " " * (end - start) + text[end:]
-        words = stems(WAY.sub(" ", RELATIVE.sub(" ", text[: span[1]])))
-        return words <= _FILLER.union(MONEY, TOTAL, *(metric.words for metric in self._metrics))
+        words = stems(WAY.sub(" ", re.sub(r"\w+ly\b", " ", RELATIVE.sub(" ", text))))
+        return words <= _FILLER | TOTAL | self.measures
 
     def is_elsewhere(self, span: Span) -> bool:
         """It is about a target, another year or one day, of which the metrics know nothing."""
@@ -131,7 +144,9 @@ class Aims:
         days = (n for n in self.namings if start <= n.start < end)
         partial = period and any(not n.is_as_long_as(period) and n.end - n.start > 4 for n in days)
         return bool(
-            partial or _ELSEWHERE.search(f"{self.statement.headers} {self.text[start:end]}")
+            partial
+            or _ALL_BUT.match(self.text)
+            or _ELSEWHERE.search(f"{self.statement.headers} {self.text[start:end]}")
         )
 
     def _named(self, words: frozenset[str], among: Sequence[Metric]) -> list[Metric]:
@@ -142,18 +157,11 @@ class Aims:
             metric for metric in among if not metric.words and metric.is_change
         ]
 
-    def _names_in(self, text: str) -> list[Name]:
-        """A short label such as US or NA counts only in capitals."""
-        found = (
-            name for name in self._labels.finditer(text) if len(name[0]) > 2 or name[0].isupper()
-        )
-        return [Name(*name.span(), name[0].lower()) for name in found]
-
     @cached_property
     def _context(self) -> list[str]:
         sentence = self.statement.sentence
         earlier = sentence.claim.text[: sentence.start] if sentence.column is None else ""
-        labels = [name.label for name in self._names_in(earlier)][::-1]
+        labels = [name.label for name in self._labels.in_(earlier)][::-1]
         above = self.statement.above
         every = sorted({label for metric in self._metrics for label in metric.labels})
         return labels + [label for label in every if stems(label) and stems(label) <= above]
@@ -166,6 +174,8 @@ class Aims:
         later = [name for figure, name in taken.items() if span <= figure and figure[0] < end]
         if later:
             return [later[0].label, *(name.label for name in before if name.start >= start)]
+        if not before and re.fullmatch(r"(?:At|With) (?:\w+ )?", self.text[: span[0]]):
+            return [name.label for name in self.names if 0 <= name.start - end < 7]
         if not before:
             return [n.label for n in self.names if n.end <= span[0]][-1:]
         run = [before.pop()]
@@ -205,8 +215,11 @@ class Aims:
         ):
             return True
         words = re.findall(r"[\w']+", re.split(r"\d", since)[-1])
-        measures = MONEY.union(*(metric.words for metric in self._metrics))
-        at = next((at for at, word in enumerate(words) if stems(word) & measures), 0)
+        at = next((at for at, word in enumerate(words) if stems(word) & self.measures), 0)
+        # "Although APAC fell, revenue grew", but not "In APAC, revenue grew".
+        opening = stems(self.text[start : span[0]].strip().partition(" ")[0])
+        if 0 < last < start - 2 and opening & self.measures and "," in self.text[last:start]:
+            return not self.text[:start].rstrip().endswith(("with", "("))
         return bool(last and stems(" ".join(words[:at])) - _FILLER - stems(" ".join(WAYS)))
 
     def _combined(self, labels: Sequence[str]) -> list[Subject]:

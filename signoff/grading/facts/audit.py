@@ -90,7 +90,7 @@ class Audit:
             *self._dates(statement, sources, offered),
             *self._names(statement, offered),
         ]
-        facts = self._comparer.with_period_proved(statement, facts)
+        facts = self._comparer.with_names_proved(statement, facts)
         for span, ruling in self._compared(sentence.claim).trends.get(statement, ()):
             facts.append(_fact("figure", statement, span, ruling, sources))
         return tuple(sorted(dict.fromkeys(facts), key=lambda fact: fact.span))

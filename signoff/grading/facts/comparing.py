@@ -7,7 +7,6 @@ nothing that a table has, there is no ruling here, and the figure is held like a
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 from signoff.core.document import Span
@@ -16,21 +15,22 @@ from signoff.core.period import Period
 from signoff.grading.facts.aims import WAY, WAYS, Aims
 from signoff.grading.facts.fact import Fact, Proof, Ruling
 from signoff.grading.facts.figure import Figure, Reading
-from signoff.grading.facts.metrics import MONEY, WHOLE, Amount, Metric, Subject, metrics_of
-from signoff.grading.facts.periods import namings
+from signoff.grading.facts.labels import Labels
+from signoff.grading.facts.metrics import WHOLE, Amount, Metric, Subject, metrics_of
 from signoff.grading.facts.results import Result, averages_of, results_of
 from signoff.grading.facts.source import Source
 from signoff.grading.facts.statement import Mention, Statement
 from signoff.grading.facts.timing import Timing
+from signoff.grading.facts.vocabulary import PERCENT
 from signoff.grading.facts.words import stems
 
 _SHARE = re.compile(r"\b(?:share|mix|of (?:the )?total)\b", re.I)
 _CHANGE = re.compile(r"\b(?:change|growth|diff\w*|delta|wow|mom|qoq|trend|vs)\b|[Δ±]|w/w", re.I)
 _EACH = re.compile(r"\b(?:averag\w+|avg|mean|aov|per|each|basket)\b", re.I)
 _WAY_AFTER = re.compile(r"(?: points?| pts?)?(?: [a-z]+s)? (\w+)\b(?! (?:to|from)\b)")
-_NO_TREND = re.compile(r" (?:short|behind|below|into|under|within|to \w+ place)\b", re.I)
+_NO_TREND = re.compile(r"\b(?:short|above|below|ahead|behind|more|less|added|made up)\b", re.I)
 _REASON = re.compile(r"\b(?:because|after|due|amid|despite|following|thanks|on)\b|\Z", re.I)
-_ON = re.compile(r"(?: \w+ly)? (?:on|from|than|versus|vs|against|week|month)\b")
+_ON = re.compile(r"(?: \w+ly)? (?:on|from|to|than|versus|vs|against|week|month)\b")
 _MOST_LABELS = 300
 
 
@@ -44,6 +44,7 @@ class Comparer:
     def __init__(self, sources: Sequence[Source], period: Period | None, report: str) -> None:
         self._period, self._timing = period, Timing(period, report)
         self._metrics = [metric for source in sources for metric in metrics_of(source, period)]
+        self._labels = Labels(label for metric in self._metrics for label in metric.labels)
         self._compared: dict[Claim, Compared] = {}
 
     def rule(
@@ -54,10 +55,10 @@ class Comparer:
             return self._compared[claim]
         metrics = [metric for metric in self._metrics if metric.source in sources]
         figures, trends = compared = Compared({}, {})
-        shown: set[Metric] = set()
+        shown: list[Result] = []
         for statement in statements if metrics else ():
             aims = Aims(statement, self._labels, self._metrics, self._period)
-            shown = shown if statement.headers else set()
+            shown = shown if statement.headers else []
             for mention in statement.mentions:
                 if ruling := _hold(mention, aims, self._timing, metrics, shown):
                     figures[mention] = ruling
@@ -65,41 +66,44 @@ class Comparer:
                 trends[statement] = list(_wrong_trends(aims, self._timing, metrics, shown))
         return self._compared.setdefault(claim, compared)
 
-    def with_period_proved(self, statement: Statement, facts: list[Fact]) -> list[Fact]:
-        """The 50 of "week 50" needs no source, if that is the period or the one before."""
-        if not (period := self._period) or all(fact.state == "proved" for fact in facts):
+    def with_names_proved(self, statement: Statement, facts: list[Fact]) -> list[Fact]:
+        """No source need spell out "week 50" for the period, or "North America" for a row NA."""
+        if all(fact.state == "proved" for fact in facts):
             return facts
-        named = [
-            n for n in namings(statement.text, period) if n.is_(period) or n.is_(period.previous)
-        ]
-        text = period.describe()
-        proofs = (Proof("task", text, (0, len(text))),)
+        rows = [name[:2] for name in self._labels.in_(statement.text)]
+        periods = self._timing.own_in(statement.text)
+
+        def proved(fact: Fact) -> Fact:
+            if any(start < fact.span[1] <= end for start, end in periods):
+                return Fact("date", fact.text, fact.span, "proved")
+            is_row = any(start <= fact.span[0] and fact.span[1] <= end for start, end in rows)
+            return (
+                Fact("name", fact.text, fact.span, "proved")
+                if is_row and fact.kind == "name"
+                else fact
+            )
+
         return [
-            Fact("date", fact.text, fact.span, "proved", proofs=proofs)
-            if any(n.start < fact.span[1] <= n.end for n in named)
-            else fact
+            fact if fact.state == "proved" and fact.kind != "figure" else proved(fact)
             for fact in facts
         ]
 
-    @cached_property
-    def _labels(self) -> re.Pattern[str]:
-        labels = {label for metric in self._metrics for label in metric.labels}
-        named = sorted(filter(re.compile(r"[^\W\d]").search, labels), key=len, reverse=True)
-        return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, named)) or '(?!)'})(?!\w)", re.I)
-
 
 def _hold(
-    mention: Mention, aims: Aims, timing: Timing, metrics: Sequence[Metric], shown: set[Metric]
+    mention: Mention, aims: Aims, timing: Timing, metrics: Sequence[Metric], shown: list[Result]
 ) -> Ruling | None:
-    """`shown` is the metrics that its sentence or row has given so far, and is added to."""
+    """`shown` is what its sentence or row has given so far, and is added to."""
     said, headers = mention.figure, mention.statement.headers
     span = said.start, said.end
+    if "%" in headers and not said.kinds:
+        said = replace(said, kinds=PERCENT)
     if aims.is_elsewhere(span) or said.period or (said.kinds and not (said.money or said.percent)):
         return None
     subjects, is_named = aims.subjects(span)
     clause, way = aims.clause(span), _way(mention)
     times, kinds = timing.of(mention, clause), _kinds(mention, way, aims.text[slice(*clause)])
-    meant = aims.metrics(span, [m for m in metrics if not (said.money and m.counts)], shown)
+    among = [metric for metric in metrics if not (said.money and metric.counts)]
+    meant = aims.metrics(span, among, [result.metric for result in shown])
     averaged = metrics if _EACH.search(f"{headers} {aims.text[: clause[1]]}") else ()
 
     def results(subjects: Sequence[Subject]) -> list[Result]:
@@ -108,11 +112,17 @@ def _hold(
         return [result for result in found if result.kind in kinds]
 
     own = results(subjects)
-    right = [result for result in own if result.kind == "change" or result.when in times]
+    # Once this period's value is given, another may be the previous one's with no word to say so.
+    given = {(r.kind, r.metric, r.subject) for r in shown if r.when == "now" and times == {"now"}}
+    right = [
+        r
+        for r in own
+        if r.kind == "change" or r.when in times or (r.kind, r.metric, r.subject) in given
+    ]
     if equal := [result for result in right if result.is_written(said)]:
         if not (result := next((r for r in equal if _has_its_sign(mention, way, r)), None)):
             return _refuted("goes the other way", equal[0], timing)
-        shown.add(result.metric)
+        shown.append(result)
         return _proved(said, result)
     if mistimed := next((result for result in own if result.is_written(said)), None):
         like = (r for r in right if r.is_like(mistimed) and r.subject == mistimed.subject)
@@ -158,7 +168,8 @@ def _kinds(mention: Mention, way: int, wording: str) -> set[str]:
         return {"change"}
     if _SHARE.search(headers) or mention.statement.text.startswith(" of ", mention.figure.end):
         return {"share", "value"}
-    is_level = not (way or mention.figure.percent or _CHANGE.search(wording) or " by " in wording)
+    moved = _CHANGE.search(wording) or WAY.search(wording) or " by " in wording
+    is_level = not (way or mention.figure.percent or moved)
     return {"value"} if is_level and not mention.worked_out else {"value", "share", "change"}
 
 
@@ -172,37 +183,36 @@ def _has_its_sign(mention: Mention, way: int, result: Result) -> bool:
 
 
 def _wrong_trends(
-    aims: Aims, timing: Timing, metrics: Sequence[Metric], shown: set[Metric]
+    aims: Aims, timing: Timing, metrics: Sequence[Metric], shown: list[Result]
 ) -> Iterator[tuple[Span, Ruling]]:
     """Such as "EMEA revenue fell", where it rose. Only plain words can be held by code."""
-    text = aims.text
-    for word in WAY.finditer(text):
-        start, end = aims.clause(word.span())
-        reason = _REASON.search(text, word.end(), end)
-        if not aims.is_plain((start, reason.start() if reason else end)):
+    for word in WAY.finditer(aims.text):
+        span, way = word.span(), WAYS.get(word[0].lower(), 0)
+        if not (_is_trend(word, aims, bool(shown)) and timing.is_now(aims.text)):
             continue
-        if aims.is_elsewhere(word.span()) or _NO_TREND.match(text, word.end()):
-            continue
-        subjects, is_named = aims.subjects(word.span())
-        measures = MONEY.union(*(metric.words for metric in metrics))
-        lead = stems(text[start : word.start()])
-        has_subject = lead & measures or any(start <= n.start < end for n in aims.names)
-        # "EMEA made $586k, down on the week before".
-        has_subject = has_subject or (shown and not lead and _ON.match(text, word.end()))
-        is_cell = aims.statement.headers and is_named and not aims.statement.mentions
-        # "EMEA was ahead of APAC" and "made up 30%" tell of no change.
-        compares = word[0].lower() in ("above", "below", "ahead", "behind", "more", "less", "added")
-        compares |= bool(re.match(r" than", text[word.end() :]) and len(aims.names) > 1)
-        if compares or "made" in text[start : word.start()] or not (has_subject or is_cell):
-            continue
-        if not timing.is_now(text[:end]):
-            continue
-        meant = aims.metrics(word.span(), metrics, shown)
-        changes = [
-            r for s in subjects for m in meant for r in results_of(m, s, None) if r.kind == "change"
-        ]
-        if changes and all(WAYS.get(word[0].lower(), 0) * r.amount.value < 0 for r in changes):
-            yield word.span(), _refuted("is the wrong way", changes[0], timing)
+        meant = aims.metrics(span, metrics, [result.metric for result in shown])
+        for subjects in [[each] for each in aims.listed(span)] or [aims.subjects(span)[0]]:
+            results = (r for s in subjects for m in meant for r in results_of(m, s, None))
+            changes = [result for result in results if result.kind == "change"]
+            if changes and all(way * change.amount.value < 0 for change in changes):
+                yield span, _refuted("is the wrong way", changes[0], timing)
+
+
+def _is_trend(word: re.Match[str], aims: Aims, after_a_figure: bool) -> bool:
+    """Whether it says of a named row or metric, and of nothing else, that it rose or fell."""
+    text, statement = aims.text, aims.statement
+    start, end = aims.clause(word.span())
+    reason = _REASON.search(text, word.end(), end)
+    if not aims.is_plain((start, reason.start() if reason else end)):
+        return False
+    against_a_row = text.startswith(" than", word.end()) and len(aims.names) > 1
+    if against_a_row or aims.is_elsewhere(word.span()) or _NO_TREND.search(text, start, end):
+        return False
+    if statement.headers:
+        return not statement.mentions and aims.subjects(word.span())[1]
+    if not (lead := stems(text[start : word.start()])):  # "$586k, down on the week before".
+        return after_a_figure and bool(_ON.match(text, word.end()))
+    return bool(lead & aims.measures) or any(start <= name.start < end for name in aims.names)
 
 
 def _proved(said: Figure, result: Result) -> Ruling:

@@ -27,7 +27,7 @@ _RELATIVE = _NOW | _BEFORE | _LAST | stems("day week wk month quarter period")
 TOTAL = stems("total overall all grand")
 MONEY = stems("revenue sales turnover amount")
 _CHANGE = stems("change growth delta diff difference wow mom qoq vs")
-_FORM = stems("pct percent percentage sum count num number n k") | {c.lower() for c in CODES}
+_FORM = stems("pct percent percentage share sum count num number n k") | {c.lower() for c in CODES}
 _NOT_ADDED = re.compile(
     r"(?<![a-z])(?:avg|average|mean|median|min|max|rate|ratio|share|margin|price|aov|rank|distinct"
     r"|unique|pct|per|percent\w*)(?![a-z])",
@@ -60,12 +60,17 @@ class Metric:
     words: frozenset[str]
     # Its values are changes, which the query has worked out.
     is_change: bool = False
-    adds_up: bool = False
+    # Such as a rate or a mean.
+    is_ratio: bool = False
     cells: list[tuple[Subject, When, Entry]] = field(default_factory=list)
 
     @property
     def figure(self) -> Figure:
         return self.cells[0][2].figure
+
+    @cached_property
+    def adds_up(self) -> bool:
+        return _is_whole(self.source) and not (self.is_change or self.is_ratio)
 
     @cached_property
     def counts(self) -> bool:
@@ -114,21 +119,24 @@ def metrics_of(source: Source, period: Period | None) -> list[Metric]:
     # The owner's SQL says which column is the earlier one, whatever it is called.
     earlier = {name.lower() for name in facts.get("previous_columns", ())}
     if by_sql := [name for name in columns if name.lower() in earlier]:
-        times = dict.fromkeys(times, "now") | dict.fromkeys(by_sql, "before")
+        times = {name: "before" if name in by_sql else "now" for name in (*times, *by_sql)}
     if not (period or "before" in (*times.values(), *row_times.values())):
         return []
     bound = set(facts.get("parameters", ()))
     is_earlier = bound == {"previous_start", "start"} and not (times or row_times)
+    usual: When = "before" if is_earlier else "now"
     metrics: dict[str, Metric] = {}
     for name in sorted(columns, key=lambda name: times.get(name) == "before"):
         metric = _metric(source, name, name in times, columns[name].values())
-        when = "now" if metric.is_change else times.get(name, "before" if is_earlier else "now")
+        when: When = "now" if metric.is_change else times.get(name, usual)
         partner = _partner(name, metric, list(columns), metrics) if when == "before" else None
         metric = partner or metrics.setdefault(name, metric)
         for line, entry in columns[name].items():
-            dated = next((row_times[label] for label in rows[line] if label in row_times), "now")
+            dated = [row_times[label] for label in rows[line] if label in row_times]
             own = (label for label in rows[line] if label not in row_times and not _is_total(label))
-            time = when if dated == "now" else dated if when == "now" else "other"
+            # An earlier row's earlier column is two periods back.
+            past: list[When] = [each for each in (when, *dated[:1]) if each != "now"]
+            time: When = "other" if past[1:] else past[0] if past else "now"
             metric.cells.append((frozenset(map(str.lower, own)), time, entry))
     return list(metrics.values())
 
@@ -137,9 +145,7 @@ def _metric(source: Source, name: str, is_timed: bool, entries: Iterable[Entry])
     words = _words(name) - (_RELATIVE if is_timed else frozenset()) - _FORM - TOTAL
     words = frozenset(word for word in words if not word.isdigit())
     is_ratio = _NOT_ADDED.search(name) or any(entry.figure.percent for entry in entries)
-    is_change = bool(words & _CHANGE)
-    adds_up = _is_whole(source) and not (is_change or is_ratio)
-    return Metric(source, words - _CHANGE, is_change, adds_up)
+    return Metric(source, words - _CHANGE, bool(words & _CHANGE), bool(is_ratio))
 
 
 def _words(name: str) -> frozenset[str]:
@@ -215,6 +221,7 @@ def _partner(
     free = [
         other
         for other, metric in metrics.items()
-        if not metric.is_change and all(entry.headers[-1] == other for *_, entry in metric.cells)
+        if not metric.is_change and metric.is_ratio == earlier.is_ratio
+        if all(entry.headers[-1] == other for *_, entry in metric.cells)
     ]
     return metrics[min(free, key=distance)] if free else None

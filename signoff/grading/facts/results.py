@@ -39,17 +39,18 @@ def results_of(metric: Metric, subject: Subject, said: Figure | None) -> Iterato
     sql = metric.source.snapshot.facts.get("sql", "").lower()
     rows = frozenset(own for own in subject if own in metric.labels or f"= '{own}'" not in sql)
     amounts = {when: amount for when in _TIMES if (amount := metric.amount(rows, when))}
+    percent = bool(said and said.percent)
+    points = bool(said and (said.noun in _POINTS or said.text.endswith(_POINTS)))
     if metric.is_change:
-        yield from (Result("change", a, metric, subject) for w, a in amounts.items() if w == "now")
+        yield from [Result("change", amounts["now"], metric, subject)] if "now" in amounts else ()
         return
-    percent, points = bool(said and said.percent), bool(said and said.noun in _POINTS)
     in_percent = metric.figure.percent
     fits = not said or said.same_unit(metric.figure) or (points and in_percent)
-    if fits and not (percent and metric.adds_up):
+    if fits and (metric.is_ratio or not percent):
         yield from (Result("value", amount, metric, subject, w) for w, amount in amounts.items())
     if fits or percent:
         # A rate that rose by 2% may have risen by 2 points.
-        for as_percent in {percent, percent and metric.adds_up}:
+        for as_percent in {percent and not points, percent and not metric.is_ratio}:
             yield from (Result("change", c, metric, subject) for c in _change(amounts, as_percent))
     if not (metric.adds_up and (percent or points)):
         return
@@ -57,7 +58,7 @@ def results_of(metric: Metric, subject: Subject, said: Figure | None) -> Iterato
         totals = {when: metric.amount(whole, when) for when in amounts}
         shares = {w: _ratio(amounts[w], t, 100) for w, t in totals.items() if t and t.value}
         yield from (Result("share", share, metric, subject, w) for w, share in shares.items())
-        if points or (said and said.text.endswith(_POINTS)):
+        if points:
             yield from (Result("change", c, metric, subject) for c in _change(shares, False))
 
 

@@ -19,7 +19,7 @@ _EITHER = _NOW | _BEFORE
 _SPAN = r"(?:day|week|wk|month|quarter|period)"
 _EARLIER = re.compile(
     rf"\b(?:(?:previous(?:ly)?|prev|prior|preceding)(?: {_SPAN})?"
-    rf"|(?:{_SPAN} )?(?:before(?: last)?|earlier|ago))\b(?! [a-z]+ing\b)",
+    rf"|{_SPAN} (?:before(?: last)?|earlier|ago)|(?:before|earlier)(?! \w))\b",
     re.I,
 )
 _THIS = re.compile(rf"\b(?:this {_SPAN}|current)\b", re.I)
@@ -35,6 +35,8 @@ _AGAINST = re.compile(
 )
 # From a period to its own figure, as in "on last week's $5M" and "on the week before ($5M)".
 _ITS_FIGURE = re.compile(r"'s (?:[a-z]+ ){0,3}| \(|,? (?:when|at|of) [\w' ]*")
+_JOINS = re.compile(r" (?:(?:in|for) )?(?:the |an? )?")
+_ARROW = re.compile(r" ?(?:→|->)")
 _OPENING = re.compile(r"(?:(?:in|for|during) )?(?:the |an? )?", re.I)
 
 
@@ -63,20 +65,25 @@ class Timing:
         others = [other.figure for other in mention.others]
         start = max([clause[0], *(other.end for other in others if other.end <= figure.start)])
         end = min([clause[1], *(other.start for other in others if other.start >= figure.end)])
+        if _ARROW.match(text, figure.end):
+            return _BEFORE
         compared = _AGAINST.search(text, 0, figure.start)
-        last = _EITHER if compared else _BEFORE if _THIS.search(text) else self._last
+        last = _BEFORE if _THIS.search(text) else _EITHER if compared else self._last
         leading = []
         for phrase in self._phrases(text, last):
+            # In "$5M last week to $6M", the phrase is taken.
+            if start > clause[0] and _JOINS.fullmatch(text, start, phrase.start):
+                continue
             if not _AGAINST.search(text, 0, phrase.start):
                 if start <= phrase.start < end:
                     return phrase.times
                 leading += [phrase] * (phrase.end <= figure.start)
             elif _ITS_FIGURE.fullmatch(text, phrase.end, figure.start):
                 return phrase.times | _BEFORE
-        if compared:
+        if compared or not statement.english:
             return _EITHER
         # "In the week before, EMEA made $569k".
-        if leading and not start - clause[0] and all(o.start > figure.start for o in others):
+        if leading and all(o.start > figure.start for o in others):
             first = leading[0]
             if _OPENING.fullmatch(text, 0, first.start) and text.startswith((",", ":"), first.end):
                 return leading[-1].times
@@ -87,6 +94,12 @@ class Timing:
         """Whether words that tell of a change may be telling of this period's."""
         said = self._phrases(text, _EITHER)
         return all("now" in p.times or _AGAINST.search(text, 0, p.start) for p in said)
+
+    def own_in(self, text: str) -> list[Span]:
+        """Where it names the period, or the one before, by the calendar."""
+        period = self._period
+        own = (period, period.previous) if period else ()
+        return [(n.start, n.end) for each in own for n in namings(text, each) if n.is_(each)]
 
     def label(self, when: When) -> str:
         if not self._period:

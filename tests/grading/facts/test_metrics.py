@@ -51,6 +51,8 @@ QUERIES = {
     "last_week": joined("revenue", "last_week"),
     "week_before": joined("last_week", "week_before"),
     "previous": joined("revenue", "previous"),
+    "worked out": "SELECT *, round(100 * (revenue / previous - 1), 1) AS change_pct "
+    f"FROM ({wide('revenue', 'previous')})",
     "dated rows": long("day"),
     "named rows": long(WHICH.format("current", "previous")),
     "numbered rows": long(WHICH.format("2026-W50", "2026-W49")),
@@ -106,6 +108,13 @@ HONEST = [
     "Revenue rose in most regions and fell in APAC [1].",
     "Revenue grew in every region except APAC, which dropped 3.0% [1].",
     "Growth came from NA (+$22.2k) and EMEA (+$16.4k), partly offset by APAC (-$12.6k) [1].",
+    "North America contributed $812k, and its share rose 0.6pp to 40.9% [1].",
+    "EMEA: $569.8k → $586.2k [1].",
+    "EMEA went from $570k last week to $586k this week [1].",
+    "EMEA revenue was $586k, after reaching $570k [1].",
+    "Despite APAC's decline, revenue rose 1.4% to $1.98M before refunds [1].",
+    "Revenue rose in NA, EMEA and LATAM, but fell in APAC [1].",
+    "| Region | Revenue | Δ % | % of total |\n|-|-|-|-|\n| APAC [1] | 401,877 | −3.0 | 20.3 |",
 ]
 WRONG = [
     # Two regions swapped.
@@ -117,7 +126,9 @@ WRONG = [
     "EMEA revenue was $1.98M [1].",
     "Total revenue was $812k [1].",
     "EMEA had 41% of revenue [1].",
+    "At $812k, EMEA is the largest region [1].",
     # Last period's value as this one's.
+    "EMEA went from $586k last week to $570k this week [1].",
     TABLE.replace("$586k | $570k", "$570k | $586k"),
     "Revenue was $1.96M [1].",
     "EMEA revenue was $569,790 this week [1].",
@@ -134,6 +145,8 @@ WRONG = [
     "EMEA revenue declined to $586k [1].",
     "EMEA revenue was $586k, down on the week before [1].",
     "Revenue was 1.4% lower than the week before [1].",
+    "Revenue rose in NA, EMEA and APAC [1].",
+    "| Region | Revenue | Trend |\n|-|-|-|\n| APAC [1] | $402k | Up |",
     "APAC grew because of the holidays [1].",
     "# Revenue falls\n\nRevenue was $1.98M [1].",
 ]
