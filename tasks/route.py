@@ -19,7 +19,7 @@ def route(context: RunContext, gathered: Gathered) -> None:
     categories, row = context.deployment.categories, context.run.row
     if not categories or row.category or row.iterations:
         return
-    name, matches = choose(categories, row.task, "" if gathered.quiet else _news(context))
+    name, matches = choose(categories, row.task, "" if gathered.quiet else _news(context, gathered))
     why = f"matched {', '.join(dict.fromkeys(matches))}" if matches else "nothing matched"
     rubric_hash = _keep_category_rubric(context.plan, name, context.rubric) or row.rubric_hash
     context.run.note(category=name, routing=why, rubric_hash=rubric_hash)
@@ -41,7 +41,7 @@ def _keep_category_rubric(plan: Plan, name: str | None, rubric: Rubric) -> str |
     return plan.workspace.ledger.keep_rubric(plan.file.as_posix(), category.rubric_text(rubric))
 
 
-def _news(context: RunContext) -> str:
+def _news(context: RunContext, gathered: Gathered) -> str:
     """The lines that changed since the last report, and all of a source that it did not have."""
     read = (snapshot for snapshot in context.library.snapshots if snapshot.kind != "changes")
     today = [snapshot for snapshot in read if " (as of " not in snapshot.address]
@@ -53,5 +53,5 @@ def _news(context: RunContext) -> str:
         line.text
         for reading in readings
         for line in reading.lines
-        if line.mark or not reading.baseline
+        if not reading.baseline or (line.mark and reading.snapshot.address in gathered.changed)
     )

@@ -42,6 +42,8 @@ class Block(BaseModel, frozen=True):
     card: str = ""
     # A menu, footer, cookie notice or the like: quotable, but left out of prompts.
     furniture: bool = False
+    # It only looks like furniture, and stands amid the content. A change to it counts.
+    doubtful: bool = False
     # It shows only once a panel is opened.
     collapsed: bool = False
     # Text that is crossed out, such as an old price.

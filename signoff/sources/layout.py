@@ -77,7 +77,7 @@ def lay_out(readings: Sequence[Reading], source_tokens: int, reports: Sequence[s
 
 def _passages(reading: Reading, quotes: Sequence[str]) -> list[_Passage]:
     document = reading.snapshot.document
-    lines = [line for line in reading.lines if not line.furniture]
+    lines = [line for line in reading.lines if line.mark or not line.block.furniture]
     ranks = _ranks(lines, quotes, document) if reading.baseline else [_Rank.FIRST_READ] * len(lines)
     passages: list[_Passage] = []
     length = 0

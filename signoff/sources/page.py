@@ -105,7 +105,7 @@ def _read(tree: LexborHTMLParser, roots: list[LexborNode], rendered: bool, whole
 def _targets(page: Walked, base: str) -> Iterator[list[str]]:
     """The words and the address of each link in the content, which the text alone does not show."""
     for at, link in page.links:
-        in_content = at < len(page.lines) and not page.lines[at].furniture
+        in_content = any(line.doubtful or not line.furniture for line in page.lines[at : at + 1])
         if in_content and (href := link.attrs.get("href")):
             label = " ".join(link.text(separator=" ").split())[:_LONGEST_LABEL]
             if label and (url := _address(base, href)):

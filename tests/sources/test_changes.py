@@ -143,6 +143,18 @@ def test_a_menu_is_no_change_but_a_price_in_it_is():
     assert listed(with_menu("From 49 zł"), with_menu("From 59 zł"))[0].price
 
 
+def test_a_list_of_links_is_a_menu_above_the_title_and_in_doubt_amid_the_content():
+    def links(*names):
+        return f"<ul>{''.join(f'<li><a href=/{name}>{name}</a>' for name in names)}</ul>"
+
+    def site(top, amid):
+        text = "<p>We ship to each of these cities on every working day."
+        return page(f"{links(top, *'abc')}<h1>Cities</h1>{text}{links(amid, *'def')}{text}")
+
+    assert listed(site("Shop", "Oslo"), site("Store", "Oslo")) == []
+    assert [change.now for change in listed(site("Shop", "Oslo"), site("Shop", "Riga"))] == ["Riga"]
+
+
 def test_the_order_of_json_keys_is_no_change_and_hides_none():
     plans, limits = [{"name": "Team", "price": 49, "seats": 5}], [{"calls": 100}]
     old = reply({"plans": plans, "limits": limits})

@@ -36,7 +36,7 @@ class Line(NamedTuple):
 
     @property
     def furniture(self) -> bool:
-        return self.block.furniture and not has_price(self.text)
+        return self.block.furniture and not self.block.doubtful and not has_price(self.text)
 
     @property
     def meaning(self) -> str:

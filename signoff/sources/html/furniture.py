@@ -51,6 +51,7 @@ def mark_furniture(lines: list[Line], parts: list[Part]) -> None:
     kept = list(accumulate((at in starts for at in range(len(lines))), initial=0))
     in_content: set[Part | None] = set()
     marked: set[Part | None] = set()
+    guessed: set[int] = set()
     for part in reversed(parts):
         start, end = part.start, part.end
         if part.parent in marked:
@@ -67,24 +68,27 @@ def mark_furniture(lines: list[Line], parts: list[Part]) -> None:
         small = length - links <= max(_MOST * (size[-1] - linked[-1]), 0)
         priced = prices[end] > prices[start]
         is_menu = end - start >= _FEWEST_LINKS and links >= _LINKED * length
-        if (
+        named = [name for name in part.names.split() if _is_named(name)] if small else []
+        # A card or a section has a footer too.
+        is_own = inner or _is_in_an_item(part) if named else False
+        sure = (
             (_is_landmark(part, inner=inner) and (small or part.tag in ("nav", "footer")))
-            or (small and not priced and any(map(_is_named, part.names.split())))
+            or (not priced and any(not is_own or "footer" not in name.lower() for name in named))
             or (
                 not small and not priced and _CONSENT.search(part.names) and _says_more(lines, part)
             )
-            or (
-                is_menu
-                and not inner
-                and not priced
-                and (bool(mains) or length <= _LABEL * (end - start))
-            )
             or (is_menu and not priced and end - start > _CHOICES and _is_choice(part))
-        ):
-            marked.add(part)
+        )
+        like_a_menu = is_menu and not inner and (bool(mains) or length <= _LABEL * (end - start))
+        if sure or (not priced and (named or like_a_menu)):
+            marked.update([part] if sure else ())
+            (guessed.difference_update if sure else guessed.update)(range(start, end))
             for at in range(start, end):
                 lines[at].furniture = prices[at + 1] == prices[at]
     _mark_links_around(lines, max(mains, key=lambda m: (m.end - m.start, m.start), default=None))
+    content = [at for at, line in enumerate(lines) if not line.furniture]
+    for at in guessed if content else ():
+        lines[at].doubtful = min(starts, default=content[0]) < at < content[-1]
     if all(line.furniture for line in lines):
         for line in lines:
             line.furniture = False
@@ -127,6 +131,12 @@ def _is_landmark(part: Part, *, inner: bool) -> bool:
     if inner or (part.parent and part.parent.tag in ("section", "blockquote", "figure", "li")):
         return False
     return part.tag == "footer" or (part.tag == "header" and any(part.find("nav", "ul")))
+
+
+def _is_in_an_item(part: Part | None) -> bool:
+    while part and part.tag != "li":
+        part = part.parent
+    return part is not None
 
 
 def _is_choice(part: Part) -> bool:

@@ -37,11 +37,13 @@ def outlined(page: Walked) -> Document:
 def _block(line: Line, headings: tuple[str, ...]) -> Mapping[str, object]:
     """A block's fields. A page has hundreds, and they are made faster all at once."""
     own = {"text": line.text, "kind": line.kind, "headings": headings, "furniture": line.furniture}
-    if not (line.struck or line.unsure or line.added or line.cells or line.card or line.collapsed):
+    marked = line.struck or line.unsure or line.added or line.collapsed or line.doubtful
+    if not (marked or line.cells or line.card):
         return own
     return {
         **own,
         "card": line.card,
+        "doubtful": line.doubtful,
         "collapsed": line.collapsed,
         "struck": line.struck,
         "unsure": sorted(set(line.unsure)),

@@ -51,6 +51,7 @@ class Line:
     priced: bool = False
     collapsed: bool = False
     furniture: bool = False
+    doubtful: bool = False
     card: str = ""
     struck: tuple[Span, ...] = ()
     unsure: tuple[Span, ...] = ()
