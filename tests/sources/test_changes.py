@@ -152,7 +152,8 @@ def test_a_list_of_links_is_a_menu_above_the_title_and_in_doubt_amid_the_content
         return page(f"{links(top, *'abc')}<h1>Cities</h1>{text}{links(amid, *'def')}{text}")
 
     assert listed(site("Shop", "Oslo"), site("Store", "Oslo")) == []
-    assert [change.now for change in listed(site("Shop", "Oslo"), site("Shop", "Riga"))] == ["Riga"]
+    [change] = listed(site("Shop", "Oslo"), site("Shop", "Riga"))
+    assert (change.subject, change.now) == ("Cities", "Riga")
 
 
 def test_the_order_of_json_keys_is_no_change_and_hides_none():

@@ -27,6 +27,7 @@ _CONSENT = re.compile(r"(?:cookie|consent)s?[-_]?(?:banner|bar|notice|\s|$)", re
 # A class such as `has-menu` tells of the element's state, not of what it is.
 _STATES = ("has-", "with-", "no-", "is-", "tag-", "category-")
 _TAGS = ("nav", "header", "footer")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _SECTIONS = ("main", "article")
 # A part that holds this share of the page's prose is its content, whatever it is called.
 _MOST = 0.4
@@ -68,7 +69,9 @@ def mark_furniture(lines: list[Line], parts: list[Part]) -> None:
         small = length - links <= max(_MOST * (size[-1] - linked[-1]), 0)
         priced = prices[end] > prices[start]
         is_menu = end - start >= _FEWEST_LINKS and links >= _LINKED * length
-        named = [name for name in part.names.split() if _is_named(name)] if small else []
+        # A heading's class tells how it sits beside the furniture, as "below-navbar" does.
+        names = part.names.split() if small and part.tag not in _HEADINGS else []
+        named = list(filter(_is_named, names))
         # A card or a section has a footer too.
         is_own = inner or _is_in_an_item(part) if named else False
         sure = (

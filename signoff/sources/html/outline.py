@@ -27,7 +27,7 @@ def outlined(page: Walked) -> Document:
             above = [(n, h) for n, h in above if not heads or h.level < line.level]
             headings = tuple(heading.text[:_LONGEST_HEADING] for _, heading in above)
         if line.text:
-            blocks.append(_block(line, () if line.furniture else headings))
+            blocks.append(_block(line, () if line.furniture and not line.doubtful else headings))
         if heads and line.text:
             above.append((at, line))
             headings += (line.text[:_LONGEST_HEADING],)
