@@ -38,8 +38,12 @@ def produce(
 ) -> State[Any]:
     """Deliver a report that passed its rubric, or hand it to a person.
 
-    With `run_id`, go on from that run's last saved step. With `tick`, make up for a lost one.
-    With `as_of`, report on the period before that day.
+    Args:
+        name: The deployment's name. Leave it as it is.
+        run_id: The id of a run to go on with, from its last saved step. Leave empty for a new run.
+        dry_run: Write and grade, but send and remember nothing. Model calls still cost money.
+        tick: A scheduled time whose run was lost, to make up for it. Leave empty to run now.
+        as_of: Report on the last complete period before this day. Leave empty for today.
     """
     workspace, following = Workspace(), []
     with Lease(workspace.ledger, workspace.state) as lease:

@@ -12,11 +12,14 @@ from signoff.delivery.remarks import remarks
 from signoff.editions.edition import Edition, stamp
 from signoff.ledger import questions
 from signoff.ledger.record import RunRecord
+from signoff.ledger.review import where_it_stands
+from signoff.ledger.rounds import current, editors
 from signoff.ledger.tables import Run
 
 AWAITS_APPROVAL = "It passed its rubric, and is held for approval."
 
 _GAPS_SHOWN = 3
+_HOW_TO_EDIT = "To mend it yourself, edit the attached .md file and send it as a reply."
 # For each way of ending without a pass: what happened, and what usually mends it.
 _SHARPEN = (
     "Tell the writer what it lacks, add sources, or reword the rubric. A retry uses your edits."
@@ -78,17 +81,19 @@ def held(run: RunRecord, reason: str) -> Message:
     row, attempt = run.row, _draft(run)
     why = "" if reason == AWAITS_APPROVAL else f"{literal(reason)} "
     choices = (
-        f"`signoff approve {row.id}` sends it, `signoff reject {row.id}` drops it, and "
-        f'`signoff retry {row.id} --note "..."` asks for changes.'
+        f"`signoff approve {row.id}` sends it, `signoff reject {row.id}` drops it, "
+        f"`signoff edit {row.id}` lets you mend it, and "
+        f'`signoff retry {row.id} --note "..."` asks the writer to.'
     )
     return Message(
         attempt.text,
+        as_file(row, attempt),
         preface=f"# {literal(row.deployment)} passed and is held for your approval\n{why}{choices}",
         footer=literal(_last_line(row, attempt.verdict)),
         buttons=_buttons(row, str(row.round), approve="Approve", reject="Reject"),
         subject=f"{row.deployment} is held for approval",
         report=_edition(run, attempt, for_readers=False),
-        reply_hint="For changes, reply with a note.",
+        reply_hint=f"For changes, reply with a note. {_HOW_TO_EDIT}",
     )
 
 
@@ -99,20 +104,22 @@ def escalation(run: RunRecord) -> Message:
     blocks = [f"# {literal(title)}\n{literal(why_it_ended(run))}"]
     if attempt:
         passed = " It passed in an earlier round." if attempt.verdict.result == "satisfied" else ""
-        blocks.append(f"The best draft, number {attempt.number}, is attached.{passed}")
+        which = "The edit, draft" if attempt.number in editors(run) else "The best draft, number"
+        blocks.append(f"{which} {attempt.number}, is attached.{passed}")
         blocks.append("\n".join(map(_shortfall, _unmet(attempt.verdict))))
     blocks += map(literal, remarks(run, attempt.text if attempt else None))
     blocks += [
-        _next_step(row, attempt),
+        _next_step(row, attempt, edited=bool(current(run).edited_draft)),
         literal(_last_line(row, attempt.verdict if attempt else None)),
     ]
+    hint = "Reply to this message to retry with a note."
     labels = {"approve": "Send anyway"} if attempt else {}
     return Message(
         "\n\n".join(filter(None, blocks)),
         as_file(row, attempt),
         buttons=_buttons(row, str(row.round), **labels, retry="Retry", reject="Reject"),
         subject=title,
-        reply_hint="Reply to this message to retry with a note.",
+        reply_hint=f"{hint} {_HOW_TO_EDIT}" if attempt else hint,
     )
 
 
@@ -174,7 +181,9 @@ def printed(run: RunRecord) -> str:
     row, attempt = run.row, run.best()
     if questions.pending(run):
         return _plain(question(run).markdown)
-    if row.status in (Status.ESCALATED, Status.REJECTED):
+    if row.status is Status.REJECTED:
+        return "\n\n".join(filter(None, [where_it_stands(row), attempt and attempt.text]))
+    if row.status is Status.ESCALATED:
         return in_full(escalation(run))
     if attempt and (row.result is Result.SATISFIED or row.decided_by):
         message = held(run, row.reason) if row.status is Status.HELD else report(run)
@@ -187,9 +196,8 @@ def in_full(message: Message) -> str:
     body = (
         [message.markdown, *message.report.notes] if message.report else [_plain(message.markdown)]
     )
-    drafts = (
-        f"--- {f.name} ---\n\n{f.content!s}" for f in message.attachments if f.name.endswith(".md")
-    )
+    files = () if message.report else message.attachments
+    drafts = (f"--- {f.name} ---\n\n{f.content!s}" for f in files if f.name.endswith(".md"))
     return "\n\n".join(
         filter(None, [_plain(message.preface), *body, _plain(message.footer), *drafts])
     )
@@ -200,6 +208,8 @@ def why_it_ended(run: RunRecord) -> str:
     row, attempts = run.row, run.attempts()
     last = attempts[-1].verdict if attempts and row.result is Result.FAILED else None
     why = _ENDINGS[row.result if row.result in _ENDINGS else Result.FAILED][0]
+    if (this := current(run)).edited_draft and row.result is Result.MAX_ITERATIONS_REACHED:
+        why = f"The edit by {this.opened_by} did not pass."
     if last and last.result == "failed" and attempts[-1].round == row.round:
         if last.contradiction:
             why = f"The judge found that the task and the rubric conflict: {last.contradiction}"
@@ -209,14 +219,17 @@ def why_it_ended(run: RunRecord) -> str:
     return why if row.reason in why else f"{why} {row.reason}"
 
 
-def _next_step(row: Run, attempt: Attempt | None) -> str:
+def _next_step(row: Run, attempt: Attempt | None, *, edited: bool) -> str:
     if row.mode is not Mode.LIVE:
         return f"**Next:** mend the cause, then `signoff run {row.deployment} --dry-run` again."
     advice = _ENDINGS[row.result if row.result in _ENDINGS else Result.FAILED][1]
+    if edited and row.result is Result.MAX_ITERATIONS_REACHED:
+        advice = "Edit it again, or retry to hand it to the writer."
     if attempt and attempt.verdict.contradiction:
         advice = "Mend the task or the rubric, and retry."
     lines = [
         f"**Next:** {literal(advice)}",
+        f"- `signoff edit {row.id}` lets you mend it by hand, and grades that" if attempt else "",
         f'- `signoff retry {row.id} --note "..."` starts another round',
         f"- `signoff approve {row.id}` sends it, and tells readers that it did not pass"
         if attempt

@@ -20,7 +20,7 @@ from signoff.pages.source_changes import timeline
 
 MAX_RUNS_LISTED = 5000
 MAX_RUN_PAGES = 50
-MAX_ATTENTION = 6
+MAX_UNSETTLED_PAGES = 200
 MAX_CHARTS = 12
 
 
@@ -35,15 +35,14 @@ class Overview:
     @property
     def linked(self) -> set[str]:
         """The runs whose pages must be written beside it."""
-        listed = self._unsettled[:MAX_RUN_PAGES] + self._runs[:MAX_RUN_PAGES]
+        listed = self._unsettled[:MAX_UNSETTLED_PAGES] + self._runs[:MAX_RUN_PAGES]
         return {run.id for run in listed}.union(*(card.missed_runs for card in self._cards))
 
     def html(self) -> str:
         return render(
             "overview.html",
             days=self._days,
-            attention=self._unsettled[:MAX_ATTENTION],
-            unsettled=len(self._unsettled),
+            attention=self._unsettled,
             broken={name: terms.problem for name, terms in self._terms.items() if terms.problem},
             cards=self._cards,
             trends=self._trends(),

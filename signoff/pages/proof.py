@@ -7,6 +7,7 @@ from datetime import datetime
 from signoff.core.draft import Citation, Draft
 from signoff.core.quotes import locate
 from signoff.core.snapshot import Snapshot
+from signoff.core.verdict import CitationProof
 from signoff.editions.sources import is_local, is_web, name_of
 from signoff.sources.library import Library
 
@@ -29,6 +30,10 @@ class Proof:
     pages: list[int] = field(default_factory=list)
     # Why the source does not bear the citation out.
     problem: str = ""
+    # The source has since been dropped from the ledger, and only the grader's word is left.
+    pruned: bool = False
+    was_verified: bool = False
+    in_title: bool = False
     withheld: bool = False
     partly_read: bool = False
     # The SQL and schema behind a result, for the owner alone.
@@ -50,11 +55,28 @@ class Panel:
         return "bad" if any(proof.problem for proof in self.proofs) else ""
 
 
-def panels(text: str, snapshots: Iterable[Snapshot], *, for_readers: bool) -> dict[int, Panel]:
+def panels(
+    text: str,
+    snapshots: Iterable[Snapshot],
+    graded: Iterable[CitationProof] = (),
+    *,
+    for_readers: bool,
+    pruned: bool = False,
+) -> dict[int, Panel]:
+    """`graded` is what the grader found, which no panel contradicts by a tick of its own."""
     library = Library(None, snapshots)
+    outcomes: dict[tuple[int, str], set[bool]] = {}
+    for each in graded:
+        outcomes.setdefault((each.n, each.url), set()).add(each.verified)
     found: dict[int, Panel] = {}
     for citation in Draft.parse(text).citations:
         proof = _proof(citation, source := library.get(citation.address), for_readers)
+        outcome = outcomes.get((citation.n, citation.address), set())
+        if pruned:
+            proof = Proof(citation, proof.link, pruned=True, was_verified=outcome == {True})
+        # Entries may share a number and an address. While the source is there, it tells them apart.
+        if not proof.problem and False in outcome and (pruned or True not in outcome):
+            proof = replace(proof, found="", problem="The grader did not accept this citation.")
         if for_readers and is_local(citation.address):
             named = replace(citation, title=name_of(citation.address, source), address="")
             proof = replace(proof, citation=named)
@@ -92,6 +114,8 @@ def _proof(citation: Citation, source: Snapshot | None, for_readers: bool) -> Pr
     if not citation.quote:
         return proof
     if not (span := locate(citation.quote, source.document)):
+        if source.kind == "page" and (span := locate(citation.quote, source.title)):
+            return replace(proof, found=source.title[slice(*span)], in_title=True)
         return replace(proof, problem="The quote is not in the source.")
     start, end = span
     proof = replace(proof, found=source.text[start:end], pages=source.document.pages_of(span))

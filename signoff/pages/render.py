@@ -2,15 +2,19 @@
 
 import base64
 import hashlib
+import re
 from datetime import datetime
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from signoff.core.clock import now
+from signoff.core.draft.inline import visible
 from signoff.core.secrets import redact
-from signoff.core.text import clean, plural
+from signoff.core.text import plural
+from signoff.editions.direction import is_right_to_left
 from signoff.editions.sources import is_web
 
 _TONES = {
@@ -29,7 +33,8 @@ _TONES = {
 
 
 def render(template: str, **values: Any) -> str:
-    return redact(clean(_environment().get_template(template).render(built=now(), **values)))
+    # A source or a tool could otherwise reorder the words around its own.
+    return redact(visible(_environment().get_template(template).render(built=now(), **values)))
 
 
 def usd(amount: float | None) -> str:
@@ -54,6 +59,8 @@ def _environment() -> Environment:
         usd=usd,
         plural=plural,
         when=_when,
+        direction=_direction,
+        quoting=_quoting,
         tone=lambda word: tones.get(word, ""),
         words=lambda name: str(name).replace("_", " "),
         percent=lambda share: "–" if share is None else f"{share:.0%}",
@@ -64,6 +71,18 @@ def _environment() -> Environment:
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     environment.globals.update(filter_script=script, filter_script_hash=script_hash)
     return environment
+
+
+def _direction(text: str) -> str:
+    return "rtl" if is_right_to_left(text) else "ltr"
+
+
+def _quoting(sentence: str) -> Markup:
+    """One of our own sentences, in which quoted words keep their own direction."""
+    return Markup().join(
+        Markup('<bdi dir="rtl">{}</bdi>').format(piece) if is_right_to_left(piece) else piece
+        for piece in re.split('(["“”])', sentence)
+    )
 
 
 def _when(moment: datetime) -> str:

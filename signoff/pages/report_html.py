@@ -1,5 +1,6 @@
 """A draft as HTML in which nothing runs or loads, and each sentence and mark opens its proof."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,8 @@ from signoff.pages.sentences import Placer, Spans, by_figure
 
 # A table with more columns would hide its last, which tends to hold the marks, on a phone.
 _COLUMNS_ON_A_PHONE = 3
+# Only a cell with such a word may break within words, or narrow columns would break short ones.
+_LONG_WORD = re.compile(r"\S{15}")
 _TAGS = {"bold": "strong", "italic": "em", "struck": "s"}
 
 
@@ -80,11 +83,11 @@ class _Renderer:
             case tree.SourceEntry() if node.line in self._private:
                 entry = self._private[node.line]
                 words = " - ".join(filter(None, [entry.quote and f'"{entry.quote}"', entry.title]))
-                return _tag("p", self._cite(entry.n) + f" {words}", {"class": "entry"}) + "\n"
+                return self._entry(node, self._cite(entry.n) + f" {words}")
             case tree.SourceEntry():
-                return _tag("p", self.all(node.children), {"class": "entry"}) + "\n"
+                return self._entry(node, self.all(node.children))
             case tree.Quote():
-                return _tag("blockquote", self.all(node.children)) + "\n"
+                return _tag("blockquote", self.all(node.children), self._way(node)) + "\n"
             case tree.List():
                 name = "ul" if node.children[0].number is None else "ol"
                 return (
@@ -100,6 +103,10 @@ class _Renderer:
                 return Markup("<hr>\n")
             case _:
                 return self._span(node)
+
+    def _entry(self, node: tree.SourceEntry, content: Markup) -> Markup:
+        said = node.citation.quote or node.citation.title
+        return _tag("p", content, {"class": "entry"} | self._way(tree.Text(said))) + "\n"
 
     def _way(self, node: tree.Node) -> dict[str, str | None]:
         runs = is_right_to_left(plain_text([node]), self._right_to_left)
@@ -133,18 +140,21 @@ class _Renderer:
             case tree.Text():
                 return escape(self._named(span.text))
             case tree.Code():
-                return _tag("code", self._named(span.text))
+                return _tag("code", self._named(span.text), self._way(span))
             case tree.Break():
                 return Markup("<br>")
             case tree.Emphasis():
                 return _tag(_TAGS[span.style], self.all(span.children))
             case tree.Mark() if all(n in self._panels for n in span.numbers):
-                return Markup().join(map(self._cite, span.numbers))
+                # `[2](URL)` counts for each entry with that address, and means the second.
+                typed = [n for n in span.numbers if span.text == f"[{n}]"]
+                return Markup().join(map(self._cite, typed or span.numbers))
             case tree.Mark():
                 return escape(span.text)
             case tree.Hyperlink() if is_web(span.url):
                 label = self.all(span.children) or span.url
-                return _tag("a", label, {"href": span.url, "rel": "noreferrer"})
+                way = {"dir": "ltr"} if span.bare else {}
+                return _tag("a", label, {"href": span.url, "rel": "noreferrer"} | way)
             case tree.Hyperlink(bare=True):
                 return self.all(span.children)
             case tree.Hyperlink() | tree.Image():
@@ -152,7 +162,8 @@ class _Renderer:
 
     def _cite(self, n: int) -> Markup:
         self.marked.add(n)
-        return _tag("a", str(n), {"class": f"cite {self._panels[n].tone}", "href": f"#proof-{n}"})
+        opens = {"popovertarget": f"proof-{n}", "aria-label": f"Proof of citation {n}"}
+        return _tag("button", str(n), {"class": f"cite {self._panels[n].tone}", **opens})
 
     def _item(self, item: tree.Item) -> Markup:
         match item.children:
@@ -182,6 +193,7 @@ class _Renderer:
                 name,
                 Markup().join(self._sentence(spans, n) for spans, n in parts),
                 {"style": f"text-align:{cell.align}" if cell.align else None, "data-label": label}
+                | {"class": "long" if _LONG_WORD.search(plain_text([cell])) else None}
                 | self._way(cell),
             )
             for cell, parts, label in zip(row.children, divided, labels, strict=True)

@@ -49,7 +49,10 @@ def test_an_edit_that_fails_is_escalated_and_the_next_is_sent_with_no_writer(
     failed = signoff_json("edit", run.id, sandbox.write("a.md", sandbox.draft(MADE_UP, MENDED)))
 
     assert (failed["status"], run.best().number, telegram.sent_to(READERS)) == ("escalated", 2, [])
-    assert "The quote is not on" in telegram.text_to(OWNER)
+    for said in (f"The edit by {getpass.getuser()} did not pass", "The quote is not on"):
+        assert said in telegram.text_to(OWNER)
+    assert telegram.text_to(OWNER).count(f"signoff edit {run.id}") == 2
+    assert sandbox.draft().encode() in [sent.document for sent in telegram.sent_to(OWNER)]
 
     own_find = site.page("/plans", PRICING, "Acme pricing")
     mend = f".replace({MADE_UP!r}, {QUOTE!r}).replace({sandbox.pricing!r}, {own_find!r})"

@@ -189,7 +189,7 @@ def test_with_no_channel_the_report_is_printed_but_never_into_json(sandbox):
 
 @pytest.mark.parametrize("fence", ["", "```", "`````", "~~~"])
 def test_a_draft_cannot_break_out_of_its_artifact(fence):
-    text = f"{fence}\n![x](http://a.example/x.png) <script>f()</script> [y](javascript:f())\n"
+    text = f"{fence}\n![x](http://a.example/x.png) <script>f()</script>\n[y](javascript:f())\n"
 
     assert [(t.type, t.content) for t in MarkdownIt().parse(code_block(text))] == [
         ("fence", text + "\n")

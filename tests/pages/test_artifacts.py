@@ -1,7 +1,10 @@
+import re
+
 import pytest
 from markdown_it import MarkdownIt
 
-from signoff.tasks.artifacts import inert
+from signoff.core.verdict import Finding, Verdict
+from signoff.tasks.artifacts import code_block, inert, verdict_table
 
 
 @pytest.mark.parametrize(
@@ -19,3 +22,23 @@ def test_a_cell_of_the_verdicts_artifact_holds_only_text_even_read_as_markdown(t
 
     assert kinds(text) != {"text"}
     assert kinds(inert(text)) == {"text"}
+    assert "http://" not in inert(text)
+
+
+def test_artifacts_are_narrow_and_have_a_row_to_a_gap():
+    address = "https://a.example/" + "x" * 200
+    failed = Finding(id="citations", status="fail", reason="", gaps=["a | b\nc", address])
+    verdict = Verdict(findings=[Finding(id="length", status="pass", reason="Short."), failed])
+
+    html = MarkdownIt().enable("table").render(verdict_table(verdict))
+
+    cells = re.findall("<td>(.*)</td>", html)
+    assert [cell.replace("\u200b", "") for cell in cells[2::3]] == ["a | b c", address, "Short."]
+    assert max(map(len, re.split(r"[\s\u200b]", cells[5]))) <= 24
+    assert max(map(len, code_block(f"{'word ' * 100}{address}").splitlines())) <= 68
+
+
+def test_each_field_of_the_custom_run_form_has_help():
+    from signoff.flows.produce import produce
+
+    assert all(field["description"] for field in produce.parameters.properties.values())

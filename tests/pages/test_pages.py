@@ -74,7 +74,7 @@ def test_a_citation_opens_its_quote_in_the_saved_source(revised, browser):
     assert browser.locator("mark").bounding_box()["y"] < 680
     assert "each month" in browser.locator(".sheet").inner_text()
     assert "Fetched" in browser.locator(".sheet").inner_text()
-    browser.get_by_text("Close").click()
+    browser.get_by_role("button", name="Close").click()
     assert not browser.locator("mark").is_visible()
     row = browser.locator(".grid tr", has_text="citations")
     assert row.locator("td").all_inner_texts() == ["fail", "pass"]

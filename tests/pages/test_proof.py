@@ -35,7 +35,7 @@ def shown(draft, source=PAGE, for_readers=False):
 def test_every_quote_is_one_tap_away_however_it_is_cited(claim, entries):
     report = shown(f"# Brief\n\n{claim}\n\n## Sources\n{entries}")
 
-    reached = {*map(int, re.findall(r"#proof-(\d+)", report.html)), *(p.n for p in report.unmarked)}
+    reached = {*map(int, re.findall(r'"proof-(\d+)', report.html)), *(p.n for p in report.unmarked)}
 
     quotes = [proof.found for n in sorted(reached) for proof in report.panels[n].proofs]
     assert quotes == ["Team costs $49 a seat", "Pro costs $99 a seat"]

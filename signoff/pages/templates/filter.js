@@ -1,8 +1,11 @@
 const list = document.querySelector("#runs");
 const rows = [...list.querySelectorAll("tbody tr")];
-const [search, ...selects] = list.querySelectorAll("input, select");
+const controls = [...list.querySelectorAll("input, select")];
+const [search, ...selects] = controls;
 const showAll = list.querySelector("button");
-let limit = 20;
+// The filter is kept in the history, since a browser refills a form late and tells no script.
+let limit = history.state?.limit ?? 20;
+history.state?.values.forEach((value, at) => (controls[at].value = value));
 
 function update() {
   const wanted = search.value.trim().toLowerCase();
@@ -15,9 +18,11 @@ function update() {
   }
   list.querySelector("output").value = `Showing ${Math.min(matches, limit)} of ${matches}.`;
   showAll.hidden = matches <= limit;
+  history.replaceState({ limit, values: controls.map((control) => control.value) }, "");
 }
 
 list.addEventListener("input", update);
+addEventListener("hashchange", update);
 showAll.addEventListener("click", () => {
   limit = Infinity;
   update();
