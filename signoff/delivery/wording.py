@@ -182,7 +182,7 @@ def printed(run: RunRecord) -> str:
     if questions.pending(run):
         return _plain(question(run).markdown)
     if row.status is Status.REJECTED:
-        return "\n\n".join(filter(None, [where_it_stands(row), attempt and attempt.text]))
+        return "\n\n".join(filter(None, [where_it_stands(row), attempt.text if attempt else ""]))
     if row.status is Status.ESCALATED:
         return in_full(escalation(run))
     if attempt and (row.result is Result.SATISFIED or row.decided_by):

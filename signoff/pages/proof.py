@@ -115,7 +115,9 @@ def _proof(citation: Citation, source: Snapshot | None, for_readers: bool) -> Pr
         return proof
     if not (span := locate(citation.quote, source.document)):
         if source.kind == "page" and (span := locate(citation.quote, source.title)):
-            return replace(proof, found=source.title[slice(*span)], in_title=True)
+            title, (start, end) = source.title, span
+            before, after = ("", "") if source.private else (title[:start], title[end:])
+            return replace(proof, before=before, found=title[start:end], after=after, in_title=True)
         return replace(proof, problem="The quote is not in the source.")
     start, end = span
     proof = replace(proof, found=source.text[start:end], pages=source.document.pages_of(span))

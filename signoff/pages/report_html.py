@@ -108,6 +108,12 @@ class _Renderer:
         said = node.citation.quote or node.citation.title
         return _tag("p", content, {"class": "entry"} | self._way(tree.Text(said))) + "\n"
 
+    def _isolated(self, cell: tree.Cell, content: Markup) -> Markup:
+        """Its words run their own way, while the cell lines up with the rest of its table."""
+        return (
+            _tag("span", content, way) if content and (way := self._way(cell))["dir"] else content
+        )
+
     def _way(self, node: tree.Node) -> dict[str, str | None]:
         runs = is_right_to_left(plain_text([node]), self._right_to_left)
         return {"dir": "rtl" if runs else "ltr" if self._right_to_left else None}
@@ -191,10 +197,9 @@ class _Renderer:
         cells = (
             _tag(
                 name,
-                Markup().join(self._sentence(spans, n) for spans, n in parts),
+                self._isolated(cell, Markup().join(self._sentence(spans, n) for spans, n in parts)),
                 {"style": f"text-align:{cell.align}" if cell.align else None, "data-label": label}
-                | {"class": "long" if _LONG_WORD.search(plain_text([cell])) else None}
-                | self._way(cell),
+                | {"class": "long" if _LONG_WORD.search(plain_text([cell])) else None},
             )
             for cell, parts, label in zip(row.children, divided, labels, strict=True)
         )
