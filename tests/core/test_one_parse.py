@@ -151,7 +151,7 @@ def test_a_surplus_cell_keeps_its_citation():
 
     html = report_html(markdown, panels(markdown, [], for_readers=True)).html
 
-    assert BeautifulSoup(html, "html.parser").select_one("td a")["href"] == "#proof-1"
+    assert BeautifulSoup(html, "html.parser").select_one("td [popovertarget=proof-1]")
 
 
 @pytest.mark.parametrize("before", ["", "Sales:\n"])
