@@ -86,12 +86,14 @@ class AppriseUrl(Channel):
         )
 
     def _service(self) -> Any:
-        from apprise import Apprise
+        from apprise import Apprise, AppriseAsset
 
         # Both log parts of the URL, which are not struck as the whole of it is.
         logging.getLogger("apprise").propagate = False
         logging.getLogger("urllib3.connectionpool").setLevel(logging.ERROR)
-        if (service := Apprise.instantiate(self.apprise.get_secret_value())) is None:
+        # By default a message is signed "Apprise", with a logo that is loaded from its site.
+        asset = AppriseAsset(app_id="Signoff", app_desc="Signoff", image_url_mask="")
+        if (service := Apprise.instantiate(self.apprise.get_secret_value(), asset)) is None:
             raise UserError(
                 redact(f"Apprise cannot use the URL of the channel {self.name}."),
                 "Check its scheme and parts against Apprise's list of services.",

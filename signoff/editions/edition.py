@@ -135,7 +135,7 @@ class _Report:
     def _source(self, cited: list[Citation], marked: set[int], said: Mapping[int, str]) -> Source:
         address = cited[0].address
         return Source(
-            name_of(address, self._library.get(address), self.named(cited[0].title)),
+            name_of(address, self._library.get(address)),
             page_of(address),
             tuple(sorted({c.n for c in cited if c.numbered or c.n in marked})),
             tuple(dict.fromkeys(visible(c.quote) for c in cited if c.quote)),

@@ -27,6 +27,15 @@ def families_for(text: str) -> list[str]:
     return families
 
 
+def or_its_name(symbol: str) -> str:
+    """A tick or a cross may be all that a cell says, so one that has no font is spelled out."""
+    try:
+        families_for(symbol)
+    except UserError:
+        return f"[{unicodedata.name(symbol, 'symbol').lower()}]"
+    return symbol
+
+
 @cache
 def _characters(family: str) -> frozenset[int]:
     path = font_manager.findfont(font_manager.FontProperties(family=[family]))

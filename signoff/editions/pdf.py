@@ -1,12 +1,13 @@
 """An edition as a PDF, set by Typst. The report reaches it as data, and never as markup."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+import regex
 
 from signoff.core.draft import tree
 from signoff.core.draft.words import plain_text
@@ -24,7 +25,8 @@ NO_PDF_EXTRA = ("a PDF needs the pdf extra.", "Install it with `pip install 'sig
 _TEMPLATE = Path(__file__).with_name("templates") / "report.typ"
 _DEEPEST = 8
 # A word this long, such as an address, may be broken so that it stays on the page.
-_UNBROKEN = re.compile(r"\S{28}(?=\S{4})")
+_UNBROKEN = regex.compile(r"\S{28}(?=\S{4})")
+_EMOJI = regex.compile(r"\p{Extended_Pictographic}")
 
 
 def has_pdf_extra() -> bool:
@@ -38,7 +40,7 @@ def as_pdf(edition: Edition) -> bytes:
     import matplotlib
     import typst
 
-    from signoff.editions.fonts import families_for
+    from signoff.editions.fonts import families_for, or_its_name
 
     nodes = _Nodes(edition.right_to_left)
     report = {
@@ -56,11 +58,15 @@ def as_pdf(edition: Edition) -> bytes:
         "stamp": edition.stamp,
         "fonts": families_for("".join(filter(str.isalpha, plain_text(edition.body)))),
     }
-    return typst.compile(
-        str(_TEMPLATE),
-        font_paths=[str(Path(matplotlib.get_data_path(), "fonts", "ttf"))],
-        sys_inputs={"report": json.dumps(report)},
-    )
+    fonts = typst.Fonts(font_paths=[str(Path(matplotlib.get_data_path(), "fonts", "ttf"))])
+    data = json.dumps(report, ensure_ascii=False)
+    if not _has_emoji(fonts):
+        data = _EMOJI.sub(lambda found: or_its_name(found[0]), data)
+    return typst.compile(str(_TEMPLATE), font_paths=fonts, sys_inputs={"report": data})
+
+
+def _has_emoji(fonts: Any) -> bool:
+    return any("Emoji" in family for family in fonts.families())
 
 
 class _Nodes:

@@ -67,8 +67,8 @@ def page_of(address: str) -> str | None:
     return url if is_web(url) else None
 
 
-def name_of(address: str, saved: Snapshot | None, typed: str = "") -> str:
-    """Never a folder, a query's text or a tool's id. A page's own title beats the writer's."""
+def name_of(address: str, saved: Snapshot | None) -> str:
+    """Never a folder, a query's text or a tool's id. A page goes by its own title, if any."""
     as_of = found[0] if (found := _AS_OF.search(address)) else ""
     scheme, _, rest = address.removesuffix(as_of).partition(":")
     title = saved.title if saved else ""
@@ -84,7 +84,7 @@ def name_of(address: str, saved: Snapshot | None, typed: str = "") -> str:
         unnamed = re.fullmatch(r"(?:sql-)?[0-9a-f]{6}", rest)
         name = "Database query" if unnamed else f"{_in_words(rest)} (query)"
     else:
-        name = title or typed or ("" if page_of(address) else without_password(address))
+        name = title or ("" if page_of(address) else without_password(address))
     name = " ".join(visible(name).split())
     return (name if len(name) <= _MAX_NAME else f"{name[: _MAX_NAME - 1]}…") + as_of
 

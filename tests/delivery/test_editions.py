@@ -159,6 +159,7 @@ def test_slack_gets_its_own_markup_and_nobody_is_rung(hook):
     send(AppriseUrl(apprise=SLACK), report(SCAN.replace("## Risk Flags", hostile)))
 
     [[post]] = (post["attachments"] for post in hook.posts)
+    assert "icon" not in str(hook.posts)
     assert post["title"] == "Competitor scan: Tallyho raises its Team price"
     assert f"*$59 per seat* <{PRICING}#:~:text=%2459" in post["text"]
     assert "&lt;!channel&gt; @\u200bhere \u00ad*\u00adnot bold* 2*3 &lt;https" in post["text"]

@@ -82,7 +82,7 @@ def test_a_link_goes_as_far_as_its_source_allows(address, page, link):
     ],
 )
 def test_a_file_or_query_has_a_human_name(address, name):
-    assert name_of(address, None, "SELECT pay FROM staff") == name
+    assert name_of(address, None) == name
 
 
 def test_no_edition_gives_a_private_sources_path_or_query():
@@ -122,7 +122,7 @@ def test_a_csv_has_the_tables_values_and_no_formula():
     [table] = as_csv(Edition.of(text))
 
     assert list(csv.reader(StringIO(table.encode().decode("utf-8-sig"))))[1:] == [
-        ['Größe "XL"', "-3.5%", "Prices"],
+        ['Größe "XL"', "-3.5%", "tallyho.example/pricing"],
         ["'=1+1", "'-2+cmd()", "~~$5~~"],
         ["'@a", "'＝b", "'+c"],
     ]
@@ -132,6 +132,14 @@ def test_a_pdf_has_the_overruling_the_sources_and_their_quotes():
     text = pdf_text(report(SCAN, preface="**Overruled:** it did not pass.").edition())
 
     assert text.startswith("Overruled:") and "“Large exports still time out”" in text
+
+
+def test_a_pdf_names_an_emoji_that_it_has_no_font_for():
+    with (
+        patch("signoff.editions.pdf._has_emoji", lambda fonts: False),
+        patch("signoff.editions.fonts._characters", lambda family: range(0x3000)),
+    ):
+        assert pdf_text(Edition.of("Up 🚀 ✓")).startswith("Up [rocket] ✓")
 
 
 def test_bars_are_as_long_as_their_values():

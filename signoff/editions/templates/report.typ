@@ -32,7 +32,7 @@
       if measure(chart(width: 330pt)).height > 600pt { chart(height: 600pt) } else { chart(width: 330pt) }
     }))
   }
-  set text(size: if header.len() > 9 { 6.5pt } else if header.len() > 6 { 8pt } else { 9.5pt })
+  set text(size: if header.len() > 9 { calc.min(6.5pt, 75pt / header.len()) } else if header.len() > 6 { 8pt } else { 9.5pt })
   let made(columns) = table(
     columns: columns,
     align: node.sides.map(side => sides.at(side, default: margin-side)),
