@@ -38,6 +38,16 @@ deployments:
   schedules: []
   work_pool:
     name: signoff
+- name: weekly-kpis
+  entrypoint: signoff.flows.produce.produce
+  parameters:
+    name: weekly-kpis
+  schedules:
+  - cron: 0 7 * * MON
+    timezone: UTC
+    active: false
+  work_pool:
+    name: signoff
 - name: upkeep
   entrypoint: signoff.flows.upkeep.upkeep
   schedules:

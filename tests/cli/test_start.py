@@ -13,7 +13,7 @@ def test_init_writes_examples_that_load_and_spend_nothing_unasked(tmp_path):
 
     workspace = Workspace(tmp_path)
     plans = [Plan.load(workspace, name) for name in workspace.deployment_files()]
-    assert len(plans) == 4
+    assert len(plans) == 5
     assert not any(plan.deployment.schedule and plan.deployment.schedule.active for plan in plans)
     assert (tmp_path / ".env.example").exists()
 

@@ -3,7 +3,9 @@ from pathlib import Path
 
 import click
 
+from signoff.cli import sample_shop
 from signoff.cli.output import json_option, print_json, say
+from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.workspace.folder import default_root
 
@@ -12,7 +14,7 @@ NEXT_STEPS = """\
   2. Name your competitor in deployments/competitor-brief.yaml.
   3. signoff run competitor-brief"""
 
-_IGNORED = (".env", ".signoff/", "out/")
+_IGNORED = (".env", ".signoff/", "out/", sample_shop.FILE.as_posix())
 
 
 @click.command()
@@ -22,12 +24,15 @@ def init(folder: Path | None, as_json: bool) -> None:
     """Make FOLDER (default: this one) a workspace, from the examples. No file is overwritten."""
     root = folder or default_root()
     examples = _examples()
-    files = [path.relative_to(examples) for path in _files_in(examples)]
+    files = [*(path.relative_to(examples) for path in _files_in(examples)), sample_shop.FILE]
     new = [file for file in files if not (root / file).exists()]
     try:
         for file in new:
             (root / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(examples / file, root / file)
+            if file == sample_shop.FILE:
+                sample_shop.write_sample_shop(root / file, now().date())
+            else:
+                shutil.copyfile(examples / file, root / file)
         _keep_secrets_out_of_git(root / ".gitignore")
     except OSError as error:
         cause = f"cannot be written: {error.strerror}."
