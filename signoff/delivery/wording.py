@@ -58,8 +58,9 @@ def report(run: RunRecord) -> Message:
 def _edition(run: RunRecord, attempt: Attempt, *, for_readers: bool) -> Edition:
     notes = remarks(run, attempt.text, for_readers=for_readers)
     day, period, gathered = run.row.as_of, run.period, run.gathered()
+    edition = Edition.of(attempt.text, run.snapshots(), notes, gathered.failed if gathered else ())
     return replace(
-        Edition.of(attempt.text, run.snapshots(), notes, gathered.failed if gathered else ()),
+        edition.titled_with(period) if period else edition,
         dateline=period.label if period else f"{day.day} {day:%B %Y}",
         stamp=stamp(attempt.verdict),
     )

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 from signoff.core.draft import Citation, Draft, tree
 from signoff.core.draft.inline import visible
 from signoff.core.draft.words import plain_text
+from signoff.core.period import Period
 from signoff.core.secrets import redact
 from signoff.core.snapshot import Snapshot
 from signoff.core.verdict import Verdict
@@ -67,6 +68,15 @@ class Edition:
         """Empty if the report opens with no heading."""
         opens_with_one = self.body and isinstance(self.body[0], tree.Heading)
         return plain_text(self.body[:1]) if opens_with_one else ""
+
+    def titled_with(self, period: Period) -> Self:
+        """A title that gives no month or quarter gets the period, for those who see only it."""
+        heading = self.body[0] if self.body else None
+        named = re.search(rf"\b{period.last_day:%b}|\bQ\d|{period.last_day:%Y-%m}", self.title)
+        if named or not isinstance(heading, tree.Heading):
+            return self
+        words = (*heading.children, tree.Text(f" ({period.label})"))
+        return replace(self, body=(replace(heading, children=words), *self.body[1:]))
 
     @cached_property
     def right_to_left(self) -> bool:

@@ -1,6 +1,6 @@
 """Whether what was read is fit to report on, decided before any model is paid."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from signoff.core.errors import Outage, Stop
 from signoff.core.outcome import Result
@@ -20,7 +20,15 @@ def check_data(
     if failed := [f"{s.address}: {s.cause.rstrip('.')}." for s in required if s.cause]:
         said = " ".join(failed)
         raise Outage(f"A required source could not be read, so no model was called. {said}")
-    faults = list(_without_the_period(required, period)) if period else []
+    late = _without_the_period(required, period) if period else {}
+    # A report on broken rules may already be about just that.
+    stalled = (s for s in required if not (on_faults and s.facts.get("broken_rules")))
+    late |= {s.address: s.facts["stalled"] for s in stalled if s.facts.get("stalled")}
+    faults = [
+        f"{address} {why}, and may have stopped loading. "
+        "If that is to be expected, give it `required: false`."
+        for address, why in late.items()
+    ]
     if not on_faults:
         broken = ((s, rule) for s in own for rule in s.facts.get("broken_rules", ()))
         faults += [f"{table.address}: {rule['text']}" for table, rule in broken]
@@ -29,13 +37,9 @@ def check_data(
         raise Stop(Result.FAILED, f"The data is unfit, so no model was called. {said}")
 
 
-def _without_the_period(tables: Sequence[Snapshot], period: Period) -> Iterator[str]:
+def _without_the_period(tables: Sequence[Snapshot], period: Period) -> dict[str, str]:
     """A table of customers may have no new date, so others are late only if all of them are."""
     late = [table for table in tables if table.facts.get("lacks_period")]
     if not any(t.facts.get("reaches_period") or t.facts.get("parameters") for t in tables):
         late = [table for table in tables if table.facts.get("reaches_period") is False]
-    for table in late:
-        yield (
-            f"{table.address} has nothing for {period.label}, and may have stopped loading. "
-            "If that is to be expected, give it `required: false`."
-        )
+    return {table.address: f"has nothing for {period.label}" for table in late}

@@ -7,7 +7,8 @@ from datetime import UTC, date, datetime
 import pytest
 
 from signoff.flows.produce import produce
-from signoff.testing.replies import calls, prompt_of
+from signoff.testing.replies import calls, edits, prompt_of
+from tests.flows.test_life_cycle import interrupt_once
 from tests.sandbox import CITATIONS, OWNER, READERS, signoff, signoff_json
 
 WEEK = {
@@ -63,6 +64,20 @@ def test_a_run_reports_on_the_week_before_its_date_and_keeps_it_through_a_retry(
     assert "7 to 13 December 2026" in prompt
     assert "2026-12-07 | EU | 722\n2026-12-13 | NA | 833\n</" in prompt
     assert "| 611" not in prompt
+
+
+def test_the_period_holds_through_resume_and_regrade(sandbox, shop, claude, telegram):
+    titled = REPORT.replace("# Sales", "# Sales, week 49", 1)
+    claude.writer.replies = [titled, edits((", week 49", ""))]
+    interrupt_once("signoff.flows.loop.grade")
+    run = sandbox.run("brief", "--as-of", "2026-12-16")
+    sandbox.deployment(period="month", sources=[WEEK])
+
+    assert signoff_json("resume", run.id)["status"] == "delivered"
+
+    assert [f.id for f in run.attempts()[0].verdict.shortfalls] == ["period"]
+    assert "Sales (7 to 13 December 2026)" in telegram.text_to(READERS)
+    assert "no other week than 7 to 13 December" in signoff("regrade", run.id, "--json").stdout
 
 
 def test_a_late_run_counts_from_its_tick_in_the_schedules_time_zone(sandbox, shop):

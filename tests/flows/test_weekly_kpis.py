@@ -2,10 +2,11 @@
 
 import sqlite3
 from contextlib import closing
-from datetime import date, timedelta
+from datetime import timedelta
 
 import pytest
 
+from signoff.core.clock import now
 from signoff.core.period import Period
 from signoff.pages.run_page import full_page, readers_page
 from signoff.testing.replies import calls, fenced_in, prompt_of
@@ -16,10 +17,16 @@ from tests.shop import AS_OF, DOUBLED, THIS_WEEK, Shop
 @pytest.fixture(params=["sqlite", "postgres"])
 def shop(request, sandbox):
     is_sqlite = request.param == "sqlite"
-    url = f"sqlite:///{sandbox.root}/shop.db" if is_sqlite else request.getfixturevalue("postgres_url")
+    url = (
+        f"sqlite:///{sandbox.root}/shop.db"
+        if is_sqlite
+        else request.getfixturevalue("postgres_url")
+    )
     shop = Shop(url)
     task = "Report last week's revenue by region."
-    sandbox.deployment(task=task, rubric=None, period="week", sources=shop.sources, max_iterations=1)
+    sandbox.deployment(
+        task=task, rubric=None, period="week", sources=shop.sources, max_iterations=1
+    )
     return shop
 
 
@@ -72,7 +79,7 @@ def test_an_honest_report_passes_at_once_and_each_of_five_errors_is_stopped(
 
 def test_the_example_runs_months_after_init_and_says_when_its_orders_have_run_out(sandbox, claude):
     signoff("init")
-    day = date.today() + timedelta(weeks=30)
+    day = now().date() + timedelta(weeks=30)
     week = Period.before(day, "week")
     with closing(sqlite3.connect("data/weekly-kpis.db")) as database:
         sql = "SELECT sum(amount), count(*) FROM orders WHERE day >= ? AND day < ?"

@@ -196,7 +196,8 @@ class Audit:
     @cached_property
     def _comparer(self) -> Comparer:
         report = " ".join(claim.text for claim in self.draft.visible)
-        return Comparer(self._everything, self.period, report)
+        sound = [s for s in self._everything if s not in self._results or self._results[s][0]]
+        return Comparer(sound, self.period, report)
 
     def _otherwise(self, mention: Mention, sources: Sequence[Source]) -> Ruling | None:
         """A count, a query's threshold, or a summary's repeat of what a cited claim worked out."""

@@ -28,8 +28,8 @@ def results(tool: Source, known: Sequence[Entry]) -> tuple[list[Entry], str]:
     given = list(_values(tool.snapshot.facts.get("input", "")))
     if tool.snapshot.title == "calculate":
         return _calculated(tool, " ".join(given), known)
-    if "sql" in tool.snapshot.facts:  # Our own tool, which has refused any typed number.
-        return tool.entries, ""
+    if "sql" in tool.snapshot.facts:  # Our own tool, which lists any number that was typed.
+        return _queried(tool, known)
     fault = f"comes from the input of {tool.address}. Cite a source that states it, or remove it."
     queries = [_CONDITION.sub("", value) for value in given if _SELECT.match(value)]
     for sql in queries:
@@ -46,6 +46,18 @@ def filtered_by(tool: Source, figure: Figure) -> bool:
     given = filter(_SELECT.match, _values(tool.snapshot.facts.get("input", "")))
     conditions = " ; ".join(found for sql in given for found in _CONDITION.findall(sql))
     return bool(figure.hedge) and any(map(figure.same_number, _figures(conditions)))
+
+
+def _queried(tool: Source, known: Sequence[Entry]) -> tuple[list[Entry], str]:
+    """A table has so many numbers that one of them could be the typed one by chance."""
+    assumed = " * ".join(tool.snapshot.facts.get("assumed", ()))
+    given = [e.figure for e in known if e.source.snapshot.kind not in ("table", "tool")]
+    if not (missing := operands_of(assumed, given, {1, 100})[1]):
+        return tool.entries, ""
+    return [], (
+        f"is not proved by {tool.address}, which uses {written(missing[0])}. Neither the task nor "
+        "a cited source gives that number. Cite one that does, or remove the figure."
+    )
 
 
 def _calculated(tool: Source, expression: str, known: Sequence[Entry]) -> tuple[list[Entry], str]:

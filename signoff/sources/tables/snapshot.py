@@ -52,9 +52,22 @@ def table_snapshot(
             ],
             "period": around.period and around.period.stored(),
             "reaches_period": around.period and table.reaches(around.period),
+            **_lateness(table, around, around.baseline(address)),
             **({"parquet": packed(visible)} if options.share_rows else {}),
         },
     )
+
+
+def _lateness(table: Table, around: SourceContext, baseline: Snapshot | None) -> dict[str, str]:
+    """`stalled` says why it seems to have stopped loading."""
+    if period := around.period:
+        newest = table.stops_short_of(period)
+        return {"stalled": f"has nothing after {newest} for {period.label}"} if newest else {}
+    if not (baseline and baseline.facts.get("digest") == table.digest):
+        return {"rows_due": str(table.next_rows_due(around.as_of) or "")}
+    due = baseline.facts.get("rows_due", "")
+    is_late = due and due < str(around.as_of)
+    return {"rows_due": due, "stalled": f"should have had new rows by {due}" if is_late else ""}
 
 
 def _rule_facts(outcomes: Sequence[Outcome], rows: int) -> Iterator[str]:

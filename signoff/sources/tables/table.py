@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any, Self
 
@@ -22,6 +23,10 @@ from signoff.sources.tables.missing import NA, may_name_something, sure_markers,
 from signoff.sources.tables.options import TableOptions
 from signoff.sources.tables.totals import total_rows
 from signoff.sources.tables.words import folded
+
+# A table is late once it has missed this many of its usual steps, and never over a long weekend.
+_PATIENCE, _LONG_WEEKEND = 3, timedelta(days=4)
+_DAYS_FOR_A_PACE = 5
 
 MAX_NAME_CHARACTERS = 200
 
@@ -92,6 +97,32 @@ class Table:
         columns = self.columns if names is None else filter(None, map(self.find, names))
         dates = [column.values for column in columns if column.type == "date"]
         return any(days.max() >= pd.Timestamp(period.start) for days in dates) if dates else None
+
+    def stops_short_of(self, period: Period) -> date | None:
+        """Its newest day, if that is before the period ends, after one with no day missed."""
+        before = set(pd.date_range(period.previous.start, period.previous.last_day).date)
+        newest = max((days[-1] for days in self._days), default=period.end)
+        is_daily = any(before <= set(days) for days in self._days)
+        return newest if is_daily and period.start <= newest < period.last_day else None
+
+    def next_rows_due(self, as_of: date) -> date | None:
+        """When a table that is still growing should have a newer date, at its usual pace."""
+        due = [
+            days[-1] + max(_PATIENCE * (days[-1] - days[0]) / (len(days) - 1), _LONG_WEEKEND)
+            for days in self._days
+            if len(days) >= _DAYS_FOR_A_PACE and days[-1] <= as_of
+        ]
+        return min((day for day in due if day >= as_of), default=None)
+
+    @cached_property
+    def _days(self) -> list[list[date]]:
+        """The distinct days of each column of dates, in order."""
+        dated = (column.values.dropna() for column in self.columns if column.type == "date")
+        return [
+            sorted(day.date() for day in each.dt.normalize().unique())
+            for each in dated
+            if len(each)
+        ]
 
     def visible(self, options: TableOptions) -> Self:
         """A hidden column that is not there may have been renamed, so that is an error."""

@@ -78,7 +78,7 @@ class Database:
         if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
             raise ToolError("Give exactly one SELECT. The tables cannot be changed.")
         query = sqlglot.parse_one(sql, dialect="duckdb")
-        check_provenance(query, self._schemas)
+        assumed = check_provenance(query, self._schemas)
         result = self._connection.execute(sql)
         names = [column[0] for column in result.description]
         rows = result.fetchmany(MAX_ROWS + 1)
@@ -91,9 +91,13 @@ class Database:
             blocks.append(Block(text="(There are more rows. Filter or aggregate to see them.)"))
         elif not rows:
             blocks.append(Block(text="(No rows.)"))
+        if assumed:
+            note = "(You typed a number into this, so it is evidence only if the task or a cited "
+            blocks.insert(0, Block(text=f"{note}source gives that number.)"))
         read = {table.name.lower() for table in query.find_all(exp.Table)}
         schema = "\n".join(text for name, text in self._described.items() if name in read)
-        return ToolResult(Document(blocks=tuple(blocks)), {"sql": sql, "schema": schema})
+        facts = {"sql": sql, "schema": schema, "assumed": assumed}
+        return ToolResult(Document(blocks=tuple(blocks)), facts)
 
     def _resolved(self, query: exp.Expr) -> exp.Expr:
         """With stars spelled out, and each column under the name of its table."""

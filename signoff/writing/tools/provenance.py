@@ -17,6 +17,7 @@ _TAKE_SETTINGS = (
     *(exp.Substring, exp.Left, exp.Right, exp.SplitPart, exp.Mod),
 )
 _SETTINGS = (exp.DataTypeParam, exp.WindowSpec, exp.Limit, exp.Offset, exp.Ntile, exp.Interval)
+_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Paren, exp.Neg)
 _FILL_A_GAP = (exp.If, exp.Case, exp.Coalesce, exp.Nullif, exp.Greatest, exp.Least)
 # From one unit of time or size to another.
 _CONVERSIONS = {7, 12, 24, 52, 60, 365, Decimal("365.25"), 1024, 1440, 3600, 86_400}
@@ -25,7 +26,8 @@ _MOST_PARTS = 31
 _MOST_STEPS = 3
 
 
-def check_provenance(query: exp.Expr, tables: Collection[str]) -> None:
+def check_provenance(query: exp.Expr, tables: Collection[str]) -> list[str]:
+    """Returns the numbers that it assumes, such as a tax rate, which a source must then give."""
     known = {*tables, *(cte.alias.lower() for cte in query.find_all(exp.CTE))}
     read = {table.name.lower() for table in query.find_all(exp.Table)}
     recursive = any(clause.recursive for clause in query.find_all(exp.With))
@@ -33,18 +35,20 @@ def check_provenance(query: exp.Expr, tables: Collection[str]) -> None:
         raise ToolError(f"Select from these tables, and nothing else: {', '.join(sorted(tables))}.")
     if query.find(exp.Pivot) and query.find(exp.Join):
         raise ToolError("A PIVOT of a join cannot be checked. Use sum(x) FILTER (WHERE ...).")
+    assumed = []
     for select in query.find_all(exp.Select):
         for column in [] if _only_chooses(select) else select.expressions:
+            assumed += [step.name for step in _steps(column) if _is_assumed(step)]
             if _is_made_up(column.unalias()):
                 raise ToolError(
                     f"`{column.sql('duckdb')}` would put a value that you typed into the result. "
-                    "Type numbers in conditions, or to make a percentage or change a unit. "
-                    "Do other arithmetic with calculate."
+                    "Type numbers only in conditions, or in arithmetic on a column."
                 )
     for limit in query.find_all(exp.Limit, exp.Offset):
         # Counting the rows of `LIMIT 4000 + 900` would give a number that the input does not show.
         if not isinstance(limit.expression, exp.Literal):
             raise ToolError("Give LIMIT and OFFSET as plain numbers.")
+    return list(dict.fromkeys(assumed))
 
 
 def typed_labels(query: exp.Expr) -> set[str]:
@@ -56,13 +60,26 @@ def typed_labels(query: exp.Expr) -> set[str]:
 def _is_made_up(column: exp.Expr) -> bool:
     if not column.is_string and not column.find(exp.Column, exp.Star, exp.Count, exp.Window):
         return True
-    typed = [n for n in column.find_all(exp.Literal) if _has_digits(n) and not _is_setting(n)]
-    steps = [literal for literal in typed if not _stands_alone(literal)]
+    steps = [step for step in _steps(column) if not _is_assumed(step)]
     if len(steps) > _MOST_STEPS or not all(map(_is_plain_step, steps)):
         return True
     # x / x and x - x are constants, from which plain steps could build any number.
     cancels = any(node.left == node.right for node in column.find_all(exp.Div, exp.Sub))
     return cancels or sum(_multiplies(step) and not _is_tens(step) for step in steps) > 1
+
+
+def _steps(column: exp.Expr) -> list[exp.Literal]:
+    typed = (n for n in column.find_all(exp.Literal) if _has_digits(n) and not _is_setting(n))
+    return [literal for literal in typed if not _stands_alone(literal)]
+
+
+def _is_assumed(literal: exp.Literal) -> bool:
+    """The 1.19 of `amount * 1.19`."""
+    term: exp.Expr = literal
+    while isinstance(term.parent, _ARITHMETIC):
+        term = term.parent
+    on_a_column = not literal.is_string and term.find(exp.Column, exp.Star)
+    return bool(on_a_column and Decimal(literal.name) and not _is_plain_step(literal))
 
 
 def _is_setting(literal: exp.Literal) -> bool:

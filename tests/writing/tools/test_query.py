@@ -2,9 +2,11 @@ from contextlib import ExitStack
 
 import pytest
 
+from signoff.core.snapshot import Snapshot
 from signoff.sources.library import Library
 from signoff.writing.toolbox import ToolError
 from signoff.writing.tools.query import query_tools
+from tests.grading.checking import flagged
 from tests.table_sources import read, read_csv, source
 
 SALES = "region,amount,day\nnorth,10,2026-01-01\nnorth,30,2026-02-01\nsouth,5.5,2026-02-02\n,,\n"
@@ -62,7 +64,6 @@ def test_honest_queries_are_answered(query, sql, rows):
         "SELECT 4900",
         "SELECT 4000 + 900 FROM t",
         "SELECT max(amount) * 0 + 4900 FROM t",
-        "SELECT count(*) + 4896 FROM t",
         "SELECT '49' || '00' || region FROM t",
         "SELECT length('abcd') FROM t",
         "SELECT x FROM t, (SELECT 70 * 70 AS x)",
@@ -71,12 +72,8 @@ def test_honest_queries_are_answered(query, sql, rows):
         "SELECT CASE WHEN amount > 0 THEN 4900 END FROM t",
         "SELECT * REPLACE (4900 AS amount) FROM t",
         "SELECT first(4900 ORDER BY amount) FROM t",
-        "SELECT (amount > 0)::INT * 4900 FROM t",
-        "SELECT sum(amount) * 2 FROM t",
-        "SELECT sum(amount) / 0.00928 FROM t",
         "SELECT amount / amount * 7 * 100 FROM t",
         "SELECT sign(amount) * 7 * 7 * 100 FROM t",
-        "SELECT count(*) + 1 FROM t",
         "SELECT lag(amount, 1, 4900) OVER () FROM t",
         "SELECT greatest(amount, 4900) FROM t",
         "SELECT x[2:]::INT FROM (SELECT 'x4900' AS x FROM t)",
@@ -147,6 +144,31 @@ def test_a_result_is_a_grid_that_knows_its_units_and_its_sql(tmp_path):
         result.facts["schema"]
         == "t(region VARCHAR, sales DECIMAL(38,1)) -- 3 rows, from file:t.csv"
     )
+
+
+@pytest.mark.parametrize(
+    ("worked", "value", "with_the_rate"),
+    [
+        ("sum(amount * 1.19)", "54.145", True),
+        ("sum(amount) * (1 + 19 / 100)", "54.145", True),
+        ("sum(amount) * 2", "91", False),
+        ("sum(amount) / 0.0091", "5,000", False),
+        ("count(*) + 4896", "4,900", False),
+        ("count(*) + 1", "5.0", False),
+        ("max((amount > 0)::INT) * 4900", "4,900", False),
+    ],
+)
+def test_arithmetic_runs_and_is_evidence_only_if_its_numbers_are_given(
+    tmp_path, worked, value, with_the_rate
+):
+    table = read_csv(tmp_path, SALES, share_rows="query")
+    with ExitStack() as cleanup:
+        found = answers(tmp_path, cleanup, table, share_rows="query")(f"SELECT {worked} x FROM t")
+    result = Snapshot(address="tool:1", kind="tool", document=found.document, facts=found.facts)
+    body = f"It came to {value} [1]."
+
+    assert flagged(body, result) == [value]
+    assert flagged(body, result, task="Add 19% VAT.") == ([] if with_the_rate else [value])
 
 
 def test_a_hidden_column_cannot_be_queried(tmp_path):
