@@ -1,7 +1,6 @@
 """Mail as Chromium shows it on a phone, and where its marks lead."""
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from benchmarks.edition_samples import KPIS, PRICING, SCAN, report
 from signoff.core.snapshot import Snapshot
@@ -13,20 +12,13 @@ LONG = (
 )
 
 
-@pytest.fixture(scope="module")
-def browser(installed_chromium):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=installed_chromium)
-
-
 @pytest.fixture
-def phone(browser):
+def phone(page):
     """No request leaves it."""
-    page = browser.new_page(viewport={"width": 360, "height": 640})
+    page.set_viewport_size({"width": 360, "height": 640})
     page.asked = []
     page.route("**/*", lambda route: (page.asked.append(route.request.url), route.abort()))
-    yield page
-    page.close()
+    return page
 
 
 @pytest.mark.parametrize("text", [SCAN, KPIS, LONG], ids=["scan", "kpis", "long words"])
