@@ -59,11 +59,10 @@ def _edition(run: RunRecord, attempt: Attempt, *, for_readers: bool) -> Edition:
     notes = remarks(run, attempt.text, for_readers=for_readers)
     day, period, gathered = run.row.as_of, run.period, run.gathered()
     edition = Edition.of(attempt.text, run.snapshots(), notes, gathered.failed if gathered else ())
-    return replace(
-        edition.titled_with(period) if period else edition,
-        dateline=period.label if period else f"{day.day} {day:%B %Y}",
-        stamp=stamp(attempt.verdict),
-    )
+    edition = edition.titled_with(period) if period else edition
+    when = period.label if period else f"{day.day} {day:%B %Y}"
+    dateline = "" if when in edition.title else when
+    return replace(edition, dateline=dateline, stamp=stamp(attempt.verdict))
 
 
 def _overruled(row: Run, verdict: Verdict) -> str:
