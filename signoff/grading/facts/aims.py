@@ -17,9 +17,11 @@ from signoff.grading.facts.words import stems
 
 WAYS = known.DIRECTIONS | known.table(
     {
-        "higher more above ahead larger soared advanced rebounded added climbs jumps ▲ ↑": 1,
+        "higher more above ahead larger soared advanced rebounded added climbs jumps "
+        "adding adds gaining climbing ▲ ↑": 1,
         "lower less fewer below behind smaller slid eased tumbled slumped lost shed dip slip "
-        "dips slips slides contracted softened weakened shrinks ▼ ↓": -1,
+        "dips slips slides contracted softened weakened shrinks losing dropping "
+        "declining slipping shrinking ▼ ↓": -1,
     }
 )
 WAY = re.compile(rf"(?<!\w)(?:{known.any_of(WAYS)})(?![a-z])", re.I)
@@ -136,6 +138,13 @@ class Aims:
             text = text[:start] + " " * (end - start) + text[end:]
         words = stems(WAY.sub(" ", re.sub(r"\w+ly\b", " ", RELATIVE.sub(" ", text))))
         return words <= _FILLER | TOTAL | self.measures
+
+    @cached_property
+    def is_all_plain(self) -> bool:
+        """Then with no row named it speaks of the whole, as a row "Europe" does not."""
+        label = self.statement.sentence.claim.cells[:1] if self.statement.headers else ()
+        known = stems(RELATIVE.sub(" ", " ".join(label))) <= _FILLER | TOTAL | self.measures
+        return known and self.is_plain((0, len(self.text)))
 
     def is_elsewhere(self, span: Span) -> bool:
         """It is about a target, another year or one day, of which the metrics know nothing."""

@@ -16,7 +16,7 @@ from signoff.grading.facts.aims import WAY, WAYS, Aims
 from signoff.grading.facts.fact import Fact, Proof, Ruling
 from signoff.grading.facts.figure import Figure, Reading
 from signoff.grading.facts.labels import Labels
-from signoff.grading.facts.metrics import WHOLE, Amount, Metric, Subject, metrics_of
+from signoff.grading.facts.metrics import WHOLE, Amount, Metric, Subject, metrics_in
 from signoff.grading.facts.results import Result, averages_of, results_of
 from signoff.grading.facts.source import Source
 from signoff.grading.facts.statement import Mention, Statement
@@ -26,9 +26,10 @@ from signoff.grading.facts.words import stems
 
 _SHARE = re.compile(r"\b(?:share|mix|of (?:the )?total)\b", re.I)
 _CHANGE = re.compile(r"\b(?:change|growth|diff\w*|delta|wow|mom|qoq|trend|vs)\b|[Δ±]|w/w", re.I)
+_OF_THE_CHANGE = re.compile(rf" of (?:the|that|this) (?:\S+ ){{0,2}}(?:change|{WAY.pattern})")
 _EACH = re.compile(r"\b(?:averag\w+|avg|mean|aov|per|each|basket)\b", re.I)
 _WAY_AFTER = re.compile(r"(?: points?| pts?)?(?: [a-z]+s)? (\w+)\b(?! (?:to|from)\b)")
-_NO_TREND = re.compile(r"\b(?:short|above|below|ahead|behind|more|less|added|made up)\b", re.I)
+_NO_TREND = re.compile(r"\b(?:short|above|below|ahead|behind|more|less|added|made up|per)\b", re.I)
 _REASON = re.compile(r"\b(?:because|after|due|amid|despite|following|thanks|on)\b|\Z", re.I)
 _ON = re.compile(r"(?: \w+ly)? (?:on|from|to|than|versus|vs|against|week|month)\b")
 _MOST_LABELS = 300
@@ -43,7 +44,7 @@ class Compared(NamedTuple):
 class Comparer:
     def __init__(self, sources: Sequence[Source], period: Period | None, report: str) -> None:
         self._period, self._timing = period, Timing(period, report)
-        self._metrics = [metric for source in sources for metric in metrics_of(source, period)]
+        self._metrics = metrics_in(sources, period)
         self._labels = Labels(label for metric in self._metrics for label in metric.labels)
         self._compared: dict[Claim, Compared] = {}
 
@@ -100,6 +101,7 @@ def _hold(
     if aims.is_elsewhere(span) or said.period or (said.kinds and not (said.money or said.percent)):
         return None
     subjects, is_named = aims.subjects(span)
+    subjects += [] if is_named else [result.subject for result in shown[-1:]]
     clause, way = aims.clause(span), _way(mention)
     times, kinds = timing.of(mention, clause), _kinds(mention, way, aims.text[slice(*clause)])
     among = [metric for metric in metrics if not (said.money and metric.counts)]
@@ -131,12 +133,17 @@ def _hold(
     # Two digits could be another row's by chance, where the words may mean something else.
     is_exact = len(re.sub(r"\D", "", said.text).strip("0")) > 2
     is_clear = is_exact or headers or aims.is_plain(clause)
-    if not (is_clear if is_named else aims.is_plain((0, len(aims.text)))):
-        return None
+    is_sure = is_clear if is_named else aims.is_all_plain
     labels = sorted({label for metric in meant for label in metric.labels})[:_MOST_LABELS]
     for other in results([WHOLE, *(frozenset([label]) for label in labels)]):
-        if other.is_written(said) and (result := next(filter(other.is_like, right), None)):
+        if not other.is_written(said):
+            continue
+        if is_sure and (result := next(filter(other.is_like, right), None)):
             return _refuted(f"is the figure for {_subject(other)}", result, timing)
+        # "Our largest region made $812k, up 3%": the value says which row the rest is about.
+        if is_exact and not is_named and other.kind == "value" and other.when in times:
+            shown.append(other)
+            break
     return None
 
 
@@ -162,6 +169,8 @@ def _way(mention: Mention) -> int:
 
 def _kinds(mention: Mention, way: int, wording: str) -> set[str]:
     headers = mention.statement.headers
+    if _OF_THE_CHANGE.match(mention.statement.text, mention.figure.end):
+        return {"share of change", "change"}
     if way and not (mention.figure.negative and not mention.figure.percent):
         return {"change"}
     if headers and _CHANGE.search(headers) and len(mention.statement.mentions) == 1:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import Literal, NamedTuple
 
 from signoff.core.period import Period
@@ -34,6 +35,9 @@ _NOT_ADDED = re.compile(
     re.I,
 )
 _SOME_ROWS = re.compile(r"\b(?:limit|fetch|having|qualify)\b", re.I)
+_WHEN = re.compile(
+    r"(?:\bwhere|\band) +[\w.]+ *[<>]=? *(?:date )?(?::\w+|'[\d: -]{10,}')|\b(?:where|and)\b"
+)
 _MOST_WORKED = 8
 
 
@@ -103,7 +107,24 @@ class Metric:
         return Amount(sum(values), tuple(cells), working)
 
 
-def metrics_of(source: Source, period: Period | None) -> list[Metric]:
+def metrics_in(sources: Sequence[Source], period: Period | None) -> list[Metric]:
+    """A query for one period is joined by a query for the one before that has the same shape."""
+    metrics = [metric for source in sources for metric in _metrics_of(source, period)]
+    times = {metric: {when for _, when, _ in metric.cells} for metric in metrics}
+    for new, old in product(metrics, metrics):
+        if (times[new], times[old]) == ({"now"}, {"before"}) and _shape(new) == _shape(old):
+            new.cells += old.cells
+            times[new].add("before")
+    return metrics
+
+
+def _shape(metric: Metric) -> object:
+    """Its SQL without what picks the period, which no two different measures share."""
+    sql = _WHEN.sub("", metric.source.snapshot.facts.get("sql", metric.source.address).lower())
+    return metric.words, re.findall(r"\w+", sql)
+
+
+def _metrics_of(source: Source, period: Period | None) -> list[Metric]:
     """None for a table that has nothing to do with periods."""
     facts = source.snapshot.facts
     if source.snapshot.kind != "table" and "sql" not in facts:
@@ -116,7 +137,7 @@ def metrics_of(source: Source, period: Period | None) -> list[Metric]:
     rows = {line: e.headers[:-1] for column in columns.values() for line, e in column.items()}
     row_times = _row_times({label for labels in rows.values() for label in labels}, period)
     times = _relative_times(list(columns)) | _dated(list(columns), period)
-    # The owner's SQL says which column is the earlier one, whatever it is called.
+    # The SQL says which column is the earlier one, whatever it is called.
     earlier = {name.lower() for name in facts.get("previous_columns", ())}
     if by_sql := [name for name in columns if name.lower() in earlier]:
         times = {name: "before" if name in by_sql else "now" for name in (*times, *by_sql)}

@@ -1,5 +1,6 @@
 """What follows from a metric's exact cells: values, totals, changes, shares and averages."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Literal, NamedTuple
@@ -14,7 +15,7 @@ _POINTS = ("point", "points", "pts", "pp", "ppt", "percentage")
 class Result(NamedTuple):
     """Something that follows from a metric."""
 
-    kind: Literal["value", "share", "change"]
+    kind: Literal["value", "share", "change", "share of change"]
     amount: Amount
     metric: Metric
     subject: Subject
@@ -36,8 +37,8 @@ class Result(NamedTuple):
 def results_of(metric: Metric, subject: Subject, said: Figure | None) -> Iterator[Result]:
     """Those that could be written as `said` is: in percent, or in the metric's own unit."""
     # A query may be about one region and have no column that says so.
-    sql = metric.source.snapshot.facts.get("sql", "").lower()
-    rows = frozenset(own for own in subject if own in metric.labels or f"= '{own}'" not in sql)
+    picked = re.findall(r"= *'([^']*)'", metric.source.snapshot.facts.get("sql", "").lower())
+    rows = frozenset(own for own in subject if own in metric.labels or own not in picked)
     amounts = {when: amount for when in _TIMES if (amount := metric.amount(rows, when))}
     percent = bool(said and said.percent)
     points = bool(said and (said.noun in _POINTS or said.text.endswith(_POINTS)))
@@ -55,9 +56,12 @@ def results_of(metric: Metric, subject: Subject, said: Figure | None) -> Iterato
     if not (metric.adds_up and (percent or points)):
         return
     for whole in dict.fromkeys([WHOLE, *(rows - {label} for label in rows)]):
-        totals = {when: metric.amount(whole, when) for when in amounts}
-        shares = {w: _ratio(amounts[w], t, 100) for w, t in totals.items() if t and t.value}
+        totals = {when: total for when in amounts if (total := metric.amount(whole, when))}
+        shares = {w: _ratio(amounts[w], t, 100) for w, t in totals.items() if t.value}
         yield from (Result("share", share, metric, subject, w) for w, share in shares.items())
+        for own, overall in zip(_change(amounts, False), _change(totals, False), strict=False):
+            if overall.value:
+                yield Result("share of change", _ratio(own, overall, 100), metric, subject)
         if points:
             yield from (Result("change", c, metric, subject) for c in _change(shares, False))
 

@@ -13,12 +13,13 @@ from sqlglot import exp
 from sqlglot.optimizer.qualify import qualify
 
 from signoff.core.document import Block, Document
+from signoff.core.period import Period
 from signoff.core.text import plural
 from signoff.sources.tables.grid import grid_blocks
 from signoff.sources.tables.words import written
 from signoff.writing.toolbox import ToolError, ToolResult
 from signoff.writing.tools.joins import check_joins
-from signoff.writing.tools.measures import headings_of
+from signoff.writing.tools.measures import columns_before, headings_of
 from signoff.writing.tools.provenance import check_provenance, typed_labels
 
 MAX_SECONDS = 20
@@ -38,8 +39,14 @@ _CANNOT_CHECK = "That SQL cannot be checked. Write it more plainly."
 
 
 class Database:
-    def __init__(self, tables: Mapping[str, pa.Table], origins: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        tables: Mapping[str, pa.Table],
+        origins: Mapping[str, str],
+        period: Period | None = None,
+    ) -> None:
         """`origins` says where each table is from."""
+        self._period = period
         self._schemas = {name: table.schema for name, table in tables.items()}
         self._described: dict[str, str] = {}
         self._lock = Lock()
@@ -97,6 +104,8 @@ class Database:
         read = {table.name.lower() for table in query.find_all(exp.Table)}
         schema = "\n".join(text for name, text in self._described.items() if name in read)
         facts = {"sql": sql, "schema": schema, "assumed": assumed}
+        if self._period:
+            facts["previous_columns"] = columns_before(resolved, names, self._period.start)
         return ToolResult(Document(blocks=tuple(blocks)), facts)
 
     def _resolved(self, query: exp.Expr) -> exp.Expr:

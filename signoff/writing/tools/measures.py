@@ -1,6 +1,8 @@
 """What each column of a query's result measures, told from the SQL and never from its alias."""
 
+import re
 from collections.abc import Mapping, Sequence
+from datetime import date
 from decimal import Decimal
 from numbers import Real
 
@@ -15,6 +17,7 @@ from signoff.sources.tables.stored import measure_of
 Measure = tuple[str, int]
 
 _NONE: Measure = ("", 1)
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _SCALES = (10**3, 10**6, 10**9)
 # The result of these is in the unit of their first argument.
 _KEEP_THE_UNIT = (
@@ -46,6 +49,27 @@ def headings_of(
             measure = _measure(column, inner, tables) if column and inner else _NONE
             headings.append(Heading(name, False, *measure))
     return headings
+
+
+def columns_before(resolved: exp.Expr, names: Sequence[str], start: date) -> list[str]:
+    """Those that a typed date limits to the days before this one, whatever they are called."""
+
+    def ends_before(node: exp.Expr | None) -> bool:
+        for test in node.find_all(exp.LT, exp.LTE, exp.Between) if node else ():
+            limit = (test.args.get("high") or test.expression).find(exp.Literal)
+            day = limit.name[:10] if limit and limit.is_string else ""
+            is_before = day <= str(start) if isinstance(test, exp.LT) else day < str(start)
+            if _ISO_DAY.fullmatch(day) and is_before and not test.find_ancestor(exp.Or, exp.Not):
+                return True
+        return False
+
+    if not isinstance(resolved, exp.Select):
+        return []
+    every = ends_before(resolved.args.get("where"))
+    columns = zip(names, resolved.expressions, strict=False)
+    # One with two sums in it is a change between the periods.
+    single = ((name, c) for name, c in columns if len(list(c.find_all(exp.AggFunc))) < 2)
+    return [name for name, column in single if every or ends_before(column)]
 
 
 def _selected(scope: Scope, at: int) -> tuple[exp.Expr | None, Scope | None]:

@@ -41,7 +41,8 @@ def query_tools(
         from signoff.writing.tools.database import Database
 
         tables = {name: _rows(*pair, root) for name, pair in shared.items()}
-        opened = Database(tables, {name: _origin(read) for name, (_, read) in shared.items()})
+        origins = {name: _origin(read) for name, (_, read) in shared.items()}
+        opened = Database(tables, origins, _period_of(next(iter(shared.values()))[1]))
         cleanup.callback(opened.close)
         return opened
 
@@ -59,8 +60,7 @@ def _rows(source: TableSource, snapshot: Snapshot, root: Path) -> "pa.Table":
     if packed := snapshot.facts.get("parquet"):
         rows = unpacked(packed)
     else:
-        period = snapshot.facts.get("period")
-        table = source.load(root, period and Period.model_validate(period))
+        table = source.load(root, _period_of(snapshot))
         if table.digest != snapshot.facts["digest"]:
             raise ToolError(
                 f"{snapshot.address} has changed since it was read, and no copy of its rows was "
@@ -68,6 +68,10 @@ def _rows(source: TableSource, snapshot: Snapshot, root: Path) -> "pa.Table":
             )
         rows = as_arrow(table)
     return rows.select([name for name in rows.column_names if not source.hides(name)])
+
+
+def _period_of(snapshot: Snapshot) -> Period | None:
+    return Period.model_validate(period) if (period := snapshot.facts.get("period")) else None
 
 
 def _origin(snapshot: Snapshot) -> str:

@@ -1,14 +1,17 @@
 """A report on a period's numbers, by code alone: honest wordings pass, and wrong ones cannot."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import date
 
 import pytest
 
 from signoff.core.period import Period
-from tests.grading.checking import facts
-from tests.table_sources import read
+from signoff.core.snapshot import Snapshot
+from signoff.sources.library import Library
+from signoff.writing.tools.query import query_tools
+from tests.grading.checking import facts, unproved
+from tests.table_sources import read, read_csv, source
 
 WEEK = Period(length="week", start=date(2026, 12, 7))
 # Region, then revenue and orders for this week and the one before.
@@ -110,6 +113,10 @@ HONEST = [
     "Growth came from NA (+$22.2k) and EMEA (+$16.4k), partly offset by APAC (-$12.6k) [1].",
     "North America contributed $812k, and its share rose 0.6pp to 40.9% [1].",
     "EMEA: $569.8k → $586.2k [1].",
+    "NA drove 82% of the increase, adding $22.2k [1].",
+    "LATAM edged up 0.6% from a small base of $182k [1].",
+    "Our largest region made $812k, up 2.8% [1].",
+    "| Region | Revenue | Change |\n|-|-|-|\n| Europe [1] | $586k | +2.9% |",
     "EMEA went from $570k last week to $586k this week [1].",
     "EMEA revenue was $586k, after reaching $570k [1].",
     "Despite APAC's decline, revenue rose 1.4% to $1.98M before refunds [1].",
@@ -188,3 +195,20 @@ def test_a_gap_gives_the_right_value_and_a_proof_its_working(result):
 @pytest.mark.parametrize("body", ["Revenue was $3.97M [1].", "EMEA revenue rose 3.9% [1]."])
 def test_a_figure_that_follows_from_nothing_is_not_proved(result, body):
     assert any(fact.gap for fact in facts(body, result, period=WEEK).values())
+
+
+def test_the_dates_in_a_writers_query_say_which_period_its_result_is_for(tmp_path):
+    rows = "day,product,amount\n2026-12-01,Desk,5210.5\n2026-12-08,Desk,6130.25\n"
+    table = read_csv(tmp_path, rows, period=WEEK, share_rows="query")
+    sql = "SELECT product, sum(amount) AS revenue FROM t WHERE day {} '2026-12-07' GROUP BY 1"
+    with ExitStack() as cleanup:
+        shared = source(tmp_path, file="t.csv", share_rows="query")
+        (query,) = query_tools([shared], tmp_path, Library(None, [table]), cleanup)
+        answers = [query.run({"sql": sql.format(test)}) for test in (">=", "<")]
+    results = [
+        Snapshot(address=f"tool:{n}", kind="tool", document=answer.document, facts=answer.facts)
+        for n, answer in enumerate(answers)
+    ]
+
+    assert unproved("Desks rose 17.7% to $6,130 from $5,211 [1][2].", *results, period=WEEK) == {}
+    assert unproved("Desks made $5,211 [2].", *results, period=WEEK) == {"$5,211": "contradicted"}
