@@ -14,7 +14,8 @@ from signoff.grading.evidence import Evidence
 _COMPARED = re.compile(
     r"\b(?:vs?|versus|against|compar\w+|than|since|after|ahead of|above|below|beats?|previous|prior"
     r"|preceding|before|next|gegenüber|(?:up|down|rose|fell|grew|rises|falls|grows|flat)\b[^,:;(]*"
-    r"\b(?:on|from|over))\b[^\d:;|]{0,30}\Z",
+    r"\b(?:on|from|over))\b(?:[^\w:;|]|\b(?:the|with|to|of|in|that|last|same|day|week|month"
+    r"|quarter|period|year|dem|der)\b)*\Z",
     re.I,
 )
 _DECLARED = re.compile(

@@ -67,6 +67,7 @@ class Metric:
     # Such as a rate or a mean.
     is_ratio: bool = False
     cells: list[tuple[Subject, When, Entry]] = field(default_factory=list)
+    _amounts: dict[tuple[Subject, When], Amount | None] = field(default_factory=dict)
 
     @property
     def figure(self) -> Figure:
@@ -89,6 +90,11 @@ class Metric:
 
     def amount(self, subject: Subject, when: When) -> Amount | None:
         """The subject's own cell, or the sum of its rows."""
+        if (subject, when) not in self._amounts:
+            self._amounts[subject, when] = self._amount(subject, when)
+        return self._amounts[subject, when]
+
+    def _amount(self, subject: Subject, when: When) -> Amount | None:
         rows = [(own, e) for own, time, e in self.cells if time == when and subject <= own]
         # Labels of one column, as in "NA and EMEA together".
         if not rows and subject <= self.labels:

@@ -16,12 +16,13 @@ Days = tuple[date, date]
 
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _WEEK = re.compile(
+    r"(?<!this )(?<!last )(?<!ious )(?<!prior )(?<!per )(?<!\ba )"
     r"\b(?:(?P<before>20\d\d)[-, ]{0,2})?(?:week|wk|woche|semaine|semana|[ck]?w)[ .#_-]{0,2}"
     r"(?P<week>\d\d?)\b(?![.,]\d|%| ?[-–] ?\d\d?\b)(?:(?:,? | of |/| \()(?P<after>20\d\d)\b)?",
     re.I,
 )
 # What `read_dates` leaves, since in prose it may be a name or a fraction.
-_MONTH = re.compile(rf"\b(?=[A-Z])(?i:{any_of(MONTHS)})\b")
+_MONTH = re.compile(rf"\b(?=[A-Z])(?i:{any_of(MONTHS)})\b(?<!Jan(?='s))")
 _QUARTER = re.compile(
     r"\b(?:Q([1-4])|([1-4])(?:Q|(?:st|nd|rd|th) quarter))(?: ?'|(?<=Q)| (?=20))((?:20)?\d\d)\b"
     r"|\b([1-4])(?:Q|(?:st|nd|rd|th) quarter)\b",
