@@ -8,6 +8,8 @@ from datetime import date
 from signoff.grading.facts.vocabulary import COUNTED, MONTHS, SCALE_WORDS, UNITS, any_of
 
 _MONTH = rf"(?P<month>{any_of(MONTHS)})\b\.?"
+# Also in "Updated onFebruary 9", where a page's styles put the space.
+_WORD_START = r"(?:\b|(?-i:(?<=[a-z])(?=[A-Z][a-z])))"
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])"
 _TH = r"(?:st|nd|rd|th|er|º)?"
 _DAYS = rf"(?P<day>{_DAY}){_TH}(?:(?:\.? ?[-–] ?| to | and )(?P<last>{_DAY}){_TH})?"
@@ -25,8 +27,8 @@ _FORMS = [
         rf"{_START}(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)"
         rf"(?P<year>{_YEAR}|(?<!\.)\d\d)\b(?!\.\d)",
         rf"{_START}{_DAYS}(?:\.? | of | de |-){_MONTH}(?:(?:,? |-| de )(?P<year>{_YEAR})\b)?",
-        rf"\b{_MONTH} {_DAYS}{_WHOLE}(?: ?,? ?(?P<year>{_YEAR})\b)?",
-        rf"\b{_MONTH}(?:,? |-| of | de )(?P<year>{_YEAR})\b",
+        rf"{_WORD_START}{_MONTH} {_DAYS}{_WHOLE}(?: ?,? ?(?P<year>{_YEAR})\b)?",
+        rf"{_WORD_START}{_MONTH}(?:,? |-| of | de )(?P<year>{_YEAR})\b",
         rf"{_START}(?P<year>{_YEAR})-(?P<month>0[1-9]|1[0-2])\b",
         rf"{_START}(?P<month>0?[1-9]|1[0-2])/(?P<year>{_YEAR})\b",
         rf"{_START}(?P<year>{_YEAR})[ -]?Q(?P<quarter>[1-4])\b",

@@ -45,6 +45,10 @@ def hold(mention: Mention, entries: Sequence[Entry], *, vouched: bool = False) -
         # A value that is worked out may by chance be another subject's, or another period's.
         by_chance = mention.worked_out and (mention.others or mention.statement.headers)
         certain = all(doubt is Doubt.CERTAIN for doubt, _, _ in faults)
+        # So may "about $250" be near a value that it does not mean.
+        by_chance = by_chance or (
+            figure.hedge == "about" and not figure.same_number(same[0].figure)
+        )
         return _against(fault, right, certain and not (by_chance and fault in (_ELSE, _PERIOD)))
     return _missing(mention, entries)
 
@@ -74,7 +78,8 @@ def _faults(
     related = (entry.words - stems(stated.text)) & (mention.words | stems(said.text))
     if bare and not related and entry.source.snapshot.kind != "tool":
         yield Doubt.SOME, "is another quantity", []
-    if said.period:
+    # A count from the task, as in "Ten users per year", has no period of its own to differ.
+    if said.period and (stated.kinds or entry.source.address != "task"):
         yield _other_period(said, entry, same), _PERIOD, []
     yield _other_bound(mention, entry), "has another limit, or has lost one", []
     periods = {word for label in entry.labels for word in label.words if word[:2] == "@y"}

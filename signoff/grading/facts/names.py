@@ -29,6 +29,7 @@ _ACTED_ON = re.compile(
 )
 # Capitalised, but no person, company, product or place.
 _NO_NAMES = {*known.FUNCTION_WORDS, *known.MONTHS, *known.UNITS, *known.SCALE_WORDS} | known.words(
+    "sie ihr ihre ihren ihrer ihrem ihnen "
     "i you who what nobody there here let today monday tuesday wednesday thursday friday saturday "
     "sunday mr mrs ms dr prof jr sr st inc ltd gmbh ceo cfo cto coo vp hr it pr ai ml api ui ux "
     "crm erp saas b2b b2c smb sme sso mfa sla kpi roi arr mrr nps cagr yoy mom qoq ytd fy h1 h2 "

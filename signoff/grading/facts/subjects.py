@@ -141,7 +141,10 @@ def _points_to(mention: Mention, own: Label, other: Label, entry: Entry, rival: 
     if entry.layout == "prose":
         frames = own.words - own.names, other.words - other.names
         parallel = by_name and (frames[0] <= frames[1] or frames[1] <= frames[0])
-        certain = parallel and named <= mention.statement.names
+        # The report's heading or an earlier sentence may have named the value's own subject.
+        bare = not any(map(str.isalpha, entry.block.text))
+        introduced = bare and mine & (mention.statement.above | mention.statement.earlier)
+        certain = parallel and named <= mention.statement.names and not introduced
     else:
         spelled_out = entry.cell and len(other.names) > 1 and other.names <= mention.near
         certain = named <= mention.statement.names | mention.subject or bool(spelled_out)

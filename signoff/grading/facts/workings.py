@@ -31,7 +31,8 @@ _GROUPING = re.compile(r"(?<=\d),(?=\d{3}\b)|[$€£]")
 _DECIMAL_PLACES = re.compile(r",\s*-?\d\s*(?=\))")
 _ADVICE = re.compile(
     r"\b(?:should|recommend|suggest|consider|propos|aim\b|i would|we (?:c|w)ould|next steps?"
-    r"|actions?\b|advice|tips?\b|sollte|empf[eo]h|schritte|devr[ai]|recomm?[ae]nd|deber[íi])"
+    r"|budget of|choose|actions?\b|advice|tips?\b"
+    r"|sollte|empf[eo]h|schritte|devr[ai]|recomm?[ae]nd|deber[íi])"
     r"|^(?:run|try|test|pilot|set|plan|budget|ask|book|review|revisit|check|start|allow|target) ",
     re.I,
 )
@@ -56,6 +57,16 @@ class Quote:
     def years(self) -> list[int]:
         dates = self.source.dates
         return [d.year for d in dates if d.year and self.start < d.end and d.start < self.end]
+
+    @property
+    def numerals(self) -> Iterator[Figure]:
+        """Its digits as they stand, even in "300mg", unless they are struck out or unclear."""
+        source = self.source
+        for found in DIGITS.finditer(source.text, self.start, self.end):
+            line, (start, end) = source.place(*found.span())
+            block = source.blocks[line]
+            if not any(a < end and start < b for a, b in (*block.struck, *block.unsure)):
+                yield Figure(found[0], *found.span(), read_digits(found[0], not source.english))
 
     def holds(self, entry: Entry) -> bool:
         figure = entry.figure
@@ -91,7 +102,13 @@ def verify_figure(
         )
     if len(_NUMBER.findall(working.expression)) > 1:
         years = [year for quote in quotes for year in quote.years]
-        return _recomputed(mention, working.expression, quoted, beside, years)
+        unread = [
+            numeral
+            for quote in quotes
+            for numeral in quote.numerals
+            if numeral.value not in years and not any(_covers(entry, numeral) for entry in quoted)
+        ]
+        return _recomputed(mention, working.expression, quoted, [*beside, *unread], years)
     ruling = hold(mention, quoted, vouched=True)
     if ruling.state == "proved":
         return {mention: ruling}
@@ -107,33 +124,36 @@ def verify_figure(
 
 def _has_same_digits(mention: Mention, quote: Quote, quoted: Sequence[Entry]) -> bool:
     """For a number whose unit is left unsaid, is part of a name, or is in another language."""
-    said, source = mention.figure, quote.source
-    if mention.statement.english and (said.kinds or said.scale > 1):
+    said = mention.figure
+    # Code could read such a value, and has ruled on it.
+    if any(said.restates(entry.figure) for entry in quoted):
         return False
-    for found in DIGITS.finditer(source.text, quote.start, quote.end):
-        numeral = Figure(found[0], *found.span(), read_digits(found[0], not source.english))
-        line, (start, end) = source.place(*found.span())
-        block = source.blocks[line]
-        unclear = any(a < end and start < b for a, b in (*block.struck, *block.unsure))
-        read = (
-            e.figure
-            for e in quoted
-            if e.source is source and e.figure.start <= found.start() < e.figure.end
-        )
-        other_kind = any(_is_other_kind(mention, figure) for figure in read)
-        if said.same_number(numeral) and not unclear and not other_kind:
+    for numeral in filter(said.same_number, quote.numerals):
+        read = (e.figure for e in quoted if e.source is quote.source and _covers(e, numeral))
+        if not any(_is_other_kind(mention, figure) for figure in read):
             return True
     return False
 
 
+def _covers(entry: Entry, numeral: Figure) -> bool:
+    return entry.figure.start <= numeral.start < entry.figure.end
+
+
 def _is_other_kind(mention: Mention, stated: Figure) -> bool:
-    said = mention.figure
-    if stated.money or stated.percent or (stated.kinds and said.kinds):
-        return not said.same_unit(stated)
-    # In "going to 200 costs more" and "RTX 5070 cards", the next word is not what is counted.
+    """Whether code can see that equal digits are another quantity."""
+    said, english = mention.figure, mention.statement.english
+    if said.kinds and stated.kinds:
+        return not said.same_unit(stated) or said.size != stated.size
+    if english and said.scale != stated.scale:
+        return True
+    if said.kinds:  # "205 degrees" may be 205 °F, and "205 customers" is not.
+        return stated.noun in known.COUNTED
+    # In "from 7,5 to 17,3%", "50 hours, or 200" and "RTX 5070 cards", the unit is said elsewhere.
     unit_is_near = any(stated.kinds & other.figure.kinds for other in mention.others)
     is_name = bool(stated.name) and f"{stated.name} {said.text}" in mention.statement.text
-    return said.counts_things and mention.statement.english and not (unit_is_near or is_name)
+    if unit_is_near or is_name:
+        return english and said.noun in known.COUNTED and not is_name
+    return stated.money or stated.percent or (said.counts_things and english)
 
 
 def verify_date(said: Date, quotes: Sequence[Quote]) -> Ruling | None:
@@ -241,6 +261,8 @@ def _recomputed(
         factors |= CALENDAR
     if not mention.statement.english and not said.kinds:  # A scale word that code does not know.
         factors |= {1e3, 1e4, 1e6, 1e8, 1e9}
+    # A column such as "Cost per 100 mg" says what its cells are worked out with.
+    factors |= {read_digits(n, False)[0].value for n in DIGITS.findall(mention.statement.headers)}
     # The years between two that the sentence or the quoted values name.
     marks = {word for entry in quoted for label in entry.labels for word in label.words}
     years = [int(word[2:]) for word in marks | mention.words if word[:2] == "@y"]

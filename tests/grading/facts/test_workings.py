@@ -126,6 +126,14 @@ def test_a_working_may_count_the_years_between_its_operands():
             ["in 1475", "in 1645"],
             "1645 - 1475",
         ),
+        ("It heats to 205°F", "It reaches 205 degrees.", "205°F", ["205 degrees"], ""),
+        (
+            "Der Anteil stieg von 7,5 auf 17,3 Prozent",
+            "It rose from 7.5 to 17.3 percent.",
+            "7,5",
+            ["from 7.5 to 17.3 percent"],
+            "",
+        ),
         (
             "It lists three exercises",
             "Do squats, then lunges, then planks.",
@@ -159,3 +167,19 @@ def test_a_total_may_use_a_figure_that_is_cited_elsewhere_but_two_cannot_prove_e
     circular = "With the chair, the total is $749 [1].\n\nThe desk is $500 [1]."
     workings = [("$749", ["costs $249"], "249 + 500"), ("$500", ["costs $249"], "749 - 249")]
     assert "$749" in unproved(circular, *sources, workings=workings)
+
+
+def test_a_working_may_use_a_number_from_its_columns_header():
+    table = "| Pack | Cost per 100 mg |\n|---|---|\n| Regular [1] | $12.66 |"
+    working = ("$12.66", ["300mg for $37.99"], "37.99 / 300 * 100")
+    assert unproved(table, "Regular has 300mg for $37.99.", workings=[working]) == {}
+
+
+def test_a_date_is_read_where_styles_alone_set_it_apart():
+    assert unproved("It was updated on February 9, 2026 [1].", "Updated onFebruary 9, 2026") == {}
+
+
+def test_a_price_under_its_own_heading_is_not_contradicted_by_its_makers_other_goods():
+    shop = page("<h1>Warrior Drop Necklace</h1><p>$3,665.00</p><h2>Nawbar</h2><p>$2,190.00</p>")
+    body = "# Gifts\n\n## Warrior necklace\n\nThis Nawbar piece sells for $3,665 [1]."
+    assert unproved(body, shop, workings=[("$3,665", ["$3,665.00"], "")]) == {}
