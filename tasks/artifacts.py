@@ -14,7 +14,7 @@ from signoff.ledger.record import RunRecord
 log = logging.getLogger("signoff.run")
 
 # What fits a code block in a window 1,280 pixels wide. The UI does not wrap one.
-_COLUMNS = 68
+_COLUMNS = 64
 _STARTS_A_LINK = re.compile(r":(?=//)|www(?=\.)|@", re.I)
 _LONG_WORD = re.compile(r"[^\s\u200b]{24}")
 

@@ -35,7 +35,7 @@ def test_artifacts_are_narrow_and_have_a_row_to_a_gap():
     cells = re.findall("<td>(.*)</td>", html)
     assert [cell.replace("\u200b", "") for cell in cells[2::3]] == ["a | b c", address, "Short."]
     assert max(map(len, re.split(r"[\s\u200b]", cells[5]))) <= 24
-    assert max(map(len, code_block(f"{'word ' * 100}{address}").splitlines())) <= 68
+    assert max(map(len, code_block(f"{'word ' * 100}{address}").splitlines())) <= 64
 
 
 def test_each_field_of_the_custom_run_form_has_help():
