@@ -75,7 +75,8 @@ def split(text: str) -> list[tuple[int, int]]:
 
 
 def language_of(text: str) -> str:
-    words = set(text.casefold().split())
+    # The region NA is no Polish word.
+    words = {word.casefold() for word in text.split() if not word.isupper()}
     return max(_COMMON_WORDS, key=lambda code: len(words & set(_COMMON_WORDS[code].split())))
 
 

@@ -42,6 +42,7 @@ _OWNED_BY = re.compile(
 _OPENS = re.compile(
     r"(?:^|[,;:—]|\b(?:and|but|while|whereas|with|by|then))\s*(?:in |the )?\Z", re.I
 )
+_TURN = re.compile(r",|\b(?:but|while|whereas|though|although)\b")
 _LIST = re.compile(r",? (?:and )?")
 _ALL = re.compile(r"\b(?:total\w*|overall|company\w*|combined|altogether|all|across)\b", re.I)
 # These add nothing to who, what, when and which way.
@@ -227,7 +228,7 @@ class Aims:
         at = next((at for at, word in enumerate(words) if stems(word) & self.measures), 0)
         # "Although APAC fell, revenue grew", but not "In APAC, revenue grew".
         opening = stems(self.text[start : span[0]].strip().partition(" ")[0])
-        if 0 < last < start - 2 and opening & self.measures and "," in self.text[last:start]:
+        if last and opening & self.measures and _TURN.search(self.text, last, start):
             return not self.text[:start].rstrip().endswith(("with", "("))
         return bool(last and stems(" ".join(words[:at])) - _FILLER - stems(" ".join(WAYS)))
 

@@ -74,7 +74,10 @@ _MONEY_HEADER = re.compile(r"pric|preis|cost|\bfee|revenue|sales|amount|spend", 
 _PERCENT_HEADER = re.compile(r"%|percent|share\b|rate\b|margin", re.I)
 _CHANGE_HEADER = re.compile(r"\b(?:change|growth|increase)\b(?! in\b)", re.I)
 _HEADER_SCALE = re.compile(
-    rf"(?:\bin |[($€£] ?)({any_of(known.SCALE_WORDS)})\b|(?:[$€£]|USD |EUR )'?([kmb]|000)\b", re.I
+    rf"(?:\bin |[($€£] ?|USD |EUR )({any_of(known.SCALE_WORDS)})\b"
+    r"|(?:[$€£]|USD |EUR )'?([kmb]|000)\b",
+    re.I,
+    re.I,
 )
 
 

@@ -31,7 +31,7 @@ RELATIVE = re.compile(
 _AGAINST = re.compile(
     r"(?:\b(?:from|on|than|over|vs\.?|versus|against|compared (?:with|to)|above|below|after|beat\w*"
     r"|(?:ahead|short|from(?: \w+){1,3}) of)|\(was|\bhad been)"
-    r" (?:(?:the|an?|about|around|just|its) )*\Z",
+    r" (?:(?:in|the|an?|about|around|just|its) )*\Z",
     re.I,
 )
 # From a period to its own figure, as in "on last week's $5M" and "on the week before ($5M)".
