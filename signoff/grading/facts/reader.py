@@ -77,7 +77,6 @@ _HEADER_SCALE = re.compile(
     rf"(?:\bin |[($€£] ?|USD |EUR )({any_of(known.SCALE_WORDS)})\b"
     r"|(?:[$€£]|USD |EUR )'?([kmb]|000)\b",
     re.I,
-    re.I,
 )
 
 
