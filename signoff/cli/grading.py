@@ -46,7 +46,7 @@ def read_rubric(path: Path | None) -> Rubric:
     return for_text(file.rubric if file else None)
 
 
-def hire_judge(settings: Settings, model: str, tally: Tally | None = None) -> Judge:
+def make_judge(settings: Settings, model: str, tally: Tally | None = None) -> Judge:
     """A missing key, or a model with no price, is refused before anything is graded."""
     from signoff.claude import prices
     from signoff.claude.client import Claude

@@ -7,7 +7,7 @@ import click
 
 from signoff.cli.cited_files import with_cited_files
 from signoff.cli.grading import (
-    hire_judge,
+    make_judge,
     model_option,
     open_evidence,
     read_argument,
@@ -56,7 +56,7 @@ def grade(
     text, rubric = read_argument(draft), read_rubric(rubric_path)
     judge = None
     if rubric.uses_judge and settings.anthropic_api_key:
-        judge = hire_judge(settings, model)
+        judge = make_judge(settings, model)
     elif rubric.needs_judge:
         say("Only the code checks run: the judge needs ANTHROPIC_API_KEY.", "yellow", aside=True)
     with open_evidence(settings, root, task) as evidence:

@@ -12,7 +12,7 @@ import click
 from signoff.cli import rubric_output
 from signoff.cli.cited_files import with_cited_files
 from signoff.cli.grading import (
-    hire_judge,
+    make_judge,
     model_option,
     open_evidence,
     read_argument,
@@ -68,7 +68,7 @@ def lint(path: Path, task: str, model: str, as_json: bool) -> None:
         unchecked = "It was not compared with the task, because ANTHROPIC_API_KEY is not set."
     elif task:
         try:
-            problems += linting.contradictions(read, task, hire_judge(settings, model))
+            problems += linting.contradictions(read, task, make_judge(settings, model))
         except Stop as stop:
             unchecked = f"It could not be compared with the task. {stop}"
     if as_json:
@@ -100,7 +100,7 @@ def draft(
         raise UserError("already exists.", "Choose another name for --out.", file=out)
     judge = None
     if settings.anthropic_api_key and not code_only:
-        judge = replace(hire_judge(settings, model), memory=Scratchpad())
+        judge = replace(make_judge(settings, model), memory=Scratchpad())
     with open_evidence(settings, root_folder(), task) as evidence, _in_time():
         evidence = with_cited_files(text, evidence)
         drafted = drafting.draft_rubric(text, evidence, judge)
@@ -135,7 +135,7 @@ def test(path: Path, good: Path, task: str, model: str, as_json: bool) -> None:
     # A file has no tool calls, so process criteria would leave every copy ungraded.
     read, text, settings = read_rubric(path).without_process(), _example(good), _settings()
     wants_judge = read.needs_judge or (read.uses_judge and settings.anthropic_api_key)
-    judge = hire_judge(settings, model) if wants_judge else None
+    judge = make_judge(settings, model) if wants_judge else None
     with open_evidence(settings, root_folder(), task) as evidence, _in_time():
         evidence = with_cited_files(text, evidence)
         trial = Trial(text, read, evidence, judge)
@@ -167,7 +167,7 @@ def calibrate(cases: Path, limit: int | None, model: str, as_json: bool) -> None
     """
     labelled = calibration.parse_cases(read_argument(cases), cases)
     chosen, tally = dict(islice(labelled.items(), limit)), Tally()
-    found = calibration.calibrate(chosen, hire_judge(_settings(), model, tally))
+    found = calibration.calibrate(chosen, make_judge(_settings(), model, tally))
     if as_json:
         print_json({"model": model, **found.model_dump(), "cost_usd": tally.cost_usd})
     else:
