@@ -184,3 +184,8 @@ WORDS = st.sampled_from(["a", "-", '"b"', "*", "_c_", "<d>", "[2]", "$4.50", "it
 def test_a_quote_survives_whatever_it_holds(quote, escaped):
     citation = entry(f'[1] "{literal(quote) if escaped else quote}" - Acme - Plans - {URL}')
     assert (citation.quote, citation.title, citation.address) == (quote, "Acme - Plans", URL)
+
+
+def test_a_footnote_of_prose_is_read_without_its_colon():
+    draft = Draft.parse("It is cheap.[^1]\n\n[^1]: Prices fell.")
+    assert [sentence.text for sentence in draft.sentences] == ["It is cheap.", "Prices fell."]

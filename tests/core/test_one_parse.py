@@ -143,7 +143,7 @@ def test_a_figure_is_not_taken_for_a_mark(markdown, text):
 def test_a_footnotes_name_is_shown_as_its_number():
     markdown = f'It grew.[^half-price]\n\n[^half-price]: "a b" - Title - {URL}'
 
-    assert plain(markdown) == f'It grew.[1]\n\n[1]: "a b" - Title - {URL}'
+    assert plain(markdown) == f'It grew.[1]\n\n[1] "a b" - Title - {URL}'
 
 
 def test_a_surplus_cell_keeps_its_citation():

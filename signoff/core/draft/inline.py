@@ -103,7 +103,10 @@ class Inline:
             self.max_marks -= 1
             yield from self._words(text[end : mark.start()])
             yield from self._mark(mark[0], labels)
-            end = mark.end()
+            # The colon of "[^1]: Prices fell." is the footnote's syntax.
+            end = mark.end() + (
+                mark[0].startswith("[^") and text.startswith(f"{mark[0]}:") and not end
+            )
         yield from self._words(text[end:])
 
     def _mark(self, typed: str, labels: list[Label]) -> Iterator[Span]:
