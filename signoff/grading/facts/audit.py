@@ -106,7 +106,7 @@ class Audit:
                     break
                 if working.expression == "proposal":
                     clause = statement.dateless[slice(*mention.clause)]
-                    clause = clause.replace(statement.dateless[figure.start : figure.end], "")
+                    clause = clause.replace(statement.dateless[figure.start : figure.end], "#")
                     rulings[mention] = (
                         workings.verify_proposal(statement, clause) or rulings[mention]
                     )
@@ -175,7 +175,10 @@ class Audit:
         entries = self._entries(sources)
         mentions = [m for statement in self._statements[claim].values() for m in statement.mentions]
         compared = self._compared(claim).figures
-        rulings = {m: against_direction(m) or compared.get(m) or hold(m, entries) for m in mentions}
+        rulings = {
+            m: against_direction(m, entries) or compared.get(m) or hold(m, entries)
+            for m in mentions
+        }
         # Twice, since one result may be the operand of another.
         for mention in [m for m in mentions if m not in compared] * 2:
             ruling = rulings[mention]

@@ -15,7 +15,14 @@ from signoff.grading.facts.words import stem, stems
 _MOST_SHOWN = 3
 # Of the equal amounts in the sources, those whose words are most like the sentence's.
 _MOST_TRIED = 12
+_LARGEST_COMMON_COUNT = 20
 _ELSE, _PERIOD = "is the value of something else", "is for another period or unit"
+_SAME_THINGS = [
+    stems("employees staff workers people"),
+    stems("customers clients subscribers users companies businesses"),
+    stems("users seats members people person head agents editors licences licenses"),
+    stems("offices locations stores sites"),
+]
 _OLD = re.compile(
     r"\b(?:was|were|from|previous\w*|former\w*|old|before|earlier|used to|instead|than|against|list"
     r"|regular\w*|original\w*|normal\w*|usual\w*|full|struck|crossed|statt|von|zuvor|bisher"
@@ -78,6 +85,10 @@ def _faults(
     related = (entry.words - stems(stated.text)) & (mention.words | stems(said.text))
     if bare and not related and entry.source.snapshot.kind != "tool":
         yield Doubt.SOME, "is another quantity", []
+    if _counts_something_else(mention, entry):
+        yield Doubt.SOME, "counts something else", []
+    if said.per and stated.per and not _same_thing(said.per, stated.per, entry):
+        yield Doubt.SOME, _PERIOD, []
     # A count from the task, as in "Ten users per year", has no period of its own to differ.
     if said.period and (stated.kinds or entry.source.address != "task"):
         yield _other_period(said, entry, same), _PERIOD, []
@@ -91,6 +102,26 @@ def _faults(
         right = [e for e in named_values(mention, entries) if is_plain(mention, e)]
         if right and not any(m.figure.restates(e.figure) for e in right for m in mention.others):
             yield Doubt.CERTAIN, _ELSE, right
+
+
+def _counts_something_else(mention: Mention, entry: Entry) -> bool:
+    """Most pages have a 9 somewhere, and that does not make "nine customers" true."""
+    said, stated, statement = mention.figure, entry.figure, mention.statement
+    is_page = entry.source.english and entry.source.snapshot.kind not in ("tool", "table", "json")
+    if not (said.counts_things and statement.english and is_page):
+        return False
+    by_chance = said.value <= _LARGEST_COMMON_COUNT or said.noun in known.COUNTED
+    shared = entry.words & mention.words - statement.names
+    return (
+        by_chance
+        and len(entry.words) > 2
+        and not (shared or _same_thing(said.noun, stated.noun, entry))
+    )
+
+
+def _same_thing(noun: str, other: str, entry: Entry) -> bool:
+    pair = {stem(noun), stem(other)}
+    return stem(noun) in entry.words or any(pair <= same for same in _SAME_THINGS)
 
 
 def _other_period(said: Figure, entry: Entry, same: Sequence[Entry]) -> Doubt:

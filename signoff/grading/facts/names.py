@@ -20,7 +20,7 @@ _JOINS = re.compile(r"[ -]| of (?:the )?")
 _ARTICLE = re.compile(r"\b(?:an?|our|your|any|no|each|per) \Z", re.I)
 # What makes one capitalised word a party to the news, or its place.
 _DEALS = "acquired|bought|launched|announced|released|hired|sued|joined|unveiled|introduced"
-_ACTS = re.compile(rf"'s\b| (?:has |also )?(?:{_DEALS})\b")
+_ACTS = re.compile(rf"'s\b| (?:has |also )?(?:{_DEALS}|acquires|buys|invested|partnered|merged)\b")
 _ACTED_ON = re.compile(
     rf"\b(?:{_DEALS}|by|with|than|against|from|into|called|named|rivals?|competitors?|CEO|includes?"
     r"|including|buys|acquires|launches|customers?|its|(?:expand|mov|sold|sell|switch)\w* to"

@@ -17,8 +17,9 @@ DIGITS = re.compile(
     re.X,
 )
 _WORD = any_of(NUMBER_WORDS)
-_LARGE = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
-_SCALE = any_of(_LARGE)
+_GROUPS = {"dozen": 12, "hundred": 100}
+_LARGE = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
+_SCALE = any_of([*_GROUPS, *_LARGE])
 # Ruling most words out by their first letters makes the search several times faster.
 _OPENINGS = "".join(f"[{''.join(sorted({w[i] for w in NUMBER_WORDS}))}]" for i in range(3))
 SPELLED = re.compile(
@@ -55,8 +56,8 @@ def may_be_continental(text: str) -> bool:
 def read_spelled(phrase: str) -> tuple[Reading, ...]:
     total, group, step = 0.0, 0.0, 1.0
     for word in re.split("[ -]", phrase.casefold().replace("half a", "half")):
-        if word == "hundred":
-            group *= 100
+        if word in _GROUPS:
+            group *= _GROUPS[word]
         elif word in _LARGE:
             total, group, step = total + group * _LARGE[word], 0, _LARGE[word] / 10
         else:

@@ -26,7 +26,7 @@ _REACH = 300
 _MOST_PEERS = 40
 _IDIOM = re.compile(rf"\b(?:{known.any_of(known.IDIOMS)})\b")
 _MOVES = stems(" ".join(known.DIRECTIONS))
-_SENTENCE_END = re.compile(r"(?<=[^A-Z\s])[.!?] (?=[A-Z\"“])|[。]")
+_SENTENCE_END = re.compile(r"(?<=\S)(?<!\b[A-Z])[.!?] (?=[A-Z\"“])|[。]")
 _ASIDE = re.compile(r"\((?!\D*\d{4})[^()]*\)")
 
 

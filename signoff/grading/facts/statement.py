@@ -25,7 +25,7 @@ _WORKED_OUT = re.compile(
     r"\b(?:more|less|fewer|extra|higher|lower|cheaper|dearer|above|below|ahead|behind|off|by|up"
     r"|down|differ\w*|gap|spread|sav\w+|totall?(?:ing|s)?|together|combined|sum|between them|adds?"
     r"|leav\w+|remain\w*|average|mean|change|premium|discount|markup|or|so|would|works? out|net"
-    r"|mehr|weniger|zusammen|insgesamt|also|soit|plus|moins|más|menos)\b|[=≈×]|\dx\b",
+    r"|times|in all|mehr|weniger|zusammen|insgesamt|also|soit|plus|moins|más|menos)\b|[=≈×]|\dx\b",
     re.I,
 )
 

@@ -24,11 +24,15 @@ _COMPARED = re.compile(
     r"|less|lower|below|cheaper|smaller|fewer|off|discount|sav\w+)\b",
     re.I,
 )
+_THAN = re.compile(
+    r" (?:(more|higher|dearer|larger|bigger)|less|lower|cheaper|smaller) than (?P<base>[\w' ]+)"
+)
 _MEAN = re.compile(r"\b(?:averag\w+|mean)\b", re.I)
 _COMPOUND = re.compile(r"CAGR|compound|annual|a year|per year", re.I)
 _YEARLY = re.compile(r"\b(?:year|annual)", re.I)
 _FROM = re.compile(r"\b(?:from|von) (?:\w+ )?\Z", re.I)
 _MOVED_FROM = re.compile(rf"\b({known.any_of(known.DIRECTIONS)}) from \Z", re.I)
+_MOVED_TO = re.compile(rf"\b(?!up|down)({known.any_of(known.DIRECTIONS)}) to \Z", re.I)
 _TO = re.compile(r"(?:\b(?:to|auf)|→) (?:\w+ )?\Z", re.I)
 _SUPPOSED = re.compile(
     r"(?:\b(?:for|an?|of|so|if|over|across|on|say|für|pour|para|\w+ing)|[x×*]) ?(?:just )?\Z", re.I
@@ -64,7 +68,7 @@ def is_supposed(mention: Mention) -> bool:
     return bool(lead_in or would) and not figure.percent
 
 
-def against_direction(mention: Mention) -> Ruling | None:
+def against_direction(mention: Mention, entries: Sequence[Entry]) -> Ruling | None:
     """Such as "fell from $49 to $59", which is wrong whatever a source says."""
     said, text = mention.figure, mention.statement.text
     for old in (other.figure for other in mention.others if alike(other.figure, said)):
@@ -74,6 +78,14 @@ def against_direction(mention: Mention) -> Ruling | None:
             if known.DIRECTIONS[verb[1].lower()] * rise < 0:
                 way = "rise" if rise > 0 else "fall"
                 return Ruling("contradicted", f'after {old.text} is a {way}, not "{verb[1]}".')
+    # "Cables grew to $11M in 2019" leaves the old value to the row.
+    verb = None if mention.others else _MOVED_TO.search(mention.before)
+    if verb and len(mention.statement.dates) < 2 and (row := _in_row(mention, entries)):
+        was, now = (each.figure for each in row)
+        agreement = known.DIRECTIONS[verb[1].lower()] * (now.value - was.value)
+        if agreement < 0 and said.restates(now) and not (was.negative or now.negative):
+            step = Step(now.value - was.value, f"{row[1]} - {row[0]}", row)
+            return _refuted(f'does not go with "{verb[1]}"', step)
     return None
 
 
@@ -95,17 +107,38 @@ def follow(
     if change and (ruling := _by_change(mention, *change)):
         return {mention: ruling}
     # "$40 more than Starter" leaves Starter's price unsaid.
-    named = _named(mention, entries, mention.words) if mention.worked_out else []
+    named = _named(mention, entries, mention.words) if mention.worked_out or said.period else []
     unsaid = {entry.figure.value: entry for entry in named}
     stated = {operand.figure.value for operand in operands}
     implied = [Operand(e.figure, (e.proof,)) for value, e in unsaid.items() if value not in stated]
     for step in _steps(mention, operands + implied if len(unsaid) < 3 else operands):
         if said.rounds(step.value / said.size):
+            if reverse := _against_comparison(mention, step):
+                return {mention: reverse}
             used = (operand.mention for operand in step.operands)
             ruling = _proved(said, step)
             examples = {m: replace(ruling, exact=m.figure) for m in used if m and m not in proved}
             return examples | {mention: ruling}
     return {}
+
+
+def _against_comparison(mention: Mention, step: Step) -> Ruling | None:
+    """Such as "$40 less than Starter", where Starter's is the lower price."""
+    than = _THAN.match(mention.statement.text, mention.figure.end)
+    if not than or len(step.operands) != 2 or not alike(*(each.figure for each in step.operands)):
+        return None
+    low, high = (
+        stems(" ".join(label for proof in each.proofs for label in proof.labels))
+        for each in sorted(step.operands, key=lambda each: each.value)
+    )
+    right, wrong = (low, high) if than[1] else (high, low)
+    base = stems(than["base"])
+    if base & (wrong - right) and not base & (right - wrong):
+        fault = (
+            f"goes the other way: {than['base']} has the {'higher' if than[1] else 'lower'} value."
+        )
+        return Ruling("contradicted", fault, _proofs(step))
+    return None
 
 
 def _exact(mention: Mention, stated: Figure) -> Figure:
@@ -140,8 +173,10 @@ def _change(
     if old := next(after(_FROM), None):
         rest = (o for o in (*after(_TO), *operands) if o is not old and alike(old.figure, o.figure))
         return (old, new) if (new := next(rest, None)) else None
-    if not mention.figure.direction:
-        return None
+    return _in_row(mention, entries) if mention.figure.direction else None
+
+
+def _in_row(mention: Mention, entries: Sequence[Entry]) -> tuple[Operand, Operand] | None:
     subject = mention.subject | stems(mention.statement.headers)
     row = {_when(entry): entry for entry in _named(mention, entries, subject) if entry.cell}
     years = {int(word[2:]) for word in mention.words if word[:2] == "@y"}
@@ -160,7 +195,9 @@ def _named(mention: Mention, entries: Sequence[Entry], words: frozenset[str]) ->
         said = replace(said, kinds=frozenset(), open_to=known.CODES)
     subject = Mention(mention.statement, replace(said, period=""), mention.clause)
     subject.words = words
-    return named_values(subject, entries)
+    named = named_values(subject, entries)
+    prices = [entry for entry in named if entry.figure.money and entry.layout == "card"]
+    return prices or named
 
 
 def _when(entry: Entry) -> tuple[int, ...]:

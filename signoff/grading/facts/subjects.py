@@ -10,7 +10,7 @@ from enum import IntEnum
 
 from signoff.grading.facts.source import Entry, Label
 from signoff.grading.facts.statement import Mention
-from signoff.grading.facts.words import stems
+from signoff.grading.facts.words import stems, tokens
 
 # With these and a label's words, a sentence does no more than state that label's value.
 _PLAIN = stems(
@@ -19,6 +19,7 @@ _PLAIN = stems(
 )
 # Too common to name a row by themselves.
 _VAGUE = stems("total other net all table")
+_SAME_SUBJECT = re.compile(r"(?:The (?:company|firm|group)|Its?|We|Our)\b")
 _LISTED = re.compile(r",? (?:and |or )?")
 
 
@@ -32,7 +33,7 @@ class Doubt(IntEnum):
 def displacement(mention: Mention, entry: Entry) -> tuple[Doubt, list[Entry]]:
     """How sure it is that the sentence speaks of other values than this one, and which."""
     doubts = {
-        rival: _displaces(mention, entry, rival)
+        rival: _displaces(mention, entry, rival) or _by_lead(mention, entry, rival)
         for rival in entry.peers(mention.words | mention.statement.above)
         if not mention.figure.restates(rival.figure)
         or mention.figure.direction * rival.figure.direction < 0
@@ -112,7 +113,12 @@ def _points_to(mention: Mention, own: Label, other: Label, entry: Entry, rival: 
     mine, theirs = own.names - other.names, other.names - own.names
     if entry.cell:
         theirs -= own.words
-    if not (by_name := bool(mine or theirs if entry.cell else mine and theirs)):
+    by_name = bool(mine or theirs if entry.cell else mine and theirs)
+    together = (entry.line, entry.sentence) == (rival.line, rival.sentence)
+    # "The company raised $3M from Fjord" has no other subject than "Acme made $9M" has.
+    if entry.layout == "prose" and not together:
+        by_name &= not any(_SAME_SUBJECT.match(e.block.text, e.sentence[0]) for e in (entry, rival))
+    if not by_name:
         mine, theirs = own.words - other.words, other.words - own.words
     named, ours = theirs & mention.words, mine & mention.words
     twin = next((m for m in mention.others if m.figure.restates(rival.figure)), None)
@@ -132,7 +138,9 @@ def _points_to(mention: Mention, own: Label, other: Label, entry: Entry, rival: 
         return Doubt.NONE
     # The other words around the value are the sentence's too, so the two may speak of one thing.
     echoes = len((own.words - other.words - mine) & mention.near)
-    if echoes > len((other.words - own.words - theirs) & mention.near):
+    # In "Europe accounts for 41%, Asia for 22%", they are left unsaid of the second.
+    unsaid = by_name and together and other.words - other.names <= own.words
+    if not unsaid and echoes > len((other.words - own.words - theirs) & mention.near):
         return Doubt.SOME if entry.headers else Doubt.NONE
     if not named & mention.near:
         return Doubt.CERTAIN if ours else Doubt.SOME
@@ -149,6 +157,17 @@ def _points_to(mention: Mention, own: Label, other: Label, entry: Entry, rival: 
         spelled_out = entry.cell and len(other.names) > 1 and other.names <= mention.near
         certain = named <= mention.statement.names | mention.subject or bool(spelled_out)
     return Doubt.CERTAIN if certain and named == theirs and named - _VAGUE else Doubt.SOME
+
+
+def _by_lead(mention: Mention, entry: Entry, rival: Entry) -> Doubt:
+    """As in "Acme raised $9M", where the source has "raised" only before another amount."""
+    lead, theirs = (
+        [word for word, _ in tokens(text[-40:])][-1:]
+        for text in (mention.before, rival.block.text[rival.sentence[0] : rival.span[0]])
+    )
+    shared = entry.words & mention.words - mention.statement.names
+    points = entry.layout == "prose" and lead and lead == theirs and lead[0] not in entry.words
+    return Doubt.SOME if points and not (shared or mention.others) else Doubt.NONE
 
 
 def _is_crossed(

@@ -183,7 +183,6 @@ IDIOMS = table(
         "half halved": [(50.0, PERCENT)],
         "twice doubled doubles doubling": [(2.0, TIMES), (100.0, PERCENT)],
         "tripled triples tripling": [(3.0, TIMES), (200.0, PERCENT)],
-        "dozen": [(12.0, words(""))],
         "decade": [(120.0, words("months"))],
     }
 )

@@ -25,6 +25,7 @@ from signoff.grading.facts.words import capitalised, stem, stems
 CALENDAR = frozenset({3, 4, 7, 12, 24, 30, 52, 60, 365})
 _TEMPERATURE = {1.8, 5, 9, 32}
 _SPELLED_COUNTS = set(range(2, 21))
+_OF_TIME = stems("year date deadline")
 _LONGEST_NAME = 12
 _NUMBER = re.compile(r"(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _GROUPING = re.compile(r"(?<=\d),(?=\d{3}\b)|[$€£]")
@@ -34,6 +35,11 @@ _ADVICE = re.compile(
     r"|budget of|choose|actions?\b|advice|tips?\b"
     r"|sollte|empf[eo]h|schritte|devr[ai]|recomm?[ae]nd|deber[íi])"
     r"|^(?:run|try|test|pilot|set|plan|budget|ask|book|review|revisit|check|start|allow|target) ",
+    re.I,
+)
+# "Match the 30% cut", "since 400 left" and "churn is 35%" report their figure, which is the #.
+_GIVEN = re.compile(
+    r"\b(?:the|this|(?:since|because|given|now that)\b[^,;]*|(?<!target )(?<!goal )(?:is|are)) #",
     re.I,
 )
 _RELATIVE_DAY = re.compile(r"day\b|tomorrow|\b(?:last|this|next) (?:week|month|year)|\bago\b", re.I)
@@ -129,6 +135,10 @@ def _has_same_digits(mention: Mention, quote: Quote, quoted: Sequence[Entry]) ->
     if any(said.restates(entry.figure) for entry in quoted):
         return False
     for numeral in filter(said.same_number, quote.numerals):
+        # The 2025 of "in 2025" is no headcount.
+        in_date = any(date.start <= numeral.start < date.end for date in quote.source.dates)
+        if in_date and mention.statement.english and not mention.words & _OF_TIME:
+            continue
         read = (e.figure for e in quoted if e.source is quote.source and _covers(e, numeral))
         if not any(_is_other_kind(mention, figure) for figure in read):
             return True
@@ -200,7 +210,12 @@ def verify_proposal(statement: Statement, clause: str) -> Ruling | None:
     advises = _ADVICE.search(statement.text) or _ADVICE.search(" ".join(claim.headings[1:]))
     opening = stems(statement.text.partition(" ")[0])
     of_someone = re.search(r"\b(?:its|their|it|they|was|were|has|had)\b|'s\b", clause, re.I)
-    if advises and not of_someone and not (statement.english and capitalised(clause) - opening):
+    given = _GIVEN.search(clause)
+    if (
+        advises
+        and not (of_someone or given)
+        and not (statement.english and capitalised(clause) - opening)
+    ):
         return Ruling("proved", working="The writer's own proposal")
     return None
 

@@ -220,3 +220,36 @@ def test_an_uncited_sentence_is_held_to_all_that_the_report_cites():
     source = "Pro was $49, and is now $59."
     assert unproved(body.format("20%", "$59"), source) == {}
     assert list(unproved(body.format("30%", "$79"), source)) == ["30%", "$79"]
+
+
+FUNDING = "Acme reported revenue of $9M. The company raised $3M in a round led by Fjord Capital."
+
+
+@pytest.mark.parametrize(
+    ("source", "right", "wrong"),
+    [
+        (FUNDING, "Acme secured $3M in funding", "Acme raised $9M"),
+        (
+            "Europe accounts for 41% of sales, Asia for 22% and Africa for 9%.",
+            "Asia accounts for 22% of sales",
+            "Asia accounts for 41% of sales",
+        ),
+        ("Acme passed 9 hard tests.", "Acme got through nine tests", "Acme has nine customers"),
+        ("Acme employs 850 people.", "Acme has 850 workers", "Acme has 850 customers"),
+        ("It is $9 per seat.", "It is $9 per user", "It is $9 per team"),
+        ("It has 24 offices.", "It has two dozen offices", "It has a dozen offices"),
+        (SALES, "Cables fell to $11.2M in 2019", "Cables grew to $11.2M in 2019"),
+        (SALES, "Sensors rose to $26.5M", "Sensors declined to $26.5M"),
+        (PLANS["cards"], "Team is $10 less than Pro", "Team is $10 more than Pro"),
+        (PLANS["cards"], "Pro costs $59, $10 more than Team", "Pro costs $59, $10 less than Team"),
+        (PLANS["cards"], "Pro costs $708 a year", "Team costs $708 a year"),
+        (
+            PLANS["cards"],
+            "Pro is 1.2 times the price of Team",
+            "Pro is 1.5 times the price of Team",
+        ),
+    ],
+)
+def test_a_number_on_the_page_proves_only_what_it_is_said_of(source, right, wrong):
+    assert unproved(f"{right} [1].", source) == {}
+    assert len(unproved(f"{wrong} [1].", source)) == 1

@@ -60,6 +60,9 @@ def test_a_true_working_proves_an_open_fact(claim, item, quotes, expression):
         ("It has 900 customers", "900", [], "proposal"),
         ("We should note that Acme has 900 customers", "900", [], "proposal"),
         ("We should match their $39 price", "$39", [], "proposal"),
+        ("We should answer the 30% price cut", "30%", [], "proposal"),
+        ("We should call, since 400 buyers left", "400", [], "proposal"),
+        ("We should act: churn is 35%", "35%", [], "proposal"),
         ("It opened in 2019", "2019", BOTH, ""),
         ("It was bought by Borealis", "Borealis", ["Cards cost"], ""),
     ],
@@ -183,3 +186,9 @@ def test_a_price_under_its_own_heading_is_not_contradicted_by_its_makers_other_g
     shop = page("<h1>Warrior Drop Necklace</h1><p>$3,665.00</p><h2>Nawbar</h2><p>$2,190.00</p>")
     body = "# Gifts\n\n## Warrior necklace\n\nThis Nawbar piece sells for $3,665 [1]."
     assert unproved(body, shop, workings=[("$3,665", ["$3,665.00"], "")]) == {}
+
+
+def test_a_quoted_year_is_no_headcount():
+    source = "Sales doubled in 2025."
+    offered = [("2025", [source], "")]
+    assert unproved("Its headcount is 2025 [1].", source, workings=offered) == {"2025": "open"}
