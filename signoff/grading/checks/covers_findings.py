@@ -17,10 +17,11 @@ _AT_FAULT = re.compile(
 )
 # Signoff only reads a table, so nothing in it can have been repaired.
 _DENIED = re.compile(
-    r"(?:\b(?:not|no|never|nor|neither)|n't) (?:\w+ ){0,2}?"
+    r"(?:\b(?:not|no|nothing|none|never|nor|neither|far from)|n't) (?:\w+ ){0,2}?"
     r"(?:stale|outdated|out of date|too old|broken|fail\w*|missing|a problem)\b"
-    r"|(?<!not )(?<!n't )(?<!never )\b(?:was|were|been|now) (?:\w+ly )?"
-    r"(?:repaired|fixed|corrected|resolved|cleaned|fresh|up to date)\b"
+    r"|(?<!not )(?<!n't )(?<!never )\b(?:was|were|been|now|we|we have) (?:\w+ly )?"
+    r"(?:repaired|fixed|corrected|resolved|cleaned|patched|backfilled|restored|mended"
+    r"|fresh|up to date)\b"
 )
 
 

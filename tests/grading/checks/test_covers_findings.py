@@ -40,6 +40,8 @@ def test_a_report_that_gives_every_broken_rule_passes(table, text):
     [
         "`unit_price` looks fine [3].",
         "`unit_price` was repaired in 3 rows.",
+        "We fixed `unit_price` in 3 rows.",
+        "`unit_price` has been backfilled in 3 rows.",
         "`unit_price` is negative in 13 rows, 3.5 times more, or 3%.",
         "`unit_price` has a problem.\n\n3 rows are late.",
     ],
@@ -50,7 +52,10 @@ def test_a_rule_that_is_left_out_is_named(table, text):
     assert "Column unit_price must be at least 0, and fails in 3 rows" in gap
 
 
-@pytest.mark.parametrize("text", ["See `day` too.", "`day` is not stale.", "`day` isn't stale."])
+@pytest.mark.parametrize(
+    "text",
+    ["See `day` too.", "`day` is not stale.", "`day` isn't stale.", "`day` is far from stale."],
+)
 def test_naming_a_stale_column_is_not_enough(table, text):
     (gap,) = grade(f"`unit_price` is negative in 3 rows. {text}", table).gaps
 
