@@ -50,7 +50,7 @@ def hold(mention: Mention, entries: Sequence[Entry], *, vouched: bool = False) -
     if faults:
         _, fault, right = max(faults, key=lambda found: found[0])
         # A value that is worked out may by chance be another subject's, or another period's.
-        by_chance = mention.worked_out and (mention.others or mention.statement.headers)
+        by_chance = mention.worked_out and bool(mention.others or mention.statement.headers)
         certain = all(doubt is Doubt.CERTAIN for doubt, _, _ in faults)
         # So may "about $250" be near a value that it does not mean.
         by_chance = by_chance or (
