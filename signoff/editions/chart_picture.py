@@ -100,14 +100,23 @@ def _lines(canvas: Canvas, chart: Chart, top: float) -> float:
         known = [
             (x, row) for x, row in zip(xs, rows, strict=True) if series.values[row] is not None
         ]
-        shown = known if len(known) <= _MOST_POINTS_LABELLED else known[-1:]
-        _spaced(
-            canvas, [(x, height(series.values[r]) - 14, series.cells[r]) for x, r in shown], INK
-        )
+        ys = _clear_of_the_line([height(series.values[row]) for _, row in known], bottom)
+        values = [(x, y, series.cells[row]) for (x, row), y in zip(known, ys, strict=True)]
+        _spaced(canvas, values if len(values) <= _MOST_POINTS_LABELLED else values[-1:], INK)
     labels = [(x, bottom + 15, chart.labels[row]) for x, row in zip(xs, rows, strict=True)]
     _spaced(canvas, labels, MUTED)
     _spaced(canvas, [((left + right) / 2, bottom + 34, chart.axis)], MUTED)
     return bottom + 20 + 18 * bool(chart.axis)
+
+
+def _clear_of_the_line(ys: list[float], bottom: float) -> list[float]:
+    """A point's value goes above it, or below it where the line dips and there is room."""
+    places = []
+    for at, y in enumerate(ys):
+        near = ys[max(at - 1, 0) : at + 2]
+        dips = y > sum(near) / len(near) + 4 and y + 14 < bottom + 2
+        places.append(y + 14 if dips else y - 14)
+    return places
 
 
 def _spaced(canvas: Canvas, labels: list[tuple[float, float, str]], colour: str) -> None:

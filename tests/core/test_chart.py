@@ -46,6 +46,35 @@ def test_only_columns_of_one_measure_share_the_axis_and_a_total_is_no_bar():
     assert "Sales: lowest $3 (S), highest $5 (N)." in drawn.description
 
 
+@pytest.mark.parametrize(
+    ("last", "drawn"),
+    [("Total Security|$99", True), ("Overall|$34", True), ("Total sales|$68.4", False)],
+)
+def test_a_bar_is_left_out_as_a_total_only_if_it_adds_up(last, drawn):
+    assert len(chart("Basic|$19", "Plus|$49", last).labels) == 2 + drawn
+
+
+def test_columns_with_no_unit_share_an_axis_only_if_they_are_of_a_size():
+    drawn = chart("N|184,000|212|90,000", "S|129,500|161|70,000", head="a|Sales|Orders|Before")
+
+    assert drawn.title == "Sales, Before"
+
+
+@pytest.mark.parametrize(
+    ("labels", "places"),
+    [
+        (["W52", "W51", "W50"], (2, 1, 0)),
+        (["Q1 2027", "Q4 2026", "Q3 2026"], (2, 1, 0)),
+        (["7 Dec", "30 Nov", "23 Nov"], (2, 1, 0)),
+        (["W51", "W52", "W1"], (0, 1, 2)),
+        (["30 Oct", "15 Nov", "1 Dec"], (0, 1, 2)),
+        (["30/10", "15/11", "01/12"], (0, 1, 2)),
+    ],
+)
+def test_time_runs_from_the_left_though_the_newest_row_is_first(labels, places):
+    assert chart(*(f"{label}|1" for label in labels), kind="line").places == places
+
+
 def test_dates_stand_as_far_apart_as_they_are():
     a, b, c = chart("2026-03-01|1", "2026-01-02|2", "2026-01-01|3", kind="line").places
 

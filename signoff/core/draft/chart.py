@@ -1,7 +1,9 @@
 """A table read as the chart that it asks for. A chart holds nothing but the table's cells."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from math import isclose
 
 import regex
@@ -12,6 +14,10 @@ from signoff.core.draft.words import plain_text
 
 MAX_SERIES = 4
 MAX_ROWS: dict[tree.Chart, int] = {"bar": 30, "line": 400}
+
+_ROUNDING = 0.02
+# Columns with no unit that are further apart, such as revenue and orders, count different things.
+_TIMES_APART = 10
 
 _SCALES = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "tn": 1e12}
 _SCALES |= {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
@@ -77,7 +83,7 @@ class Chart:
 
 def read_chart(table: tree.Table) -> Chart:
     """The first column of figures is drawn, with those after it that measure the same thing."""
-    kind, line, rows = table.chart or "bar", table.header.line, _without_total(table.rows)
+    kind, line, rows = table.chart or "bar", table.header.line, _without_total(table)
     if not 2 <= len(rows) <= MAX_ROWS[kind]:
         raise NotDrawable(line, f"a {kind} chart takes 2 to {MAX_ROWS[kind]} rows")
     axis, *names = (plain_text([cell]) for cell in table.header.children)
@@ -97,7 +103,7 @@ def read_chart(table: tree.Table) -> Chart:
             if drawn:
                 continue
             raise
-        if not drawn or _measure(series) == _measure(drawn[0]):
+        if not drawn or _share_an_axis(series, drawn[0]):
             drawn.append(series)
     if not drawn:
         raise NotDrawable(line, "no column after the first holds one plain figure in each cell")
@@ -106,8 +112,25 @@ def read_chart(table: tree.Table) -> Chart:
     return Chart(kind, axis, labels, _places(labels), tuple(drawn))
 
 
-def _without_total(rows: tuple[tree.Row, ...]) -> tuple[tree.Row, ...]:
-    return tuple(row for row in rows if not _TOTAL.fullmatch(plain_text(row.children[:1])))
+def _without_total(table: tree.Table) -> tuple[tree.Row, ...]:
+    """A bar is left out only if it adds up, since "Total Security" may be a plan."""
+    named = [row for row in table.rows if _TOTAL.fullmatch(plain_text(row.children[:1]))]
+    parts = [row for row in table.rows if row not in named]
+    totals = [row for row in named if table.chart == "line" or _adds_up(row, parts)]
+    return tuple(row for row in table.rows if row not in totals)
+
+
+def _adds_up(total: tree.Row, parts: list[tree.Row]) -> bool:
+    for column in list(zip(*(row.children for row in (total, *parts)), strict=True))[1:]:
+        cells = list(map(_cell_text, column))
+        if _FIGURE.fullmatch(cells[0]):
+            with suppress(NotDrawable):
+                whole, *values = (
+                    value or 0 for value in _series("", cells, [0] * len(cells)).values
+                )
+                if isclose(whole, sum(values), rel_tol=_ROUNDING):
+                    return True
+    return False
 
 
 def _cell_text(cell: tree.Cell) -> str:
@@ -157,15 +180,41 @@ def _sizes(numerals: list[str]) -> list[float] | None:
     return point or comma
 
 
+def _share_an_axis(one: Series, other: Series) -> bool:
+    if _measure(one) != _measure(other):
+        return False
+    low, high = sorted(max(abs(value or 0) for value in each.values) for each in (one, other))
+    has_unit = one.currency or one.unit or _DECLARED.search(one.name)
+    return bool(has_unit) or not low or high <= _TIMES_APART * low
+
+
 def _measure(series: Series) -> tuple[object, ...]:
-    """Columns share an axis only if they agree in this. A change is not a level."""
+    """A change is not a level."""
     is_change = any(cell.startswith("+") for cell in series.cells)
     return series.currency, series.unit, _DECLARED.findall(series.name), is_change
 
 
 def _places(labels: tuple[str, ...]) -> tuple[float, ...]:
     days = [day for label in labels if (day := _day(label))]
-    return tuple(days if len(set(days)) == len(labels) else range(len(labels)))
+    if len(set(days)) == len(labels):
+        return tuple(days)
+    return tuple(range(len(labels)))[:: -1 if _newest_first(labels) else 1]
+
+
+def _newest_first(labels: tuple[str, ...]) -> bool:
+    """Such as W52, W51, W50. Two alone may be a year's last and the next one's first."""
+    times = list(map(_time, labels))
+    return len(times) > 2 and all(times) and all(a > b for a, b in pairwise(times))
+
+
+def _time(label: str) -> list[int]:
+    """Its year, month and other numbers, as far as it has them."""
+    numbers = regex.findall(r"[0-9]{1,9}", label)
+    years = [int(number) for number in numbers if len(number) == 4]
+    months = filter(None, map(parser.parserinfo().month, regex.findall(r"\p{L}+", label)))
+    rest = [int(number) for number in numbers if len(number) != 4]
+    # In 03/12 either may be the month.
+    return [*years, *months, *rest] if len(rest) < 2 else []
 
 
 def _day(label: str) -> int | None:
