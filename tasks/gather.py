@@ -86,7 +86,7 @@ def _read(context: RunContext) -> Gathered:
 
 def _remember(context: RunContext, own: Sequence[Reading], gathered: Gathered) -> None:
     """None of this moves what the next run compares with."""
-    memory = Memory(context.ledger, context.plan.name)
+    memory = Memory(context.ledger, context.plan.name, context.run)
     memory.restate([reading.snapshot for reading in own if reading.restates])
     read = (reading for reading in own if reading.snapshot.live)
     memory.keep_streaks(context.run.id, {r.snapshot.address: r.streaks for r in read})
@@ -133,7 +133,7 @@ def _nothing_to_go_on(context: RunContext, gathered: Gathered) -> bool:
 
 
 def _tell_of_lasting_failures(context: RunContext, readings: Sequence[Reading]) -> None:
-    memory = Memory(context.ledger, context.plan.name)
+    memory = Memory(context.ledger, context.plan.name, context.run)
     problems = {reading.snapshot.address: reading.snapshot.cause for reading in readings}
     due = memory.count_failures(context.run.id, {a: bool(why) for a, why in problems.items()})
     if not due:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime
+from functools import partial
 from typing import Any
 
 from sqlmodel import Field, Session, SQLModel, col, select, update
@@ -56,9 +57,11 @@ class SourceStreaks(OfSource, table=True):
 
 
 class Memory:
-    def __init__(self, ledger: Ledger, deployment: str) -> None:
+    def __init__(self, ledger: Ledger, deployment: str, run: RunRecord | None = None) -> None:
+        """With `run`, it writes nothing once that run has passed to another process."""
         self._ledger = ledger
         self._deployment = deployment
+        self._write = partial((run or ledger).write, lock=f"memory:{deployment}")
 
     def baselines(
         self, addresses: Iterable[str], renamed: Callable[[str], str | None] = lambda old: None
@@ -93,7 +96,7 @@ class Memory:
             among = self._among(StoredBaseline, [digest(snapshot.address)])
             older = col(StoredBaseline.read_at) < snapshot.fetched_at
             content = snapshot.model_dump(mode="json")
-            with self._ledger.write(lock=f"memory:{self._deployment}") as session:
+            with self._write() as session:
                 session.exec(update(StoredBaseline).where(*among, older).values(content=content))
 
     def streaks(self, addresses: Iterable[str], run_id: str = "") -> dict[str, dict[str, Any]]:
@@ -106,7 +109,7 @@ class Memory:
 
     def keep_streaks(self, run_id: str, streaks: Mapping[str, dict[str, Any]]) -> None:
         before = self.streaks(streaks, run_id)
-        with self._ledger.write(lock=f"memory:{self._deployment}") as session:
+        with self._write() as session:
             for address, after in streaks.items():
                 if after or address in before:
                     row = SourceStreaks(
@@ -121,7 +124,7 @@ class Memory:
     def count_failures(self, run_id: str, failed: Mapping[str, bool]) -> dict[str, str]:
         """From each source that the owner should now hear of to the run that made it so."""
         due, sources = {}, {digest(address): address for address in failed}
-        with self._ledger.write(lock=f"memory:{self._deployment}") as session:
+        with self._write() as session:
             query = select(FailingSource).where(*self._among(FailingSource, sources))
             rows = {row.source: row for row in session.exec(query)}
             for source, address in sources.items():
@@ -138,7 +141,7 @@ class Memory:
 
     def mark_told(self, addresses: Iterable[str]) -> None:
         among = self._among(FailingSource, map(digest, addresses))
-        with self._ledger.write(lock=f"memory:{self._deployment}") as session:
+        with self._write() as session:
             session.exec(update(FailingSource).where(*among).values(told=True))
 
     def _move_renamed(self, wanted: Iterable[str], renamed: Callable[[str], str | None]) -> None:
@@ -146,7 +149,7 @@ class Memory:
             StoredBaseline.deployment == self._deployment,
             col(StoredBaseline.source).not_in(list(wanted)),
         )
-        with self._ledger.write(lock=f"memory:{self._deployment}") as session:
+        with self._write() as session:
             for old in session.exec(others).all():
                 if address := renamed(old.content["address"]):
                     content = old.content | {"address": address}
@@ -157,7 +160,7 @@ class Memory:
     def _advance(self, run: RunRecord) -> None:
         as_of = run.row.as_of
         read = [snapshot for snapshot in run.snapshots() if snapshot.watched and snapshot.live]
-        with self._ledger.write(lock=f"memory:{self._deployment}") as session:
+        with self._write() as session:
             for snapshot in read:
                 new = StoredBaseline(
                     deployment=self._deployment,
