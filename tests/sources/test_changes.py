@@ -224,3 +224,42 @@ def test_both_readings_can_be_read_back_from_the_comparison(old, new):
 
     assert [line.text for line in lines if line.mark != "new"] == old
     assert [line.text for line in lines if line.mark != "old"] == new
+
+
+def table(*rows):
+    head, *body = (row.split() for row in rows)
+    cells = "".join(f"<tr><td>{'<td>'.join(row)}" for row in body)
+    return page(f"<table><tr><th>{'<th>'.join(head)}{cells}</table>")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ("Plan Price Seats", "Team $12 5", "Pro $20 9"),
+        ("Plan Users Seats Price", "Team 3 5 $12", "Pro 4 9 $20"),
+        ("Plan Price", "Team $12", "Pro $20"),
+        ("Plan Members Price", "Team 5 $12", "Pro 9 $20"),
+    ],
+)
+def test_a_cell_is_compared_with_its_own_column_wherever_that_now_stands(rows):
+    changes = listed(table("Plan Seats Price", "Team 5 $10", "Pro 9 $20"), table(*rows))
+
+    assert [c.told for c in changes if c.kind == "figure" or c.price] == [
+        "Team › Price: was $10, now $12"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("was", "now"), [("10 GB of storage", "1 TB of storage"), ("v2.3.1", "v2.4.0")]
+)
+def test_a_figure_is_not_parted_from_its_unit_or_its_first_digits(was, now):
+    assert [(c.was, c.now) for c in listed(page(f"<p>{was}"), page(f"<p>{now}"))] == [(was, now)]
+
+
+def test_a_links_new_target_is_listed_when_another_link_with_its_words_comes():
+    line = "<p>For {}: <a href=/{}>Download</a>".format
+    old, new = line("Linux", "v1"), line("Linux", "v2") + line("Mac", "mac")
+
+    assert [c.now for c in listed(page(old), page(new)) if c.kind == "link"] == [
+        "https://a.example/v2"
+    ]

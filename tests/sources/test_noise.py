@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.sources.watching import listed, page, reading, reply
+from tests.sources.watching import cards, listed, page, reading, reply
 
 # As the baseline has it, as the run read it, and as it was a second later.
 VARYING = [
@@ -94,10 +94,22 @@ def test_seeing_one_change_again_teaches_nothing_and_a_pause_ends_a_streak():
         return [page(f"<p>It has {count} seats.") for count in counts]
 
     assert weeks(*seats(1, 2, 2, 2, 2, 2), delivered=False) == [1] * 5
-    assert weeks(*seats(1, 2, 3, 4, 5, 5, 6), delivered=False) == [1, 1, 1, 0, 0, 1]
+    assert weeks(*seats(1, 2, 3, 4, 5, 5, 6), delivered=False) == [1, 1, 1, 0, 1, 1]
 
 
 def test_in_data_a_count_stays_news_and_only_a_date_becomes_noise():
     copies = [reply({"at": f"2026-01-0{n}", "users": n}) for n in range(1, 7)]
 
     assert weeks(*copies) == [2, 2, 2, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<table><tr><th>Plan<th>Seats<tr><td>Team<td>{}</table>",
+        cards(Free="$0<p>{} downloads", Team="$9<p>900 downloads"),
+        "<h2>Free</h2><ul><li>{} downloads<li>Support by mail</ul>",
+    ],
+)
+def test_a_figure_in_a_table_a_card_or_a_list_stays_news_however_often_it_moves(html):
+    assert weeks(*(page(html.format(count)) for count in range(10, 17))) == [1] * 6

@@ -26,3 +26,8 @@ class Difference:
     is_moment: bool = False
     # In a card or a table, where a source sets out its facts.
     is_set_out: bool = False
+    is_item: bool = False
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.kind == "figure" and not self.is_moment

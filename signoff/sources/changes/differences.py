@@ -84,12 +84,12 @@ def _of_links(old: Snapshot, new: Snapshot) -> Iterator[Difference]:
     """Links that read the same and lead elsewhere. One that came or went shows in the text."""
     before, after = (_targets(snapshot) for snapshot in (old, new))
     for label in filter(before.__contains__, after):
-        if len(before[label]) != len(after[label]) or before[label] == after[label]:
+        if before[label] == after[label]:
             continue
         # A link that has only slid down a list of its like has not changed.
         olds, news = Counter(before[label]), Counter(after[label])
         went, came = olds - news, news - olds
-        for was, now in zip(before[label], after[label], strict=True):
+        for was, now in zip(before[label], after[label], strict=False):
             if was in went and now in came and redact(was) != redact(now):
                 yield Difference(
                     "link",
@@ -130,11 +130,14 @@ def _of_pair(old: Marked, new: Marked, place: Hashable, is_json: bool) -> list[D
         went=_all_spots(old, is_json),
         came=_all_spots(new, is_json),
         is_set_out=bool(block.card or block.cells),
+        is_item=block.kind == "item",
     )
     if was == now:
         return [replace(whole, kind="moved", price=whole.price and old.subject != new.subject)]
     before, after = parts_of(old.line, is_json=is_json), parts_of(new.line, is_json=is_json)
-    if (None in before) != (None in after) or not (is_json or len(before) == len(after)):
+    if not is_json and (by_column := _by_column(before, after)):
+        before, after = by_column
+    elif (None in before) != (None in after) or not (is_json or len(before) == len(after)):
         before, after = {None: Part(was)}, {None: Part(now)}
     elif not is_json:
         before = dict(zip(after, before.values(), strict=True))
@@ -142,6 +145,8 @@ def _of_pair(old: Marked, new: Marked, place: Hashable, is_json: bool) -> list[D
         key: [side.get(key, Part("")).text for side in (before, after)] for key in before | after
     }
     differing = {key: pair for key, pair in texts.items() if pair[0] != pair[1]}
+    if not differing and old.subject == new.subject and not is_json:
+        return [replace(whole, kind="moved", price=False)]
     # Another plan's price in the same place is no price rise.
     if old.subject != new.subject and old.is_named and (len(differing) > 1 or None in differing):
         return [whole]
@@ -152,6 +157,18 @@ def _of_pair(old: Marked, new: Marked, place: Hashable, is_json: bool) -> list[D
         edit = Edit(old_text, new_text, (_name(old), key), (_name(new), key), part.money)
         found += edit.differences(own)
     return found or [whole]
+
+
+def _by_column(*rows: dict[Hashable, Part]) -> list[dict[Hashable, Part]]:
+    """Two rows' cells under their headings, if columns have come, gone or changed places."""
+    old, new = ([part.labels for part in row.values()] for row in rows)
+    is_told_apart = all(len(set(labels)) == len(labels) > 1 for labels in (old, new))
+    is_renamed = len(old) == len(new) and all(
+        a == b or (a not in new and b not in old) for a, b in zip(old, new, strict=True)
+    )
+    if not is_told_apart or is_renamed or not any(set(old) & set(new)):
+        return []
+    return [{part.labels: part for part in row.values()} for row in rows]
 
 
 def _name(one: Marked) -> Hashable:

@@ -66,7 +66,14 @@ class Edit:
                 came += news
         # From 10GB to 1TB is no fall from 10 to 1.
         gone, fresh = set(whole_words(went, self.was)), set(whole_words(came, self.now))
-        mixed = [(a, b) for a, b in figures if a in gone or b in fresh]
+        old_units, new_units = _before_units(went), _before_units(came)
+        mixed = [
+            (a, b)
+            for a, b in figures
+            if a in gone
+            or b in fresh
+            or (a.kind == "number" and a.end in old_units and b.end in new_units)
+        ]
         went += (a for a, _ in mixed)
         came += (b for _, b in mixed)
         return _in_order(went), _in_order(came), [pair for pair in figures if pair not in mixed]
@@ -91,6 +98,11 @@ class Edit:
             went=frozenset((*self.old_at, t.start) for t in whole_words(went, self.was)),
             came=frozenset((*self.new_at, t.start) for t in came),
         )
+
+
+def _before_units(some: list[Token]) -> set[int]:
+    """Where a figure would end if one of these were its unit. A month or other name is none."""
+    return {t.start - 1 for t in some if t.text.isalpha() and not t.text.istitle()}
 
 
 def _in_order(some: list[Token]) -> list[Token]:

@@ -61,7 +61,9 @@ def streaks_after(
             place, value = digest(difference.place), digest(difference.now)
             last = before.get(place, Streak("", 0, False))
             runs = 0 if value == last.value else last.runs + 1
-            streaks[place] = Streak(value, runs, runs >= RUNS_IN_A_ROW if runs else last.noise)
+            # A quantity that has come to rest is news again, or readers would keep its old value.
+            stays_noise = last.noise and not difference.is_quantity
+            streaks[place] = Streak(value, runs, runs >= RUNS_IN_A_ROW if runs else stays_noise)
     return streaks
 
 
@@ -75,12 +77,13 @@ def restless(
 
 
 def _may_be_restless(difference: Difference, snapshot: Snapshot) -> bool:
-    """In data, a table or a card, a count that moves every week is what people watch for."""
+    """In data, a table, a card or a list, a count that moves every week is what people watch."""
     if difference.place is None or not may_be_noise(difference):
         return False
     if snapshot.kind == "json":
         return difference.is_moment
-    return snapshot.kind == "feed" or (snapshot.kind == "page" and not difference.is_set_out)
+    is_fact = difference.is_set_out or (difference.is_item and difference.is_quantity)
+    return snapshot.kind == "feed" or (snapshot.kind == "page" and not is_fact)
 
 
 def _is_most_of(snapshot: Snapshot, found: Sequence[Difference]) -> bool:

@@ -32,7 +32,7 @@ _TOKEN = re.compile(
     rf"(?P<moment>{_MOMENT})|(?P<price>{_PRICE})"
     # An address, or an id that mixes letters and digits, holds no figures.
     r"|https?://[^\s\"<>]+|(?=[\w-]{0,40}\d[A-Za-z]+\d)[A-Za-z0-9][\w-]{7,}"
-    rf"|(?P<number>(?:(?<![^\s(])[-−])?{_SCALED}(?: ?%)?)"
+    rf"|(?P<number>(?:(?<![^\s(])[-−]|\bv(?=\d+\.\d))?{_SCALED}(?: ?%)?)"
     r"|[A-Za-z][A-Za-z0-9_]*+(?![^\W\d\u3040-\u9fff])|[^\W\d\u3040-\u9fff]+|\S"
 )
 _HAS_PRICE = re.compile(_PRICE)
