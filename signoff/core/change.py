@@ -21,6 +21,7 @@ ChangeKind = Literal[
 _AMOUNT = re.compile(r"(\d(?:[\d.,'’\s]*\d)?)\s?(k|m|bn?)?(?![a-z])", re.I)
 _DECIMALS = re.compile(r"(0|.*\d(?=[.,](?:\d\d?|\d{4,})$)|.*[.,].*(?=[.,]))[.,](\d+)")
 _SCALES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9}
+_SHORT_LINE = 80
 _WORDING = {
     "struck": "struck out: {was}",
     "added": "added: {now}",
@@ -61,17 +62,20 @@ class Change(BaseModel, frozen=True):
         return f"{self.subject}: {self.what}" if self.subject else self.what
 
     @property
+    def is_a_value(self) -> bool:
+        """A figure has changed, alone or with a few words, or a price is reworded or struck out."""
+        if self.kind == "figure" or (self.price and self.kind in ("edited", "struck")):
+            return True
+        is_short = self.kind == "edited" and max(len(self.was), len(self.now)) <= _SHORT_LINE
+        return is_short and _AMOUNT.findall(self.was) != _AMOUNT.findall(self.now)
+
+    @property
     def direction(self) -> int:
         """1 for a figure that rose, -1 for one that fell, and otherwise 0."""
         was, now = amount(self.was), amount(self.now)
         if self.kind != "figure" or was is None or now is None:
             return 0
         return (now > was) - (now < was) if _unit(self.was) == _unit(self.now) else 0
-
-
-def is_a_value(kind: ChangeKind, price: bool) -> bool:
-    """A figure has changed, or a price has been reworded or struck out."""
-    return kind == "figure" or (price and kind in ("edited", "struck"))
 
 
 def amount(figure: str) -> float | None:

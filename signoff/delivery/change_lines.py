@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from signoff.core.change import Change, amount, is_a_value
+from signoff.core.change import Change, amount
 from signoff.core.draft import Draft
 from signoff.core.folding import squeeze
 from signoff.core.text import plural
@@ -23,7 +23,7 @@ def change_lines(changes: Sequence[Change], draft: str, library: Library) -> lis
     """Plain text: each figure as it was and is, and then a count for each source."""
     report = _Report(Draft.parse(draft), library, changes)
     missed = [change for change in changes if not report.states(change)]
-    values = [c for c in missed if not c.private and is_a_value(c.kind, c.price)]
+    values = [change for change in missed if change.is_a_value and not change.private]
     prices = [change for change in values if change.price]
     figures = [change for change in values if not change.price][:MOST_OTHER_FIGURES]
     lines = [f"Also changed: {change.told} ({change.source})" for change in prices + figures]
@@ -47,8 +47,8 @@ class _Report:
             return bool(cited)
         if change.kind == "entry" and any(change.now.endswith(f" | {a}") for a, _ in cited):
             return True
-        # A quote shows that the report rests on the line, not that it gives the price in it.
-        if change.price or change.kind in ("link", "moved", "more"):
+        # A quote shows that the report rests on the line, not that it gives the figure in it.
+        if change.price or change.kind in ("link", "moved", "more") or change.is_a_value:
             return False
         now, was = squeeze(change.now), squeeze(change.was)
         own, other = (now, was) if now else (was, now)
@@ -57,6 +57,7 @@ class _Report:
 
     def _gives_both_values(self, change: Change) -> bool:
         values = {_value(figure) for figure in (change.was, change.now) if figure}
+        values |= _figures(change.now)
         names = _words(change.subject)
         claims = [words for figures, words in self._claims if values <= figures]
         if self._twins[change.was, change.now] > 1:
@@ -68,7 +69,7 @@ class _Report:
     def _claims(self) -> list[tuple[set[object], set[str]]]:
         return [
             (
-                {_value(token.text) for token in tokens(claim.text) if token.kind != "word"},
+                _figures(claim.text),
                 _words(" ".join([*claim.headings, claim.text])),
             )
             for claim in self._draft.visible
@@ -83,6 +84,12 @@ class _Report:
             for citation in citations
             if (page := self._library.get(citation.address))
         ]
+
+
+def _figures(text: str) -> set[object]:
+    """A price also counts as one, so that "5 to 10 seats" does not state "$5 to $10"."""
+    found = [(token.kind, _value(token.text)) for token in tokens(text) if token.kind != "word"]
+    return {value for _, value in found} | {one for one in found if one[0] == "price"}
 
 
 def _value(figure: str) -> object:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from signoff.core.baseline import Baseline
-from signoff.core.change import Change, is_a_value
+from signoff.core.change import Change
 from signoff.core.snapshot import Snapshot
 from signoff.sources.addresses import as_of, key
 from signoff.sources.changes.difference import Difference
@@ -40,7 +40,7 @@ class Reading:
         return [
             line if index in news or not line.mark else line._replace(mark="")
             for index, line in enumerate(self._compared)
-            if index in news or line.mark != "old"
+            if line.mark != "old" or (index in news and not self._shows_less)
         ]
 
     @cached_property
@@ -81,16 +81,16 @@ class Reading:
         if (more := len(news) - MAX_CHANGES) > 1:
             news[MAX_CHANGES:] = [Difference("more", "", now=f"{more:,} more changes")]
         old, new = self.baseline.snapshot, self.snapshot
-        return [
+        changes = (
             Change(
                 source=new.address,
                 since=self.baseline.as_of,
                 on=on,
-                private=not _may_be_shown(difference, old, new),
                 **{name: getattr(difference, name) for name in _TOLD},
             )
             for difference in news
-        ]
+        )
+        return [c.model_copy(update={"private": not _may_be_shown(c, old, new)}) for c in changes]
 
     @property
     def restates(self) -> bool:
@@ -100,12 +100,22 @@ class Reading:
     @cached_property
     def earlier_copy(self) -> Snapshot | None:
         """The baseline under an address of its own, where it says what today's copy does not."""
-        if not self.baseline or self.state in ("unchanged", "partly read"):
+        if not self.baseline or self.state in ("unchanged", "partly read") or self._shows_less:
             return None
         old = self.baseline.snapshot
         facts = old.facts | {"source": old.address, "parquet": None}
         address = as_of(old.address, self.baseline.as_of)
         return old.model_copy(update={"address": address, "watched": False, "facts": facts})
+
+    @cached_property
+    def _shows_less(self) -> bool:
+        """A table's baseline has columns or rows that its owner may have hidden since."""
+        if not self.baseline or self.baseline.snapshot.kind != "table":
+            return False
+        (columns, rows), (columns_now, rows_now) = map(
+            _shown_of, (self.baseline.snapshot, self.snapshot)
+        )
+        return not columns <= columns_now or rows > rows_now
 
     @cached_property
     def _compared(self) -> list[Line]:
@@ -120,7 +130,13 @@ class Reading:
         return differences(self.baseline.snapshot, self.snapshot, self._compared)
 
 
-def _may_be_shown(difference: Difference, old: Snapshot, new: Snapshot) -> bool:
+def _shown_of(table: Snapshot) -> tuple[set[str], bool]:
+    """Its columns, and whether it gives rows."""
+    columns = table.facts.get("profile", {}).get("columns", ())
+    return set(columns), any(block.cells for block in table.document.blocks)
+
+
+def _may_be_shown(change: Change, old: Snapshot, new: Snapshot) -> bool:
     """Nobody chooses what the list shows, so of a private source it shows less than a report may.
 
     A page that anyone on the office's network can open gives its figures. A file, a query or a
@@ -129,7 +145,7 @@ def _may_be_shown(difference: Difference, old: Snapshot, new: Snapshot) -> bool:
     if not old.private and not new.private:
         return True
     is_open = new.facts.get("needs_no_login", False) and old.facts.get("needs_no_login", True)
-    return bool(is_open) and is_a_value(difference.kind, difference.price)
+    return bool(is_open) and change.is_a_value
 
 
 def recall(snapshots: Iterable[Snapshot], baselines: Mapping[str, Baseline]) -> list[Reading]:

@@ -34,3 +34,22 @@ def test_a_private_source_gives_only_a_count():
 
 def test_an_office_page_that_needs_no_login_gives_its_figures():
     assert TEAM in lines("All is well.", private=True, facts={"needs_no_login": True})
+
+
+@pytest.mark.parametrize(("was", "now"), [("Unlimited seats", "50 seats"), ("10 GB", "1 TB")])
+def test_a_figure_that_changed_with_its_words_is_given_though_the_report_quotes_it(was, now):
+    old, new = (page(f"<h2>Team</h2><p>{text}") for text in (was, now))
+    draft = f'# Scan\n\nTeam is roomy [1].\n\n## Sources\n[1] "{now}" - Acme - {URL}'
+
+    assert change_lines(listed(old, new), draft, Library(None, [new])) == [
+        f"Also changed: Team: was “{was}”, now “{now}” ({URL})"
+    ]
+
+
+def test_two_counts_do_not_state_a_price_that_has_their_digits():
+    old, new = (page(f"<h2>Team</h2><p>{price}") for price in ("$5", "$10"))
+
+    def lines(claim):
+        return change_lines(listed(old, new), f"# Scan\n\n{claim}", Library(None, [new]))
+
+    assert lines("Team suits 5 to 10 people.") and not lines("Team went from $5 to $10.")

@@ -1,16 +1,24 @@
 """No change is lost: through whole runs, with a judge that approves everything."""
 
 import csv
+from dataclasses import replace
 from datetime import timedelta
 from io import StringIO
 
 import pytest
 
+from signoff.core.baseline import Baseline
 from signoff.core.change import LIST_ADDRESS
 from signoff.core.clock import now
+from signoff.ledger.memory import Memory
 from signoff.ledger.pruning import prune
+from signoff.ledger.record import LeaseLost, RunRecord
 from signoff.pages.overview import Overview
 from signoff.pages.run_page import full_page, readers_page
+from signoff.sources.layout import lay_out
+from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
+from signoff.workspace.survey import survey
 from tests.sandbox import CITATIONS, OWNER, READERS, signoff, signoff_json
 
 SUPPORT = "Every plan comes with support by mail"
@@ -91,3 +99,34 @@ def test_a_broken_rule_is_never_silent(sandbox, claude):
     sandbox.deployment(sources=[table], when_unchanged="silent", verify=False)
 
     assert [sandbox.run().row.status for _ in range(2)] == ["delivered"] * 2
+
+
+@pytest.mark.parametrize(
+    "options", [{"share_rows": True, "hide": ["mail"]}, {}, {"share_rows": True, "hide": ["mial"]}]
+)
+def test_what_a_table_no_longer_shares_does_not_come_back_from_its_baseline(sandbox, options):
+    def read(amount, **options):
+        sandbox.write(
+            "people.csv", f"name,mail,amount\nAda,ada@a.example,{amount}\nBo,bo@b.example,7"
+        )
+        sandbox.deployment(sources=[{"file": "people.csv", **options}])
+        return survey(Plan.load(Workspace(), "brief"), None, now().date())[0]
+
+    baseline = Baseline(read(5, share_rows=True).snapshot, now().date())
+    later = replace(read(6, **options), baseline=baseline)
+    still_shared = replace(read(6, share_rows=True), baseline=baseline)
+
+    assert later.state != "unchanged" and later.earlier_copy is None
+    assert "ada@" not in lay_out([later], 30_000, []) + str(later.changes(now().date()))
+    assert "ada@" in still_shared.earlier_copy.text
+
+
+def test_a_worker_that_lost_its_run_leaves_the_memory_alone(sandbox):
+    replaced = RunRecord(sandbox.ledger, sandbox.run().id, lease="lost")
+    memory = Memory(sandbox.ledger, "brief", replaced)
+
+    with pytest.raises(LeaseLost):
+        memory.keep_streaks(replaced.id, {"a": {"place": ["value", 4, True]}})
+    with pytest.raises(LeaseLost):
+        memory.count_failures(replaced.id, {"a": True})
+    assert memory.streaks(["a"]) == {}

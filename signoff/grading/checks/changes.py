@@ -5,7 +5,7 @@ from calendar import day_name, month_abbr, month_name
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from signoff.core.change import HISTORY_ADDRESS, LIST_ADDRESS, WITHIN, Change, amount, is_a_value
+from signoff.core.change import HISTORY_ADDRESS, LIST_ADDRESS, WITHIN, Change, amount
 from signoff.core.draft import Draft, Sentence
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import plural
@@ -18,7 +18,9 @@ from signoff.sources.changes.tokens import tokens
 _STEADY = re.compile(
     r"\b(?:un(?:changed|moved|altered|touched)|no(?:thing)?(?: \w+){0,3} (?:changes?|changed|"
     r"moves?|moved|movement|updates?|new)|(?:h[eo]lds?|holding|stay(?:s|ed)?|remain(?:s|ed)?|kept|"
-    r"are|is|were|was)(?: \w+){0,2} (?:steady|stable|flat|firm|constant|put|the same)|"
+    r"are|is|were|was)(?: \w+){0,2} (?:steady|stable|flat|firm|constant|put|the same|identical)|"
+    r"(?P<rise>(?:not|n['’]t) (?:raised?|risen?|increased?|go(?:ne)? up)|"
+    r"no(?: \w+){0,2} (?:rises?|increases?|hikes?))|(?:stay|remain)(?:s|ed)?(?= [$€£]\d)|"
     r"(?:not|n['’]t) (?:changed?|moved?|budged?)|(?:stay(?:s|ed)?|remain(?:s|ed)?|h[eo]lds?) at|"
     r"still (?:costs?|charges?)|same as before)\b",
     re.I,
@@ -26,13 +28,20 @@ _STEADY = re.compile(
 _UP = re.compile(r"\b(?:rose|risen|raised|increased|hiked|(?:went|is|are|gone) up)\b", re.I)
 _DOWN = re.compile(r"\b(?:fell|fallen|cut|lowered|reduced|dropped|(?:went|is|are) down)\b", re.I)
 _UNSURE = re.compile(
-    r"\b(?:if|unless|whether|should|would|could|may|might|will|must|expects?|says?|said|claims?|"
+    r"\b(?:if|unless|whether|should|would|could|(?-i:may)|might|will|must|expects?|says?|said|claims?|"
     r"until|had|never|no longer|(?:not|n['’]t) (?:hold|stay|remain|stable|steady|the same)\w*)\b",
     re.I,
 )
-_CLAUSES = re.compile(r";|,? (?:but|while|whereas|although|though|so)\b|, and\b", re.I)
+_CLAUSES = re.compile(r";|,? (?:but|while|whereas|although|though|so)\b|, (?:and|which)\b", re.I)
+# After a claim, these start words that do not say what it is about.
+_ASIDE = re.compile(
+    r"\b(?:as|because|despite|after|amid|compared|versus|with|and|w(?:as|ere)|ha(?:s|ve))\b", re.I
+)
+_EITHER = re.compile(r",|\b(?:and|n?or)\b", re.I)
 _THE_REST = re.compile(r"\b(?:others?|otherwise|else|rest|remaining|further)\b", re.I)
-_EXCEPTION = re.compile(r"\b(?:except|apart from|aside from|besides|other than)\b[^,]*", re.I)
+_EXCEPTION = re.compile(
+    r"\b(?:except(?:ion)?|apart from|aside from|besides|other than)\b[^,]*", re.I
+)
 _MONEY_WORDS = {"price", "pricing", "priced", "cost", "fee", "rate", "charge"}
 # Words that do not narrow what a claim is about.
 _GENERAL = _MONEY_WORDS | {name.lower() for name in (*month_name, *month_abbr, *day_name)}
@@ -42,6 +51,7 @@ _GENERAL |= set(
     "remain remained stay stayed left kept still again also overall entirely completely largely "
     "week month quarter year day today last past previou latest report period time scan check "
     "source page site list listed published public plan tier competitor vendor product per seat "
+    "material significant notable meaningful major quiet with subscription no not go gone "
     "user monthly other otherwise else rest remaining further change new anything summary s".split()
 )
 _CHANGES_IN_A_GAP = 3
@@ -94,10 +104,15 @@ class _Record:
     def _moved(self, clause: str, sentence: Sentence) -> list[Change]:
         """The changes that a claim of no change covers."""
         claim = _EXCEPTION.sub("", clause)
-        words = _words(_STEADY.sub(lambda found: " ".join(found[0].split()[1:-1]), claim))
+        if not (steady := _STEADY.search(claim)):
+            return []
+        tail = _ASIDE.split(claim[steady.end() :])[0]
+        about = " ".join([claim[: steady.start()], *steady[0].split()[1:-1], tail])
         prices = _prices(claim)
-        about_money = bool(prices or _words(claim) & _MONEY_WORDS)
-        narrowing = words - _GENERAL - {"not", "no"}
+        about_money = bool(prices or _words(f"{about} {steady[0]}") & _MONEY_WORDS)
+        # "Team and Pro" is a claim about each.
+        things = (_words(one) - _GENERAL for one in _EITHER.split(about))
+        narrowing = list(filter(None, things))
         sources = self._sources(sentence)
         # Under "## Globex", or in a row for the Pro plan, "No change" is about that alone.
         around = _words(" ".join([*sentence.claim.headings[1:], sentence.claim.text]))
@@ -105,18 +120,24 @@ class _Record:
         topic = _words(" ".join(sentence.claim.headings[1:][-1:])) - _GENERAL
         if not (narrowing or about_money):
             whole = sentence.claim.cells[0] if sentence.claim.cells else sentence.text
-            narrowing = topic | (_words(_STEADY.sub("", whole)) - _GENERAL)
+            rest = _STEADY.sub("", whole.replace(clause, "") if whole == sentence.text else whole)
+            narrowing = [topic | (_words(rest) - _GENERAL)]
             about_money = bool(_words(" ".join(sentence.claim.headings[1:])) & _MONEY_WORDS)
         excepted = _THE_REST.search(claim) or claim != clause
         stated = _prices(" ".join(one.text for one in self._draft.visible)) if excepted else set()
 
         def covers(change: Change) -> bool:
-            own = narrowing - self._names.get(change.source, set())
-            if change.source not in sources or not own <= _words(change.subject):
+            names = self._names.get(change.source, set())
+            # The source's name, with more said beside it, is not a thing of its own.
+            own = [one - names for one in narrowing if one - names]
+            is_named = not own or any(one <= _words(change.subject) for one in own)
+            if change.source not in sources or not is_named:
+                return False
+            if steady["rise"] and (change.direction <= 0 or not (own or about_money)):
                 return False
             if about_money:
                 values = _prices(f"{change.was} {change.now}") or {amount(change.was)}
-                moved = change.price and is_a_value(change.kind, change.price)
+                moved = change.price and change.is_a_value
                 told = excepted and _prices(change.now) <= stated
                 return moved and not told and (not prices or bool(prices & values))
             return not excepted and (not own or change.kind in ("figure", "struck"))

@@ -55,6 +55,18 @@ def gaps(claim, address=URL, **keys):
         "Pro is popular, but prices stayed the same.",
         "All other prices are unchanged.",
         "Prices have remained stable since 5 January.",
+        "Prices held steady in May.",
+        "Prices held steady, which should reassure buyers.",
+        "Prices held steady, with support by mail on every plan.",
+        "Prices were unchanged compared with last week.",
+        "No pricing changes were observed this week.",
+        "No material changes were detected.",
+        "It was a quiet week with no changes.",
+        "Team and Pro prices held steady.",
+        "Team remains $3,600.",
+        "Acme did not raise prices.",
+        "There were no price increases.",
+        "The pricing page is identical to last week's.",
     ],
 )
 @pytest.mark.parametrize("address", [URL, LIST_ADDRESS])
@@ -74,6 +86,11 @@ def test_a_claim_of_no_change_fails_when_a_price_changed_and_passes_when_none_di
         ("Team rose to $4,200. Other prices held steady.", URL),
         ("Prices held steady, except for Team, which is now $4,200.", URL),
         ("Team's storage is unchanged.", URL),
+        ("Pro's features and price are unchanged.", URL),
+        ("At Acme, Pro's price is unchanged.", URL),
+        ("No changes to shipping fees were seen.", URL),
+        ("Acme did not raise a new round.", URL),
+        ("Prices held steady, with the exception of Team, now $4,200.", URL),
         ("If prices hold steady, renew.", URL),
         ("Keep our own prices unchanged.", URL),
         ("Prices held steady.", OTHER),
@@ -110,3 +127,7 @@ def test_a_move_that_the_list_lacks_or_has_the_other_way_fails():
 def test_the_list_and_the_history_can_be_cited(claim, address, quote):
     for check in (Citations, Figures, Names, Changes):
         assert not check(id="check").run(draft(claim, address, quote), evidence()).gaps
+
+
+def test_a_cut_does_not_contradict_that_no_price_rose():
+    assert not gaps("Acme did not raise prices.", team="$3,000")
