@@ -11,6 +11,7 @@ from signoff.core.draft import Citation, Draft, tree
 from signoff.core.draft.inline import visible
 from signoff.core.draft.words import plain_text
 from signoff.core.period import Period
+from signoff.core.quotes import locate
 from signoff.core.secrets import redact
 from signoff.core.snapshot import Snapshot
 from signoff.core.verdict import Verdict
@@ -72,7 +73,8 @@ class Edition:
     def titled_with(self, period: Period) -> Self:
         """A title that gives no month or quarter gets the period, for those who see only it."""
         heading = self.body[0] if self.body else None
-        named = re.search(rf"\b{period.last_day:%b}|\bQ\d|{period.last_day:%Y-%m}", self.title)
+        day = period.last_day
+        named = re.search(rf"\b(?:{day:%b}|{day:%B})\b|\bQ\d|{day:%Y-%m}", self.title)
         if named or not isinstance(heading, tree.Heading):
             return self
         words = (*heading.children, tree.Text(f" ({period.label})"))
@@ -144,11 +146,15 @@ class _Report:
 
     def _source(self, cited: list[Citation], marked: set[int], said: Mapping[int, str]) -> Source:
         address = cited[0].address
+        saved = self._library.get(address)
+        # A rubric need not check quotes, and one that is made up must not stand under a source.
+        texts = (saved.document, saved.title) if saved else ()
+        quotes = (c.quote for c in cited if c.quote and any(locate(c.quote, t) for t in texts))
         return Source(
-            name_of(address, self._library.get(address)),
+            name_of(address, saved) if address else "No source given",
             page_of(address),
             tuple(sorted({c.n for c in cited if c.numbered or c.n in marked})),
-            tuple(dict.fromkeys(visible(c.quote) for c in cited if c.quote)),
+            tuple(dict.fromkeys(map(visible, quotes))),
             tuple(said[c.line] for c in cited if not c.inline and c.line in said),
         )
 

@@ -34,6 +34,8 @@ class Proof:
     pruned: bool = False
     was_verified: bool = False
     in_title: bool = False
+    # It goes by its source's own name. No check reads the title that the writer typed.
+    renamed: bool = False
     withheld: bool = False
     partly_read: bool = False
     # The SQL and schema behind a result, for the owner alone.
@@ -77,9 +79,10 @@ def panels(
         # Entries may share a number and an address. While the source is there, it tells them apart.
         if not proof.problem and False in outcome and (pruned or True not in outcome):
             proof = replace(proof, found="", problem="The grader did not accept this citation.")
-        if for_readers and is_local(citation.address):
-            named = replace(citation, title=name_of(citation.address, source), address="")
-            proof = replace(proof, citation=named)
+        if for_readers:
+            address = "" if is_local(citation.address) else citation.address
+            named = replace(citation, title=name_of(citation.address, source), address=address)
+            proof = replace(proof, citation=named, renamed=True)
         found.setdefault(citation.n, Panel(citation.n)).proofs.append(proof)
     _limit_screenshots(found.values())
     return found

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup, escape
 
-from signoff.core.draft import Draft, tree
+from signoff.core.draft import Citation, Draft, tree
 from signoff.core.draft.words import plain_text
 from signoff.core.verdict import SentenceProof
 from signoff.editions.direction import is_right_to_left
 from signoff.editions.mail import as_data
 from signoff.editions.pictures import chart_of
-from signoff.editions.sources import is_web
+from signoff.editions.sources import is_web, page_of
 from signoff.pages.proof import Panel
 from signoff.pages.render import render
 from signoff.pages.sentences import Placer, Spans, by_figure
@@ -41,9 +41,9 @@ def report_html(
     named: Callable[[str], str] = str,
 ) -> Report:
     """`named` puts names in place of the addresses that readers should not learn."""
-    blocks = Draft.parse(text).tree
-    renderer = _Renderer(panels, sentences, named, is_right_to_left(plain_text(blocks)))
-    html = renderer.all(blocks)
+    draft = Draft.parse(text)
+    renderer = _Renderer(draft, panels, sentences, named)
+    html = renderer.all(draft.tree)
     unmarked = [panel for n, panel in panels.items() if n not in renderer.marked]
     return Report(html, panels, unmarked, renderer.unplaced())
 
@@ -51,15 +51,16 @@ def report_html(
 class _Renderer:
     def __init__(
         self,
+        draft: Draft,
         panels: Mapping[int, Panel],
         sentences: Sequence[SentenceProof],
         named: Callable[[str], str],
-        right_to_left: bool,
     ) -> None:
-        self._named, self._right_to_left = named, right_to_left
-        # By line, the entries whose address is withheld.
-        citations = (proof.citation for panel in panels.values() for proof in panel.proofs)
-        self._private = {c.line: c for c in citations if c.title and not c.address}
+        self._named, self._right_to_left = named, is_right_to_left(plain_text(draft.tree))
+        self._remarks = {claim.line: named(claim.text) for claim in draft.claims}
+        # By line, the entries that are not shown as they were typed.
+        citations = (p.citation for panel in panels.values() for p in panel.proofs if p.renamed)
+        self._renamed = {c.line: c for c in citations if not c.inline}
         self.marked: set[int] = set()
         self._panels = panels
         self._sentences = sentences
@@ -80,12 +81,10 @@ class _Renderer:
                 return _tag(f"h{node.level}", self._prose(node), self._way(node)) + "\n"
             case tree.Paragraph():
                 return _tag("p", self._prose(node), self._way(node)) + "\n"
-            case tree.SourceEntry() if node.line in self._private:
-                entry = self._private[node.line]
-                words = " - ".join(filter(None, [entry.quote and f'"{entry.quote}"', entry.title]))
-                return self._entry(node, self._cite(entry.n) + f" {words}")
+            case tree.SourceEntry() if node.line in self._renamed:
+                return self._renamed_entry(self._renamed[node.line])
             case tree.SourceEntry():
-                return self._entry(node, self.all(node.children))
+                return self._entry(node.citation, self.all(node.children))
             case tree.Quote():
                 return _tag("blockquote", self.all(node.children), self._way(node)) + "\n"
             case tree.List():
@@ -96,16 +95,28 @@ class _Renderer:
                 )
             case tree.CodeBlock():
                 language = _tag("small", node.language) + "\n" if node.language else Markup()
-                return _tag("pre", language + _tag("code", node.text)) + "\n"
+                return _tag("pre", language + _tag("code", self._named(node.text))) + "\n"
             case tree.Table():
-                return _chart(node) + self._table(node) + "\n"
+                rows = tuple(row for row in node.children if row.line not in self._renamed)
+                entries = filter(None, (self._renamed.get(row.line) for row in node.rows))
+                listed = Markup().join(map(self._renamed_entry, entries))
+                if listed and len(rows) < 2:
+                    return listed
+                return _chart(node) + self._table(replace(node, children=rows)) + "\n" + listed
             case tree.Rule():
                 return Markup("<hr>\n")
             case _:
                 return self._span(node)
 
-    def _entry(self, node: tree.SourceEntry, content: Markup) -> Markup:
-        said = node.citation.quote or node.citation.title
+    def _renamed_entry(self, entry: Citation) -> Markup:
+        url = page_of(entry.address)
+        link = url and self._span(tree.Hyperlink(url, (tree.Text(url),), bare=True))
+        quote = entry.quote and f'"{entry.quote}"'
+        words = filter(None, [quote, entry.title, link, self._remarks.get(entry.line)])
+        return self._entry(entry, self._cite(entry.n) + " " + Markup(" - ").join(words))
+
+    def _entry(self, entry: Citation, content: Markup) -> Markup:
+        said = entry.quote or entry.title
         return _tag("p", content, {"class": "entry"} | self._way(tree.Text(said))) + "\n"
 
     def _isolated(self, cell: tree.Cell, content: Markup) -> Markup:

@@ -43,7 +43,7 @@ def plain(markdown):
 
 
 def page(markdown):
-    report = report_html(markdown, panels(markdown, [], for_readers=True))
+    report = report_html(markdown, panels(markdown, [], for_readers=False))
     soup = BeautifulSoup(str(report.html).replace("<br>", " "), "html.parser")
     links = [a["href"] for a in soup.select("a[href]")]
     proofs = [proof.citation.address for p in report.panels.values() for proof in p.proofs]

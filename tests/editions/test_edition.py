@@ -2,7 +2,9 @@
 
 import csv
 from collections import Counter
+from datetime import date
 from io import BytesIO, StringIO
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy
@@ -11,7 +13,7 @@ import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
 
-from benchmarks.edition_samples import HEBREW, KPIS, NEWS, PRICING, SCAN, report
+from benchmarks.edition_samples import HEBREW, KPIS, NEWS, PRICING, SCAN, SOURCES, report
 from signoff.core.document import Block, Document
 from signoff.core.draft import Draft
 from signoff.core.errors import UserError
@@ -23,6 +25,8 @@ from signoff.editions.pictures import chart_of
 from signoff.editions.sources import link_to, name_of
 from signoff.editions.tables import as_csv
 from signoff.editions.text import render
+from signoff.pages.proof import panels
+from signoff.pages.report_html import report_html
 
 HOSTILE = [
     "<script>alert(1)</script><img src=http://127.0.0.1:9/x>",
@@ -92,6 +96,39 @@ def test_no_edition_gives_a_private_sources_path_or_query():
     for shown in (render(edition).plain, mail_html(edition, lambda _: None), pdf_text(edition)):
         assert "Also changed: Weekly orders (file)" in shown and "By region (query)" in shown
         assert [word for word in ("finance", "SELECT", "tool:") if word in shown] == []
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        '[1] "$59 per seat" - {0} - {1} - says so\n[2] "a b c" - {2} - tool:by_region',
+        '|#|Quote|Title|Address|Note|\n|-|-|-|-|-|\n|[1]|"$59 per seat"|{0}|{1}|says so|\n'
+        '|[2]|"a b c"|{2}|tool:by_region|',
+    ],
+    ids=["lines", "table"],
+)
+def test_the_proof_gives_readers_no_title_that_the_writer_typed(entries):
+    typed = entries.format("Bought by Borealis", PRICING, "SELECT pay")
+    text = f"It rose [1][2].\n\n## Sources\n{typed}"
+
+    proofs = panels(text, SOURCES, for_readers=True)
+
+    shown = report_html(text, proofs).html + proofs[1].proofs[0].citation.title
+    assert "Tallyho pricing" in shown and "says so" in shown and f'href="{PRICING}"' in shown
+    assert [word for word in ("Borealis", "SELECT", "tool:") if word in shown] == []
+
+
+def test_a_pdf_has_no_quote_that_its_source_lacks():
+    text = pdf_text(report(SCAN.replace("Large exports still", "Invoices always")).edition())
+
+    assert "Invoices always" not in text and "“Starter | $19 per seat”" in text
+
+
+@pytest.mark.parametrize(("title", "dated"), [("Market share", True), ("Sales in March", False)])
+def test_a_title_with_no_month_gets_the_period(title, dated):
+    march = SimpleNamespace(last_day=date(2027, 3, 31), label="March 2027")
+
+    assert Edition.of(f"# {title}").titled_with(march).title == title + " (March 2027)" * dated
 
 
 def test_a_section_that_is_only_called_sources_stays():
