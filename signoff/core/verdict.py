@@ -103,6 +103,8 @@ class SentenceProof(BaseModel, frozen=True):
     facts: tuple[FactProof, ...] = ()
     # Why it is not backed.
     reason: str = ""
+    # A heading, or a column's.
+    heads: bool = False
 
     @property
     def evidence(self) -> list[str]:
@@ -167,9 +169,10 @@ class Verdict(BaseModel, frozen=True):
 
     @property
     def standings(self) -> str:
-        """Such as "12 backed, 3 opinion"."""
-        counts = Counter(sentence.standing for sentence in self.sentences)
-        shown = (s for s in get_args(Standing) if counts[s] or (counts and s == "backed"))
+        """Such as "12 backed, 3 opinion". A heading that states nothing is nobody's opinion."""
+        said = (s for s in self.sentences if not (s.heads and s.standing == "opinion"))
+        counts = Counter(sentence.standing for sentence in said)
+        shown = (s for s in get_args(Standing) if counts[s] or (self.sentences and s == "backed"))
         return ", ".join(f"{counts[standing]} {standing}" for standing in shown)
 
     @property

@@ -20,7 +20,7 @@ def test_a_deployment_needs_no_rubric(sandbox, claude, telegram):
 
     assert (run.row.status, criteria_of(run)) == ("delivered", FACT_CHECKS)
     assert "support (required): Every fact" in prompt_of(claude.writer.requests[0])
-    assert "Sentences: 1 backed, 2 opinion." in run.best().verdict.summary
+    assert "Sentences: 1 backed." in run.best().verdict.summary
     assert signoff_json("regrade", run.id)["result"] == "satisfied"
 
 

@@ -79,9 +79,7 @@ def test_each_sentence_heading_and_cell_has_a_standing_and_the_stamp_counts_them
         (11, "Sources", "opinion"),
     ]
     assert verdict.sentences[5].evidence == ["The Team plan costs $49 per seat each month."]
-    assert verdict.summary == (
-        "Criteria 4/4. Citations 2/2 verified. Sentences: 3 backed, 6 opinion."
-    )
+    assert verdict.summary == ("Criteria 4/4. Citations 2/2 verified. Sentences: 3 backed.")
 
 
 @pytest.mark.parametrize(
@@ -242,7 +240,7 @@ def test_with_no_judge_no_sentence_is_called_backed():
     verdict = verified(judged=False)
 
     assert verdict.result == "failed"
-    assert "Sentences: 0 backed, 1 opinion, 5 ungraded." in verdict.summary
+    assert "Sentences: 0 backed, 5 ungraded." in verdict.summary
 
 
 def test_every_question_has_the_date_and_every_call_the_same_schema(claude):

@@ -50,6 +50,7 @@ def ruled(
             quotes=tuple(quotes),
             facts=tuple(_kept(fact, evidence) for fact in facts),
             reason=reason,
+            heads=sentence.claim.kind in ("heading", "header"),
         )
 
     unproved = " ".join(fact.gap for fact in facts if fact.state != "proved")
