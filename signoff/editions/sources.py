@@ -80,6 +80,8 @@ def name_of(address: str, saved: Snapshot | None) -> str:
         name = f"{', '.join(filter(None, [stem, sheet]))} (file)"
     elif scheme == "tool" and saved and saved.kind == "tool":
         name = f"{_in_words(title)} (tool)"
+    elif saved and saved.kind == "changes":
+        name = title
     elif scheme == "tool":
         unnamed = re.fullmatch(r"(?:sql-)?[0-9a-f]{6}", rest)
         name = "Database query" if unnamed else f"{_in_words(rest)} (query)"

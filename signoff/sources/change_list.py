@@ -77,6 +77,8 @@ def for_writer(readings: Sequence[Reading], changes: Sequence[Change], has_histo
         # One line says it for all that are unchanged, unless others are not.
         if reading.state != "unchanged" or any(r.state != "unchanged" for r in own):
             lines += [_status(reading, its), *(change.told for change in shown)]
+        if rest := len(its) - len(shown):
+            lines.append(f"Not listed here, and marked in its text: {rest}.")
     about = f"{_ABOUT_LIST} {_ABOUT_HISTORY}" if has_history else _ABOUT_LIST
     return f"{about}\n\n{fenced('changes', chr(10).join(lines), cite_as=LIST_ADDRESS)}"
 

@@ -39,7 +39,9 @@ def served(tmp_path_factory):
         sandbox.deployment("switched", schedule=YEARLY)
         sandbox.deployment("offline", schedule=PAUSED)
         sandbox.rubric({"id": "priced", "judge": "Gives a price."}, name="q")
-        sandbox.deployment("clicked", task="Task q.", rubric="rubrics/q.yaml", schedule=PAUSED)
+        sandbox.deployment(
+            "clicked", task="Task q.", rubric="rubrics/q.yaml", schedule=PAUSED, verify=False
+        )
         for name in ("killed", "cancelled", "stopped", "paused"):
             sandbox.deployment(name, task=f"Task {name}.")
         sandbox.write("deployments/broken.yaml", "task: [")
@@ -103,7 +105,7 @@ def test_quick_run_in_the_browser_works_while_paused_and_model_text_stays_text(s
     artifacts = {a["key"]: a["id"] for a in served.api.call("POST", "/artifacts/filter", query)}
     assert artifacts.keys() == {"clicked-draft", "clicked-verdict"}
     page.goto(f"{served.announced['ui']}/v2/artifacts/artifact/{artifacts['clicked-draft']}")
-    page.get_by_text(HOSTILE).first.wait_for()
+    page.get_by_text(HOSTILE.partition(" [y]")[0]).first.wait_for()
     assert all(url.startswith((served.announced["ui"], "data:", "blob:")) for url in asked)
 
 

@@ -56,8 +56,8 @@ def test_after_kill_9_no_process_is_left_and_resume_pays_for_nothing_twice(
     run = sandbox.ledger.find(sandbox.ledger.runs()[0].id)
     assert signoff_json("resume", run.id)["status"] == "delivered"
     paid = [call.step for call in run.rows(ModelCall) if call.cost_usd]
-    # One call judges the rubric's criterion, and one the sentences.
-    assert sorted(paid) == ["grade-1"] * 2 + ["grade-2"] * 2 + ["write-1", "write-2"]
+    # A draft takes a call for the rubric's criterion, and one for any sentences that are new.
+    assert sorted(paid) == ["grade-1", "grade-1", "grade-2", "write-1", "write-2"]
     assert len(claude.replies) == len(paid)
     assert (len(telegram.sent_to(READERS)), sandbox.site.hits("/pricing")) == (1, 1)
     eventually(lambda: not survivors([embedded]), seconds=10)

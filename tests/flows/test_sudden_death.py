@@ -56,7 +56,8 @@ def test_a_grading_that_died_half_remembered_asks_no_question_again(sandbox, cla
     produce("brief", run.id)
 
     assert sandbox.ledger.find(run.id).row.status == "delivered"
-    assert [len(questions_in(request)) for request in claude.judge.requests] == [3]
+    asked = [name for request in claude.judge.requests for name in questions_in(request)]
+    assert sorted(asked) == [f"support.{n}" for n in (1, 2, 3, 4)]
 
 
 def test_a_run_that_dies_before_its_alert_is_not_yet_finished(

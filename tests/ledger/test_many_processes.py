@@ -1,30 +1,33 @@
 """The ledger under races, on SQLite and on PostgreSQL."""
 
 import multiprocessing
-import os
-import signal
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
 from signoff.core.clock import now
 from signoff.ledger import leases
 from signoff.ledger.leases import Lease, is_alive
-from signoff.ledger.lifecycle import Transition, claim_tick, end
+from signoff.ledger.lifecycle import Transition, end
 from signoff.ledger.record import LeaseLost
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
+from tests.ledger import racers
+from tests.ledger.racers import TICK, owned_run
 from tests.sandbox import force
 
-TICK = datetime(2026, 3, 2, 7, tzinfo=UTC)
-FORK = multiprocessing.get_context("fork")
+# A plain fork would copy whatever locks the other tests' threads hold at that moment.
+FORK = multiprocessing.get_context("forkserver")
+FORK.set_forkserver_preload(["tests.ledger.racers", "signoff.ledger.migrations"])
 
 
-def all_at_once(count, work):
+def all_at_once(count, work, *arguments):
     """The exit codes of `count` processes that begin together."""
     gate = FORK.Barrier(count)
-    processes = [FORK.Process(target=lambda: (gate.wait(), work())) for _ in range(count)]
+    processes = [
+        FORK.Process(target=racers.at_the_gate, args=(gate, work, *arguments)) for _ in range(count)
+    ]
     for process in processes:
         process.start()
     for process in processes:
@@ -39,18 +42,8 @@ def ledger(ledger_url):
     ledger.engine.dispose()
 
 
-def owned_run(ledger, lease):
-    return lease.hold(ledger.start(Run(deployment="brief", **lease.claim)))
-
-
 def test_25_processes_start_on_a_new_ledger_and_one_gets_the_tick(ledger_url):
-    def work():
-        ledger = Ledger(ledger_url)
-        ledger.start(Run(deployment="asked"))
-        if run := claim_tick(ledger, Run(deployment="due", tick=TICK), [TICK - timedelta(1)]):
-            ledger.start(Run(deployment="winner", reason=run.id))
-
-    assert all_at_once(25, work) == [0] * 25
+    assert all_at_once(25, racers.claim_the_tick, ledger_url) == [0] * 25
 
     ledger = Ledger(ledger_url)
     assert len(ledger.runs(Run.deployment == "asked")) == 25
@@ -60,31 +53,13 @@ def test_25_processes_start_on_a_new_ledger_and_one_gets_the_tick(ledger_url):
 
 
 def test_racing_runs_of_one_deployment_take_turns(ledger_url, tmp_path):
-    def work():
-        ledger = Ledger(ledger_url)
-        with Lease(ledger, tmp_path) as lease:
-            owned_run(ledger, lease)
-            while lease.take_turn("brief"):
-                time.sleep(0.01)
-            # Making a folder fails if another process is in here.
-            (tmp_path / "inside").mkdir()
-            time.sleep(0.02)
-            (tmp_path / "inside").rmdir()
-
-    assert all_at_once(6, work) == [0] * 6
+    assert all_at_once(6, racers.take_a_turn, ledger_url, tmp_path) == [0] * 6
 
 
 def test_a_process_on_this_disk_is_known_dead_at_once_and_its_turn_passes(
     ledger, ledger_url, tmp_path
 ):
-    def work():
-        its_own = Ledger(ledger_url)
-        with Lease(its_own, tmp_path) as lease:
-            owned_run(its_own, lease)
-            lease.take_turn("brief")
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    all_at_once(1, work)
+    all_at_once(1, racers.die_in_its_turn, ledger_url, tmp_path)
     [dead] = ledger.runs()
 
     assert dead.lease and not is_alive(dead, tmp_path)

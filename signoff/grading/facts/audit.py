@@ -104,6 +104,9 @@ class Audit:
             for working in _for(offered, statement, (figure.start, figure.end)):
                 if rulings[mention].state != "open":
                     break
+                if example := workings.verify_example(mention, rulings, self._entries(sources)):
+                    rulings[mention] = example
+                    break
                 if working.expression == "proposal":
                     clause = statement.dateless[slice(*mention.clause)]
                     clause = clause.replace(statement.dateless[figure.start : figure.end], "#")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -164,6 +164,22 @@ def _is_other_kind(mention: Mention, stated: Figure) -> bool:
     if unit_is_near or is_name:
         return english and said.noun in known.COUNTED and not is_name
     return stated.money or stated.percent or (said.counts_things and english)
+
+
+def verify_example(
+    mention: Mention, rulings: Mapping[Mention, Ruling], entries: Sequence[Entry]
+) -> Ruling | None:
+    """The four of "four passes cost $120": a price in the source, times it, gives that total."""
+    said = mention.figure
+    if said.money or said.percent or said.value % 1 or said.value < 2:
+        return None
+    totals = [m.figure for m in mention.others if m.figure.money and rulings[m].working]
+    for price in (entry for entry in entries if entry.figure.money and not entry.struck):
+        product = price.figure.value * said.value
+        if any(isclose(total.value, product) for total in totals):
+            working = f"{written(said.value)} × {price.figure.text} = {written(product)}"
+            return Ruling("proved", "", (price.proof,), working, said)
+    return None
 
 
 def verify_date(said: Date, quotes: Sequence[Quote]) -> Ruling | None:

@@ -192,3 +192,13 @@ def test_a_quoted_year_is_no_headcount():
     source = "Sales doubled in 2025."
     offered = [("2025", [source], "")]
     assert unproved("Its headcount is 2025 [1].", source, workings=offered) == {"2025": "open"}
+
+
+def test_the_count_of_a_worked_example_needs_no_source():
+    source = "A day pass costs $30. There are 4 conference rooms."
+    claim = "At $30 each, four visits on a day pass cost $120 [1]."
+    workings = [("four", [], "proposal"), ("$120", ["costs $30"], "4 * 30")]
+    assert unproved(claim, source, workings=workings) == {}
+    assert "five" in unproved(
+        claim.replace("four", "five"), source, workings=[("five", [], "proposal")]
+    )
