@@ -29,7 +29,13 @@ def passages(scenario: Scenario) -> list[str]:
     claims = [f"A {team} team can buy the Team plan" for team in _TEAMS]
     # With no figure or name, since no source would have it.
     notes = [f"Note on {topic}. {_FILLER * 13}That is all on {topic}." for topic in _TOPICS]
-    return [f"The Team plan is sold {_EXACT}", *claims, *notes * scenario.long, QUOTE]
+    # Readers get no entry's quote, so the report repeats it where a flaw in it can be seen.
+    return [
+        f"The Team plan is sold {_EXACT}",
+        *claims,
+        *notes * scenario.long,
+        f"In short: {QUOTE}",
+    ]
 
 
 def write(request: Block, scenario: Scenario, source: str) -> Scripted:
@@ -37,10 +43,12 @@ def write(request: Block, scenario: Scenario, source: str) -> Scripted:
     guided = NOTE in prompt_of(request)
     if turn_of(request) or guided:
         mended = guided or scenario.drafts is Drafts.MENDED
-        return edits((flawed, sound) if mended else ("# Acme brief", "# Acme brief, revised"))
-    *body, quote = passages(scenario)
+        places = ("",) if scenario.judged_flaw else ("In short: ", '"')
+        mends = [(before + flawed, before + sound) for before in places]
+        return edits(*mends if mended else [("# Acme brief", "# Acme brief, revised")])
+    body = passages(scenario)
     lines = [line if line.startswith("Note") else f"{line} [1]." for line in body]
-    sources = f'## Sources\n[1] "{quote}" - Acme pricing - {source}'
+    sources = f'## Sources\n[1] "{QUOTE}" - Acme pricing - {source}'
     draft = "\n\n".join(["# Acme brief", *lines, sources])
     return draft if scenario.drafts is Drafts.PASS else draft.replace(sound, flawed)
 

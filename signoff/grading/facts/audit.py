@@ -107,6 +107,10 @@ class Audit:
                 if example := workings.verify_example(mention, rulings, self._entries(sources)):
                     rulings[mention] = example
                     break
+                # A column's heading, such as "Twelve months", says what is worked out under it.
+                if statement.sentence.claim.kind == "header" and figure.kinds & {"time", "months"}:
+                    rulings[mention] = Ruling("proved", working="A column's own term")
+                    break
                 if working.expression == "proposal":
                     clause = statement.dateless[slice(*mention.clause)]
                     clause = clause.replace(statement.dateless[figure.start : figure.end], "#")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from itertools import pairwise
 from math import isclose
 
@@ -60,9 +61,8 @@ class Quote:
         return self.source.proof(self.start, self.end)
 
     @property
-    def years(self) -> list[int]:
-        dates = self.source.dates
-        return [d.year for d in dates if d.year and self.start < d.end and d.start < self.end]
+    def dates(self) -> list[Date]:
+        return [d for d in self.source.dates if self.start < d.end and d.start < self.end]
 
     @property
     def numerals(self) -> Iterator[Figure]:
@@ -106,8 +106,10 @@ def verify_figure(
             if counted
             else {}
         )
+    if between := _time_between(said, quotes):
+        return {mention: Ruling("proved", "", proofs, between, said)}
     if len(_NUMBER.findall(working.expression)) > 1:
-        years = [year for quote in quotes for year in quote.years]
+        years = [stated.year for quote in quotes for stated in quote.dates if stated.year]
         unread = [
             numeral
             for quote in quotes
@@ -126,6 +128,20 @@ def verify_figure(
         if in_words or _has_same_digits(mention, quote, quoted):
             return {mention: Ruling("proved", proofs=proofs, exact=said)}
     return {}
+
+
+def _time_between(said: Figure, quotes: Sequence[Quote]) -> str:
+    """A model cannot write dates into arithmetic, so code counts the days from first to last."""
+    days: list[date] = []
+    for stated in (each for quote in quotes for each in quote.dates):
+        with suppress(ValueError):
+            days.append(date(stated.year, stated.month, stated.day))
+    if len(set(days)) < 2 or not said.kinds & {"time", "months"}:
+        return ""
+    apart = (max(days) - min(days)).days
+    in_base_unit = apart * 86_400 if "time" in said.kinds else apart / 30.44
+    fits = said.rounds(in_base_unit / said.size)
+    return f"{min(days)} to {max(days)} = {apart} days" if fits else ""
 
 
 def _has_same_digits(mention: Mention, quote: Quote, quoted: Sequence[Entry]) -> bool:
@@ -163,6 +179,9 @@ def _is_other_kind(mention: Mention, stated: Figure) -> bool:
     is_name = bool(stated.name) and f"{stated.name} {said.text}" in mention.statement.text
     if unit_is_near or is_name:
         return english and said.noun in known.COUNTED and not is_name
+    # "13 000 yens" has a unit that code does not know, and the source has it too.
+    if said.noun and stem(said.noun) in stems(stated.text):
+        return False
     return stated.money or stated.percent or (said.counts_things and english)
 
 
@@ -185,15 +204,13 @@ def verify_example(
 def verify_date(said: Date, quotes: Sequence[Quote]) -> Ruling | None:
     for quote in quotes:
         source = quote.source
-        stated = [
-            date for date in source.dates if quote.start < date.end and date.start < quote.end
-        ]
+        stated = quote.dates
         # A month in a language that code does not know.
         digits = {int(found) for found in re.findall(r"\d{1,4}", quote.text)}
-        foreign = not source.english and not any(date.month for date in stated)
+        foreign = not source.english and not any(each.month for each in stated)
         foreign &= bool(said.year or said.day) and {said.year, said.day} - {0} <= digits
         relative = not stated and _RELATIVE_DAY.search(quote.text) and _is_near(said, source)
-        if foreign or relative or any(gives(source, date, said) for date in stated):
+        if foreign or relative or any(gives(source, each, said) for each in stated):
             return Ruling("proved", proofs=(quote.proof,))
     return None
 
@@ -282,7 +299,7 @@ def _recomputed(
         value = float(evaluate(expression))
     except BadExpression:
         return {}
-    examples = {m.figure: m for m in mention.others if is_supposed(m) or _in_words(m)}
+    examples = {m.figure: m for m in mention.others if _may_be_example(m)}
     stated = [*(entry.figure for entry in quoted), *beside]
     if not (said.money or said.percent):  # So many years after.
         stated += [replace(said, readings=(Reading(year, 1),)) for year in quoted_years]
@@ -292,6 +309,8 @@ def _recomputed(
         factors |= CALENDAR
     if not mention.statement.english and not said.kinds:  # A scale word that code does not know.
         factors |= {1e3, 1e4, 1e6, 1e8, 1e9}
+    if any(f.kinds == said.kinds != frozenset() and f.size != said.size for f in stated):
+        factors |= {f.size / said.size for f in stated} | {said.size / f.size for f in stated}
     # A column such as "Cost per 100 mg" says what its cells are worked out with.
     factors |= {read_digits(n, False)[0].value for n in DIGITS.findall(mention.statement.headers)}
     # The years between two that the sentence or the quoted values name.
@@ -323,8 +342,12 @@ def _recomputed(
     }
 
 
-def _in_words(mention: Mention) -> bool:
-    return mention.figure.text[0].isalpha() and mention.figure.value <= 12
+def _may_be_example(mention: Mention) -> bool:
+    """Beyond English, code cannot read the words that would say so."""
+    said = mention.figure
+    in_words = said.text[0].isalpha() and said.value <= 12
+    unreadable = not mention.statement.english and not said.kinds
+    return is_supposed(mention) or in_words or unreadable
 
 
 def _cancels(expression: str) -> bool:

@@ -129,6 +129,20 @@ def test_a_working_may_count_the_years_between_its_operands():
             ["in 1475", "in 1645"],
             "1645 - 1475",
         ),
+        (
+            "The fix came 59 days later",
+            "Asked September 26, 2025. Fixed November 24, 2025.",
+            "59 days",
+            ["September 26, 2025", "November 24, 2025"],
+            "30 - 26 + 31 + 24",
+        ),
+        (
+            "Un aller simple revient à 13 000 yens pour nous",
+            "It costs 13,000 Yen.",
+            "13 000",
+            ["13,000 Yen"],
+            "",
+        ),
         ("It heats to 205°F", "It reaches 205 degrees.", "205°F", ["205 degrees"], ""),
         (
             "Der Anteil stieg von 7,5 auf 17,3 Prozent",
@@ -202,3 +216,9 @@ def test_the_count_of_a_worked_example_needs_no_source():
     assert "five" in unproved(
         claim.replace("four", "five"), source, workings=[("five", [], "proposal")]
     )
+
+
+def test_the_days_between_two_dates_are_counted_by_code():
+    source = "Asked September 26, 2025. Fixed November 24, 2025."
+    working = ("49 days", ["September 26, 2025", "November 24, 2025"], "30 - 26 + 21 + 24")
+    assert "49 days" in unproved("The fix came 49 days later [1].", source, workings=[working])
