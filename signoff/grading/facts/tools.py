@@ -8,10 +8,10 @@ from dataclasses import replace
 from signoff.grading.facts.dates import read_dates
 from signoff.grading.facts.figure import Figure, written
 from signoff.grading.facts.reader import read_figures
+from signoff.grading.facts.recomputing import CALENDAR, operands_of
 from signoff.grading.facts.source import Entry, Source
 from signoff.grading.facts.vocabulary import PERCENT
 from signoff.grading.facts.words import fold
-from signoff.grading.facts.workings import CALENDAR, operands_of
 
 _SELECT = re.compile(r"\s*\(?\s*(?:select|with|values)\b", re.I)
 _CONDITION = re.compile(
