@@ -121,6 +121,7 @@ class Audit:
                 beside = [ruling.exact for ruling in rulings.values() if ruling.exact]
                 beside += self._elsewhere(statement.sentence.claim)
                 beside += [entry.figure for entry in self._task.entries]
+                beside += [other.figure for other in rulings if workings.is_term(other)]
                 quotes, entries = workings.find(working, sources), self._entries(sources)
                 proved = workings.verify_figure(mention, working, quotes, entries, beside)
                 rulings |= {m: ruling for m, ruling in proved.items() if rulings[m].state == "open"}

@@ -114,6 +114,7 @@ UNITS: dict[str, tuple[frozenset[str], float]] = {
         "mah": (words("mah"), 1),
         "mbps": (words("bitrate"), 1e6),
         "gbps": (words("bitrate"), 1e9),
+        "mg milligram milligrams": (words("grams"), 1e-3),
         "g gram grams": (words("grams"), 1),
         "kg kilogram kilograms": (words("grams"), 1e3),
         "lb lbs": (words("grams"), 453.59237),

@@ -184,13 +184,24 @@ def verify_example(
     said = mention.figure
     if said.money or said.percent or said.value % 1 or said.value < 2:
         return None
-    totals = [m.figure for m in mention.others if m.figure.money and rulings[m].working]
+    # In a row such as "Three months | $600", the total is another cell, and may still be open.
+    beside = [m for m in rulings if rulings[m].state == "open"] if is_term(mention) else []
+    beside += [
+        m for m in rulings if rulings[m].working and (is_term(mention) or m in mention.others)
+    ]
+    totals = [m.figure for m in beside if m.figure.money]
     for price in (entry for entry in entries if entry.figure.money and not entry.struck):
         product = price.figure.value * said.value
-        if any(isclose(total.value, product) for total in totals):
+        fits = price.figure.period or not is_term(mention)
+        if fits and any(isclose(total.value, product) for total in totals):
             working = f"{written(said.value)} × {price.figure.text} = {written(product)}"
             return Ruling("proved", "", (price.proof,), working, said)
     return None
+
+
+def is_term(mention: Mention) -> bool:
+    """A length of time in a table's row, which the row's other cells may be worked out for."""
+    return bool(mention.statement.headers and mention.figure.kinds & {"time", "months"})
 
 
 def verify_date(said: Date, quotes: Sequence[Quote]) -> Ruling | None:

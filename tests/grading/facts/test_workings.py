@@ -222,3 +222,10 @@ def test_the_days_between_two_dates_are_counted_by_code():
     source = "Asked September 26, 2025. Fixed November 24, 2025."
     working = ("49 days", ["September 26, 2025", "November 24, 2025"], "30 - 26 + 21 + 24")
     assert "49 days" in unproved("The fix came 49 days later [1].", source, workings=[working])
+
+
+@pytest.mark.parametrize(("total", "left"), [("$600", []), ("$700", ["Three months", "$700"])])
+def test_a_row_may_work_a_price_out_for_a_term(total, left):
+    table = f"| Term | Total fee |\n|---|---|\n| Three months | {total} [1] |"
+    workings = [("Three months", [], "proposal"), (total, ["$200/month"], "200 * 3")]
+    assert list(unproved(table, "It is only $200/month.", workings=workings)) == left
