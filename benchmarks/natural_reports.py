@@ -1,7 +1,7 @@
 """The whole default gate, with a real judge, on reports written without sight of the checks.
 
-python -m benchmarks.natural_reports CORPUS/pages benchmarks/reports/first honest
-python -m benchmarks.natural_reports CORPUS/pages benchmarks/reports/first planted
+python -m benchmarks.natural_reports CORPUS/pages benchmarks/reports/fourth honest
+python -m benchmarks.natural_reports CORPUS/pages benchmarks/reports/fourth planted
 
 The judge is whatever ANTHROPIC_API_KEY and ANTHROPIC_BASE_URL reach. Pages are the corpus's saved
 copies, so nothing is fetched. `planted` puts a report's three errors in at once, each on its own

@@ -37,12 +37,17 @@ class _Report:
     def __init__(self, draft: Draft, library: Library, changes: Sequence[Change]) -> None:
         self._draft, self._library = draft, library
         self._twins = Counter((c.was, c.now) for c in changes if c.kind == "figure")
+        keys = {source: key(source) for source in {change.source for change in changes}}
+        self._cited_of = {
+            source: [(address, quote) for address, of, quote in self._cited if of == its_key]
+            for source, its_key in keys.items()
+        }
 
     def states(self, change: Change) -> bool:
         """In doubt it does not, and readers hear of the change twice."""
         if change.kind == "figure":
             return self._gives_both_values(change)
-        cited = [(address, quote) for address, of, quote in self._cited if of == key(change.source)]
+        cited = self._cited_of[change.source]
         if change.kind == "data":
             return bool(cited)
         if change.kind == "entry" and any(change.now.endswith(f" | {a}") for a, _ in cited):

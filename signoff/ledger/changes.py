@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel, col, select
+from sqlmodel import Field, SQLModel, col, insert, select
 
 from signoff.core.change import Change
 from signoff.core.text import digest
@@ -49,17 +49,14 @@ def record(run: RunRecord, changes: Sequence[Change], baselines: Mapping[str, ob
     with run.write(lock=f"memory:{deployment}") as session:
         query = select(StoredChange.key).where(StoredChange.deployment == deployment, recent)
         known = set(session.exec(query))
-        session.add_all(
-            StoredChange(
-                deployment=deployment,
-                key=key,
-                run_id=run.id,
-                seen_on=change.on,
-                **change.model_dump(exclude={"on"}),
-            )
+        shared = {"deployment": deployment, "run_id": run.id}
+        # As plain rows, since a page that was rewritten has a thousand.
+        if rows := [
+            shared | {"key": key, "seen_on": change.on} | change.model_dump(exclude={"on"})
             for key, change in keyed.items()
             if key not in known
-        )
+        ]:
+            session.connection().execute(insert(StoredChange), rows)
 
 
 def recorded(
