@@ -55,7 +55,6 @@ def as_json(part):
         "About ~5 or ~~6~~, and a || b || c",
         "Edit __init__.py, snake_case_name, 2*3*4 and 2**3 + 2**4",
         "A claim [1][2], [3, 4] and [^1].",
-        "[^1]: A footnote.",
         '[1]: https://example.com/a "A title"',
         "[a guide](./a.md) and [this](javascript:alert(1)) and ![a chart](chart.png)",
         "See https://example.com/_a_/b*c*/d?x=1&copy=2",
@@ -65,6 +64,10 @@ def as_json(part):
 )
 def test_text_that_looks_like_markup_arrives_as_written(text):
     assert shown(text) == text
+
+
+def test_a_footnote_keeps_its_words():
+    assert shown("[^1]: A footnote.") == "[^1] A footnote."
 
 
 def test_formatting_becomes_entities_counted_in_utf16():
