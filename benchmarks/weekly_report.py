@@ -14,12 +14,14 @@ from pathlib import Path
 
 from sqlalchemy import create_engine, text
 
+from signoff.control.discovery import EMBEDDED, named_server
 from signoff.core.period import Period
-from signoff.serving.environment import NO_PHONING_HOME
+from signoff.serving.environment import NO_PHONING_HOME, connect, start_server
 from signoff.testing.messages import MessagesApi
 from signoff.testing.replies import calls
 from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi
+from signoff.workspace.folder import Workspace
 from tests.sandbox import Sandbox
 from tests.services import postgres_binaries, postgres_cluster
 from tests.shop import AS_OF, THIS_WEEK, Shop
@@ -75,6 +77,12 @@ def main():
         os.environ.update(NO_PHONING_HOME | claude.environment | telegram.environment)
         os.environ.update(SIGNOFF_WORKSPACE=str(root), PREFECT_HOME=str(root / "prefect"))
         sandbox = Sandbox(root, site, claude, telegram)
+        if not named_server():
+            # Or each run would start a server of its own, and wait for it.
+            server, api = start_server(Workspace(root), embedded=True)
+            stack.callback(server.stop)
+            connect(Workspace(root), api, server)
+            os.environ.pop(EMBEDDED, None)
         measure(sandbox, "sqlite", f"sqlite:///{root}/shop.db")
         if binaries := postgres_binaries():
             measure(sandbox, "postgresql", stack.enter_context(postgres_cluster(binaries))())
