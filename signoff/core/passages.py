@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 # A passage takes in short lines until it has this many characters.
 ENOUGH = 300
@@ -63,20 +62,8 @@ class Index:
         return sorted(scores.items(), key=lambda match: (-match[1], match[0]))
 
 
-def best_matches(query: str, text: str, limit: int) -> list[str]:
-    """Best first. A passage that shares no word with the query is never a match."""
-    candidates, index = _indexed(text)
-    return [candidates[at] for at, _ in index.ranked(query)[:limit]]
-
-
 def ranked(query: str, candidates: Sequence[str]) -> list[tuple[int, float]]:
     return Index(candidates).ranked(query)
-
-
-@lru_cache(maxsize=32)
-def _indexed(text: str) -> tuple[list[str], Index]:
-    found = passages(text)
-    return found, Index(found)
 
 
 def _terms(text: str) -> list[str]:

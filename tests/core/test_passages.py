@@ -1,7 +1,12 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from signoff.core.passages import best_matches, passages
+from signoff.core.passages import passages, ranked
+
+
+def best_matches(query, text, limit):
+    found = passages(text)
+    return [found[at] for at, _ in ranked(query, found)[:limit]]
 
 
 @given(st.lists(st.sampled_from(["word ", "End. ", "\n", "\n\n", "x" * 700, "价格。" * 99])))
