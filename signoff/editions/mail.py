@@ -25,7 +25,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_EMPHASIS = {"bold": "strong", "italic": "em", "struck": "s"}
+EMPHASIS_TAGS = {"bold": "strong", "italic": "em", "struck": "s"}
 _RULE = "1px solid #dde2ea"
 _MONO = "font-family:Menlo,Consolas,monospace;font-size:14px"
 _STYLES = {
@@ -109,7 +109,7 @@ class _Renderer:
             case tree.Break():
                 return Markup("<br>")
             case tree.Emphasis():
-                return _tag(_EMPHASIS[span.style], self.all(span.children))
+                return _tag(EMPHASIS_TAGS[span.style], self.all(span.children))
             case SourceMark(url=str(url)):
                 return _tag("a", span.text, "font-size:12px;text-decoration:none", href=url)
             case SourceMark():

@@ -10,7 +10,7 @@ from signoff.core.draft import Citation, Draft, tree
 from signoff.core.draft.words import plain_text
 from signoff.core.verdict import SentenceProof
 from signoff.editions.direction import is_right_to_left
-from signoff.editions.mail import as_data
+from signoff.editions.mail import EMPHASIS_TAGS, as_data
 from signoff.editions.pictures import chart_of
 from signoff.editions.sources import is_web, page_of
 from signoff.pages.proof import Panel
@@ -21,7 +21,6 @@ from signoff.pages.sentences import Placer, Spans, by_figure
 _COLUMNS_ON_A_PHONE = 3
 # Only a cell with such a word may break within words, or narrow columns would break short ones.
 _LONG_WORD = re.compile(r"\S{15}")
-_TAGS = {"bold": "strong", "italic": "em", "struck": "s"}
 
 
 @dataclass(frozen=True)
@@ -161,7 +160,7 @@ class _Renderer:
             case tree.Break():
                 return Markup("<br>")
             case tree.Emphasis():
-                return _tag(_TAGS[span.style], self.all(span.children))
+                return _tag(EMPHASIS_TAGS[span.style], self.all(span.children))
             case tree.Mark() if all(n in self._panels for n in span.numbers):
                 # `[2](URL)` counts for each entry with that address, and means the second.
                 typed = [n for n in span.numbers if span.text == f"[{n}]"]

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from pydantic import Field
 
 from signoff.core.draft import Citation, Draft
+from signoff.core.draft.notation import CITABLE
 from signoff.core.quotes import count_words
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import plural
@@ -25,7 +26,6 @@ _LABEL_WORDS = 3
 _POINTER_WORDS = 10
 # Looking for the nearest text takes time, and a writer mends only so much in one round.
 _EXPLAINED = 30
-_ADDRESSES = ("http://", "https://", "file:", "tool:")
 _AMOUNT = re.compile(r"[$€£¥](\d(?:[\d.,]{0,20}\d)?)|(\d[\d.,]{0,20})%")
 
 Pages = Mapping[str, Snapshot]
@@ -53,7 +53,7 @@ class Citations(Check):
         )
 
     def run(self, draft: Draft, evidence: Evidence) -> Finding:
-        linked = [link.url for link in draft.links if link.url.lower().startswith(_ADDRESSES)]
+        linked = [link.url for link in draft.links if link.url.lower().startswith(CITABLE)]
         pages = evidence.library.open_all([c.address for c in draft.citations] + linked)
         gaps = [
             *_mark_gaps(draft),
