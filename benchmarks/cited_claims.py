@@ -6,7 +6,6 @@ The article's title stands in for the task. The data set gives a page as sentenc
 and date among them.
 """
 
-import argparse
 import gzip
 import json
 import re
@@ -14,7 +13,7 @@ import sys
 from datetime import date
 from pathlib import Path
 
-from benchmarks.claims import gaps, halves, share
+from benchmarks.claims import gaps, measure_halves, share
 from signoff.core.document import Document
 from signoff.core.snapshot import Snapshot
 
@@ -45,20 +44,10 @@ def measure(cases: list[dict], listing: bool) -> bool:
     return caught[0] >= MIN_CAUGHT * caught[1] and bounced[0] <= MAX_BOUNCED * bounced[1]
 
 
-def main(corpus: Path, only: str | None, listing: bool) -> int:
+def load(corpus: Path) -> list[dict]:
     lines = gzip.decompress((corpus / "cases.jsonl.gz").read_bytes()).splitlines()
-    met = []
-    for name, half in halves([json.loads(line) for line in lines]).items():
-        if only in (None, name):
-            print(f"The {name} half:")
-            met.append(measure(list(half), listing))
-    return int(not all(met))
+    return [json.loads(line) for line in lines]
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--half", choices=list(halves([])))
-    parser.add_argument("--list", action="store_true", help="Print each supported claim bounced.")
-    given = parser.parse_args()
-    sys.exit(main(given.corpus, given.half, given.list))
+    sys.exit(measure_halves(__doc__, load, measure))

@@ -1,7 +1,8 @@
 """What the benchmarks of single claims share: the real checks, with no judge."""
 
-from collections.abc import Sequence
-from typing import TypeVar
+import argparse
+from collections.abc import Callable
+from pathlib import Path
 
 from signoff.core.markup import literal
 from signoff.core.snapshot import Snapshot
@@ -10,16 +11,29 @@ from signoff.grading.grader import grade
 from signoff.grading.rubric import Rubric
 from signoff.sources.library import Library
 
-T = TypeVar("T")
-
 RUBRIC = Rubric.model_validate(
     {"criteria": [{"id": name, "check": name} for name in ("figures", "names")]}
 )
 
 
-def halves(cases: Sequence[T]) -> dict[str, Sequence[T]]:
-    """The checks were tuned on the first, and only measured on the second."""
-    return {"tuning": cases[::2], "held-out": cases[1::2]}
+def measure_halves(
+    description: str,
+    load: Callable[[Path], list[dict]],
+    measure: Callable[[list[dict], bool], bool],
+) -> int:
+    """The exit code. The checks were tuned on the first half, and only measured on the second."""
+    halves = ("tuning", "held-out")
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--half", choices=halves)
+    parser.add_argument("--list", action="store_true", help="Print claims that went wrong.")
+    given = parser.parse_args()
+    cases, met = load(given.corpus), []
+    for start, name in enumerate(halves):
+        if given.half in (None, name):
+            print(f"The {name} half:")
+            met.append(measure(cases[start::2], given.list))
+    return int(not all(met))
 
 
 def gaps(claim: str, page: Snapshot, task: str = "") -> list[str]:

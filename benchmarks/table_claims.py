@@ -5,13 +5,12 @@ python -m benchmarks.table_claims CORPUS/table_claims [--half tuning] [--list]
 Each table is served inside a page on loopback, and read by the real fetcher.
 """
 
-import argparse
 import json
 import sys
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.claims import gaps, halves, share
+from benchmarks.claims import gaps, measure_halves, share
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.library import Library
 from signoff.testing.site import Site
@@ -35,20 +34,9 @@ def measure(cases: list[dict], listing: bool) -> bool:
     return bounced[0] <= MAX_TRUE_BOUNCED * bounced[1] and passed[0] <= MAX_FALSE_PASSED * passed[1]
 
 
-def main(corpus: Path, only: str | None, listing: bool) -> int:
-    cases = [json.loads(line) for line in (corpus / "cases.jsonl").read_bytes().splitlines()]
-    met = []
-    for name, half in halves(cases).items():
-        if only in (None, name):
-            print(f"The {name} half:")
-            met.append(measure(list(half), listing))
-    return int(not all(met))
+def load(corpus: Path) -> list[dict]:
+    return [json.loads(line) for line in (corpus / "cases.jsonl").read_bytes().splitlines()]
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--half", choices=list(halves([])))
-    parser.add_argument("--list", action="store_true", help="Print each claim that went wrong.")
-    given = parser.parse_args()
-    sys.exit(main(given.corpus, given.half, given.list))
+    sys.exit(measure_halves(__doc__, load, measure))
