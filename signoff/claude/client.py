@@ -50,12 +50,14 @@ class Claude:
         *,
         schema: dict[str, Any] | None = None,
         again: int = 0,
+        patient: bool = True,
         **request: Any,
     ) -> Reply:
         """Send a Messages request and return its reply, whatever the stop reason.
 
         An equal request gets the reply that was saved; `again` counts deliberate repeats.
-        `schema` asks for JSON of that shape.
+        `schema` asks for JSON of that shape. A caller that has a fallback is not `patient`, and
+        gets its `Outage` after a few quick tries.
         """
         output: dict[str, Any] = {"effort": spec.effort} if spec.effort else {}
         if schema:
@@ -75,7 +77,7 @@ class Claude:
             ticket = self.meter.reserve(key, step, spec.model, most)
             return self._metered(spec, ticket, request, input_tokens)
 
-        return with_retries(attempt, self.deadline)
+        return with_retries(attempt, self.deadline, patient=patient)
 
     def _metered(self, spec: ModelSpec, ticket: int, request: Block, input_tokens: int) -> Reply:
         started = time.monotonic()

@@ -33,7 +33,7 @@ class BrokenStream(Exception):
 FAULTS = (anthropic.APIError, httpx2.RequestError, BrokenStream)
 
 
-def with_retries(request: Callable[[], T], deadline: Deadline) -> T:
+def with_retries(request: Callable[[], T], deadline: Deadline, *, patient: bool = True) -> T:
     """Make a request until it works. Raise `Outage` when asking again cannot help."""
     waited, tries = 0.0, 0
     while True:
