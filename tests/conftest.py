@@ -1,10 +1,12 @@
 """Real parts on loopback: one Prefect server for the suite, and new stand-ins for each test."""
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx2
@@ -44,20 +46,31 @@ def pytest_configure(config):
     os.environ["SIGNOFF_BROWSER"] = "none"
     os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
     # Naming a server that is already up saves its start-up on each run of the tests.
-    os.environ["PREFECT_API_URL"] = os.environ.get("TEST_PREFECT_API_URL") or start_prefect(config)
+    own_server = f"http://127.0.0.1:{free_port()}/api"
+    os.environ["PREFECT_API_URL"] = os.environ.get("TEST_PREFECT_API_URL") or own_server
+    os.environ["TEST_PREFECT_PID_FILE"] = pid_file = f"{home.name}/server.pid"
+    config.add_cleanup(lambda: stop_prefect(Path(pid_file)))
 
 
-def start_prefect(config):
-    port = free_port()
+def start_prefect(port, pid_file):
+    """Of the workers of pytest-xdist, the one that creates the file starts the server."""
     command = [sys.executable, "-P", "-m", "prefect", "server", "start", "--port", str(port)]
-    server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    config.add_cleanup(lambda: (server.kill(), server.wait()))
-    return f"http://127.0.0.1:{port}/api"
+    with suppress(FileExistsError), pid_file.open("x") as claimed:
+        server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        claimed.write(str(server.pid))
+
+
+def stop_prefect(pid_file):
+    with suppress(FileNotFoundError, ProcessLookupError):
+        os.kill(int(pid_file.read_text()), signal.SIGKILL)
 
 
 @pytest.fixture(scope="session")
 def prefect_api():
+    """The suite's one server, which starts when the first test asks for it."""
     url = os.environ["PREFECT_API_URL"]
+    if not os.environ.get("TEST_PREFECT_API_URL"):
+        start_prefect(httpx2.URL(url).port, Path(os.environ["TEST_PREFECT_PID_FILE"]))
     for _ in range(900):
         try:
             httpx2.get(f"{url}/health").raise_for_status()
