@@ -27,7 +27,7 @@ class TelegramChat(Channel):
         if not re.fullmatch(r"-?\d+|@\w+", chat.strip(), re.ASCII):
             raise ValueError(
                 "this is not a Telegram chat. Give its id, such as -1001234567890, or a public "
-                "@channel; `signoff doctor` lists the ids that the bot has seen."
+                "@channel; `signoff connect` finds it and writes it here."
             )
         return chat.strip()
 

@@ -11,15 +11,26 @@ from urllib.parse import unquote
 
 from signoff.testing.server import HangUp, Request, Response, StandIn
 from signoff.testing.telegram_rules import (
+    ANONYMOUS_ADMIN,
     MAX_ENTITIES,
     Refused,
     check_answer,
     check_message,
+    reaches_a_bot,
     read_form,
     refusal,
 )
 
-__all__ = ["TOKEN", "Fault", "Sent", "TelegramApi", "flood", "migrated", "refusal"]
+__all__ = [
+    "ANONYMOUS_ADMIN",
+    "TOKEN",
+    "Fault",
+    "Sent",
+    "TelegramApi",
+    "flood",
+    "migrated",
+    "refusal",
+]
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -78,7 +89,11 @@ class TelegramApi(StandIn):
         # From each tap to the notice that its user was shown.
         self.answers: dict[str, str] = {}
         self.calls: list[tuple[str, Json]] = []
+        # The ids that are channels. Any other negative id is a group.
+        self.channels: set[str] = set()
         self._updates: list[Json] = []
+        # The kinds of update that were last asked for. Any other is dropped as it happens.
+        self._allowed: list[str] = []
         self._files: dict[str, bytes] = {}
         self._ids = count(1)
         self._poller = 0
@@ -101,28 +116,53 @@ class TelegramApi(StandIn):
         chat: str | None = None,
         reply_to: Sent | None = None,
         file: tuple[str, bytes] | None = None,
+        topic: int | None = None,
     ) -> None:
         """A user sends a message, a /command or a named file, by default in their private chat."""
-        message = _message(Sent(next(self._ids), reply_to.chat if reply_to else chat or user, text))
-        message["from"] = _user(user)
-        if text.startswith("/"):
-            message["entities"] = [
-                {"type": "bot_command", "offset": 0, "length": len(text.split()[0])}
-            ]
+        chat, topic = (reply_to.chat, reply_to.topic) if reply_to else (chat or user, topic)
+        if not reaches_a_bot(BOT, chat, text, is_reply=bool(reply_to)):
+            return
+        message = self._typed(chat, text, topic) | {"from": _user(user)}
+        if user == ANONYMOUS_ADMIN:
+            message["sender_chat"] = message["chat"]
         if file:
             self._files[key := str(next(self._ids))] = file[1]
             message["document"] = self._file(key) | {"file_name": file[0]}
         if reply_to:
-            message["reply_to_message"] = _message(reply_to)
+            message["reply_to_message"] = self._message(reply_to)
+        elif topic:
+            # Every message in a topic replies to the one that opened it.
+            opened = {"forum_topic_created": {"name": f"Topic {topic}", "icon_color": 0}}
+            message["reply_to_message"] = self._message(Sent(topic, chat)) | opened
         self._update(message=message)
+
+    def post(self, channel: str, text: str) -> None:
+        """Someone posts in a channel. Nothing says who."""
+        self.channels.add(channel)
+        post = self._typed(channel, text)
+        del post["from"]
+        self._update(channel_post=post | {"sender_chat": post["chat"]})
+
+    def add_bot(self, user: str, chat: str, *, channel: bool = False) -> None:
+        """A user adds the bot to a group, or as an administrator to a channel."""
+        self.channels.update([chat] if channel else [])
+        rights = (
+            "be_edited manage_chat delete_messages manage_video_chats restrict_members "
+            "invite_users promote_members change_info post_stories edit_stories delete_stories "
+            "post_messages"
+        )
+        admin = {f"can_{right}": True for right in rights.split()} | {"is_anonymous": False}
+        status = {"status": "administrator", **admin} if channel else {"status": "member"}
+        change = {"chat": self._chat(chat), "from": _user(user), "date": int(time.time())}
+        change["old_chat_member"] = {"user": BOT, "status": "left"}
+        self._update(my_chat_member=change | {"new_chat_member": {"user": BOT, **status}})
 
     def tap(self, user: str, message: Sent, label: str) -> str:
         """A user taps a button. Returns the tap's key in `answers`."""
         tap = str(next(self._ids))
         query = {"id": tap, "from": _user(user), "chat_instance": message.chat}
-        self._update(
-            callback_query=query | {"message": _message(message), "data": message.buttons[label]}
-        )
+        pressed = {"message": self._message(message), "data": message.buttons[label]}
+        self._update(callback_query=query | pressed)
         return tap
 
     def wait_for(self, happened: Callable[[], T], seconds: float = 30) -> T:
@@ -160,6 +200,8 @@ class TelegramApi(StandIn):
                 self.answers[form["callback_query_id"]] = form.get("text", "")
                 return True
             case "getUpdates":
+                if "allowed_updates" in form:
+                    self._allowed = json.loads(form["allowed_updates"])
                 return self._poll(int(form.get("offset", 0)), float(form.get("timeout", 0)))
             case "getFile":
                 return self._file(form["file_id"]) | {"file_path": f"documents/{form['file_id']}"}
@@ -169,7 +211,7 @@ class TelegramApi(StandIn):
                 gifts = "unlimited_gifts limited_gifts unique_gifts premium_subscription"
                 accepted = dict.fromkeys([*gifts.split(), "gifts_from_channels"], False)
                 details = {"accent_color_id": 0, "max_reaction_count": 11}
-                return _chat(form["chat_id"]) | details | {"accepted_gift_types": accepted}
+                return self._chat(form["chat_id"]) | details | {"accepted_gift_types": accepted}
             case "getWebhookInfo":
                 return {"url": "", "has_custom_certificate": False, "pending_update_count": 0}
             case "deleteWebhook" | "setMyCommands":
@@ -184,7 +226,7 @@ class TelegramApi(StandIn):
             if not fault or fault.arrives:
                 self.sent.append(sent)
         if not fault:
-            return _message(sent)
+            return self._message(sent)
         self.sleep(fault.hang_seconds)
         raise Refused(fault.answer) if fault.answer else HangUp
 
@@ -198,9 +240,39 @@ class TelegramApi(StandIn):
         if sent.buttons == _buttons(form):
             raise Refused.bad("message is not modified")
         sent.buttons = _buttons(form)
-        return _message(sent)
+        return self._message(sent)
+
+    def _typed(self, chat: str, text: str, topic: int | None = None) -> Json:
+        message = self._message(Sent(next(self._ids), chat, text, topic=topic))
+        if text.startswith("/"):
+            command = {"type": "bot_command", "offset": 0, "length": len(text.split()[0])}
+            message["entities"] = [command]
+        return message
+
+    def _message(self, sent: Sent) -> Json:
+        message = {"message_id": sent.message_id, "date": int(time.time()), "from": BOT}
+        row = [{"text": label, "callback_data": data} for label, data in sent.buttons.items()]
+        optional = {
+            "chat": self._chat(sent.chat),
+            "text": sent.text,
+            "reply_markup": row and {"inline_keyboard": [row]},
+            "message_thread_id": sent.topic,
+            "is_topic_message": bool(sent.topic),
+        }
+        return message | {key: value for key, value in optional.items() if value}
+
+    def _chat(self, chat: str) -> Json:
+        if chat.startswith("@"):
+            return {"id": -1009999999999, "type": "channel", "title": chat, "username": chat[1:]}
+        if chat in self.channels:
+            return {"id": int(chat), "type": "channel", "title": f"Channel {chat}"}
+        if chat.startswith("-"):
+            return {"id": int(chat), "type": "supergroup", "title": f"Group {chat}"}
+        return {"id": int(chat), "type": "private", "first_name": f"User {chat}"}
 
     def _update(self, **content: Json) -> None:
+        if self._allowed and content.keys().isdisjoint(self._allowed):
+            return
         with self._change:
             self._updates.append({"update_id": next(self._ids), **content})
             self._change.notify_all()
@@ -238,25 +310,7 @@ def _buttons(form: Json) -> dict[str, str]:
     return {button["text"]: button["callback_data"] for row in rows for button in row}
 
 
-def _message(sent: Sent) -> Json:
-    message = {"message_id": sent.message_id, "date": int(time.time()), "chat": _chat(sent.chat)}
-    row = [{"text": label, "callback_data": data} for label, data in sent.buttons.items()]
-    optional = {
-        "text": sent.text,
-        "reply_markup": row and {"inline_keyboard": [row]},
-        "message_thread_id": sent.topic,
-        "is_topic_message": bool(sent.topic),
-    }
-    return message | {"from": BOT} | {key: value for key, value in optional.items() if value}
-
-
-def _chat(chat: str) -> Json:
-    if chat.startswith("@"):
-        return {"id": -1009999999999, "type": "channel", "title": chat, "username": chat[1:]}
-    if chat.startswith("-"):
-        return {"id": int(chat), "type": "supergroup", "title": f"Group {chat}"}
-    return {"id": int(chat), "type": "private", "first_name": f"User {chat}"}
-
-
 def _user(user: str) -> Json:
+    if user == ANONYMOUS_ADMIN:
+        return {"id": int(user), "is_bot": True, "first_name": "Group"}
     return {"id": int(user), "is_bot": False, "first_name": f"User {user}"}

@@ -12,6 +12,8 @@ from signoff.testing.server import Request, Response
 
 # Further entities are ignored without a word.
 MAX_ENTITIES = 100
+# The sender of what any anonymous administrator of any group writes.
+ANONYMOUS_ADMIN = "1087968824"
 
 
 def refusal(status: int, description: str, **parameters: int) -> Response:
@@ -46,7 +48,15 @@ def read_form(request: Request) -> dict[str, Any]:
     return form
 
 
+def reaches_a_bot(bot: dict[str, Any], chat: str, text: str, is_reply: bool) -> bool:
+    """In a group, a bot can count only on replies to it and on commands that name it."""
+    names_it = re.match(rf"/\w+@{bot['username']}\b", text, re.I)
+    return bool(not chat.startswith("-") or is_reply or names_it)
+
+
 def check_message(method: str, form: dict[str, Any]) -> None:
+    if form.get("chat_id") == ANONYMOUS_ADMIN:
+        raise Refused(refusal(403, "Forbidden: bots can't send messages to bots"))
     _require(re.fullmatch(r"-?\d+|@\w+", form.get("chat_id", "")), "chat not found")
     _require(form.get("message_thread_id") != "1", "message thread not found")
     _require(_units(form.get("caption", "")) <= 1024, "message caption is too long")

@@ -19,6 +19,7 @@ from signoff.ledger.tables import Run
 from signoff.tasks.context import RunContext
 from signoff.testing.replies import edits, prompt_of
 from signoff.testing.server import HangUp
+from signoff.testing.telegram import ANONYMOUS_ADMIN
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from tests.sandbox import MADE_UP, OWNER, QUOTE, READERS, force, signoff, signoff_json
@@ -223,7 +224,7 @@ def test_commands_reach_only_their_owners_deployments(sandbox, phone):
     assert "deployments/broken.yaml" in phone.say("/run broken")
     assert "theirs" not in phone.say("/status")
     assert "Started brief" in phone.say("/run brief")
-    assert "Started theirs" in phone.say("/run", "77", chat=READERS)
+    assert "Started theirs" in phone.say("/run@signoff_test_bot", "77", chat=READERS)
     assert phone.launched == [("brief",), ("theirs",)]
 
 
@@ -259,3 +260,26 @@ def test_a_rejected_token_is_reported_without_being_shown(sandbox):
 
     assert result.exit_code == 2
     assert "does not accept TELEGRAM_BOT_TOKEN" in result.stderr and "42:" not in result.output
+
+
+def test_the_id_of_a_topic_or_a_private_channel_can_be_learned(phone, telegram):
+    channel = "-1005550001"
+    assert phone.say("/start", chat=READERS, topic=42) == ""
+    assert f"{READERS}, topic 42" in phone.say("/start@signoff_test_bot", chat=READERS, topic=42)
+    assert telegram.sent_to(READERS)[-1].topic == 42
+
+    telegram.add_bot(OWNER, channel, channel=True)
+    phone.settle()
+    assert f"is {channel}." in telegram.text_to(OWNER) and not telegram.sent_to(channel)
+    telegram.post(channel, "/start")
+    phone.settle()
+    assert telegram.text_to(channel) == f"This chat's id is {channel}."
+
+
+def test_the_id_that_all_anonymous_admins_share_is_never_offered_and_owns_nothing(sandbox, phone):
+    sandbox.deployment(owners=[int(ANONYMOUS_ADMIN)])
+
+    for command in ("/start", "/run", "/pause"):
+        answer = phone.say(f"{command}@signoff_test_bot", ANONYMOUS_ADMIN, chat=READERS)
+        assert "anonymously" in answer and ANONYMOUS_ADMIN not in answer
+    assert not phone.launched and not is_paused(Workspace(), "brief")

@@ -58,12 +58,6 @@ class Call:
         return plan
 
 
-def start(call: Call) -> Reply:
-    """For anyone, since set-up needs these ids."""
-    ids = f"This chat's id is {call.chat_id}, and your user id is {call.person.id}."
-    return "\n".join([ids, "", "Owners can use:", *(f"/{k} {v}" for k, v in MENU.items())])
-
-
 def hint(call: Call) -> Reply:
     """For what is neither a command nor a note, so that nobody waits for it to take effect."""
     return (
@@ -119,8 +113,8 @@ def unpause(call: Call) -> Reply:
     return f"{plan.name} is unpaused. {_schedule(plan)}"
 
 
-COMMANDS: dict[str, Callable[[Call], Reply]] = {"help": start} | {
-    command.__name__: command for command in (start, run, status, last, scorecard, pause, unpause)
+COMMANDS: dict[str, Callable[[Call], Reply]] = {
+    command.__name__: command for command in (run, status, last, scorecard, pause, unpause)
 }
 
 

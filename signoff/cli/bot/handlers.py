@@ -10,9 +10,16 @@ from typing import Any
 import telegram
 from telegram import Update, User
 from telegram.error import TelegramError
-from telegram.ext import Application, CallbackQueryHandler, CommandHandler, MessageHandler, filters
+from telegram.ext import (
+    Application,
+    CallbackQueryHandler,
+    ChatMemberHandler,
+    CommandHandler,
+    MessageHandler,
+    filters,
+)
 
-from signoff.cli.bot import review
+from signoff.cli.bot import introductions, review
 from signoff.cli.bot.commands import COMMANDS, Call, Reply, hint
 from signoff.cli.bot.edits import as_typed
 from signoff.cli.bot.people import Person
@@ -40,6 +47,9 @@ class Handlers:
     def add_to(self, app: App) -> None:
         # Editing an old command or note must not run it again.
         new = filters.UpdateType.MESSAGE
+        posted = new | filters.UpdateType.CHANNEL_POST
+        app.add_handler(CommandHandler(["start", "help"], introductions.on_start, posted))
+        app.add_handler(ChatMemberHandler(introductions.on_joining))
         for name, command in COMMANDS.items():
             app.add_handler(CommandHandler(name, partial(self._command, command), new))
         # A mistyped command is no note: it would start a round that costs money.

@@ -9,6 +9,11 @@ from signoff.delivery.telegram import TelegramChat
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 
+# Telegram puts these in place of a sender: of every anonymous administrator, of everyone who
+# writes as a channel, and of a channel's post that is copied to its group.
+_SHARED_IDS = (1087968824, 136817688, 777000)
+ANONYMOUS = "You write anonymously here, so the bot cannot tell who you are."
+
 
 @dataclass(frozen=True)
 class Person:
@@ -24,15 +29,22 @@ class Person:
     def key(self) -> str:
         return f"telegram:{self.id}"
 
+    @property
+    def is_anonymous(self) -> bool:
+        return self.id in _SHARED_IDS
+
 
 class NotAnOwner(UserError):
     """Says nothing of what the workspace holds."""
 
     def __init__(self, person: Person) -> None:
-        super().__init__(f"Only an owner can do that. Your Telegram user id is {person.id}.")
+        who = ANONYMOUS if person.is_anonymous else f"Your Telegram user id is {person.id}."
+        super().__init__(f"Only an owner can do that. {who}")
 
 
 def owned_plan(workspace: Workspace, person: Person, name: str) -> Plan:
+    if person.is_anonymous:
+        raise NotAnOwner(person)
     try:
         plan = Plan.load(workspace, name)
     except UserError:

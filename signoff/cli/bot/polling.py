@@ -4,10 +4,10 @@ import asyncio
 import logging
 from contextlib import suppress
 
-from telegram import Update
 from telegram.error import Conflict, InvalidToken, TelegramError
 from telegram.ext import ApplicationBuilder
 
+from signoff.cli.bot.chats import UPDATES
 from signoff.cli.bot.commands import MENU
 from signoff.cli.bot.handlers import App, Handlers
 from signoff.core.errors import UserError
@@ -62,7 +62,7 @@ async def _start(app: App) -> None:
             await app.initialize()
             await app.updater.start_polling(
                 timeout=POLL_SECONDS,
-                allowed_updates=[Update.MESSAGE, Update.CALLBACK_QUERY],
+                allowed_updates=UPDATES,
                 error_callback=troubles.tell,
             )
         except InvalidToken:
