@@ -42,7 +42,7 @@ def evaluate(
     max_usd: float = defaults.MAX_USD,
 ) -> str:
     """Try each case `trials` times, the held-back ones last. Returns the eval's id."""
-    plan = Plan.load(Workspace(), name)
+    plan = Plan.load(Workspace(), name, sending=False)
     plan.check_ready(sending=False)
     cases = CasesFile(plan).load()
     row = Eval(

@@ -107,7 +107,8 @@ class RunSession:
 
     def _read_files(self) -> Plan:
         self._workspace.follow_renames()
-        plan = Plan.load(self._workspace, self.run.row.deployment)
+        row = self.run.row
+        plan = Plan.load(self._workspace, row.deployment, sending=row.mode is Mode.LIVE)
         self._workspace.keep_copy(plan.name)
         self._heartbeat_url = plan.deployment.heartbeat_url
         return plan

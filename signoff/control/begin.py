@@ -38,7 +38,7 @@ def begin(
     as_of: date | None = None,
 ) -> RunRecord:
     """Whichever late tick comes first runs the newest."""
-    dated = Plan.load(workspace, name).dated(as_of) if as_of else {}
+    dated = Plan.load(workspace, name, sending=False).dated(as_of) if as_of else {}
     run = Run(deployment=name, mode=Mode.DRY if dry_run else Mode.LIVE, **dated, **lease.claim)
     if tick is None:
         return workspace.ledger.start(run)

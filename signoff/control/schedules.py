@@ -238,7 +238,7 @@ def _check_can_start(plan: Plan) -> None:
         raise plan.error_at(
             ["schedule"],
             "an active schedule needs someone to tell when a run fails.",
-            'Add `escalate: [{telegram: "YOUR_CHAT_ID"}]`, then unpause it.',
+            "Run `signoff connect`, or add `escalate`. Then unpause it.",
         )
 
 

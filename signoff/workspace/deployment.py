@@ -11,6 +11,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     StringConstraints,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -32,8 +33,9 @@ from signoff.writing.spec import Specialist, WriterSpec
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
+FOR_SENDING = ("deliver", "escalate", "owners", "heartbeat_url")
 # Text that a model reads is never filled in from the environment.
-TAKE_VARIABLES = ("sources", "deliver", "escalate", "owners", "heartbeat_url", "tools")
+TAKE_VARIABLES = ("sources", "tools", *FOR_SENDING)
 
 
 class Schedule(Spec):
@@ -181,11 +183,12 @@ class Deployment(Spec):
         return self
 
     @model_validator(mode="after")
-    def _someone_hears_of_failure(self) -> Self:
-        if self.schedule and self.schedule.active and not self.escalate:
+    def _someone_hears_of_failure(self, info: ValidationInfo) -> Self:
+        is_named = self.escalate or "escalate" in (info.context or {}).get("left_out", ())
+        if self.schedule and self.schedule.active and not is_named:
             raise mistake(
                 "an active schedule needs someone to tell when a run fails. "
-                'Add `escalate: [{telegram: "YOUR_CHAT_ID"}]`, or set `active: false`.',
+                "Run `signoff connect`, add `escalate`, or set `active: false`.",
                 at=("schedule",),
             )
         return self

@@ -16,7 +16,7 @@ from signoff.editions.pdf import NO_PDF_EXTRA, has_pdf_extra
 from signoff.sources.reports import ReportSource
 from signoff.workspace import yaml_file
 from signoff.workspace.chains import check_chain
-from signoff.workspace.deployment import TAKE_VARIABLES, Deployment
+from signoff.workspace.deployment import FOR_SENDING, TAKE_VARIABLES, Deployment
 from signoff.workspace.folder import Workspace
 from signoff.workspace.rubric_file import RubricFile
 
@@ -31,10 +31,12 @@ class Plan:
     runbook: str
 
     @classmethod
-    def load(cls, workspace: Workspace, name: str) -> "Plan":
+    def load(cls, workspace: Workspace, name: str, *, sending: bool = True) -> "Plan":
+        """Work that sends nothing needs none of the variables under `deliver` and its like."""
         root, file = workspace.root, workspace.deployment_file(name)
         text = read_text(root / file, file)
-        deployment = yaml_file.parse(Deployment, text, file, root, TAKE_VARIABLES)
+        unneeded = () if sending else FOR_SENDING
+        deployment = yaml_file.parse(Deployment, text, file, root, TAKE_VARIABLES, unneeded)
         if deployment.after or any(isinstance(s, ReportSource) for s in deployment.all_sources):
             check_chain(workspace, name)
 

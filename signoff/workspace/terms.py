@@ -9,7 +9,7 @@ from signoff.core.text import read_text
 from signoff.evals.spec import Terms, Value
 from signoff.workspace import yaml_file
 from signoff.workspace.category import Category
-from signoff.workspace.deployment import TAKE_VARIABLES, Budget, Deployment
+from signoff.workspace.deployment import FOR_SENDING, TAKE_VARIABLES, Budget, Deployment
 from signoff.workspace.folder import Workspace
 from signoff.workspace.rubric_file import RubricFile
 
@@ -39,7 +39,7 @@ def _terms(workspace: Workspace, name: str) -> Terms:
             tags={kind: category.tags for kind, category in worth.categories.items()},
             month_usd=worth.budget.month_usd,
         )
-        deployment = yaml_file.parse(Deployment, text, file, root, TAKE_VARIABLES)
+        deployment = yaml_file.parse(Deployment, text, file, root, TAKE_VARIABLES, FOR_SENDING)
     except UserError as mistake:
         return replace(terms, problem=str(mistake))
     try:

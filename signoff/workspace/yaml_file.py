@@ -34,10 +34,19 @@ _PASTED_SPACES = "It holds no-break spaces, as text copied from the web does. Us
 
 
 def parse(
-    shape: type[T], text: str, file: Path | str, root: Path, expand: Collection[str] = ()
+    shape: type[T],
+    text: str,
+    file: Path | str,
+    root: Path,
+    expand: Collection[str] = (),
+    dispensable: Collection[str] = (),
 ) -> T:
-    """`${NAME}` is filled in from the environment, but only under the keys in `expand`."""
+    """`${NAME}` is filled in from the environment, but only under the keys in `expand`.
+
+    A top-level key in `dispensable` is left out if it needs a variable that is not set.
+    """
     tree = load(text, file)
+    left_out = set()
     _refuse_text_cut_short(text, file)
     values = 0
 
@@ -53,11 +62,18 @@ def parse(
             return [plain(value, [*at, index]) for index, value in enumerate(node)]
         if isinstance(node, str) and any(key in expand for key in at):
             names = VARIABLE.findall(node)
+            if at[0] in dispensable and not all(os.environ.get(n, "").strip() for n in names):
+                left_out.add(at[0])
+                return None
             return fill_in(node, {name: _variable(name, file, _line(tree, at)) for name in names})
         return str(node) if isinstance(node, str) else node
 
+    given = plain(tree, [])
+    for key in left_out:
+        del given[key]
     try:
-        return TypeAdapter(shape).validate_python(plain(tree, []), context={"root": root})
+        context = {"root": root, "left_out": left_out}
+        return TypeAdapter(shape).validate_python(given, context=context)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         cause, fix = _explain(error)
@@ -106,9 +122,8 @@ def _refuse_text_cut_short(text: str, file: Path | str) -> None:
 def _variable(name: str, file: Path | str, line: int) -> str:
     if value := os.environ.get(name, "").strip():
         return value
-    raise UserError(
-        f"${{{name}}} is not set.", "Put it in the workspace's .env.", file=file, line=line
-    )
+    fix = "Run `signoff connect`." if name == "OWNER_CHAT" else "Put it in the workspace's .env."
+    raise UserError(f"${{{name}}} is not set.", fix, file=file, line=line)
 
 
 def _explain(error: ErrorDetails) -> tuple[str, str]:

@@ -77,3 +77,18 @@ def test_show_gives_a_managed_runs_platform_evaluations(sandbox):
         {"draft": 1, "result": "needs_revision", "explanation": "Missing: a price."}
     ]
     assert "Missing: a price." in signoff("show", run.id).stdout
+
+
+def test_a_dry_run_and_an_eval_need_no_delivery_secrets(sandbox):
+    del os.environ["TELEGRAM_BOT_TOKEN"]
+    sandbox.deployment(
+        schedule={"cron": "0 7 * * MON"},
+        deliver=[{"apprise": "${SLACK_URL}"}],
+        escalate=[{"telegram": "${OWNER_CHAT}"}],
+        heartbeat_url="${HEARTBEAT}",
+    )
+
+    assert signoff_json("run", "brief", "--dry-run")["result"] == "satisfied"
+    assert "not set" not in signoff("eval", "brief", "--trials", 1, "--k", 1).output
+    assert [run.result for run in sandbox.ledger.runs()] == ["satisfied"] * 2
+    assert "${SLACK_URL} is not set" in signoff("run", "brief").stderr

@@ -33,7 +33,7 @@ def add(
         raise UserError(f'"{case_id}" cannot be an id.', "Use letters, digits, spaces and dashes.")
     workspace = Workspace()
     run = workspace.ledger.find(run_id)
-    plan = Plan.load(workspace, run.row.deployment)
+    plan = Plan.load(workspace, run.row.deployment, sending=False)
     frozen = Frozen.of(run, stored_sources(run), workspace.ledger.reports_before(run.row))
     entry: dict[str, Any] = {"id": case_id or f"run-{run.id}", "task": run.row.task}
     entry["expect"] = {"result": "escalated" if should_fail else "satisfied"}

@@ -71,7 +71,7 @@ def evaluate(name: str | None, against: str | None, as_json: bool, **settings: A
     if not name:
         raise click.UsageError("Missing argument 'NAME'.")
     with foreground(), _trial_progress():
-        plan = Plan.load(Workspace(), name)
+        plan = Plan.load(Workspace(), name, sending=False)
         _check(plan, settings)
         earlier = _earlier(plan, against) if against else None
         report = report_on(plan.workspace.ledger, _run_flow(plan, settings))

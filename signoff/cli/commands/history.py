@@ -41,7 +41,7 @@ def history(
         raise UserError("--since is after --until.", "Swap them.")
     workspace = Workspace()
     if name not in known_names(workspace.ledger):
-        name = Plan.load(workspace, name).name
+        name = Plan.load(workspace, name, sending=False).name
     days = [col(StoredChange.seen_on) >= since.date()] if since else []
     days += [col(StoredChange.seen_on) <= until.date()] if until else []
     rows = [

@@ -12,7 +12,7 @@ from signoff.writing.managed.outcome import define_outcome
 @json_option
 def outcome(name: str, as_json: bool) -> None:
     """Print NAME's task and rubric as a `user.define_outcome` event, for use elsewhere."""
-    plan = Plan.load(Workspace(), name)
+    plan = Plan.load(Workspace(), name, sending=False)
     deployment = plan.deployment
     rubric = in_words(plan.rubric_file.rubric, deployment.verify)
     print_json(define_outcome(deployment.task, rubric, deployment.writer.outcome_iterations))

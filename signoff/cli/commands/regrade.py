@@ -23,7 +23,7 @@ def regrade(run_id: str, as_json: bool) -> None:
     workspace = Workspace()
     run = workspace.ledger.find(run_id)
     with foreground():
-        done = grade_again(Plan.load(workspace, run.row.deployment), run)
+        done = grade_again(Plan.load(workspace, run.row.deployment, sending=False), run)
     if warning := look_into(run):
         say(warning, "yellow", aside=True)
     if as_json:

@@ -66,7 +66,7 @@ def run_flow(
     else:
         dry_run = record.row.mode is Mode.DRY if record else dry_run
         with foreground():
-            plan = Plan.load(workspace, name)
+            plan = Plan.load(workspace, name, sending=not dry_run)
             plan.check_ready(sending=not dry_run)
             if as_of:
                 plan.dated(as_of)

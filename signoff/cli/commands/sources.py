@@ -23,7 +23,7 @@ def sources(name: str, brief: bool, as_json: bool) -> None:
 
     Calls no model and moves no baseline. Exits 1 if a source could not be read.
     """
-    plan = Plan.load(Workspace(), name)
+    plan = Plan.load(Workspace(), name, sending=False)
     hosts = plan.workspace.settings.allowed_hosts | own_hosts(plan.deployment.all_sources)
     with closing(Fetcher(hosts)) as fetcher:
         readings = survey(plan, fetcher, plan.today, plan.period_before(plan.today))
