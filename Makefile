@@ -49,5 +49,5 @@ $(BIN)/uv:
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/uv
 	$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -c constraints.txt \
-		-e '.[browser,pdf,postgres]' --group dev
+		-e '.[bedrock,browser,pdf,postgres,vertex]' --group dev
 	@touch $@

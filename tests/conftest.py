@@ -42,6 +42,10 @@ def pytest_configure(config):
     home = tempfile.TemporaryDirectory(prefix="signoff-tests-", ignore_cleanup_errors=True)
     config.add_cleanup(home.cleanup)
     os.environ.update(NO_PHONING_HOME, PREFECT_HOME=home.name)
+    # No test signs in as the developer, or asks a cloud's metadata server who it is.
+    os.environ.update(
+        ANTHROPIC_CONFIG_DIR=home.name, AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true"
+    )
     # Only a test that asks for the `chromium` fixture runs a page's scripts.
     os.environ["SIGNOFF_BROWSER"] = "none"
     os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"

@@ -4,15 +4,15 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
-import anthropic
 import httpx2
 
 from signoff.claude import prices
+from signoff.claude.platforms import platform_of
 from signoff.claude.reply import Block, Reply
 from signoff.claude.retries import BrokenStream, explain, with_retries
+from signoff.claude.sign_in import connect
 from signoff.claude.spec import ModelSpec
 from signoff.core.clock import Deadline
 from signoff.core.meter import Meter
@@ -28,18 +28,10 @@ ONLY_PINGS_SECONDS = 600
 _DENSEST = 2
 
 
-def connect(settings: Settings) -> anthropic.Anthropic:
-    return _sdk(settings.require("ANTHROPIC_API_KEY"), settings.anthropic_base_url)
-
-
-@cache
-def _sdk(api_key: str, base_url: str) -> anthropic.Anthropic:
-    return anthropic.Anthropic(api_key=api_key, base_url=base_url, max_retries=0)
-
-
 class Claude:
     def __init__(self, settings: Settings, meter: Meter, deadline: Deadline) -> None:
         self.sdk = connect(settings)
+        self.platform = platform_of(settings)
         self.meter = meter
         self.deadline = deadline
 

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from signoff.claude.client import connect
+from signoff.claude.sign_in import connect
 from signoff.control.launch import launch
 from signoff.core.clock import Deadline
 from signoff.core.outcome import Status

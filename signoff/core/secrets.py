@@ -16,7 +16,7 @@ MASK = "[redacted]"
 MIN_LENGTH = 8
 _SECRET_NAME = re.compile(
     r"(APIKEY|TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIALS?|AUTH_STRING|_PWD|(^|_)(KEY|PASS|PAT))"
-    r"(_?\d+)?$",
+    r"(_?\d+)?$|BEARER_TOKEN_",
     re.I,
 )
 _URL_PASSWORD = re.compile(r"(://[^/\s:@]{0,200}:)([^/\s]{1,500})@")

@@ -20,6 +20,12 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_ignore_empty=True, str_strip_whitespace=True)
 
     anthropic_api_key: SecretStr | None = Field(None, description="The Anthropic key.")
+    anthropic_auth_token: SecretStr | None = Field(
+        None, description="A bearer token in place of the key, as for a gateway."
+    )
+    anthropic_workspace_id: SecretStr | None = Field(
+        None, description="For a key that is not scoped to one workspace: the one to bill."
+    )
     anthropic_base_url: str = Field(
         "https://api.anthropic.com", description="The Messages API server."
     )
@@ -29,6 +35,9 @@ class Settings(BaseSettings):
     telegram_bot_token: SecretStr | None = Field(None, description="The token from @BotFather.")
     telegram_api_url: str = Field(
         "https://api.telegram.org", description="Requests go to `{this}/bot{token}/...`."
+    )
+    signoff_platform: str = Field(
+        "anthropic", description="Where Claude runs: `anthropic`, `bedrock`, `vertex` or `foundry`."
     )
     signoff_database_url: SecretStr | None = Field(
         None, description="The ledger. Default: SQLite in `.signoff/`."

@@ -7,6 +7,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from signoff.claude import prices
+from signoff.claude.platforms import Feature, platform_of
+from signoff.claude.sign_in import require_credentials
 from signoff.claude.spec import ModelSpec
 from signoff.core.clock import now
 from signoff.core.errors import UserError
@@ -105,9 +107,25 @@ class Plan:
                 raise self.error_at([*at, "model"], str(error)) from None
         if "pdf" in deployment.files and not has_pdf_extra():
             raise self.error_at(["attach"], *NO_PDF_EXTRA)
-        self.workspace.settings.require("ANTHROPIC_API_KEY")
+        self._check_platform()
+        require_credentials(self.workspace.settings)
         for channel in deployment.deliver + deployment.escalate if sending else ():
             channel.check(self.workspace.settings)
+
+    def _check_platform(self) -> None:
+        platform, writer = platform_of(self.workspace.settings), self.deployment.writer
+        needs: list[tuple[yaml_file.Location, Feature, object]] = [
+            (["writer", "backend"], Feature.MANAGED_AGENTS, writer.backend == "managed"),
+            (["writer", "web_search"], Feature.WEB_SEARCH, writer.web_search),
+            *(
+                (("specialists", n, "web_search"), Feature.WEB_SEARCH, member.web_search)
+                for n, member in enumerate(self.deployment.specialists)
+            ),
+        ]
+        for at, feature, used in needs:
+            if used and feature in platform.lacks:
+                cause = f"{platform.name} does not offer {feature}."
+                raise self.error_at(at, cause, "Remove this key, or change SIGNOFF_PLATFORM.")
 
     def error_at(self, at: yaml_file.Location, cause: str, fix: str = "") -> UserError:
         text = read_text(self.workspace.root / self.file, self.file)

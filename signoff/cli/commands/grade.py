@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from signoff.claude.sign_in import has_credentials
 from signoff.cli.cited_files import with_cited_files
 from signoff.cli.grading import (
     make_judge,
@@ -55,7 +56,7 @@ def grade(
     settings = Settings.load(root)
     text, rubric = read_argument(draft), read_rubric(rubric_path)
     judge = None
-    if rubric.uses_judge and settings.anthropic_api_key:
+    if rubric.uses_judge and has_credentials(settings):
         judge = make_judge(settings, model)
     elif rubric.needs_judge:
         say("Only the code checks run: the judge needs ANTHROPIC_API_KEY.", "yellow", aside=True)

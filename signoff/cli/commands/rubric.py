@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from signoff.claude.sign_in import has_credentials
 from signoff.cli import rubric_output
 from signoff.cli.cited_files import with_cited_files
 from signoff.cli.grading import (
@@ -64,7 +65,7 @@ def lint(path: Path, task: str, model: str, as_json: bool) -> None:
     """Find what is vague, out of reach or toothless in RUBRIC. Exits 1 if anything is."""
     read, settings = read_rubric(path), _settings()
     problems, unchecked = linting.lint(read), None
-    if task and not settings.anthropic_api_key:
+    if task and not has_credentials(settings):
         unchecked = "It was not compared with the task, because ANTHROPIC_API_KEY is not set."
     elif task:
         try:
@@ -99,7 +100,7 @@ def draft(
     if out and out.exists():
         raise UserError("already exists.", "Choose another name for --out.", file=out)
     judge = None
-    if settings.anthropic_api_key and not code_only:
+    if has_credentials(settings) and not code_only:
         judge = replace(make_judge(settings, model), memory=Scratchpad())
     with open_evidence(settings, root_folder(), task) as evidence, _in_time():
         evidence = with_cited_files(text, evidence)
@@ -134,7 +135,7 @@ def test(path: Path, good: Path, task: str, model: str, as_json: bool) -> None:
     """
     # A file has no tool calls, so process criteria would leave every copy ungraded.
     read, text, settings = read_rubric(path).without_process(), _example(good), _settings()
-    wants_judge = read.needs_judge or (read.uses_judge and settings.anthropic_api_key)
+    wants_judge = read.needs_judge or (read.uses_judge and has_credentials(settings))
     judge = make_judge(settings, model) if wants_judge else None
     with open_evidence(settings, root_folder(), task) as evidence, _in_time():
         evidence = with_cited_files(text, evidence)

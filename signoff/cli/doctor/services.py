@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import anthropic
 from telegram import Bot, error
 
-from signoff.claude.client import connect
 from signoff.claude.retries import explain
+from signoff.claude.sign_in import connect
 from signoff.cli.doctor.answer import Answer, fail, ok, warn
 from signoff.control.discovery import is_serving
 from signoff.core.errors import UserError
