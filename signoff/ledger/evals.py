@@ -29,6 +29,8 @@ class Outcome(StrEnum):
 class Eval(SQLModel, table=True):
     id: str = Field(default_factory=lambda: token_hex(4), primary_key=True)
     deployment: str = Field(index=True)
+    # The file or lesson that was tried in place of the deployment as it stands.
+    version: str | None = prose(default=None)
     # Trials planned for each case.
     trials: int
     # It ships if pass^k reaches the threshold.

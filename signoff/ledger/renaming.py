@@ -5,6 +5,7 @@ from sqlmodel import SQLModel, select, update
 from signoff.ledger.changes import StoredChange
 from signoff.ledger.deployments import DeploymentState, QualityDrop
 from signoff.ledger.evals import Eval
+from signoff.ledger.lessons import Lesson
 from signoff.ledger.memory import FailingSource, SourceStreaks, StoredBaseline
 from signoff.ledger.outbox import OutboxPart
 from signoff.ledger.store import Ledger
@@ -13,7 +14,7 @@ from signoff.ledger.tables import Run
 # Every table with a `deployment` column. A test holds the list to that.
 TABLES: tuple[type[SQLModel], ...] = (
     *(Run, OutboxPart, Eval, StoredBaseline, FailingSource),
-    *(DeploymentState, QualityDrop, SourceStreaks, StoredChange),
+    *(DeploymentState, QualityDrop, SourceStreaks, StoredChange, Lesson),
 )
 
 

@@ -102,6 +102,20 @@ def _create_tables() -> None:
         *(needed(name, sa.Boolean) for name in ("price", "private")),
         sa.Index("ix_source_change_deployment_seen_on", "deployment", "seen_on"),
     )
+    op.create_table(
+        "lesson",
+        key("id"),
+        needed("deployment", sa.String),
+        sa.Column("run_id", sa.String, sa.ForeignKey("run.id"), nullable=False),
+        *(needed(name, sa.Integer) for name in ("draft_number", "tries")),
+        *(needed(name, sa.String(32)) for name in ("origin", "state")),
+        *(needed(name, sa.Text) for name in ("key", "feedback", "text", "why")),
+        *(sa.Column(name, sa.Text) for name in ("criterion_id", "decided_by")),
+        needed("trial", _JSON),
+        sa.Column("not_before", _INSTANT),
+        needed("at", _INSTANT),
+        sa.UniqueConstraint("run_id", "key", name="one_lesson_per_occasion"),
+    )
     op.create_table("handled_event", key("key"))
     op.create_table("moved_channel", key("old"), needed("new", sa.String))
     op.create_table("platform_resource", key("key"), needed("platform_id", sa.String))
@@ -122,6 +136,9 @@ def _add_columns() -> None:
     for flag in ("paused", "owner_told", "resume_with_serve", "remembered", "pruned"):
         add("run", flag, sa.Boolean, sa.false())
     add("snapshot", "withdrawn", sa.Boolean, sa.false())
+    add("feedback", "note", sa.Text, "")
+    add("feedback", "asked_in", sa.String)
+    add("eval", "version", sa.Text)
     add("verdict", "round", sa.Integer, "1")
     add("verdict", "sentences", _JSON, "[]")
     add("agent_session", "outcomes_before", _JSON, "{}")
