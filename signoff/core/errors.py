@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Literal
 
 from signoff.core.outcome import Result
 from signoff.core.secrets import redact
+
+Down = Literal["sources", "service"]
 
 
 class UserError(Exception):
@@ -30,10 +33,15 @@ class Stop(Exception):
 
 
 class Outage(Stop):
-    """A service failed us, which says nothing about the quality of the work."""
+    """A service failed us, which says nothing about the quality of the work.
 
-    def __init__(self, reason: str) -> None:
+    `down` is given if time alone may mend it, as it will not a refused key or a spend limit.
+    Upkeep then tries the run again later.
+    """
+
+    def __init__(self, reason: str, *, down: Down | None = None) -> None:
         super().__init__(Result.FAILED, reason)
+        self.down = down
 
 
 class Waiting(Exception):

@@ -1,11 +1,23 @@
 """What runs hold on the Managed Agents platform."""
 
 from datetime import datetime
+from typing import Any
 
+from pydantic import BaseModel
 from sqlmodel import Field, SQLModel
 
 from signoff.ledger.columns import document
 from signoff.ledger.tables import OfRun
+
+
+class Leavings(BaseModel):
+    """The files that a session left beside its report."""
+
+    # From the workspace's root.
+    folder: str
+    saved: list[str] = []
+    # Those past a limit. The session is kept, so that they are not lost.
+    too_large: list[str] = []
 
 
 class AgentSession(OfRun, table=True):
@@ -24,6 +36,8 @@ class AgentSession(OfRun, table=True):
     # The latest report that was collected: its step, and a hash of its text.
     output_step: str | None = None
     output_digest: str | None = None
+    # What it left beside its report, until the owner has been told: a `Leavings`.
+    leavings: dict[str, Any] | None = document(default=None)
 
     @property
     def label(self) -> str:

@@ -39,6 +39,10 @@ class Run(SQLModel, table=True):
     reason: str = prose(default="")
     # It ended because a service was down, not because of the work.
     outage: bool = False
+    # What was down, if time may mend it and the run is still wanted: a `Down`.
+    down: str | None = None
+    # Times that upkeep has tried this round again after an outage.
+    later_tries: int = 0
 
     task: str = prose(default="")
     as_of: date = Field(default_factory=lambda: now().date())

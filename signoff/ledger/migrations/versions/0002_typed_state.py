@@ -133,6 +133,8 @@ def _add_columns() -> None:
     add("run", "period", _JSON)
     add("run", "routing", sa.Text, "")
     add("run", "relaunched_at", _INSTANT)
+    add("run", "down", sa.String)
+    add("run", "later_tries", sa.Integer, "0")
     for flag in ("paused", "owner_told", "resume_with_serve", "remembered", "pruned"):
         add("run", flag, sa.Boolean, sa.false())
     add("snapshot", "withdrawn", sa.Boolean, sa.false())
@@ -145,6 +147,7 @@ def _add_columns() -> None:
     add("agent_session", "working_since", _INSTANT)
     add("agent_session", "output_step", sa.String)
     add("agent_session", "output_digest", sa.String)
+    add("agent_session", "leavings", _JSON)
 
 
 class _Data:
