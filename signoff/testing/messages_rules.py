@@ -1,6 +1,7 @@
 """What the real Messages API answers with a 400."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ _KEYS = {
     *("cache_control", "output_config", "stop_sequences", "thinking"),
 }
 _UNSUPPORTED_IN_SCHEMAS = {"minimum", "maximum", "minLength", "maxLength", "maxItems"}
+_PROPERTY = "[a-zA-Z0-9_.-]{1,64}"
 
 
 def objections(request: Block) -> Iterator[str]:
@@ -26,10 +28,22 @@ def objections(request: Block) -> Iterator[str]:
     names = [tool["name"] for tool in request.get("tools", [])]
     if len(names) != len(set(names)):
         yield "tools: Tool names must be unique"
+    yield from tool_schemas(request.get("tools", []))
     if json.dumps(request).count('"cache_control": {') > 4:
         yield "A maximum of 4 blocks with cache_control may be provided"
     yield from _schema(request.get("output_config", {}).get("format", {}).get("schema"))
     yield from _turns(request["messages"])
+
+
+def tool_schemas(tools: list[Block]) -> Iterator[str]:
+    for index, schema in enumerate(tool.get("input_schema", {}) for tool in tools):
+        place = f"tools.{index}.custom.input_schema"
+        if schema and schema.get("type") != "object":
+            yield f"{place}.type: Input should be 'object'"
+        if schema.keys() & {"oneOf", "allOf", "anyOf"}:
+            yield f"{place}: input_schema does not support oneOf, allOf, or anyOf at the top level"
+        if not all(re.fullmatch(_PROPERTY, key) for key in schema.get("properties", ())):
+            yield f"{place}.properties: Property keys should match pattern '^{_PROPERTY}$'"
 
 
 def blocks(message: Block) -> list[Block]:
