@@ -6,6 +6,8 @@ from importlib import import_module
 
 import click
 
+from signoff.core.system import refuse_windows
+
 # Imports make many objects that all live on, and the usual 700 has them searched again and again.
 # It is set on import, since the process of each run under `serve` imports this but calls nothing.
 gc.set_threshold(50_000)
@@ -65,6 +67,7 @@ class Signoff(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        refuse_windows()
         module = import_module(f"signoff.cli.commands.{COMMANDS[cmd_name]}")
         commands = (value for value in vars(module).values() if isinstance(value, click.Command))
         return next(command for command in commands if command.name == cmd_name)

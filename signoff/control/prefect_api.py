@@ -1,5 +1,6 @@
 """The few calls that control a Prefect server, without the seconds that importing Prefect takes."""
 
+import re
 import time
 from base64 import b64encode
 from dataclasses import dataclass, field
@@ -12,8 +13,11 @@ import httpx2
 from signoff.core.errors import UserError
 from signoff.core.secrets import without_password
 
-# Prefect answers 503 while its SQLite is locked.
-_PAUSES = (0, 0.1, 0.3, 1, 2, 4)
+# Prefect answers 503 while its SQLite is locked, and Prefect Cloud 429 past its rate limit.
+_NOT_NOW = (429, 503)
+_PAUSES = (0.1, 0.3, 1, 2, 4)
+_LONGEST_PAUSE = 60
+_PAGE = 100
 
 
 class NoAnswer(UserError):
@@ -38,9 +42,11 @@ class PrefectApi:
 
     def deployments(self, flow: str = "produce") -> dict[str, dict[str, Any]]:
         found: list[dict[str, Any]] = []
-        query = {"flows": {"name": {"any_": [flow]}}, "sort": "NAME_ASC"}
+        query = {"flows": {"name": {"any_": [flow]}}, "sort": "NAME_ASC", "limit": _PAGE}
         while page := self.call("POST", "/deployments/filter", query | {"offset": len(found)}):
             found += page
+            if len(page) < _PAGE:
+                break
         return {deployment["name"]: deployment for deployment in found}
 
     def end_flow_run(self, flow_run_id: str, state: str, message: str) -> None:
@@ -52,12 +58,7 @@ class PrefectApi:
     def call(self, method: str, path: str, body: object = None, timeout: float = 30) -> Any:
         """The JSON that comes back, or None if there is no such thing."""
         try:
-            url = self.url.rstrip("/") + path
-            for pause in _PAUSES:
-                time.sleep(pause)
-                response = self._client.request(method, url, json=body, timeout=timeout)
-                if response.status_code != 503:
-                    break
+            response = self._patiently(method, self.url.rstrip("/") + path, body, timeout)
             if response.status_code in (401, 403):
                 raise self._no_answer("refused the password in PREFECT_API_AUTH_STRING")
             if response.status_code == 404 or not response.raise_for_status().content:
@@ -67,6 +68,17 @@ class PrefectApi:
             raise self._no_answer(f"answered HTTP {error.response.status_code}") from None
         except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
             raise self._no_answer(f"does not answer ({error})") from None
+
+    def _patiently(self, method: str, url: str, body: object, timeout: float) -> httpx2.Response:
+        response = self._client.request(method, url, json=body, timeout=timeout)
+        for pause in _PAUSES:
+            asked = response.headers.get("retry-after", "")
+            wait = max(pause, float(asked)) if re.fullmatch(r"\d+(\.\d+)?", asked) else pause
+            if response.status_code not in _NOT_NOW or wait > _LONGEST_PAUSE:
+                break
+            time.sleep(wait)
+            response = self._client.request(method, url, json=body, timeout=timeout)
+        return response
 
     @cached_property
     def _client(self) -> httpx2.Client:

@@ -9,8 +9,9 @@ from dotenv import load_dotenv
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from signoff.core import secrets
+from signoff.core import network, secrets
 from signoff.core.errors import UserError
+from signoff.core.system import refuse_windows
 from signoff.core.text import read_text
 
 
@@ -47,6 +48,11 @@ class Settings(BaseSettings):
         description="Private hosts (`host` or `host:port`, comma-separated) that a draft or a "
         "model may send us to. Hosts in a deployment's own `sources` need no entry.",
     )
+    signoff_contact: str = Field(
+        "",
+        description="A name with a mail or web address, added to the user agent for sites that "
+        "ask who is reading, such as the SEC's.",
+    )
     signoff_browser: str = Field(
         "",
         description="The Chromium or Chrome that renders pages, or `none`. "
@@ -55,11 +61,15 @@ class Settings(BaseSettings):
 
     @classmethod
     def load(cls, root: Path) -> "Settings":
+        refuse_windows()
         if (env_file := root / ".env").is_file():
             load_dotenv(stream=StringIO(read_text(env_file)))
         secrets.protect_environment(os.environ)
         secrets.redact_logs()
+        network.settle(root)
         settings = cls()
+        if not re.fullmatch(r"[ -~]*", settings.signoff_contact):
+            raise UserError("SIGNOFF_CONTACT is not plain ASCII.", "Write it without accents.")
         for name in ("anthropic_base_url", "telegram_api_url"):
             if not re.fullmatch(r"(?i)https?://\S+", getattr(settings, name)):
                 raise UserError(

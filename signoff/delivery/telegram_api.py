@@ -1,13 +1,11 @@
 """Requests to Telegram, and what each failure says about whether the message arrived."""
 
 import asyncio
-import ssl
 import warnings
 from base64 import b64decode
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
-from functools import cache
 from typing import Any, Protocol
 
 import httpx
@@ -16,13 +14,14 @@ from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, MessageEnt
 from telegram.request import HTTPXRequest
 from telegram.warnings import PTBDeprecationWarning
 
+from signoff.core.network import advice, trust
 from signoff.core.secrets import redact
 from signoff.core.settings import Settings
 from signoff.delivery import channel
 from signoff.delivery.channel import Flooded, Moved, NotSent, Part, Unconfirmed, Unreachable
 from signoff.delivery.message import Attachment
 
-_NEVER_LEFT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+_NEVER_LEFT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 _SLOW_UPLINK_BYTES_PER_SECOND = 100_000
 _MAX_UPLOAD_SECONDS = 30
 
@@ -44,7 +43,7 @@ def new_request(seconds: float) -> HTTPXRequest:
         write_timeout=seconds,
         media_write_timeout=seconds,
         connect_timeout=seconds / 2,
-        httpx_kwargs={"verify": _certificates()},
+        httpx_kwargs={"verify": trust()},
     )
 
 
@@ -117,14 +116,10 @@ def _meaning(failure: error.TelegramError) -> NotSent:
             return NotSent("Telegram does not accept TELEGRAM_BOT_TOKEN")
         case error.BadRequest() | error.Forbidden():
             return NotSent(said)
+    if isinstance(failure.__cause__, httpx.ProxyError):
+        return Unreachable(f"the proxy refused to reach Telegram ({failure.__cause__})")
     if isinstance(failure.__cause__, _NEVER_LEFT):
-        return Unreachable("Telegram cannot be reached")
+        return Unreachable(f"Telegram cannot be reached{advice(failure)}")
     if isinstance(failure.__cause__, httpx.UnsupportedProtocol | httpx.InvalidURL):
         return NotSent("TELEGRAM_API_URL is not a web address")
     return Unconfirmed(f"Telegram did not confirm it ({said})")
-
-
-@cache
-def _certificates() -> ssl.SSLContext:
-    """Loading them takes longer than sending a message."""
-    return httpx.create_ssl_context()

@@ -52,12 +52,15 @@ class DeploymentSync:
         self._workspace = workspace
         self._api = api
         self._runner = runner
+        self._files: dict[str, Path] = {}
         self._versions: dict[str, object] = {}
         self._listed: dict[str, Listing] = {}
 
-    async def refresh(self) -> None:
+    async def refresh(self, *, only_for_files: bool = False) -> None:
         """The runner lives in the event loop. Every call that blocks is made beside it."""
-        served = await asyncio.to_thread(self._read)
+        if not await asyncio.to_thread(self._read_files) and only_for_files:
+            return
+        served = await asyncio.to_thread(self._read_server)
         for name in sorted(self.plans.keys() | (self.broken.keys() & served.keys())):
             # A broken file keeps its last schedule, so that its tick tells the owner.
             plan = self.plans.get(name)
@@ -78,13 +81,19 @@ class DeploymentSync:
             except (ValueError, PrefectHTTPStatusError) as refusal:
                 self._report(name, refusal)
 
-    def _read(self) -> dict[str, Served]:
+    def _read_files(self) -> bool:
+        """Whether any has changed."""
+        before = (self._files, dict(self._versions), dict(self.broken))
         self._workspace.follow_renames()
-        files, served = self._workspace.deployment_files(), self._api.deployments()
+        self._files = self._workspace.deployment_files()
+        for name, file in self._files.items():
+            self._load(name, file)
+        return before != (self._files, self._versions, self.broken)
+
+    def _read_server(self) -> dict[str, Served]:
+        files, served = self._files, self._api.deployments()
         for name in (self.plans.keys() | self.broken.keys() | served.keys()) - files.keys():
             self._withdraw(name, served.get(name))
-        for name, file in files.items():
-            self._load(name, file)
         for name in files.keys() & served.keys():
             keep_in_step(self._workspace, self.plans.get(name), self._api, served[name])
         for plan in self.plans.values():

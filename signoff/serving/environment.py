@@ -10,7 +10,7 @@ from importlib import import_module
 from signoff.control.discovery import EMBEDDED, find_server, named_server, server_password
 from signoff.control.prefect_api import NoAnswer, PrefectApi
 from signoff.core.errors import UserError
-from signoff.serving.server import OwnServer
+from signoff.serving.server import LOOPBACK, OwnServer
 from signoff.workspace.folder import Workspace
 
 NO_PHONING_HOME = {
@@ -37,14 +37,11 @@ def use_prefect(workspace: Workspace) -> None:
 
 
 def start_server(
-    workspace: Workspace, port: int = 0, *, embedded: bool
+    workspace: Workspace, host: str = LOOPBACK, port: int = 0, *, embedded: bool
 ) -> tuple[OwnServer, PrefectApi]:
     _configure(workspace)
     password = server_password(workspace)
-    server = OwnServer(workspace.state, password, port, embedded=embedded)
-    # A proxy could not reach this machine's loopback, and must not see the password.
-    direct = ",".join(filter(None, [os.getenv("no_proxy") or os.getenv("NO_PROXY"), "127.0.0.1"]))
-    os.environ.update(no_proxy=direct, NO_PROXY=direct)
+    server = OwnServer(workspace.state, password, host, port, embedded=embedded)
     return server, PrefectApi(server.api_url, password)
 
 

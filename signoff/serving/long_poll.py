@@ -3,16 +3,20 @@
 import asyncio
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from signoff.serving.retry_locked import App, AsgiEvent, Receive, Send
 
 # A tick starts at most this late.
-QUIET_SECONDS = 5
+QUIET_SECONDS = 10
 # A run that has ended frees its place a moment after it says so.
 LIVELY_SECONDS = 3
+# A file in the server's folder. It is touched at each edit, so `serve` need not keep asking.
+EDITED = "prefect-edited"
 
 _ASKS_FOR_WORK = "/get_scheduled_flow_runs"
 _MAKES_WORK = ("/create_flow_run", "/set_state", "/resume", "/schedule")
+_EDITS = ("/deployments/", "/schedules", "/pause_deployment", "/resume_deployment", "/bulk_delete")
 
 
 class LongPoll:
@@ -31,6 +35,10 @@ class LongPoll:
                 return
             self._next_look = now + QUIET_SECONDS
         await self._app(scope, receive, send)
+        method = scope.get("method")
+        if method in ("PATCH", "DELETE") or (method == "POST" and path.endswith(_EDITS)):
+            with suppress(OSError):  # On a full disk, the edit is seen at the next look.
+                Path(EDITED).touch()
         if path.endswith(_MAKES_WORK):
             self._lively_until = time.monotonic() + LIVELY_SECONDS
             self._stirred.set()

@@ -35,8 +35,10 @@ from signoff.workspace.folder import Workspace
 log = logging.getLogger("signoff.serve")
 
 # Our own server holds a poll until there is work, so it can be asked again at once.
-_POLL_SECONDS, _POLL_OTHER_SERVER_SECONDS = 0.3, 2
+_POLL_SECONDS, _POLL_OTHER_SERVER_SECONDS = 0.3, 5
 _REFRESH_SECONDS = 2
+# Our own server says when a deployment is edited there. Another has to be asked.
+_LOOK_SECONDS, _LOOK_OTHER_SERVER_SECONDS = 60, 15
 _UPKEEP_SECONDS = 3
 _STOP_SECONDS = 4
 _LEAVE_SECONDS = 8
@@ -51,6 +53,7 @@ class Serving:
         self._server = server
         self._stop = asyncio.Event()
         self._storage = StorageWatch(workspace)
+        self._looked: object = None
         self._new_runner()
 
     async def run(self, ready: Callable[[DeploymentSync], None], companion: Companion) -> None:
@@ -106,11 +109,19 @@ class Serving:
                 await self._list_flows()
                 log.info("Serving again.")
                 return await self._start_runner()
-            await self._sync.refresh()
+            seen, self._looked = self._looked, self._look()
+            await self._sync.refresh(only_for_files=seen == self._looked)
         except Exception as error:
+            self._looked = None
             log.warning("%s", error if isinstance(error, NoAnswer) else describe(error))
             await self._stopped_within(10)
         return running
+
+    def _look(self) -> object:
+        """A value that changes whenever Prefect's deployments are worth reading again."""
+        if self._server:
+            return self._server.last_edit, time.monotonic() // _LOOK_SECONDS
+        return time.monotonic() // _LOOK_OTHER_SERVER_SECONDS
 
     async def _stopped_within(self, seconds: float) -> bool:
         with suppress(TimeoutError):

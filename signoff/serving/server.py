@@ -1,4 +1,4 @@
-"""A Prefect server on loopback that cannot outlive the process that started it."""
+"""A Prefect server that cannot outlive the process that started it."""
 
 import asyncio
 import gc
@@ -12,9 +12,10 @@ from threading import Thread
 from typing import Any
 
 from signoff.core.errors import UserError
-from signoff.serving.long_poll import LongPoll
+from signoff.serving.long_poll import EDITED, LongPoll
 from signoff.serving.retry_locked import RetryWhileLocked
 
+LOOPBACK = "127.0.0.1"
 _STOP_SECONDS = 3
 _UNHURRIED = (
     *("LATE_RUNS", "PAUSE_EXPIRATIONS", "REPOSSESSOR", "CLEANUP_RECONCILER", "FOREMAN"),
@@ -23,12 +24,12 @@ _UNHURRIED = (
 
 
 class OwnServer:
-    def __init__(self, state: Path, password: str, port: int = 0, *, embedded: bool) -> None:
+    def __init__(self, state: Path, password: str, host: str, port: int, *, embedded: bool) -> None:
         """Returns at once. Requests wait in the socket's queue until the server is up."""
         self.embedded = embedded
         self.log = state / "prefect.log"
-        with _listen(port) as listener, self.log.open("ab") as log:
-            self.origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        with _listen(host, port) as listener, self.log.open("ab") as log:
+            self.origin = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
             self.api_url = f"{self.origin}/api"
             settings = {
                 "PREFECT_SERVER_API_AUTH_STRING": password,
@@ -58,6 +59,12 @@ class OwnServer:
             )
 
     @property
+    def last_edit(self) -> int:
+        """When a deployment was last changed through this server."""
+        edited = self.log.with_name(EDITED)
+        return edited.stat().st_mtime_ns if edited.exists() else 0
+
+    @property
     def alive(self) -> bool:
         return self._process.poll() is None
 
@@ -72,9 +79,9 @@ class OwnServer:
         self._process.wait()
 
 
-def _listen(port: int) -> socket.socket:
+def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(("127.0.0.1", port), backlog=512)
+        return socket.create_server((host, port), backlog=512)
     except OSError as error:
         raise UserError(
             f"Port {port} cannot be used: {os.strerror(error.errno or 0)}.",

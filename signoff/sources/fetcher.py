@@ -12,6 +12,8 @@ import httpx2
 from protego import Protego
 
 from signoff.core.clock import Deadline
+from signoff.core.network import advice
+from signoff.core.settings import Settings
 from signoff.sources.download import Download, Unreadable
 from signoff.sources.guard import (
     DEADLINE,
@@ -26,18 +28,13 @@ MAX_BYTES = 20_000_000
 MAX_ROBOTS_BYTES = 512_000
 # For one address, with its retries and redirects.
 MAX_SECONDS = 30.0
-MAX_ROBOTS_SECONDS = 5.0
+MAX_ROBOTS_SECONDS = 10.0
 MAX_REDIRECTS = 10
 MAX_PER_HOST = 4
 TRIES = 3
 FIRST_WAIT_SECONDS = 0.25
 
-USER_AGENT = f"Mozilla/5.0 (compatible; {ROBOT_NAME}/0.1)"
-_HEADERS = {
-    "User-Agent": USER_AGENT,
-    "Accept": "text/html, */*;q=0.8",
-    "Accept-Encoding": "gzip, deflate",
-}
+_HEADERS = {"Accept": "text/html, */*;q=0.8", "Accept-Encoding": "gzip, deflate"}
 _TIMEOUTS = httpx2.Timeout(15, connect=5).as_dict()
 _PASSING = (httpx2.TimeoutException, httpx2.NetworkError, httpx2.RemoteProtocolError)
 
@@ -46,8 +43,8 @@ class Disallowed(Unreadable):
     """The site's robots.txt forbids reading it."""
 
 
-class _ServerFault(Unreadable):
-    """The server kept answering that it could not."""
+class _Unreachable(Unreadable):
+    """The network or the server kept failing."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +98,8 @@ class Fetcher:
         permit: Callable[[str], None] = lambda url: None,
         deadline: Deadline | None = None,
     ) -> None:
+        about = filter(None, ["compatible", f"{ROBOT_NAME}/0.1", Settings().signoff_contact])
+        self.user_agent = f"Mozilla/5.0 ({'; '.join(about)})"
         self._transport = GuardedTransport(allowed_hosts)
         self._public_transport = GuardedTransport(())
         self._permit = permit
@@ -153,17 +152,23 @@ class Fetcher:
                 download = self._in_turn(url, ask, visit)
             except _PASSING as error:
                 slow = f"slower than the limit of {visit.seconds:g} s"
-                problem = Unreadable(f"no answer ({error})" if visit.left > 0 else slow)
+                silent = f"no answer ({error}){advice(error)}"
+                problem: Unreadable = _Unreachable(silent if visit.left > 0 else slow)
+            except httpx2.ProxyError as error:
+                raise _Unreachable(f"the proxy refused it ({error})") from None
             except (httpx2.HTTPError, ValueError) as error:
                 raise Unreadable(f"a broken answer ({error})") from None
-            except PrivateAddress as host:
+            except PrivateAddress as refusal:
                 mend = "SIGNOFF_ALLOW_HOSTS can allow it"
                 why = "a public page may not reach it" if visit.public_only else mend
-                raise Unreadable(f"{host} is a private address; {why}") from None
+                raise Unreadable(f"{refusal}; {why}") from None
             else:
+                if download.status == 407:
+                    raise _Unreachable("the proxy refused it (407 Proxy Authentication Required)")
                 if download.status not in (408, 429) and not 500 <= download.status < 600:
                     return download
-                problem = _ServerFault(f"HTTP {download.status}")
+                kind = _Unreachable if download.status >= 500 else Unreadable
+                problem = kind(f"HTTP {download.status}")
                 asked = download.headers.get("retry-after", "")
                 wait = max(wait, float(asked) if asked.isdecimal() else 0)
             if attempt == TRIES or wait >= visit.left:
@@ -186,6 +191,7 @@ class Fetcher:
 
     def _exchange(self, url: httpx2.URL, ask: Ask, visit: _Visit) -> Download:
         headers, cookies = httpx2.Headers(_HEADERS), visit.cookies[origin(url)]
+        headers["User-Agent"] = self.user_agent
         headers.update(ask.headers)
         request = httpx2.Request(
             ask.method, url, headers=headers, content=ask.body, extensions={"timeout": _TIMEOUTS}
@@ -209,14 +215,14 @@ class Fetcher:
             raise Disallowed("the site's robots.txt forbids reading it")
 
     def _read_robots(self, url: httpx2.URL) -> Protego | Unreadable:
-        """As RFC 9309 has it, a missing file allows everything and a server fault nothing."""
+        """As RFC 9309 has it, any 4xx allows everything, and a 5xx or no answer nothing."""
         visit = _Visit(min(MAX_ROBOTS_SECONDS, MAX_SECONDS), truncate_at=MAX_ROBOTS_BYTES)
         try:
             download = self._follow(url.join("/robots.txt"), Ask(crawling=False), visit)
-        except _ServerFault as fault:
+        except _Unreachable as fault:
             return Unreadable(f"{fault}, even for the site's robots.txt")
         except (Unreadable, httpx2.InvalidURL):
-            # If the host is down or refused, the request for the page will say so.
+            # If we refuse the host, the request for the page will say so.
             return Protego.parse("")
         rules = download.body if download.status == 200 else b""
         return Protego.parse(rules.decode("utf-8-sig", errors="replace"))

@@ -154,11 +154,63 @@ def test_robots_txt_is_read_once_and_obeyed_after_a_redirect_too(site, fetcher):
     assert (site.hits("/robots.txt"), site.hits("/closed")) == (1, 0)
 
 
-def test_a_failing_robots_txt_allows_nothing(site, fetcher):
-    site.route("/robots.txt", Response(status=503))
+@pytest.mark.parametrize("why", ["HTTP 503", "slower than"])
+def test_a_robots_txt_that_fails_or_never_comes_allows_nothing(site, fetcher, monkeypatch, why):
+    def answer(request):
+        site.sleep(60 if why == "slower than" else 0)
+        return Response(status=503)
 
-    with pytest.raises(Unreadable, match="HTTP 503"):
+    if why == "slower than":
+        monkeypatch.setattr("signoff.sources.fetcher.MAX_ROBOTS_SECONDS", 0.1)
+    site.route("/robots.txt", answer)
+
+    with pytest.raises(Unreadable, match=f"{why}.*robots.txt"):
         fetcher.get(site.page("/a", "Hello"))
+
+    assert site.hits("/a") == 0
+
+
+@pytest.mark.parametrize("status", [403, 408, 429])
+def test_any_4xx_for_robots_txt_allows_everything(site, fetcher, status):
+    site.route("/robots.txt", Response(status=status))
+
+    assert fetcher.get(site.page("/a", "Hello")).status == 200
+
+
+@pytest.mark.parametrize("dead", [[f"2001:db8::{n}" for n in range(1, 9)], ["192.0.2.1"]])
+def test_dead_routes_leave_time_for_the_live_one(site, monkeypatch, dead):
+    """The dead addresses are only pretended: no packet goes to them."""
+    connect, look_up, waited = socket.create_connection, socket.getaddrinfo, []
+
+    def addresses(host, *rest, **options):
+        own = [(0, 0, 0, "", (address, 0)) for address in (*dead, "127.0.0.1")]
+        return own if host == "dual.example" else look_up(host, *rest, **options)
+
+    def connection(address, timeout, **options):
+        if address[0] in dead:
+            waited.append(timeout)
+            raise TimeoutError
+        return connect(address, timeout, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", addresses)
+    monkeypatch.setattr(socket, "create_connection", connection)
+    url = site.page("/a", "Hello").replace("127.0.0.1", "dual.example")
+
+    with closing(Fetcher({"dual.example"})) as fetcher:
+        assert fetcher.get(url, Ask(crawling=False)).status == 200
+
+    assert sum(waited) <= 2
+
+
+def test_the_user_agent_gives_the_contact(site, monkeypatch):
+    monkeypatch.setenv("SIGNOFF_CONTACT", "Acme ops@acme.example")
+
+    with closing(Fetcher({site.host})) as fetcher:
+        fetcher.get(site.page("/a", "Hello"))
+
+    assert {request.headers["User-Agent"] for request in site.requests} == {
+        "Mozilla/5.0 (compatible; Signoff/0.1; Acme ops@acme.example)"
+    }
 
 
 def test_a_host_gets_a_few_requests_at_once_and_no_more(site, fetcher):

@@ -28,14 +28,21 @@ log = logging.getLogger("signoff.serve")
 
 @click.command()
 @click.option(
+    "--host",
+    type=click.Choice(["127.0.0.1", "0.0.0.0"]),
+    default="127.0.0.1",
+    show_default=True,
+    help="Where the Prefect UI listens. 0.0.0.0 is for a container, whose loopback is its own.",
+)
+@click.option(
     "--port",
     type=click.IntRange(0, 65535),
     default=4200,
     show_default=True,
-    help="For the Prefect UI, on loopback; 0 picks a free one. Unused with PREFECT_API_URL.",
+    help="For the Prefect UI; 0 picks a free one. Unused with PREFECT_API_URL.",
 )
 @json_option
-def serve(port: int, as_json: bool) -> None:
+def serve(host: str, port: int, as_json: bool) -> None:
     """Run every schedule in deployments/, the Prefect UI, upkeep and the bot, until stopped."""
     workspace = Workspace()
     workspace.check_storage()
@@ -47,7 +54,7 @@ def serve(port: int, as_json: bool) -> None:
         server = None
         if not (api := discovery.named_server()):
             say("Starting Prefect's server.", "dim", aside=True)
-            server, api = environment.start_server(workspace, port, embedded=False)
+            server, api = environment.start_server(workspace, host, port, embedded=False)
             cleanup.callback(server.stop)
             (workspace.state / discovery.SERVED_AT).write_text(api.url)
         environment.connect(workspace, api, server)

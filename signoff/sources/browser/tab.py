@@ -15,7 +15,7 @@ from signoff.sources.browser.chromium import MAX_PAGE_MEGABYTES, chromium_for
 from signoff.sources.browser.flatten import WATCH, flatten, loaded
 from signoff.sources.browser.traffic import Start, Traffic
 from signoff.sources.download import Download, Unreadable
-from signoff.sources.fetcher import USER_AGENT, Fetcher
+from signoff.sources.fetcher import Fetcher
 
 MAX_SECONDS = 30.0
 # After this share of the time left, a page that is still loading is read as it stands.
@@ -64,7 +64,7 @@ def render(start: Start, clicks: Sequence[str], fetcher: Fetcher) -> Rendered:
         context = None
         try:
             async with asyncio.timeout(deadline.left):
-                context = await _new_profile(browser)
+                context = await _new_profile(browser, fetcher.user_agent)
                 page = await context.new_page()
                 tab = _Tab(page, Traffic(page, start, fetcher, deadline), deadline)
                 return await tab.read(start.download.url, clicks)
@@ -85,11 +85,11 @@ def render(start: Start, clicks: Sequence[str], fetcher: Fetcher) -> Rendered:
     return chromium_for(fetcher).run(in_new_profile)
 
 
-async def _new_profile(browser: Browser) -> BrowserContext:
+async def _new_profile(browser: Browser, user_agent: str) -> BrowserContext:
     """Held in memory, and the same on every machine, so that only the page can change."""
     context = await browser.new_context(
         viewport={"width": WIDTH, "height": HEIGHT},
-        user_agent=USER_AGENT,
+        user_agent=user_agent,
         locale="en-US",
         timezone_id="UTC",
         reduced_motion="reduce",
