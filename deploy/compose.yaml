@@ -1,16 +1,21 @@
-# A ledger, a Prefect server, two workers and the bot, with no shared disk. See docs/workers.md.
-# From the repository's root: docker compose --env-file .env -f deploy/compose.yaml up --build
+# A ledger, a Prefect server, two workers and the bot. One machine needs only the Dockerfile.
+#
+#   WORKSPACE=$PWD docker compose --env-file .env -f PATH/TO/deploy/compose.yaml up --build
+#
+# Without WORKSPACE, the repository's own is used.
 name: signoff
 
 x-signoff: &signoff
   build: {context: .., dockerfile: deploy/Dockerfile}
   init: true
   restart: unless-stopped
-  env_file: ../.env
+  volumes:
+    - {type: bind, source: "${WORKSPACE:-..}", target: /workspace}
   environment:
     SIGNOFF_DATABASE_URL: postgresql+psycopg://signoff:${POSTGRES_PASSWORD:?Set it in .env, to letters and digits}@ledger/signoff
     PREFECT_API_URL: http://prefect:4200/api
     PREFECT_API_AUTH_STRING: ${PREFECT_API_AUTH_STRING:?Set it in .env, as user:password}
+    no_proxy: prefect,${no_proxy:-},${NO_PROXY:-}
   depends_on:
     ledger: {condition: service_healthy}
     prefect: {condition: service_healthy}
@@ -30,10 +35,12 @@ services:
 
   prefect:
     build: {context: .., dockerfile: deploy/Dockerfile}
-    command: [prefect, server, start, --host, 0.0.0.0]
+    entrypoint: [prefect, server, start, --host, 0.0.0.0]
+    user: signoff
     init: true
     restart: unless-stopped
     environment:
+      no_proxy: 127.0.0.1
       PREFECT_SERVER_API_AUTH_STRING: ${PREFECT_API_AUTH_STRING}
       PREFECT_SERVER_CORS_ALLOWED_ORIGINS: http://127.0.0.1:4200
       PREFECT_SERVER_UI_API_URL: /api
@@ -63,10 +70,11 @@ services:
     depends_on:
       register: {condition: service_completed_successfully}
 
-  # Telegram lets only one process poll for a bot.
+  # Telegram lets only one process poll for a bot. With no token there are no replicas.
   bot:
     <<: *signoff
     command: [signoff, bot]
+    deploy: {replicas: "0${TELEGRAM_BOT_TOKEN:+1}"}
 
 volumes:
   ledger:
