@@ -3,8 +3,8 @@
 task: >
   Write this week's competitor scan for Acme, which sells an issue tracker to software teams.
   The readers are its founders. The competitors are Linear, Shortcut and Asana.
-  Say what shifted in the market, what each competitor did, what our audience is asking for,
-  what could hurt us, and which 3 actions we can ship now.
+  Say what shifted in the market, what each competitor did, what our audience asks for on the
+  open web, what could hurt us, and which 3 actions we can ship now.
 rubric: rubrics/competitor-scan.yaml
 
 sources:
@@ -14,8 +14,11 @@ sources:
   - url: https://asana.com/pricing
 
 writer:
-  web_search: 8  # Finds news and forum threads. Each search costs about a cent, plus its results.
-  instructions: Lead with what changed since the last briefing. Keep each item to two sentences.
+  web_search: 8  # Finds news and articles. Each search costs about a cent, plus its results.
+  instructions: >
+    Lead with what changed since the last briefing. Keep each item to two sentences.
+    Reddit, G2, Capterra, X and LinkedIn refuse programs, so they cannot be cited. Look in blogs,
+    the trade press and Hacker News. If a section has no source, write "No data:" and the reason.
 
 schedule: {cron: "0 7 * * MON", timezone: UTC, active: false}
 

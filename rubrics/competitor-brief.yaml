@@ -17,4 +17,6 @@ criteria:
   - id: move
     judge: Reports a product, funding or hiring move that is dated within the last 90 days.
   - id: criticism
-    judge: Gives a specific criticism made by someone other than the company, and says who made it.
+    judge: >
+      Gives a specific criticism made by someone other than the company, and says who made it,
+      or says "No data" and why none could be read.

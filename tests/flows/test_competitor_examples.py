@@ -9,6 +9,7 @@ import pytest
 
 from signoff.core.clock import now
 from signoff.testing.replies import edits
+from signoff.testing.server import Response
 
 REPOSITORY = Path(__file__).parents[2]
 LAUNCHED = now().date() - timedelta(days=4)
@@ -99,14 +100,14 @@ No new risks this week: none of the three changed a list price.
 """
 
 
-@pytest.mark.parametrize(
+BOTH = pytest.mark.parametrize(
     ("name", "honest"),
     [("competitor-brief", BRIEF), ("competitor-scan", SCAN)],
     ids=["brief", "scan"],
 )
-def test_one_wrong_figure_is_sent_back_and_the_honest_draft_is_delivered(
-    sandbox, site, claude, name, honest
-):
+
+
+def install(sandbox, site, name):
     for path, html in PAGES.items():
         site.page(path, html)
     review = site.page("/review", REVIEW, published=LAUNCHED)
@@ -116,6 +117,25 @@ def test_one_wrong_figure_is_sent_back_and_the_honest_draft_is_delivered(
     sandbox.write(
         f"deployments/{name}.yaml", local.replace("sources:", f"sources:\n  - url: {review}")
     )
+
+
+@BOTH
+def test_a_week_in_which_no_review_can_be_read_is_delivered(sandbox, site, claude, name, honest):
+    install(sandbox, site, name)
+    site.route("/review", Response(status=403))
+    quiet = re.sub(r"(?m)^\[3].*\n", "", honest.format(site=site.url))
+    claude.writer.replies = [re.sub(r"(?m)^.*\[3]\.$", "No data: the site refused us.", quiet)]
+
+    run = sandbox.run(name)
+
+    assert (run.row.status, run.row.iterations) == ("delivered", 1)
+
+
+@BOTH
+def test_one_wrong_figure_is_sent_back_and_the_honest_draft_is_delivered(
+    sandbox, site, claude, name, honest
+):
+    install(sandbox, site, name)
     honest = honest.format(site=site.url)
     claude.writer.replies = [honest.replace("62%", "72%"), edits(("72%", "62%"))]
 
