@@ -150,8 +150,12 @@ class Verdict(BaseModel, frozen=True):
         return sorted(short, key=lambda finding: not finding.blocking)
 
     @property
+    def gaps(self) -> list[str]:
+        return [gap for finding in self.shortfalls for gap in finding.to_mend]
+
+    @property
     def gap_count(self) -> int:
-        return sum(len(finding.to_mend) for finding in self.shortfalls)
+        return len(self.gaps)
 
     @property
     def outcome(self) -> Grade | None:

@@ -28,6 +28,8 @@ class Evidence:
     cost_usd: float = 0
     # What the report must be about, if the deployment has a `period`.
     period: Period | None = None
+    # Handed in with a report from elsewhere. A sentence that cites nothing may rest on these.
+    given: Sequence[Snapshot] = ()
 
     def beside(self, *snapshots: Snapshot) -> "Evidence":
         return replace(self, library=self.library.beside(*snapshots))

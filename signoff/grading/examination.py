@@ -94,7 +94,9 @@ class Examination:
         return "open" in states or (statement.sentences[0] in self._supported and not heads_sources)
 
     def _is_dead(self, statement: Statement) -> bool:
-        return statement.covered and not self._asker.cited_by(statement)
+        """Marks that another tool left with no list of sources point to those that were given."""
+        unlisted = self._evidence.given and not self._draft.citations
+        return statement.covered and not unlisted and not self._asker.cited_by(statement)
 
     def _fact_finding(self, check: FactCheck, heard: Mapping[Sentence, Answer]) -> Finding:
         """What is open only because the judge was down must not cost a revision."""

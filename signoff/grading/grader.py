@@ -78,7 +78,9 @@ def grade(
 def _run(check: Check, draft: Draft, evidence: Evidence) -> Finding:
     findings: list[Finding] = []
     with _ungraded_if_broken([check], findings):
-        findings.append(check.run(draft, evidence))
+        if not isinstance(finding := check.run(draft, evidence), Finding):
+            raise TypeError(f"`run` must return self.conclude(...), not {finding!r:.60}")
+        findings.append(finding)
     return findings[0]
 
 

@@ -1,6 +1,6 @@
 """The fact checks that a report gets whatever its rubric lists."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from signoff.core.change import LIST_ADDRESS
 from signoff.core.draft import Draft
@@ -22,6 +22,10 @@ class _Uncited(Support):
     needs_citations: ClassVar[bool] = False
 
 
+class _Unquoted(Citations):
+    quotes: Literal["required", "optional"] = "optional"
+
+
 def with_fact_checks(rubric: Rubric, checks: tuple[type[Criterion], ...] = _CHECKS) -> Rubric:
     """Each is added as a blocking criterion, unless the rubric lists that check itself."""
     ids, added = {criterion.id for criterion in rubric.all_criteria}, []
@@ -40,9 +44,21 @@ def with_standing_checks(rubric: Rubric, draft: Draft, evidence: Evidence) -> Ru
     return with_fact_checks(rubric, (Charts,)) if chart_gaps(draft) else rubric
 
 
-def for_text(rubric: Rubric | None) -> Rubric:
+def for_text(rubric: Rubric | None, *, support: bool = True) -> Rubric:
     """For a report that came from no run."""
-    return with_fact_checks(rubric or NO_RUBRIC) if not rubric or rubric.verify else rubric
+    checks = tuple(check for check in _CHECKS if support or check is not Support)
+    return with_fact_checks(rubric or NO_RUBRIC, checks) if not rubric or rubric.verify else rubric
+
+
+def for_given_sources(rubric: Rubric | None, draft: Draft, *, support: bool) -> Rubric:
+    """Such a report need cite nothing, and need not quote what it does cite."""
+    rubric = rubric or NO_RUBRIC
+    listed = (_Uncited(**dict(c)) if type(c) is Support else c for c in rubric.criteria)
+    rubric = rubric.model_copy(update={"criteria": tuple(listed)})
+    if draft.citations and not any(isinstance(c, Citations) for c in rubric.criteria):
+        rubric = with_fact_checks(rubric, (_Unquoted,))
+    needed = (Figures, Names) + (_Uncited,) * support
+    return with_fact_checks(rubric, needed)
 
 
 def in_words(rubric: Rubric, verify: bool) -> str:

@@ -9,18 +9,11 @@ from pathlib import Path
 
 import click
 
+from signoff.api.cited_files import with_cited_files
+from signoff.api.grading import make_judge, open_evidence
 from signoff.claude.sign_in import has_credentials
 from signoff.cli import rubric_output
-from signoff.cli.cited_files import with_cited_files
-from signoff.cli.grading import (
-    make_judge,
-    model_option,
-    open_evidence,
-    read_argument,
-    read_rubric,
-    root_folder,
-    task_option,
-)
+from signoff.cli.grading import model_option, read_argument, read_rubric, root_folder, task_option
 from signoff.cli.output import json_option, print_json, print_verdict, say
 from signoff.core.errors import Stop, UserError
 from signoff.core.meter import Tally

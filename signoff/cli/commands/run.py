@@ -1,29 +1,21 @@
-import os
 import sys
-import threading
 from datetime import date, datetime
 
 import click
-from sqlmodel import col
 
 from signoff.cli.foreground import foreground
 from signoff.cli.output import json_option, print_json, say, show_progress
 from signoff.cli.summary import summarise
 from signoff.control.begin import can_resume
-from signoff.core.errors import UserError
 from signoff.core.outcome import Mode, Status
-from signoff.core.secrets import describe
 from signoff.core.text import dollars, plural
 from signoff.delivery import wording
 from signoff.ledger.record import RunRecord
 from signoff.ledger.review import next_step
 from signoff.ledger.tables import Run
-from signoff.serving.environment import use_prefect
+from signoff.serving.run_now import leave_in_time, run_now
 from signoff.workspace.deployment import Deployment
 from signoff.workspace.folder import Workspace
-from signoff.workspace.plan import Plan
-
-_ABANDON_SECONDS = 3
 
 
 @click.command()
@@ -65,50 +57,14 @@ def run_flow(
         say(f"Run {record.id} has already ended. Nothing was sent.", aside=True)
     else:
         dry_run = record.row.mode is Mode.DRY if record else dry_run
+        show_progress()
         with foreground():
-            plan = Plan.load(workspace, name, sending=not dry_run)
-            plan.check_ready(sending=not dry_run)
-            if as_of:
-                plan.dated(as_of)
-            record = _produce(workspace, name, record, dry_run, as_of)
+            record, plan = run_now(workspace, name, record, dry_run=dry_run, as_of=as_of)
         if _nobody_was_sent_it(record.row, plan.deployment) and (text := wording.printed(record)):
             say(f"{text}\n", aside=as_json)
     _report(record, as_json)
-    if record.row.status is Status.INTERRUPTED and _requests_in_flight():
-        # Unlike `atexit`, this comes before Python waits for its threads.
-        threading._register_atexit(_leave_soon)  # type: ignore[attr-defined]
+    leave_in_time(record.row)
     sys.exit(0 if record.row.status.ok else 1)
-
-
-def _produce(
-    workspace: Workspace, name: str, record: RunRecord | None, dry_run: bool, as_of: date | None
-) -> RunRecord:
-    show_progress()
-    use_prefect(workspace)
-    from prefect.exceptions import Pause
-
-    from signoff.flows.produce import produce
-
-    try:
-        state = produce(
-            name, record.id if record else None, dry_run, as_of=as_of, return_state=True
-        )
-    except Pause:
-        return record or workspace.ledger.find(
-            workspace.ledger.runs(Run.deployment == name, col(Run.paused))[0].id
-        )
-    except Exception as error:
-        workspace.check_storage()
-        raise UserError(
-            f"Prefect failed: {describe(error)}",
-            "`signoff runs` shows whether the run began, and `signoff resume` goes on with it.",
-        ) from None
-    run = workspace.ledger.of_flow_run(str(state.state_details.flow_run_id)) or record
-    # Such a run could not even save what went wrong.
-    if not run or (state.is_failed() and run.row.status is Status.RUNNING):
-        cause = state.data if isinstance(state.data, UserError) else state.message
-        raise UserError(str(cause or "The run did not begin."))
-    return run
 
 
 def _nobody_was_sent_it(row: Run, deployment: Deployment) -> bool:
@@ -124,14 +80,3 @@ def _report(record: RunRecord, as_json: bool) -> None:
     totals = f"{plural(row.iterations, 'draft')}, {dollars(row.cost_usd)}"
     say(f"Run {row.id}: {row.status}{result}. {totals}. {row.reason}".strip(), aside=as_json)
     say(f"Next: {next_step(record)[1]}", aside=as_json)
-
-
-def _requests_in_flight() -> bool:
-    """The judge works in a pool's threads, and a request of its may hang for minutes."""
-    return any(thread.name.startswith("ThreadPoolExecutor") for thread in threading.enumerate())
-
-
-def _leave_soon() -> None:
-    timer = threading.Timer(_ABANDON_SECONDS, os._exit, [1])
-    timer.daemon = True
-    timer.start()

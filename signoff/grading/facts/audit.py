@@ -34,6 +34,7 @@ _LOCK = RLock()
 def audit(draft: Draft, evidence: Evidence) -> "Audit":
     """Worked out once for a draft and its evidence, whoever asks and from whichever thread."""
     pages = evidence.library.open_all(c.address for c in draft.citations if c.address)
+    pages |= {snapshot.address: snapshot for snapshot in evidence.given}
     results = [snapshot for snapshot in evidence.library.snapshots if snapshot.kind == "tool"]
     with _LOCK:
         cited = tuple((address, _source(_Same(page))) for address, page in pages.items())
@@ -233,7 +234,7 @@ class Audit:
         return None
 
     def _sources(self, claim: Claim) -> list[Source]:
-        if not claim.marks or not self.by_marks:
+        if not claim.marks or not self.by_marks or not self.draft.citations:
             return self._everything
         cited = (self.cited.get(citation.address) for citation in self.draft.cited_by(claim))
         return [*dict.fromkeys(s for s in cited if s and s.snapshot.live), self._task]

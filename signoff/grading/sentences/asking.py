@@ -21,6 +21,8 @@ from signoff.grading.sentences.statements import Statement
 REPORT, TASK = "report", "task"
 # Of a longer report, a summary is shown the cited statements that are most like it.
 _REPORT_STATEMENTS = 80
+# Of more sources than this, a report that cites none is shown the passages that match.
+_GIVEN_SHOWN = 5
 
 _INSTRUCTIONS = f"""\
 You check a report against its sources. Each criterion is one sentence, heading or table row. \
@@ -54,6 +56,7 @@ class Asker:
     ) -> None:
         self._draft, self._evidence, self._facts = draft, evidence, facts
         opened = evidence.library.open_all(citation.address for citation in draft.citations)
+        opened |= {snapshot.address: snapshot for snapshot in evidence.given}
         read = [*opened.values(), *evidence.library.snapshots]
         pages = {snapshot.address: Page(snapshot) for snapshot in read if snapshot.live}
         self._pages = {written: pages[s.address] for written, s in opened.items() if s.live}
@@ -137,6 +140,8 @@ class Asker:
         proving = {p.address for fact in facts if fact.kind == "figure" for p in fact.proofs}
         pages = [] if statement.claim.kind in ("heading", "header") else pages
         pages += [page for page in self._pages.values() if page.snapshot.address in proving]
+        if len(given := self._evidence.given) <= _GIVEN_SHOWN:
+            pages += [self._pages[snapshot.address] for snapshot in given]
         whole = (self._shown(page, statement, query, facts) for page in dict.fromkeys(pages))
         return [*(text for shown in whole for text in shown), *self._cited.matching(query)]
 

@@ -7,6 +7,7 @@ from signoff.core.document import Block, Document
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import plural
 from signoff.sources.source import SourceContext
+from signoff.sources.tables.cells import check_size
 from signoff.sources.tables.column import Column
 from signoff.sources.tables.drift import drift_facts
 from signoff.sources.tables.facts import portion, profile_facts
@@ -16,10 +17,12 @@ from signoff.sources.tables.profile import names_an_identifier, profile_of
 from signoff.sources.tables.rules import Outcome, try_rules
 from signoff.sources.tables.stored import packed
 from signoff.sources.tables.table import Table
+from signoff.sources.tables.words import written
 
 ROWS_SHOWN = 100
 CELLS_SHOWN = 1000
 EXAMPLES_SHOWN = 3
+WHOLE_CELLS = 100_000
 
 _FIRST_ROWS = "Below are only the first rows, and examples of broken rules. Use query for the rest."
 
@@ -58,6 +61,25 @@ def table_snapshot(
     )
 
 
+def whole_table(
+    table: Table, options: TableOptions, address: str, title: str, around: SourceContext
+) -> Snapshot:
+    """For a report from elsewhere, whose writer had no `query` and may have used any row."""
+    visible = table.visible(options)
+    check_size(visible.rows, len(visible.columns), WHOLE_CELLS)
+    profiled = options.model_copy(update={"share_rows": False})
+    snapshot = table_snapshot(table, profiled, address, title, around)
+    headings = _headings(visible, options)
+    totals = (
+        Block(text=f"Column {c.name} has a total of {written(round(c.values.sum(), 6))}.")
+        for c, heading in zip(visible.columns, headings, strict=True)
+        if c.type == "number" and not heading.labels_rows
+    )
+    rows = ([c.cell(row) for c in visible.columns] for row in range(visible.rows))
+    blocks = (*snapshot.document.blocks, *totals, *grid_blocks(headings, rows))
+    return Snapshot(**dict(snapshot) | {"document": Document(blocks=blocks)})
+
+
 def _lateness(table: Table, around: SourceContext, baseline: Snapshot | None) -> dict[str, str]:
     """`stalled` says why it seems to have stopped loading."""
     if period := around.period:
@@ -93,9 +115,13 @@ def _shared_rows(table: Table, options: TableOptions, broken: Sequence[Outcome])
         yield Block(text=_FIRST_ROWS)
     examples = (row for outcome in broken for row in outcome.rows[:EXAMPLES_SHOWN])
     shown = sorted({*range(first), *examples})
+    rows = ([c.cell(row) for c in table.columns] for row in shown)
+    yield from grid_blocks(_headings(table, options), rows)
+
+
+def _headings(table: Table, options: TableOptions) -> list[Heading]:
     keys = [table.find(name) for name in options.key]
-    headings = [_heading(c, any(c is key for key in keys)) for c in table.columns]
-    yield from grid_blocks(headings, ([c.cell(row) for c in table.columns] for row in shown))
+    return [_heading(c, any(c is key for key in keys)) for c in table.columns]
 
 
 def _heading(column: Column, is_key: bool) -> Heading:
