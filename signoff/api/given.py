@@ -58,7 +58,7 @@ def read_given(
     elif isinstance(sources, Sequence) and not isinstance(sources, str | bytes):
         named = [("", source) for source in sources]
     else:
-        named = [("", sources)]  # type: ignore[list-item]
+        named = [("", sources)]
     return read_named(named, evidence)
 
 
@@ -116,7 +116,7 @@ def _read(source: object, name: str, around: SourceContext) -> Snapshot:
 
 def _read_file(keys: Mapping[str, Any], name: str, around: SourceContext) -> Snapshot:
     keys = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in keys.items()}
-    file = yaml_file.checked(_WholeFile, {**keys, "share_rows": True}, name, around.root)
+    file = yaml_file.checked(_WholeFile, {**keys, "share_rows": True}, name, root=around.root)
     if not (path := located(Path(file.file), around.root)).is_file():
         raise Unreadable("there is no such file")
     if media_type := _MARKUP.get(path.suffix.lower()):

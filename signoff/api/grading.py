@@ -11,6 +11,7 @@ from typing import Any
 
 from signoff.api.cited_files import with_cited_files
 from signoff.api.given import Given, located, read_given, refuse_a_name
+from signoff.claude.sign_in import has_credentials
 from signoff.claude.spec import DEFAULT_GRADER, ModelSpec
 from signoff.core.clock import Deadline
 from signoff.core.draft import Draft
@@ -99,14 +100,14 @@ class Gate:
     @property
     def lacks_judge(self) -> bool:
         wanted = not self.code_only and self._rubric_for(Draft.parse("")).needs_judge
-        return wanted and not self.settings.anthropic_api_key
+        return wanted and not has_credentials(self.settings)
 
     def grade(self, text: str) -> Verdict:
         draft = Draft.parse(text)
         if self.evidence.given and not draft.visible:
             raise UserError("The report is empty.", "There is nothing to hold to the sources.")
         rubric, judge = self._rubric_for(draft), None
-        if rubric.uses_judge and not self.code_only and self.settings.anthropic_api_key:
+        if rubric.uses_judge and not self.code_only and has_credentials(self.settings):
             judge = make_judge(self.settings, self.model)
         try:
             return grader.grade(text, rubric, with_cited_files(text, self.evidence), judge)
@@ -131,7 +132,7 @@ def read_rubric(rubric: GivenRubric, root: Path) -> Rubric | None:
     if isinstance(rubric, str | os.PathLike):
         return RubricFile.parse(str(Path(rubric)), read_argument(Path(rubric), root), root).rubric
     keys = rubric if isinstance(rubric, Mapping) else {"criteria": rubric}
-    return yaml_file.checked(Rubric, keys, "rubric", root)
+    return yaml_file.checked(Rubric, keys, "rubric", root=root)
 
 
 def make_judge(settings: Settings, model: str, tally: Tally | None = None) -> Judge:

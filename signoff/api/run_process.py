@@ -53,7 +53,7 @@ def _run(request: Request) -> Run:
         reason=row.reason,
         report=best.text if best else None,
         verdict=best.verdict if best else None,
-        cost_usd=round(row.cost_usd, 6),
+        cost_usd=row.cost_usd,
     )
 
 

@@ -6,28 +6,27 @@ A package is imported only when a file names what it adds, so a broken one harms
 import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from functools import cached_property
-from importlib.metadata import EntryPoints, entry_points
+from importlib.metadata import entry_points
 from inspect import isabstract
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from signoff.core.secrets import describe
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Plugins(Generic[T]):
     group: str
-    base: type[T]
+    base: type
 
     @property
     def names(self) -> set[str]:
-        return self._points.names
+        return entry_points(group=self.group).names
 
     def load(self, name: str) -> type[T]:
         """Raises `ValueError`, to which a file's reader adds the line that names it."""
-        point, *rivals = points = self._points.select(name=name)
+        point, *rivals = points = entry_points(group=self.group, name=name)
         packages = " and ".join(sorted(p.dist.name if p.dist else p.module for p in points))
         if rivals:
             raise ValueError(f'both {packages} add "{name}". Uninstall one.')
@@ -42,10 +41,6 @@ class Plugins(Generic[T]):
             elif isabstract(kind):
                 fault = f"lacks {', '.join(sorted(vars(kind)['__abstractmethods__']))}"
             else:
-                return kind
+                return cast(type[T], kind)
         cause = f'"{name}" comes from the package {packages}, whose {point.value} {fault}'
         raise ValueError(f"{cause}. Mend or upgrade that package.")
-
-    @cached_property
-    def _points(self) -> EntryPoints:
-        return entry_points(group=self.group)

@@ -4,8 +4,9 @@ import os
 import re
 from io import StringIO
 from pathlib import Path
+from typing import Any
 
-from dotenv import load_dotenv
+from dotenv import dotenv_values, load_dotenv
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -61,13 +62,22 @@ class Settings(BaseSettings):
 
     @classmethod
     def load(cls, root: Path) -> "Settings":
-        refuse_windows()
         if (env_file := root / ".env").is_file():
             load_dotenv(stream=StringIO(read_text(env_file)))
-        secrets.protect_environment(os.environ)
         secrets.redact_logs()
         network.settle(root)
-        settings = cls()
+        return cls.read(root)
+
+    @classmethod
+    def read(cls, root: Path) -> "Settings":
+        """As `load`, but the process keeps its own environment and logging."""
+        refuse_windows()
+        text = read_text(env_file) if (env_file := root / ".env").is_file() else ""
+        in_file = dotenv_values(stream=StringIO(text)).items()
+        added = {name: value for name, value in in_file if value and name not in os.environ}
+        secrets.protect_environment({**os.environ, **added})
+        own: dict[str, Any] = {name.lower(): value for name, value in added.items()}
+        settings = cls(**{name: own[name] for name in own.keys() & cls.model_fields})
         if not re.fullmatch(r"[ -~]*", settings.signoff_contact):
             raise UserError("SIGNOFF_CONTACT is not plain ASCII.", "Write it without accents.")
         for name in ("anthropic_base_url", "telegram_api_url"):

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, mod
 from pydantic_core import InitErrorDetails
 
 from signoff.core.errors import suggest
+from signoff.core.plugins import Plugins
 
 S = TypeVar("S", bound="Spec")
 
@@ -22,11 +23,15 @@ class Spec(BaseModel):
         defer_build=True,
     )
 
+    @classmethod
+    def keys_taken(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         if isinstance(data, Mapping):
-            known = [field.alias or name for name, field in cls.model_fields.items()]
+            known = cls.keys_taken()
             for key in data:
                 if key not in known:
                     raise mistake(f'unknown key "{key}". {suggest(str(key), known)}', at=(key,))
@@ -44,13 +49,21 @@ def mistake(cause: str, at: tuple[str | int, ...]) -> ValidationError:
     return ValidationError.from_exception_data("spec", [error])
 
 
-def by_key(kinds: Mapping[str, type[S]], data: Any, info: ValidationInfo) -> S:
+def by_key(
+    kinds: Mapping[str, type[S]], data: Any, info: ValidationInfo, plugins: Plugins[S] | None = None
+) -> S:
     """Read a mapping as the kind whose key it has, such as `url` or `file`."""
-    if isinstance(data, tuple(kinds.values())):
+    if isinstance(data, plugins.base if plugins else tuple(kinds.values())):
         return cast(S, data)
     keys = list(data) if isinstance(data, Mapping) else []
     present = [key for key in kinds if key in keys]
+    known = list(kinds)
+    # What is sound without them keeps its meaning, whatever other packages are installed.
+    if plugins and not any(set(keys) <= set(kinds[key].keys_taken()) for key in present):
+        known += sorted(added := plugins.names - set(kinds))
+        if named := [key for key in keys if key in added]:
+            kinds, present = {key: plugins.load(key) for key in named}, named
     if len(present) != 1:
-        hint = f" {suggest(str(keys[0]), kinds)}" if keys and not present else ""
-        raise ValueError(f"needs exactly one of these keys: {', '.join(kinds)}.{hint}")
+        hint = f" {suggest(str(keys[0]), known)}" if keys and not present else ""
+        raise ValueError(f"needs exactly one of these keys: {', '.join(known)}.{hint}")
     return kinds[present[0]].model_validate(data, context=info.context)

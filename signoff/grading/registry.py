@@ -4,8 +4,22 @@ import pkgutil
 from functools import cache
 from importlib import import_module
 
+from signoff.core.errors import suggest
+from signoff.core.plugins import Plugins
 from signoff.grading import checks
-from signoff.grading.criterion import Criterion
+from signoff.grading.criterion import Check, Criterion
+
+PLUGINS = Plugins[Check]("signoff.checks", Check)
+
+
+def check_called(name: str) -> type[Criterion]:
+    """Our own, or else another package's. Raises `ValueError`."""
+    if name in known_checks():
+        return known_checks()[name]
+    if name in PLUGINS.names:
+        return PLUGINS.load(name)
+    known = [*known_checks(), *PLUGINS.names]
+    raise ValueError(f'no check is called "{name}". {suggest(name, known)}')
 
 
 @cache

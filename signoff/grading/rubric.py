@@ -12,13 +12,12 @@ from pydantic import (
     model_validator,
 )
 
-from signoff.core.errors import suggest
 from signoff.core.spec import Spec, mistake
 from signoff.core.verdict import TOP_SCORE
 from signoff.grading.criterion import Criterion
 from signoff.grading.fact_check import FactCheck
 from signoff.grading.judged import Judged, ProcessJudged
-from signoff.grading.registry import known_checks
+from signoff.grading.registry import check_called
 
 DEFAULT_PASS_SHARE = 0.7
 MAX_CRITERIA = 500
@@ -31,10 +30,11 @@ def _criterion(data: Any, info: ValidationInfo) -> Criterion:
         raise ValueError('a criterion needs an "id" and either "check" or "judge".')
     if "judge" in data:
         return Judged.model_validate(data)
-    if (name := str(data["check"])) not in known_checks():
-        cause = f'no check is called "{name}". {suggest(name, known_checks())}'
-        raise mistake(cause, at=("check",))
-    return known_checks()[name].model_validate(data, context=info.context)
+    try:
+        kind = check_called(str(data["check"]))
+    except ValueError as unknown:
+        raise mistake(str(unknown), at=("check",)) from None
+    return kind.model_validate(data, context=info.context)
 
 
 def _process_criterion(data: Any, info: ValidationInfo) -> Criterion:

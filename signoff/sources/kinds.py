@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, SerializeAsAny
 
+from signoff.core.plugins import Plugins
 from signoff.core.spec import by_key
 from signoff.sources.files import FileSource
 from signoff.sources.reports import ReportSource
@@ -17,7 +18,8 @@ KINDS: dict[str, type[Source]] = {
     "sql": SqlSource,
     "report": ReportSource,
 }
+PLUGINS = Plugins[Source]("signoff.sources", Source)
 
 AnySource = Annotated[
-    SerializeAsAny[Source], BeforeValidator(lambda data, info: by_key(KINDS, data, info))
+    SerializeAsAny[Source], BeforeValidator(lambda data, info: by_key(KINDS, data, info, PLUGINS))
 ]

@@ -71,13 +71,17 @@ def parse(
     given = plain(tree, [])
     for key in left_out:
         del given[key]
+    return checked(shape, given, file, tree, root=root, left_out=left_out)
+
+
+def checked(shape: type[T], values: Any, file: Path | str, tree: Any = None, **context: Any) -> T:
+    """Values that came from Python have no `tree`, and their mistakes no line."""
     try:
-        context = {"root": root, "left_out": left_out}
-        return TypeAdapter(shape).validate_python(given, context=context)
+        return TypeAdapter(shape).validate_python(values, context=context)
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        cause, fix = _explain(error)
-        raise UserError(cause, fix, file=file, line=_line(tree, error["loc"])) from None
+        line = None if tree is None else _line(tree, error["loc"])
+        raise UserError(*_explain(error), file=file, line=line) from None
 
 
 def error_at(text: str, file: Path | str, at: Location, cause: str, fix: str) -> UserError:

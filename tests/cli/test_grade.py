@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from signoff.cli.main import main
+from tests.sandbox import signoff
 
 ARGUMENTS = ["grade", "draft.md", "--rubric", "rubric.yaml", "--json"]
 
@@ -106,3 +107,25 @@ def test_with_no_key_the_code_checks_run_and_the_rest_is_ungraded(site, quote, c
     statuses = [criterion["status"] for criterion in json.loads(ran.stdout)["criteria"]]
     assert (ran.exit_code, statuses) == (code, [cites, "ungraded"])
     assert "ANTHROPIC_API_KEY" in ran.stderr
+
+
+def test_many_files_are_held_to_the_given_sources_and_the_worst_gives_the_code():
+    Path("sales.csv").write_text("region,revenue\nEMEA,586473\nAPAC,210500\n")
+    Path("page.html").write_text("<p>Pro costs $49</p>")
+    Path("good.md").write_text("EMEA made 586,473.\n\n[Pro](https://acme.test/?a=b) costs $49.")
+    Path("bad.md").write_text("EMEA made 210,500.")
+    given = ["--source", "{file: sales.csv}", "--source", "https://acme.test/?a=b=page.html"]
+
+    assert signoff("grade", "good.md", *given).exit_code == 3
+    assert signoff("grade", "good.md", "bad.md", *given).exit_code == 1
+    given.append("--code-only")
+    assert signoff("grade", "good.md", *given).exit_code == 0
+    ran = signoff("grade", "bad.md", "good.md", *given)
+    assert (ran.exit_code, ran.stdout.splitlines()[-1]) == (1, "1 of 2 files passed.")
+    ran = signoff("grade", "gone.md", "bad.md", "good.md", *given, "--json")
+    assert ran.exit_code == 2
+    assert [(each["file"], each["result"]) for each in json.loads(ran.stdout)] == [
+        ("gone.md", "unreadable"),
+        ("bad.md", "needs_revision"),
+        ("good.md", "satisfied"),
+    ]
