@@ -44,6 +44,7 @@ class RunContext(ExitStack):
         earlier_reports: Sequence[str],
         offline: bool = False,
         reuse_replies: bool = True,
+        patient: bool = False,
         recorded: Sequence[Snapshot] | None = None,
     ) -> None:
         super().__init__()
@@ -63,12 +64,14 @@ class RunContext(ExitStack):
         self.outbox = Outbox(self.ledger, self.workspace.settings, plan.name, run.confirm)
         self._caps = caps
         self._reuse_replies = reuse_replies
+        self._patient = patient
 
     @classmethod
     def for_run(cls, plan: Plan, run: RunRecord) -> Self:
         row = run.row
         caps = [Cap.on_round(row, plan.deployment.budget.run_usd), month_cap(plan)]
-        return cls(plan, run, caps=caps, earlier_reports=plan.workspace.ledger.reports_before(row))
+        earlier = plan.workspace.ledger.reports_before(row)
+        return cls(plan, run, caps=caps, earlier_reports=earlier, patient=True)
 
     @classmethod
     def for_trial(cls, plan: Plan, run: RunRecord, cap: Cap, frozen: "Frozen | None") -> Self:
@@ -156,7 +159,9 @@ class RunContext(ExitStack):
         # The SDK is the slowest import of all, and a run that only skips or sends needs none.
         from signoff.claude.client import Claude
 
-        return Claude(self.workspace.settings, self.account, self.deadline)
+        claude = Claude(self.workspace.settings, self.account, self.deadline, patient=self._patient)
+        self.callback(claude.let_cool)
+        return claude
 
 
 def month_cap(plan: Plan) -> Cap:

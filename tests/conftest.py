@@ -103,6 +103,7 @@ def site():
 @pytest.fixture
 def claude(monkeypatch):
     monkeypatch.setattr("signoff.claude.retries.FIRST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("signoff.claude.retries.PATIENT_TRIES", 0)
     with MessagesApi() as stand_in:
         os.environ.update(stand_in.environment)
         yield stand_in

@@ -80,7 +80,7 @@ def _upkeep() -> None:
 
 
 def _shorten_waits() -> None:
-    retries.FIRST_WAIT_SECONDS = 0.01
+    retries.FIRST_WAIT_SECONDS, retries.PATIENT_TRIES = 0.01, 0
     sender.RETRY_WAITS = (0.01, 0.02)
     recovery.LOOK_AGAIN = recovery._FIRST_RESEND = recovery._SLOWEST_RESEND = timedelta(0)
     leases.SILENCE = recovery.SETTLE = recovery._START_TIME = timedelta(0)

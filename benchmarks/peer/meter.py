@@ -92,6 +92,10 @@ class Meter(MessagesApi):
     def input_usage(self, request: Block) -> dict[str, int]:
         return self.cache.usage(request, self.clock.now, SECONDS_A_CALL)
 
+    def after_searches(self, request: Block, says: Says, usage: Block) -> Block:
+        """This meter bills what a search finds once, in `usage`."""
+        return usage
+
     def usage(self, request: Block, says: Says) -> Block:
         with self._billing:
             start, usage = self.clock.now, super().usage(request, says)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from signoff.claude.reply import blocks_of
 from signoff.core.errors import UserError
 from signoff.core.settings import Settings
 
@@ -50,8 +51,7 @@ class _Bedrock(Platform):
         if not (mark := request.get("cache_control")):
             return request
         *earlier, last = request["messages"]
-        said = last["content"]
-        *blocks, end = [{"type": "text", "text": said}] if isinstance(said, str) else said
+        *blocks, end = blocks_of(last)
         last = last | {"content": [*blocks, end | {"cache_control": mark}]}
         return _without("cache_control", request) | {"messages": [*earlier, last]}
 

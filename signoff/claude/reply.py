@@ -1,5 +1,6 @@
 """A model's finished reply."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,5 +30,22 @@ class Reply:
     def text(self) -> str:
         return "".join(block["text"] for block in self.blocks("text"))
 
+    @property
+    def tools(self) -> list[Block] | None:
+        """What the model was offered, if the budget made that less than was asked."""
+        return self.message.get("tools")
+
     def blocks(self, kind: str) -> list[Block]:
         return [block for block in self.content if block["type"] == kind]
+
+
+def blocks_of(turn: Block) -> list[Block]:
+    said = turn["content"]
+    return [{"type": "text", "text": said}] if isinstance(said, str) else list(said)
+
+
+def awaits_search(turns: Sequence[Block]) -> bool:
+    """A search that was paused, or asked for beside one of our tools, runs in the next request."""
+    blocks = [block for turn in turns for block in blocks_of(turn)]
+    begun = {block["id"] for block in blocks if block["type"] == "server_tool_use"}
+    return bool(begun - {block.get("tool_use_id") for block in blocks})

@@ -57,12 +57,22 @@ def connect(settings: Settings) -> "Anthropic":
             raise UserError(f"{platform.name} needs an extra.", f"Install `signoff[{cloud}]`.")
     else:
         client = "Anthropic"
+        if credential_name(settings) == _FEDERATION:
+            _check_federation()
         # Unless it is named here, a profile may name the server.
         if "ANTHROPIC_BASE_URL" in os.environ or options:
             options["base_url"] = settings.anthropic_base_url
         if options.keys() - {"base_url"} and settings.anthropic_workspace_id:
             options["workspace"] = settings.require("ANTHROPIC_WORKSPACE_ID")
     return _client(client, platform.name, frozenset(os.environ.items()), **options)
+
+
+def _check_federation() -> None:
+    """With a part missing, the SDK would sign in as whoever has a profile on this machine."""
+    identity = ("ANTHROPIC_IDENTITY_TOKEN_FILE", "ANTHROPIC_IDENTITY_TOKEN")
+    for names in (("ANTHROPIC_ORGANIZATION_ID",), identity):
+        if not any(map(os.environ.get, names)):
+            raise UserError(f"{_FEDERATION} also needs {' or '.join(names)}.")
 
 
 def _secret(settings: Settings) -> dict[str, str]:
@@ -86,11 +96,7 @@ def _client(
     except Exception as fault:  # Each cloud's library has errors of its own.
         raise UserError(f"Signing in to {platform} failed: {fault}") from None
     if kind == "Anthropic" and not (client.api_key or client.auth_token or client.credentials):
-        raise UserError(
-            "Signing in to Anthropic failed: the profile or the federation is incomplete.",
-            f"{_FEDERATION} also needs ANTHROPIC_ORGANIZATION_ID and "
-            "ANTHROPIC_IDENTITY_TOKEN_FILE.",
-        )
+        raise UserError("The default Anthropic profile cannot be read.", f"Mend it, or set {_KEY}.")
     if kind == "AnthropicVertex" and not client.project_id:
         raise UserError("ANTHROPIC_VERTEX_PROJECT_ID is not set.", "Put it in .env, or export it.")
     # A cloud's client has the same methods, apart from those that its platform lacks.

@@ -1,7 +1,8 @@
 """A stand-in for Anthropic's Messages API."""
 
 import json
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from secrets import token_hex
 from threading import Lock
 
@@ -13,6 +14,8 @@ from signoff.testing.server import Request, Response, StandIn
 
 API_KEY = "sk-ant-stand-in-0123456789"
 MODELS = ("claude-sonnet-5-6", "claude-haiku-5-5", "claude-opus-5-6")
+# Each output schema that is new to the service is compiled.
+SCHEMAS_A_MINUTE = 20
 
 
 class Script:
@@ -44,6 +47,12 @@ class MessagesApi(StandIn):
         self.cache = PromptCache()
         # Every reply that was started, with its model and usage.
         self.replies: list[Block] = []
+        # Set this to make the key one that is not scoped to a workspace.
+        self.workspace_id: str | None = None
+        self.inference_geo = "global"
+        self.now: Callable[[], float] = time.monotonic
+        # When each output schema was compiled.
+        self.schemas: dict[str, float] = {}
         self._thought_under: dict[str, set[str]] = {}
 
     @property
@@ -57,6 +66,9 @@ class MessagesApi(StandIn):
             return error(401, "authentication_error", "invalid API key")
         if not request.headers["anthropic-version"]:
             return error(400, "invalid_request_error", "anthropic-version: header is required")
+        if self.workspace_id and request.headers["anthropic-workspace-id"] != self.workspace_id:
+            needed = "anthropic-workspace-id is required: this key is not scoped to a workspace"
+            return error(400, "invalid_request_error", needed)
         return self.route(request)
 
     def route(self, request: Request) -> Response:
@@ -70,35 +82,69 @@ class MessagesApi(StandIn):
         return self.writer if request.get("tools") else self.judge
 
     def usage(self, request: Block, says: Says) -> Block:
-        searches = sum(block["type"] == "server_tool_use" for block in says.content)
+        """But for what searches add to the input, which is left to `after_searches`."""
+        searches = sum(block["type"] == "web_search_tool_result" for block in says.content)
         written = [block for block in says.content if not block["type"].endswith("_tool_result")]
         return {
             **self.input_usage(request),
             "output_tokens": count_tokens(written),
             "server_tool_use": {"web_search_requests": searches, "web_fetch_requests": 0},
+            "inference_geo": self.inference_geo,
         }
 
     def input_usage(self, request: Block) -> dict[str, int]:
-        return self.cache.usage(request)
+        return self.cache.usage(request, self.now())
+
+    def after_searches(self, request: Block, says: Says, usage: Block) -> Block:
+        """After each search the model reads everything again, from the cache if that is in use."""
+        usage, context = dict(usage), prefixes(request)[-1][1]
+        cached = usage["cache_read_input_tokens"] or usage["cache_creation_input_tokens"]
+        for at, block in enumerate(says.content, 1):
+            if block["type"] == "web_search_tool_result":
+                said = {"role": "assistant", "content": says.content[:at]}
+                so_far = request | {"messages": [*request["messages"], said]}
+                before, context = context, prefixes(so_far)[-1][1]
+                if cached:
+                    self.cache.add(so_far, self.now())
+                    usage["cache_read_input_tokens"] += before
+                    usage["cache_creation_input_tokens"] += context - before
+                else:
+                    usage["input_tokens"] += context
+        return usage
 
     def _create(self, request: Block) -> Response:
         if objection := next(objections(request), None) or self._moved_thought(request):
             return error(400, "invalid_request_error", objection)
         if request["model"] not in MODELS:
             return error(404, "not_found_error", f"model: {request['model']}")
-        says = self.script_for(request).next(request)
+        if not self._compiles(request):
+            return error(429, "rate_limit_error", "Too many new schemas", retry_after="60")
+        # A request for no tokens only reads or fills the cache.
+        asks = request["max_tokens"]
+        says = self.script_for(request).next(request) if asks else Says([], "max_tokens")
         if isinstance(says, Response):
             return says
         self.sleep(says.delay)
         message = self._message(request, says)
+        opening = message["usage"] | {"output_tokens": 1, "server_tool_use": None}
+        message["usage"] = self.after_searches(request, says, message["usage"])
         self.replies.append(message)
         if not request.get("stream"):
             return Response.json(message)
         frames = (
             f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
-            for event in _events(message, says.breaks)
+            for event in _events(message, opening, says.breaks)
         )
         return Response(frames, headers={"Content-Type": "text/event-stream"})
+
+    def _compiles(self, request: Block) -> bool:
+        shape = request.get("output_config", {}).get("format")
+        if not shape or (schema := json.dumps(shape)) in self.schemas:
+            return True
+        if sum(self.now() - at < 60 for at in list(self.schemas.values())) >= SCHEMAS_A_MINUTE:
+            return False
+        self.schemas[schema] = self.now()
+        return True
 
     def _message(self, request: Block, says: Says) -> Block:
         for block in says.content:
@@ -129,9 +175,9 @@ def _context(request: Block) -> str:
     return prefixes(request)[-1][0]
 
 
-def _events(message: Block, breaks: str | None) -> Iterator[Block]:
+def _events(message: Block, usage_at_start: Block, breaks: str | None) -> Iterator[Block]:
     usage = message["usage"]
-    opening = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+    opening = {"content": [], "stop_reason": None, "usage": usage_at_start}
     yield {"type": "message_start", "message": message | opening}
     for index, block in enumerate(message["content"]):
         start, deltas = _pieces(block)

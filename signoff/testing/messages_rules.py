@@ -31,6 +31,9 @@ def objections(request: Block) -> Iterator[str]:
     yield from tool_schemas(request.get("tools", []))
     if json.dumps(request).count('"cache_control": {') > 4:
         yield "A maximum of 4 blocks with cache_control may be provided"
+    shaped = request.get("output_config", {}).get("format")
+    if request.get("max_tokens") == 0 and (request.get("stream") or shaped or forced):
+        yield "max_tokens: 0 cannot be streamed, or used with a format or a forced tool"
     yield from _schema(request.get("output_config", {}).get("format", {}).get("schema"))
     yield from _turns(request["messages"])
 
@@ -55,6 +58,7 @@ def _turns(messages: list[Block]) -> Iterator[str]:
     if not messages or messages[0]["role"] != "user":
         yield "messages: the first message must use the user role"
     awaited: list[str] = []
+    searching: set[str] = set()
     for index, message in enumerate(messages):
         content = blocks(message)
         if not content or any(b["type"] == "text" and not b["text"].strip() for b in content):
@@ -63,6 +67,12 @@ def _turns(messages: list[Block]) -> Iterator[str]:
         leading = [b.get("tool_use_id") for b in content[: len(awaited)]]
         if sorted(answered) != sorted(awaited) or answered != leading:
             yield f"messages.{index}: each tool_use needs a tool_result immediately after it"
+        if any("thinking" in b["type"] and "cache_control" in b for b in content):
+            yield f"messages.{index}: a thinking block cannot have cache_control"
+        searching |= {b["id"] for b in content if b["type"] == "server_tool_use"}
+        searching -= {b.get("tool_use_id") for b in content}
+        if searching and message["role"] == "user" and len(answered) < len(content):
+            yield f"messages.{index}: `web_search` tool use was found without its result"
         awaited = [b["id"] for b in content if b["type"] == "tool_use"]
     paused = any(b["type"] == "server_tool_use" for b in blocks(messages[-1]))
     if messages[-1]["role"] == "assistant" and not paused:

@@ -55,6 +55,10 @@ class PromptCache:
             "cache_creation_input_tokens": written,
         }
 
+    def add(self, request: Block, now: float) -> None:
+        """Cache all of a prompt, as the service does after each search within a reply."""
+        self._keep(prefixes(request)[-1][0], now, 0)
+
     def _holds(self, key: str, now: float) -> bool:
         since, until = self.entries.get(key, (0, 0))
         return since <= now < until

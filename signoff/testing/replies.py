@@ -10,6 +10,9 @@ from signoff.testing.server import Response
 
 Block = dict[str, Any]
 
+# The size of a real search's results.
+SEARCH_BYTES = 28_000
+
 
 @dataclass(frozen=True)
 class Says:
@@ -46,12 +49,13 @@ def edits(*pairs: tuple[str, str]) -> Says:
 
 
 def search(query: str, *urls: str, page_age: str | None = None) -> list[Block]:
-    """The two blocks that one web search leaves in a reply."""
+    """The two blocks that one web search leaves in a reply. By default, half its hits are dated."""
     use_id = f"srvtoolu_{token_hex(8)}"
     hits = [
-        {"type": "web_search_result", "url": url, "title": url, "encrypted_content": token_hex(16)}
-        | {"page_age": page_age}
-        for url in urls
+        {"type": "web_search_result", "url": url, "title": url}
+        | {"encrypted_content": token_hex(SEARCH_BYTES // 2 // len(urls))}
+        | {"page_age": page_age or ("3 weeks ago" if at % 2 else None)}
+        for at, url in enumerate(urls)
     ]
     return [
         {"type": "server_tool_use", "id": use_id, "name": "web_search", "input": {"query": query}},

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from signoff.claude.reply import Block, Reply
+from signoff.claude.reply import Block, Reply, awaits_search
 from signoff.core.errors import Stop
 from signoff.core.outcome import Result
 from signoff.core.snapshot import ToolUse
@@ -29,8 +29,15 @@ Turn = dict[str, Any]
 
 class Conversation:
     def __init__(
-        self, context: WriterContext, step: str, setup: Block, history: Sequence[Turn]
+        self,
+        context: WriterContext,
+        step: str,
+        setup: Block,
+        history: Sequence[Turn],
+        *,
+        keep_warm: bool = False,
     ) -> None:
+        self._keep_warm = keep_warm
         self._context = context
         self._step = step
         self._setup = setup
@@ -55,9 +62,12 @@ class Conversation:
         return {"system": system, "tools": tools}
 
     def say(self, text: str) -> None:
+        if self._only_results_may_follow():
+            self._add_to_result(text)
+            return
         block: Block = {"type": "text", "text": text}
         if not self.messages:
-            # Its own breakpoint: the cache looks back 20 blocks, and searches can add more.
+            # Its own breakpoint, so that the sources stay cached whatever is dropped after them.
             block["cache_control"] = _CACHED
         unsent_results = self.messages and self.messages[-1]["role"] == "user"
         results = self.messages.pop()["content"] if unsent_results else []
@@ -107,13 +117,17 @@ class Conversation:
         raise Stop(Result.FAILED, reason)
 
     def _ask(self) -> Reply:
-        return self._context.claude.ask(
+        reply = self._context.claude.ask(
             self._context.spec,
             self._step,
+            keep_warm=self._keep_warm,
             **self._setup,
             messages=self.messages,
             cache_control=_CACHED,
         )
+        # The prompt is now cached with these, so the later requests offer the same.
+        self._setup["tools"] = reply.tools or self._setup["tools"]
+        return reply
 
     def _discard(self, reply: Reply) -> None:
         if reply.stop_reason == "refusal":
@@ -123,7 +137,19 @@ class Conversation:
             raise Stop(Result.FAILED, "The conversation outgrew the writer's context window.")
         self._nudge(prompts.CUT_OFF)
 
+    def _only_results_may_follow(self) -> bool:
+        """While a search waits for our tools, the API takes nothing from us but their results."""
+        return awaits_search(self.messages) and _blocks(self.messages)[-1]["type"] == "tool_result"
+
+    def _add_to_result(self, text: str) -> None:
+        *others, last = self.messages.pop()["content"]
+        last = last | {"content": f"{last['content']}\n\n{text}"}
+        self.messages.append({"role": "user", "content": [*others, last]})
+
     def _nudge(self, text: str) -> None:
+        if self._only_results_may_follow():
+            self._add_to_result(text)
+            return
         # A message of its own, because the one before it has been sent and must stay as it is.
         self.messages.append({"role": "user", "content": [{"type": "text", "text": text}]})
 

@@ -33,7 +33,7 @@ class MessagesWriter:
             # Tools cannot change under a model's thinking, so taking search away starts afresh.
             setup = Conversation.setup(context, prompts.SYSTEM, [EDIT_DRAFT], may_search=may_search)
             history = []
-        talk = Conversation(context, f"write-{number}", setup, history)
+        talk = Conversation(context, f"write-{number}", setup, history, keep_warm=True)
         if not history:
             talk.say(prompts.opening(self._context.assignment))
         if revision:
@@ -48,6 +48,8 @@ class MessagesWriter:
             return edited
 
         draft = talk.converse(_revision_in if revision else draft_in, {"edit_draft": edit})
+        if revision and revision.last_chance:
+            self.close()
         older = col(SavedConversation.after_draft) < number - 1
         with run.write() as session:
             session.exec(
@@ -61,7 +63,7 @@ class MessagesWriter:
         return draft
 
     def close(self) -> None:
-        """Nothing is held elsewhere."""
+        self._context.claude.let_cool()
 
 
 def _revision_in(content: list[Block]) -> str | None:

@@ -88,7 +88,7 @@ def test_retry_after_is_honoured(claude, monkeypatch):
 
     ask()
 
-    assert waits == [7]
+    assert sum(waits) == 7
 
 
 def test_pings_do_not_hold_off_the_time_limit(claude):
@@ -140,6 +140,30 @@ def test_a_stream_that_broke_off_is_still_paid_for(claude):
     broken, whole = tally.charges
     assert broken.reply is None
     assert broken.cost_usd > whole.cost_usd > 0
+
+
+@pytest.mark.parametrize("caching", [{}, {"cache_control": {"type": "ephemeral"}}])
+def test_a_stream_that_broke_off_after_searches_is_booked_at_what_they_added(claude, caching):
+    found = [block for n in range(5) for block in search("acme", f"https://acme.example/{n}")]
+    claude.judge.replies = [Says(found, breaks="close"), "Whole"]
+    messages = [{"role": "user", "content": "word " * 40_000}]
+    spec = ModelSpec(model="claude-sonnet-5-6")
+
+    Claude(Settings(), tally := Tally(), Deadline(60)).ask(spec, "", messages=messages, **caching)
+
+    billed = charge(spec, claude.replies[0]["usage"]).cost_usd
+    assert tally.charges[0].cost_usd == pytest.approx(billed, rel=0.02)
+    assert billed > 2 * tally.charges[1].cost_usd
+
+
+def test_inference_that_is_kept_in_one_country_costs_a_tenth_more(claude):
+    claude.judge.replies = ["Hi"]
+    ask(tally := Tally())
+    claude.inference_geo = "us"
+    ask(tally)
+
+    anywhere, at_home = tally.charges
+    assert at_home.cost_usd == pytest.approx(1.1 * anywhere.cost_usd)
 
 
 def test_cost_follows_the_list_prices():

@@ -29,6 +29,7 @@ KEY = "whsec_" + base64.b64encode(b"a signing key for the tests").decode()
 @pytest.fixture
 def claude(monkeypatch):
     monkeypatch.setattr("signoff.claude.retries.FIRST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("signoff.claude.retries.PATIENT_TRIES", 0)
     monkeypatch.setattr("signoff.writing.managed.platform.PAUSE_SECONDS", 0.01)
     monkeypatch.setattr("signoff.writing.managed.writer.LATE_FILE_SECONDS", 1)
     monkeypatch.setattr("signoff.writing.managed.writer.FALSE_IDLE_SECONDS", 0.01)

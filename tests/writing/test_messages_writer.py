@@ -3,6 +3,7 @@ from itertools import pairwise
 import pytest
 
 from signoff.testing.replies import Says, calls, edits, prompt_of, search, text, thinking, tool_use
+from signoff.writing import prompts
 from signoff.writing.edits import apply_edits, draft_in
 from signoff.writing.toolbox import ToolError
 from tests.sandbox import MADE_UP, PRICING, QUOTE, signoff
@@ -142,3 +143,31 @@ def test_an_undated_page_takes_its_date_from_the_search_also_after_a_retry(sandb
     signoff("retry", run.id)
 
     assert sandbox.ledger.find(run.id).row.status == "delivered"
+
+
+@pytest.mark.parametrize("cut_off", [False, True])
+def test_feedback_follows_a_search_that_was_asked_for_beside_an_edit(sandbox, claude, cut_off):
+    sandbox.deployment(writer={"web_search": 2})
+    begun, found = search("acme", sandbox.pricing)
+    [worse], [right] = edits((MADE_UP, "never said")).content, edits(("never said", QUOTE)).content
+    claude.writer.replies = [
+        sandbox.draft(MADE_UP),
+        Says([thinking("Hm."), begun, worse], "tool_use"),
+        *[Says([found, text("# Cut")], "max_tokens")] * cut_off,
+        Says([found, right], "tool_use"),
+    ]
+
+    assert sandbox.run().row.status == "delivered"
+    [result] = claude.writer.requests[-1]["messages"][-1]["content"]
+    assert "The quote is not on" in result["content"]
+    assert (prompts.CUT_OFF in result["content"]) == cut_off
+
+
+def test_an_offer_of_searches_that_the_budget_cut_stays_so_and_the_cache_holds(sandbox, claude):
+    sandbox.deployment(writer={"web_search": 8}, budget={"run_usd": 0.25})
+    claude.writer.replies = [sandbox.draft(MADE_UP), edits((MADE_UP, QUOTE))]
+
+    assert sandbox.run().row.status == "delivered"
+    first, second = (request["tools"] for request in claude.writer.requests)
+    assert first == second
+    assert first[-1]["max_uses"] < 8
