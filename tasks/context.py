@@ -12,6 +12,7 @@ from signoff.core.draft import Draft
 from signoff.core.outcome import Mode
 from signoff.core.snapshot import Snapshot
 from signoff.delivery.outbox import Outbox
+from signoff.evals import defaults
 from signoff.grading.rubric import Rubric
 from signoff.ledger import rounds
 from signoff.ledger.account import Account, Cap
@@ -76,7 +77,12 @@ class RunContext(ExitStack):
     @classmethod
     def for_trial(cls, plan: Plan, run: RunRecord, cap: Cap, frozen: "Frozen | None") -> Self:
         """The eval's cap stands in for the month's. A trial does not depend on history."""
-        caps = [Cap.on_round(run.row, plan.deployment.budget.run_usd), cap]
+        budget = plan.deployment.budget
+        usd = budget.run_usd
+        if plan.deployment.writer.backend == "managed" and "run_usd" not in budget.model_fields_set:
+            # A session reserves all that it may spend, and the other trials would wait for it.
+            usd = defaults.MAX_USD / defaults.CONCURRENCY
+        caps = [Cap.on_round(run.row, usd), cap]
         earlier = frozen.earlier_reports if frozen else ()
         return cls(
             plan,

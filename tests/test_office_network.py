@@ -9,9 +9,13 @@ from contextlib import closing
 import pytest
 from aiosmtpd.controller import Controller
 
+from signoff.claude.client import Claude
+from signoff.claude.spec import ModelSpec
 from signoff.control.alert import ping
 from signoff.control.prefect_api import PrefectApi
-from signoff.core.errors import UserError
+from signoff.core.clock import Deadline
+from signoff.core.errors import Outage, UserError
+from signoff.core.meter import Tally
 from signoff.core.network import proxy_for
 from signoff.core.secrets import redact
 from signoff.core.settings import Settings
@@ -86,6 +90,29 @@ def test_sources_telegram_heartbeats_and_apprise_go_through_it(
     assert "bots.example.com" in office.asked
     assert not any(request.headers["Proxy-Authorization"] for request in site.requests)
     assert redact(f"It said {PASSWORD}") == "It said [redacted]"
+
+
+def ask_claude(office, claude, **given):
+    office.publish("claude.example.com", claude)
+    os.environ["ANTHROPIC_BASE_URL"], claude.judge.replies = "https://claude.example.com", ["Hi"]
+    client = Claude(office.configure(**given), Tally(), Deadline(60), patient=True)
+    return client.ask(ModelSpec(), "test", messages=[{"role": "user", "content": "Hello"}]).text
+
+
+@pytest.mark.parametrize(("name", "scheme"), PROXIES)
+def test_claude_is_reached_through_it(office, claude, name, scheme):
+    assert ask_claude(office, claude, **{name: office.url(scheme)}) == "Hi"
+    assert office.asked == ["claude.example.com"]
+
+
+def test_a_run_does_not_wait_for_a_password_or_a_certificate_to_mend(office, claude):
+    with pytest.raises(Outage, match=r"refused.*407"):
+        ask_claude(office, claude, HTTPS_PROXY=office.url(password="mistaken-1"))
+    del os.environ["SSL_CERT_FILE"]
+    os.environ["https_proxy"] = os.environ["HTTPS_PROXY"] = office.url()
+
+    with pytest.raises(Outage, match=r"refused.*set SSL_CERT_FILE"):
+        ask_claude(office, claude, SSL_CERT_FILE="")
 
 
 @pytest.mark.parametrize("mode", ["ssl", "starttls"])

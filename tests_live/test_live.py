@@ -7,8 +7,16 @@ import json
 import os
 import subprocess
 import sys
+import time
+from functools import partial
 
 import pytest
+
+from signoff.claude.client import Claude
+from signoff.claude.spec import DEFAULT_WRITER, ModelSpec
+from signoff.core.clock import Deadline
+from signoff.core.meter import Tally
+from signoff.core.settings import Settings
 
 FACTS = "Tallyho's Team plan costs $59 per seat per month. It is built for finance teams.\n"
 RUBRIC = """\
@@ -62,3 +70,21 @@ def test_telegram_takes_the_report_and_its_proof(tmp_path):
     ended = run(tmp_path, deliver=[{"telegram": "${OWNER_CHAT}"}], attach_proof=True)
 
     assert ended["status"] == "delivered"
+
+
+@needs("ANTHROPIC_API_KEY")
+def test_a_prompt_is_refreshed_and_found_behind_a_long_reply(monkeypatch):
+    monkeypatch.setattr("signoff.claude.cache.REFRESH_SECONDS", 10)
+    monkeypatch.setattr("signoff.claude.cache.MOST_REFRESHES", 1)
+    claude = Claude(Settings(), tally := Tally(), Deadline(120))
+    ask = partial(claude.ask, ModelSpec(model=DEFAULT_WRITER), cache_control={"type": "ephemeral"})
+    turns = [{"role": "user", "content": f"{time.time()} {FACTS * 300}Say only: OK"}]
+
+    ask("first", messages=turns, keep_warm=True)
+    time.sleep(15)
+    claude.let_cool()
+    long_reply = {"role": "assistant", "content": [{"type": "text", "text": "OK."}] * 31}
+    ask("second", messages=[*turns, long_reply, {"role": "user", "content": "Again."}])
+
+    assert [charge.error for charge in tally.charges] == [None] * 3
+    assert sum(charge.cache_read_tokens > 4000 for charge in tally.charges) == 2

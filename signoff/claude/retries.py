@@ -12,6 +12,7 @@ import httpx2
 
 from signoff.core.clock import Deadline
 from signoff.core.errors import Outage
+from signoff.core.network import advice
 from signoff.core.secrets import redact
 from signoff.core.text import plural
 
@@ -86,7 +87,8 @@ def explain(fault: Exception) -> str:
         return said + ". Set ANTHROPIC_WORKSPACE_ID" * ("anthropic-workspace-id" in said)
     # The SDK's "Connection error" leaves out whether it was the name, the port or the certificate.
     causes = (str(error).rstrip(".") for error in (fault, fault.__cause__) if error)
-    return redact(": ".join(filter(None, causes)) or type(fault).__name__)
+    said = redact(": ".join(filter(None, causes)) or type(fault).__name__)
+    return said + advice(fault.__cause__ or fault)
 
 
 def may_pass(fault: Exception) -> bool:

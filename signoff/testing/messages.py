@@ -177,7 +177,7 @@ def _context(request: Block) -> str:
 
 def _events(message: Block, usage_at_start: Block, breaks: str | None) -> Iterator[Block]:
     usage = message["usage"]
-    opening = {"content": [], "stop_reason": None, "usage": usage_at_start}
+    opening: Block = {"content": [], "stop_reason": None, "usage": usage_at_start}
     yield {"type": "message_start", "message": message | opening}
     for index, block in enumerate(message["content"]):
         start, deltas = _pieces(block)

@@ -73,7 +73,7 @@ class Schedule(Spec):
 class Budget(Spec):
     """Checked before each model call."""
 
-    run_usd: NonNegativeFloat = Field(2, description="For one run, and again for each Retry.")
+    run_usd: NonNegativeFloat = Field(10, description="For one run, and again for each Retry.")
     month_usd: NonNegativeFloat = Field(20, description="For a calendar month, in UTC.")
     run_minutes: PositiveFloat = Field(30, description="The time limit of one run.")
 

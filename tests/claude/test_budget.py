@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from signoff.claude import prices
@@ -6,10 +8,12 @@ from signoff.claude.spec import DEFAULT_WRITER, ModelSpec
 from signoff.core.clock import Deadline
 from signoff.core.errors import Stop
 from signoff.core.settings import Settings
+from signoff.grading import judge
 from signoff.ledger.account import Account, Cap
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
 from signoff.testing.replies import Says, search, text, thinking
+from signoff.workspace.deployment import Deployment
 
 WRITER = ModelSpec(model=DEFAULT_WRITER)
 SEARCH = {"type": "web_search_20260318", "name": "web_search", "max_uses": 8}
@@ -91,3 +95,43 @@ def test_a_reservation_covers_all_that_searches_add(claude, run, caching):
 
     reserved = prices.ceiling(WRITER, 50_000, 8, caching=bool(caching))
     assert 0.6 * reserved < run.row.cost_usd < reserved
+
+
+@pytest.mark.parametrize(("prompt", "calls_at_once"), [(1_000_000, 8), (200_000, 1)])
+def test_the_default_budget_covers_the_default_limits(prompt, calls_at_once):
+    """Every draft, tool call and judge's call is used, and each request has the longest prompt.
+
+    The first case fills the context window. In the second, each tool call is a request of its own.
+    """
+    job = Deployment(task="Write.")
+    writer, small = job.writer, job.grader
+
+    def cost(spec, **tokens):
+        usage = {f"{kind}_tokens": count for kind, count in tokens.items()}
+        return prices.charge(spec, usage | {"inference_geo": "us"}).cost_usd
+
+    sources = 500 * cost(small, input=10_000, output=500)
+    tools = cost(writer, cache_read_input=prompt, output=300)
+    draft = cost(writer, cache_read_input=prompt, output=writer.max_tokens)
+    finding = cost(small, input=judge.MOST_TOKENS_PER_CALL, output=small.max_tokens)
+    each = writer.max_tool_calls / calls_at_once * tools + draft + judge.PARALLEL_CALLS * finding
+    spent = sources + cost(writer, cache_creation_input=prompt) + job.max_iterations * each
+    # The last draft and the last judge's call must find room at their full size.
+    room = max(
+        prices.ceiling(writer, 2 * writer.max_tokens, cached=prompt),
+        prices.ceiling(small, 2 * judge.MOST_TOKENS_PER_CALL),
+    )
+
+    assert spent + room <= job.budget.run_usd
+
+
+def test_parallel_calls_wait_for_room_and_are_not_shrunk_for_it(claude, run):
+    claude.judge.replies = ["Pass"]
+    shared, spec = client(run, 0.02), ModelSpec()
+
+    def call(n):
+        return shared.ask(spec, "", messages=[{"role": "user", "content": f"Number {n}"}]).text
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(call, range(8))) == ["Pass"] * 8
+    assert {request["max_tokens"] for request in claude.judge.requests} == {spec.max_tokens}

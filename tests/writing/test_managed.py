@@ -73,7 +73,7 @@ def test_a_run_uses_only_what_it_asked_for_and_leaves_nothing_behind(sandbox, cl
     assert toolset["default_config"] == {"enabled": False}
     assert [config["name"] for config in toolset["configs"]] == ["read", "write", "edit"]
     assert only(claude.environments)["config"]["networking"]["allowed_hosts"] == []
-    assert session.request["budget"]["max_list_cost"]["amount"] == "200"
+    assert session.request["budget"]["max_list_cost"]["amount"] == "1000"
     assert QUOTE.encode() in only(claude.uploads)
     assert secret not in only(claude.uploads).decode() + outcome["description"]
     [mounted] = session.request["resources"]
