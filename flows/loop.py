@@ -11,6 +11,7 @@ from signoff.tasks.context import RunContext
 from signoff.tasks.gather import gather
 from signoff.tasks.grade import grade
 from signoff.tasks.route import route
+from signoff.tasks.select import select_passages
 from signoff.tasks.specialists import consult_specialists
 from signoff.tasks.write import open_writer, write
 
@@ -59,6 +60,7 @@ def _revise(context: RunContext, gathered: Gathered, heed: Callable[[], None]) -
 
     if (this.carried_draft or this.edited_draft) and (result := ending()):
         return result
+    gathered = select_passages(context, gathered)
     with open_writer(context, gathered, consult_specialists(context, gathered)) as writer:
         while not (result := ending()):
             if (number := 1 + max((attempt.number for attempt in run.attempts()), default=0)) > 1:

@@ -10,6 +10,7 @@ from sqlmodel import col
 from signoff.core.clock import Deadline, now
 from signoff.core.draft import Draft
 from signoff.core.outcome import Mode
+from signoff.core.period import today_in_words
 from signoff.core.snapshot import Snapshot
 from signoff.delivery.outbox import Outbox
 from signoff.evals import defaults
@@ -24,6 +25,7 @@ from signoff.sources.library import Library
 from signoff.workspace.plan import Plan
 from signoff.workspace.rubric_file import RubricFile
 from signoff.writing.guardrails import Guard
+from signoff.writing.privacy import LinkRule, may_choose_queries
 
 if TYPE_CHECKING:
     from signoff.claude.client import Claude
@@ -135,14 +137,29 @@ class RunContext(ExitStack):
     def library(self) -> Library:
         """It starts from what the ledger holds, so gathering comes first."""
         fetcher = None if self.offline else self._new_fetcher(permit=self.guard.check_url)
-        library = Library(fetcher, self.run.snapshots(), keep=self.run.add_snapshot)
-        row = self.run.row
-        searches = self.run.rows(ToolCall, ToolCall.name == "web_search")
-        told = [row.task, self.guidance, self.deployment.writer.instructions, self.plan.runbook]
+        told = [self.run.row.task, self.guidance, self.deployment.writer.instructions]
         told += [f"{member.task} {member.instructions}" for member in self.deployment.specialists]
-        library.seen.add_from_text("\n".join([*told, *self._added_by_editors()]))
+        owner_wrote = "\n".join([*told, self.plan.runbook, *self._added_by_editors()])
+        links = LinkRule(
+            self.deployment.guardrails, self.workspace.settings.allowed_hosts, owner_wrote
+        )
+        library = Library(
+            fetcher, self.run.snapshots(), keep=self.run.add_snapshot, refusal=links.refusal
+        )
+        library.seen.add_from_text(owner_wrote)
+        searches = self.run.rows(ToolCall, ToolCall.name == "web_search")
         library.add_search("\n".join(search.output for search in searches))
         return library
+
+    @property
+    def may_choose_queries(self) -> bool:
+        """Whether the writer and the specialists may say what is searched for."""
+        has_tools = any(w.tools for w in (self.deployment.writer, *self.deployment.specialists))
+        return may_choose_queries(self.library.snapshots, has_tools, self.deployment.guardrails)
+
+    @property
+    def today(self) -> str:
+        return today_in_words(self.run.row.as_of, self.run.period)
 
     def _added_by_editors(self) -> set[str]:
         """Addresses that a person put in a draft. Leaving one of the writer's in is not that."""

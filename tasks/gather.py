@@ -23,6 +23,7 @@ from signoff.sources.addresses import key
 from signoff.sources.change_list import change_list, history
 from signoff.sources.gate import check_data
 from signoff.sources.memory import Reading
+from signoff.sources.passages import Numbering
 from signoff.tasks.context import RunContext
 from signoff.tasks.step import step
 from signoff.workspace.survey import sum_up, survey
@@ -50,7 +51,8 @@ def gather(context: RunContext) -> Gathered:
 def _read(context: RunContext) -> Gathered:
     row = context.run.row
     # What the round before had read, if this is a Retry.
-    earlier = [snapshot for snapshot in context.run.snapshots() if snapshot.watched]
+    numbering = Numbering(before := context.run.snapshots())
+    earlier = [snapshot for snapshot in before if snapshot.watched]
     remembering = row.mode is not Mode.EVAL
     readings = survey(
         context.plan,
@@ -62,7 +64,7 @@ def _read(context: RunContext) -> Gathered:
         run_id=context.run.id,
     )
     own = [reading for reading in readings if reading.snapshot.watched]
-    gathered = sum_up(context.plan, readings, context.earlier_reports, row.as_of)
+    gathered = sum_up(context.plan, readings, context.earlier_reports, row.as_of, numbering)
     if context.live:
         _tell_of_lasting_failures(context, own)
         _remember(context, own, gathered)
@@ -71,7 +73,7 @@ def _read(context: RunContext) -> Gathered:
     rounds.save_gathering(
         context.run,
         gathered,
-        [*copies, *_lists(context, own, gathered)],
+        [numbering.give(source) for source in (*copies, *_lists(context, own, gathered))],
         withdrawn={*gone, LIST_ADDRESS, HISTORY_ADDRESS},
         differs=row.round > 1 and (bool(gone) or _say_more(own, earlier, row.as_of)),
     )

@@ -7,6 +7,7 @@ from signoff.core.verdict import Verdict
 from signoff.grading import grader
 from signoff.grading.evidence import Evidence
 from signoff.grading.judge import Judge
+from signoff.grading.pointers import marks_of
 from signoff.ledger import rounds
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import StoredDraft
@@ -24,7 +25,11 @@ def grade(context: RunContext, number: int) -> Verdict:
     judge = Judge(context.claude, context.deployment.grader, f"grade-{number}", memory)
     try:
         verdict = grader.grade(
-            draft.text, context.rubric, evidence(context), judge, verify=context.deployment.verify
+            draft.text,
+            context.rubric,
+            evidence(context, draft),
+            judge,
+            verify=context.deployment.verify,
         )
     except grader.Unfinished as stop:
         # The escalation still carries this draft, and what was found before the stop.
@@ -35,7 +40,7 @@ def grade(context: RunContext, number: int) -> Verdict:
     return verdict
 
 
-def evidence(context: RunContext) -> Evidence:
+def evidence(context: RunContext, draft: StoredDraft) -> Evidence:
     row = context.run.row
     return Evidence(
         context.library.view(),
@@ -46,6 +51,7 @@ def evidence(context: RunContext) -> Evidence:
         root=context.workspace.root,
         tool_uses=context.run.tool_uses(),
         cost_usd=row.cost_usd,
+        passages=marks_of(draft.text, draft.written, context.library.snapshots),
     )
 
 

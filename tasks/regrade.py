@@ -1,6 +1,6 @@
 """Grade a stored draft again, on its stored evidence, with today's rubric."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from signoff.core.errors import UserError
 from signoff.core.loop import Attempt
@@ -13,6 +13,7 @@ from signoff.grading.judge import Judge
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import ModelCall, Run, StoredDraft, ToolCall
 from signoff.tasks.context import RunContext
+from signoff.tasks.grade import evidence
 from signoff.tasks.route import todays_rubric
 from signoff.workspace.plan import Plan
 from signoff.workspace.rubric_file import RubricFile
@@ -71,16 +72,11 @@ def _finished_draft(plan: Plan, run: RunRecord) -> Attempt:
 
 def _evidence(context: RunContext, attempt: Attempt) -> Evidence:
     """The tool calls and the cost are those that had led to this draft."""
-    run, row = context.run, context.run.row
+    run = context.run
     [draft] = run.rows(StoredDraft, StoredDraft.number == attempt.number)
     calls = run.rows(ToolCall, ToolCall.at <= draft.at)
-    return Evidence(
-        context.library.view(),
-        task=row.task,
-        as_of=row.as_of,
-        period=context.run.period,
-        earlier_reports=context.earlier_reports,
-        root=context.workspace.root,
+    return replace(
+        evidence(context, draft),
         tool_uses=[ToolUse.model_validate(call, from_attributes=True) for call in calls],
         cost_usd=sum(call.cost_usd for call in run.rows(ModelCall, ModelCall.at <= draft.at)),
     )

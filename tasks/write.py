@@ -8,12 +8,14 @@ from signoff.core.errors import Stop, Waiting
 from signoff.core.loop import to_revise
 from signoff.core.outcome import Mode
 from signoff.core.snapshot import Gathered
+from signoff.grading.pointers import marks_of, pointers_in, resolve
 from signoff.grading.verify import in_words
 from signoff.ledger import rounds
 from signoff.ledger.record import LeaseLost
 from signoff.ledger.tables import StoredDraft
 from signoff.sources.source import Source
 from signoff.tasks.context import RunContext
+from signoff.tasks.select import reader_for, researcher_for
 from signoff.tasks.step import step
 from signoff.writing.backends import writer_for
 from signoff.writing.reading import reading_tools
@@ -50,6 +52,7 @@ def _new_writer(context: RunContext, gathered: Gathered, notes: str) -> Writer:
         sources=gathered.text,
         notes=notes,
         period=context.run.period,
+        cites_by_id=gathered.has_ids,
     )
     return writer_for(writer_context(context, spec, assignment, context.deployment.all_sources))
 
@@ -58,12 +61,17 @@ def writer_context(
     context: RunContext, spec: Worker, assignment: Assignment, sources: Sequence[Source]
 ) -> WriterContext:
     tools = [
-        *reading_tools(context.library),
+        *reading_tools(context.library, reader_for(context)),
         *working_tools(
             spec.tools, sources, context.workspace.root, context.library, context, context.recorded
         ),
     ]
-    if context.offline:
+    by_reader = context.deployment.reader and getattr(spec, "backend", "") != "managed"
+    if by_reader and spec.web_search and not context.offline and context.guard.may_search():
+        searches = spec.web_search if context.may_choose_queries else 0
+        # A tool of the user's own that has the same name comes later, and takes its place.
+        tools.insert(0, researcher_for(context, spec).tool(searches))
+    if by_reader or context.offline or not context.may_choose_queries:
         spec = spec.model_copy(update={"web_search": 0})
     toolbox = Toolbox(tools, context.library, context.run, context.guard.check_call)
     return WriterContext(
@@ -91,10 +99,12 @@ def write(context: RunContext, writer: Writer, number: int) -> None:
         raise
 
 
-def _keep(context: RunContext, number: int, text: str) -> None:
+def _keep(context: RunContext, number: int, written: str) -> None:
+    run, text = context.run, resolve(written, context.library.snapshots).text
+    written = written if any(pointers_in(written)) else ""
     # The ledger strikes secrets from it, and what is graded and sent is read back from there.
-    context.run.add(
-        StoredDraft(run_id=context.run.id, number=number, round=context.run.row.round, text=text)
+    run.add(
+        StoredDraft(run_id=run.id, number=number, round=run.row.round, text=text, written=written)
     )
 
 
@@ -107,10 +117,14 @@ def _revision(context: RunContext) -> Revision | None:
         context.run.attempts()[-1],
     )
     written = sum(attempt.round == this.number for attempt in attempts)
+    [stored] = context.run.rows(StoredDraft, StoredDraft.number == base.number)
+    marks = marks_of(stored.text, stored.written, context.library.snapshots) or {}
     return Revision(
         base,
         reverted=last if last.text != base.text else None,
         last_chance=written + 1 >= context.deployment.max_iterations,
         guidance=notes,
         edited=base.number in rounds.editors(context.run),
+        written=stored.written if marks else "",
+        ids={mark: passage.number for mark, passage in marks.items()},
     )

@@ -42,7 +42,7 @@ class Index:
     """Texts to search many times."""
 
     def __init__(self, candidates: Sequence[str]) -> None:
-        counts = [Counter(_terms(candidate)) for candidate in candidates]
+        counts = [Counter(terms(candidate)) for candidate in candidates]
         self._lengths = [own.total() for own in counts]
         self._mean_length = sum(self._lengths) / max(len(counts), 1)
         self._holders: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
@@ -53,7 +53,7 @@ class Index:
     def ranked(self, query: str) -> list[tuple[int, float]]:
         """The position and Okapi BM25 score of each candidate that matches, best first."""
         scores: defaultdict[int, float] = defaultdict(float)
-        for term in dict.fromkeys(_terms(query)):
+        for term in dict.fromkeys(terms(query)):
             holders = self._holders.get(term, ())
             rarity = math.log(1 + (len(self._lengths) - len(holders) + 0.5) / (len(holders) + 0.5))
             for index, times in holders:
@@ -66,9 +66,9 @@ def ranked(query: str, candidates: Sequence[str]) -> list[tuple[int, float]]:
     return Index(candidates).ranked(query)
 
 
-def _terms(text: str) -> list[str]:
-    terms = _TERM.findall(text.casefold().replace("\u00ad", ""))
-    return [term.removesuffix("s") or term for term in terms]
+def terms(text: str) -> list[str]:
+    found = _TERM.findall(text.casefold().replace("\u00ad", ""))
+    return [term.removesuffix("s") or term for term in found]
 
 
 def _break_in(line: str, earliest: int, latest: int) -> int:

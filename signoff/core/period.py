@@ -84,3 +84,7 @@ def _start_of(day: date, length: PeriodLength) -> date:
         "quarter": day.replace(month=day.month - (day.month - 1) % 3, day=1),
     }
     return starts[length]
+
+
+def today_in_words(today: date, period: Period | None) -> str:
+    return f"Today is {today:%A}, {today}." + (f" {period.describe()}" if period else "")

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, field_serializer, field_validator, model_
 from signoff.core.change import Change
 from signoff.core.clock import now
 from signoff.core.document import Document
+from signoff.core.material import Material
 from signoff.core.secrets import redact
 from signoff.core.text import clean
 
@@ -41,6 +42,9 @@ class Snapshot(BaseModel, frozen=True):
     # Not on the open web: readers may see quotes from it and nothing more.
     private: bool = False
     links: tuple[str, ...] = ()
+    # Its passages are numbered from this one on, and no other source of the run shares a number.
+    first_passage: int = 0
+    passage_count: int = 0
     # How a browser showed it, as WebP images in base 64. For people, never for a model.
     screenshots: tuple[str, ...] = Field((), repr=False)
     # What only one kind has, such as a table's profile or a tool's input.
@@ -78,6 +82,18 @@ class Snapshot(BaseModel, frozen=True):
         return self.document.text
 
     @property
+    def passage_numbers(self) -> range:
+        return range(self.first_passage, self.first_passage + self.passage_count)
+
+    @property
+    def confidential(self) -> bool:
+        """Private, and not merely a page that anyone on the office's network can open."""
+        followed = (
+            self.address.startswith("http") and not self.watched and "source" not in self.facts
+        )
+        return self.private and not self.facts.get("needs_no_login", followed)
+
+    @property
     def not_read(self) -> str:
         """What a partly read page leaves out, in words. Unsure digits were read, and marked."""
         parts = [part.what for part in self.unread if part.kind != "unsure"]
@@ -107,9 +123,10 @@ class Snapshot(BaseModel, frozen=True):
 class Gathered(BaseModel, frozen=True):
     """What gathering found, for the writer and for the message."""
 
-    # The sources as the writer is shown them.
+    # All that the writer, under "", and each specialist could be shown.
+    material: dict[str, Material] = Field(default_factory=dict)
+    # What the writer is shown of it, and each specialist, once that has been chosen.
     text: str = ""
-    # The same for each specialist, by name.
     for_specialists: dict[str, str] = Field(default_factory=dict)
     # From each source that could not be read to the reason.
     failed: dict[str, str] = Field(default_factory=dict)
@@ -121,6 +138,15 @@ class Gathered(BaseModel, frozen=True):
     changes: tuple[Change, ...] = ()
     # Every source was read, and none has changed.
     quiet: bool = False
+
+    @property
+    def selected(self) -> bool:
+        return bool(self.text or self.for_specialists)
+
+    @property
+    def has_ids(self) -> bool:
+        """A frozen case of release 0.1.0 holds only the text that its writer was shown."""
+        return bool(self.material) or not self.selected
 
 
 class ToolUse(BaseModel, frozen=True):

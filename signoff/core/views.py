@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from signoff.core.document import DITTO, Block, Document, Span
-from signoff.core.passages import ENOUGH, passages
 
 GAP = "[…]"
 STRUCK = "~~"
@@ -17,7 +16,9 @@ _MEANINGS = {
     COLLAPSED: f"A line marked {COLLAPSED}shows only once a tab or panel is opened.",
     DITTO: f"In a table, {DITTO} continues the cell to its left.",
 }
-_MARKS = re.compile("|".join(re.escape(mark.strip()) for mark in (STRUCK, UNSURE, COLLAPSED)))
+_MARKS = re.compile(
+    "|".join([r"\[p\d+\] ", *(re.escape(mark.strip()) for mark in (STRUCK, UNSURE, COLLAPSED))])
+)
 
 
 def shown(block: Block) -> str:
@@ -46,24 +47,8 @@ def excerpt(document: Document, positions: Iterable[int]) -> str:
     return "\n".join(lines)
 
 
-def labelled_passages(document: Document) -> list[str]:
-    """All of it, furniture too, in pieces that each make sense alone."""
-    runs: list[list[int]] = []
-    length, place = 0, None
-    for at, block in enumerate(document.blocks):
-        if length >= ENOUGH or place != (block.card, block.furniture):
-            runs.append([])
-            length, place = 0, (block.card, block.furniture)
-        runs[-1].append(at)
-        length += len(block.text) + 1
-    found = []
-    for run in runs:
-        labels = [shown(document.blocks[at]) for at in sorted(set(document.labels_of(run[0])))]
-        lead = "\n".join([*labels, GAP, ""]) if labels else ""
-        found += [
-            lead + own for own in passages("\n".join(shown(document.blocks[at]) for at in run))
-        ]
-    return found
+def with_id(number: int, text: str) -> str:
+    return f"[p{number}] {text}" if number else text
 
 
 def legend(text: str) -> str:

@@ -39,10 +39,16 @@ class Frozen(BaseModel, frozen=True):
 
     def restore_into(self, run: RunRecord) -> None:
         """Leave the run as if it had gathered all this itself."""
-        text = self.gathered.text
-        unlisted = [s for s in self.snapshots if s.live and s.address not in text]
-        if unlisted:
-            # The first writer found these by searching, which a replay cannot do.
-            pages = fenced("pages", "\n".join(f"{s.address} - {s.title}" for s in unlisted))
-            text += f"\n\nThese pages can be fetched too:\n{pages}"
-        rounds.save_gathering(run, self.gathered.model_copy(update={"text": text}), self.snapshots)
+        gathered, writers = self.gathered, self.gathered.material.get("")
+        listed = writers.shown() if writers else gathered.text
+        # The first writer found these by searching, which a replay cannot do.
+        found = [s for s in self.snapshots if s.live and s.address not in listed]
+        pages = fenced("pages", "\n".join(f"{s.address} - {s.title}" for s in found))
+        note = f"These pages can be fetched too:\n{pages}" if found else ""
+        changes: dict[str, object] = {"text": f"{gathered.text}\n\n{note}".strip()}
+        if writers:
+            # Its passages are chosen afresh, since the task or the reader may be what is on trial.
+            writers = writers.model_copy(update={"after": (*writers.after, note)})
+            material = gathered.material | {"": writers}
+            changes = {"material": material, "text": "", "for_specialists": {}}
+        rounds.save_gathering(run, gathered.model_copy(update=changes), self.snapshots)

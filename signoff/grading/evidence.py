@@ -1,6 +1,6 @@
 """All that a grading may see besides the draft and the rubric."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -9,6 +9,7 @@ from signoff.core.clock import now
 from signoff.core.period import Period
 from signoff.core.snapshot import Snapshot, ToolUse
 from signoff.sources.library import LibraryView
+from signoff.sources.passages import Passage
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Evidence:
     period: Period | None = None
     # Handed in with a report from elsewhere. A sentence that cites nothing may rest on these.
     given: Sequence[Snapshot] = ()
+    # The passage behind each mark that code wrote. None if the draft did not cite by id.
+    passages: Mapping[int, Passage] | None = None
 
     def beside(self, *snapshots: Snapshot) -> "Evidence":
         return replace(self, library=self.library.beside(*snapshots))

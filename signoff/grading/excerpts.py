@@ -7,6 +7,7 @@ from functools import cache
 from signoff.core.draft import Draft
 from signoff.core.draft.words import plain_text
 from signoff.core.markup import fenced
+from signoff.core.period import today_in_words
 from signoff.core.quotes import locate
 from signoff.core.snapshot import Snapshot
 from signoff.grading.evidence import Evidence
@@ -21,9 +22,7 @@ def present(**texts: str) -> list[str]:
 
 def occasion(evidence: Evidence) -> list[str]:
     """The date, the period and the task."""
-    period = f" {evidence.period.describe()}" if evidence.period else ""
-    today = f"Today is {evidence.as_of:%A}, {evidence.as_of}.{period}"
-    return [today, *present(task=evidence.task)]
+    return [today_in_words(evidence.as_of, evidence.period), *present(task=evidence.task)]
 
 
 def excerpt(text: str, start: int, end: int) -> str:

@@ -9,6 +9,7 @@ from signoff.grading.checks.charts import Charts, chart_gaps
 from signoff.grading.checks.citations import Citations
 from signoff.grading.checks.figures import Figures
 from signoff.grading.checks.names import Names
+from signoff.grading.checks.passages import Passages, passage_gaps
 from signoff.grading.checks.period import OnPeriod
 from signoff.grading.checks.support import Support
 from signoff.grading.criterion import Criterion
@@ -39,7 +40,8 @@ def with_fact_checks(rubric: Rubric, checks: tuple[type[Criterion], ...] = _CHEC
 
 
 def with_standing_checks(rubric: Rubric, draft: Draft, evidence: Evidence) -> Rubric:
-    """The wrong period is a gap whatever the rubric lists, as is a chart that cannot be drawn."""
+    """A bad id, the wrong period and an undrawable chart are gaps, whatever the rubric lists."""
+    rubric = with_fact_checks(rubric, (Passages,)) if passage_gaps(draft, evidence) else rubric
     rubric = with_fact_checks(rubric, (OnPeriod,)) if evidence.period else rubric
     return with_fact_checks(rubric, (Charts,)) if chart_gaps(draft) else rubric
 

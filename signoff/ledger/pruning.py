@@ -55,7 +55,9 @@ def _strip(run: RunRecord, before: datetime) -> None:
         session.exec(update(ModelCall).where(col(ModelCall.run_id) == run.id).values(reply=None))
         session.exec(update(ToolCall).where(col(ToolCall.run_id) == run.id).values(output=""))
         if gathered:
-            emptied = gathered.model_dump(mode="json", exclude={"text", "for_specialists"})
+            emptied = gathered.model_dump(
+                mode="json", exclude={"material", "text", "for_specialists"}
+            )
             session.merge(Gathering(run_id=run.id, content=emptied))
 
 

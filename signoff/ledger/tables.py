@@ -114,6 +114,8 @@ class StoredDraft(OfRun, table=True):
     number: int
     round: int
     text: str = prose()
+    # As the writer wrote it, if it cited by id and code wrote its marks and Sources.
+    written: str = prose(default="")
 
 
 class StoredVerdict(OfRun, table=True):

@@ -8,14 +8,19 @@ from signoff.core.document import Block, Document
 from signoff.core.markup import fenced
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import plural
+from signoff.core.views import with_id
+from signoff.sources.marks import joined
 from signoff.sources.memory import Reading
+from signoff.sources.passages import passages_of
 
 # Of each source. Its other changes are marked in its text.
 _MOST_IN_PROMPT = 40
+_NO_CHANGE = "No change: every source is unchanged"
 _ABOUT_LIST = (
-    "Code made this list of what has changed since the last report. Quote and cite it like a "
-    "source, above all to say that something has not changed. Readers get each changed figure "
-    "whose old and new value the report does not state, under the report."
+    "Code made this list of what has changed since the last report. It names changed figures; "
+    "other changes are in the sources' text. Cite it like a source, above all to say that "
+    "something has not changed. Readers get each changed figure whose old and new value the "
+    "report does not state, under the report."
 )
 _ABOUT_HISTORY = f"Earlier changes are at {HISTORY_ADDRESS}, which you can fetch, search and cite."
 
@@ -68,26 +73,30 @@ def history(changes: Sequence[Change], sources: Sequence[Snapshot], on: date) ->
     )
 
 
-def for_writer(readings: Sequence[Reading], changes: Sequence[Change], has_history: bool) -> str:
-    own = [reading for reading in readings if reading.snapshot.watched]
-    lines = [_in_short(own)]
-    for reading in own:
-        its = [change for change in changes if change.source == reading.snapshot.address]
-        shown = [c for c in its if c.kind in ("figure", "struck", "link")][:_MOST_IN_PROMPT]
-        # One line says it for all that are unchanged, unless others are not.
-        if reading.state != "unchanged" or any(r.state != "unchanged" for r in own):
-            lines += [_status(reading, its), *(change.told for change in shown)]
-        if rest := len(its) - len(shown):
-            lines.append(f"Not listed here, and marked in its text: {rest}.")
+def for_writer(listed: Snapshot, changes: Sequence[Change], has_history: bool) -> str:
+    """Of each source's changes, the first figures. One line says it if all are unchanged."""
+    figures = {change.told for change in changes if change.kind in ("figure", "struck", "link")}
+    shown, room = [], _MOST_IN_PROMPT
+    for passage in passages_of(listed):
+        lines = []
+        for line in passage.lines:
+            if line.block.kind != "item":
+                room = _MOST_IN_PROMPT
+                lines.append(line)
+            elif line.glue == "\n" and line.block.text in figures and room:
+                room -= 1
+                lines.append(line._replace(text=line.block.text))
+        shown += [with_id(passage.number, joined(lines))] if lines else []
+    text = "\n".join(shown[:1] if listed.text.startswith(_NO_CHANGE) else shown)
     about = f"{_ABOUT_LIST} {_ABOUT_HISTORY}" if has_history else _ABOUT_LIST
-    return f"{about}\n\n{fenced('changes', chr(10).join(lines), cite_as=LIST_ADDRESS)}"
+    return f"{about}\n\n{fenced('changes', text, cite_as=LIST_ADDRESS)}"
 
 
 def _in_short(own: Sequence[Reading]) -> str:
     since = max(reading.baseline.as_of for reading in own if reading.baseline)
     states = [reading.state for reading in own]
     if set(states) == {"unchanged"}:
-        return f"No change: every source is unchanged since {since}."
+        return f"{_NO_CHANGE} since {since}."
     changed = states.count("changed")
     unknown = len(own) - changed - states.count("unchanged")
     counted = f"Changed since the last report: {changed} of {plural(len(own), 'source')}."

@@ -1,202 +1,127 @@
-"""The sources as the writer is shown them: all that is new, then as much else as fits."""
+"""Readings as material for a writer: each passage with its id, its marks and its rank."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from enum import IntEnum
-from functools import cached_property
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby
 
-from signoff.core.document import Document
 from signoff.core.draft import Draft
 from signoff.core.errors import public_reason
 from signoff.core.markup import fenced
+from signoff.core.material import Excerpt, Material, Rank, Sheet
 from signoff.core.quotes import locate
+from signoff.core.snapshot import Snapshot
 from signoff.core.text import estimate_tokens
-from signoff.core.views import GAP, legend, unmarked
+from signoff.core.views import unmarked, with_id
 from signoff.sources.addresses import key
 from signoff.sources.changes.lines import Line
 from signoff.sources.marks import ABOUT_MARKS, marked_text
 from signoff.sources.memory import Reading
+from signoff.sources.passages import Numbering, Passage, passages_of
 
-# New text is not held to `source_tokens`, but it must leave the model room to answer.
-MAX_NEW_TOKENS = 200_000
 MAX_REPORT_TOKENS = 3000
+# Lost text of more characters than this is no longer the old wording of the passage beside it.
+_REPLACED_CHARACTERS = 1000
 
-_PASSAGE_CHARACTERS = 300
-_CONTEXT_LINES = 3
-_CONTEXT_CHARACTERS = 120
-_BARE_CHARACTERS = 40
-_HEADING_CHARACTERS = 60
-_MAX_HEADINGS = 40
-# The outlines take about this much of `source_tokens`.
-_OUTLINE_SHARE = 0.1
-
-_ABOUT_GAPS = f"{GAP} stands for text left out. search_sources and fetch reach all of it."
 _ABOUT_UNREAD = "A source with `not_read` was only partly read. Never say that it has not changed."
 _ABOUT_REPORTS = "The readers have had these reports. Repeat only what the task needs; cite none."
 
-
-class _Rank(IntEnum):
-    CHANGE = 0
-    FIRST_READ = 1
-    CITED = 2
-    NEAR_A_CHANGE = 3
-    REST = 4
+# Whether a line is of the earlier reading, and where it is in its reading.
+_Place = tuple[bool, int]
 
 
-@dataclass
-class _Passage:
-    lines: list[Line]
-    rank: _Rank
-    shown: bool = False
-
-    @cached_property
-    def tokens(self) -> int:
-        return estimate_tokens(marked_text(self.lines)) + 1
-
-
-def lay_out(readings: Sequence[Reading], source_tokens: int, reports: Sequence[str] = ()) -> str:
+def lay_out(
+    readings: Sequence[Reading], numbering: Numbering, reports: Sequence[str] = ()
+) -> Material:
     """`reports` are those already delivered, newest first."""
     drafts = [Draft.parse(report) for report in reports]
     quotes: dict[str, list[str]] = {}
     for citation in drafts[0].citations if drafts else ():
         quotes.setdefault(key(citation.address), []).append(citation.quote or "")
-    cut = [_passages(r, quotes.get(key(r.snapshot.address), [])) for r in readings]
-    room = source_tokens - sum(estimate_tokens(_fence(reading, "")) for reading in readings)
-    if sum(passage.tokens for passages in cut for passage in passages) > room:
-        room -= int(source_tokens * _OUTLINE_SHARE)
-    _choose(cut, room)
-    partial = sum(not all(passage.shown for passage in passages) for passages in cut)
-    outline_tokens = source_tokens * _OUTLINE_SHARE / max(partial, 1)
-    notes = [ABOUT_MARKS] if any(reading.state == "changed" for reading in readings) else []
-    blocks = [_fence(r, _body(p, outline_tokens)) for r, p in zip(readings, cut, strict=True)]
-    notes += filter(None, [legend("\n".join(blocks))])
+    sheets = (_compared(r, numbering, quotes.get(key(r.snapshot.address), [])) for r in readings)
+    notes = [ABOUT_MARKS] * any(r.state == "changed" and not r.rewritten for r in readings)
     notes += [_ABOUT_UNREAD] * any(reading.snapshot.not_read for reading in readings)
-    return "\n\n".join(notes + [_ABOUT_GAPS] * bool(partial) + blocks + _already_said(drafts))
+    return Material(sheets=tuple(sheets), before=tuple(notes), after=tuple(_already_said(drafts)))
 
 
-def _passages(reading: Reading, quotes: Sequence[str]) -> list[_Passage]:
-    document = reading.snapshot.document
-    lines = [line for line in reading.lines if line.mark or not line.block.furniture]
-    ranks = _ranks(lines, quotes, document) if reading.baseline else [_Rank.FIRST_READ] * len(lines)
-    passages: list[_Passage] = []
-    length = 0
-    for line, rank in zip(lines, ranks, strict=True):
-        if not passages or passages[-1].rank != rank or length >= _PASSAGE_CHARACTERS:
-            passages.append(_Passage([], rank))
-            length = 0
-        passages[-1].lines.append(line)
-        length += len(line.text)
-    return passages
-
-
-def _ranks(lines: list[Line], quotes: Sequence[str], document: Document) -> list[_Rank]:
-    ranks = [_Rank.REST] * len(lines)
-    changed = [index for index, line in enumerate(lines) if line.mark]
-    first_lines = {
-        line.position: index
-        for index, line in reversed(list(enumerate(lines)))
-        if line.mark != "old"
-    }
-
-    def labels(index: int) -> list[int]:
-        """Its heading, its card's name and its table's headers, however far above they are."""
-        line = lines[index]
-        blocks = [] if line.mark == "old" else document.labels_of(line.position)
-        return [first_lines[at] for at in blocks if at in first_lines]
-
-    for rank, indexes in ((_Rank.NEAR_A_CHANGE, changed), (_Rank.CITED, _quoted(lines, quotes))):
-        for index in indexes:
-            for near in (index, *_context(lines, index), *labels(index)):
-                ranks[near] = rank
-    for index in changed:
-        # A bare figure means nothing without the lines around it. Other changes can stand alone.
-        text = lines[index].text
-        bare = len(text) <= _BARE_CHARACTERS and any(map(str.isdigit, text))
-        for near in (index, *labels(index), *(_context(lines, index) if bare else ())):
-            ranks[near] = _Rank.CHANGE
-    return ranks
-
-
-def _quoted(lines: list[Line], quotes: Sequence[str]) -> Iterator[int]:
-    text = "\n".join(unmarked(line.text) for line in lines) if quotes else ""
-    for quote in quotes:
-        if span := locate(quote, text):
-            yield from range(text.count("\n", 0, span[0]), text.count("\n", 0, span[1]) + 1)
-
-
-def _context(lines: list[Line], index: int) -> Iterator[int]:
-    """The short lines around one, such as the plan's name above a price and the unit below it."""
-    for step, reach in ((-1, _CONTEXT_LINES), (1, 1)):
-        for near in range(index + step, index + step * (reach + 1), step):
-            if not 0 <= near < len(lines) or len(lines[near].text) > _CONTEXT_CHARACTERS:
-                break
-            yield near
-
-
-def _choose(cut: list[list[_Passage]], room: int) -> None:
-    """Rank by rank, the sources take turns from the top, so a long one crowds out no short one."""
-    used = 0
-    for rank in _Rank:
-        limit = room if rank >= _Rank.CITED else max(room, MAX_NEW_TOKENS)
-        queue: list[tuple[int, _Passage]] = []
-        for passages in cut:
-            own = [passage for passage in passages if passage.rank is rank]
-            queue += zip(accumulate(passage.tokens for passage in own), own, strict=True)
-        for _, passage in sorted(queue, key=lambda turn: turn[0]):
-            if used + passage.tokens > limit:
-                break
-            passage.shown = True
-            used += passage.tokens
-
-
-def _body(passages: list[_Passage], outline_tokens: float) -> str:
-    parts = [
-        marked_text([line for passage in run for line in passage.lines]) if shown else GAP
-        for shown, run in groupby(passages, lambda passage: passage.shown)
-    ]
-    if left_out := [passage for passage in passages if not passage.shown]:
-        new = sum(passage.tokens for passage in left_out if passage.rank < _Rank.CITED)
-        size = f"{sum(passage.tokens for passage in left_out):,} tokens"
-        size += f", {new:,} of them new" if new else ""
-        parts.append(f"[Left out: {size}. Outline: {_outline(left_out, outline_tokens)}]")
-    return "\n".join(parts)
-
-
-def _outline(passages: list[_Passage], tokens: float) -> str:
-    """Headings spread over the whole, or where there are none, the ways that passages open."""
-    texts = [line.text for passage in passages for line in passage.lines]
-    headings = [
-        text
-        for text, below in pairwise(texts)
-        if len(text) <= _HEADING_CHARACTERS < len(below) and not text.endswith((".", ":"))
-    ]
-    labels = list(dict.fromkeys(headings or (_opening(p.lines[0].text) for p in passages)))
-    each = estimate_tokens(" | ".join(labels)) / len(labels) + 1
-    count = max(1, min(len(labels), _MAX_HEADINGS, int((tokens - 15) / each)))
-    return " | ".join(labels[index * len(labels) // count] for index in range(count))
-
-
-def _opening(text: str) -> str:
-    """Cut between words, since half a number is another number."""
-    if len(text) <= _HEADING_CHARACTERS:
-        return text
-    start = text[:_HEADING_CHARACTERS]
-    return f"{start.rpartition(' ')[0] or start.rstrip('0123456789')}…"
-
-
-def _fence(reading: Reading, text: str) -> str:
-    snapshot, earlier = reading.snapshot, reading.earlier_copy
-    return fenced(
-        "source",
-        text if snapshot.problem is None else public_reason(snapshot.problem) or "It was not read.",
-        address=snapshot.address,
-        title=snapshot.title[:200],
-        published=snapshot.published,
-        state=reading.state,
-        not_read=snapshot.not_read,
-        earlier=earlier and earlier.address,
+def sheet_of(source: Snapshot, *, furniture: bool = False) -> Sheet:
+    """A source by itself, as a tool shows it."""
+    passages = (p for p in passages_of(source) if furniture or not p.lines[0].block.furniture)
+    excerpts = (
+        _excerpt(passage, [(passage, line) for line in passage.lines]) for passage in passages
     )
+    return Sheet(about=_about(source), excerpts=tuple(excerpts))
+
+
+def _compared(reading: Reading, numbering: Numbering, quotes: Sequence[str]) -> Sheet:
+    source, earlier = numbering.give(reading.snapshot), reading.earlier_copy
+    state = "mostly rewritten" if reading.rewritten else reading.state
+    about = _about(source, state=state, earlier=earlier and earlier.address)
+    if source.problem:
+        why = public_reason(source.problem) or "It was not read."
+        return Sheet(about=about, excerpts=(Excerpt(numbers=(), text=why, rank=Rank.FIGURE),))
+    now, then = _by_line(source), _by_line(numbering.give(earlier)) if earlier else {}
+    lines = [line for line in reading.lines if line.mark or not line.block.furniture]
+    ranks = _ranks(reading, lines, quotes)
+    if reading.rewritten:
+        lines = [line._replace(mark="") for line in lines if line.mark != "old"]
+    placed = [((then if line.mark == "old" else now)[line.order], line) for line in lines]
+    excerpts = []
+    for _, its in groupby(zip(_homes(placed), placed, strict=True), lambda pair: pair[0].number):
+        homes, own = zip(*its, strict=True)
+        excerpts.append(_excerpt(homes[0], own, min(ranks[_place(line)] for _, line in own)))
+    return Sheet(about=about, excerpts=tuple(excerpts))
+
+
+def _by_line(source: Snapshot) -> dict[int, Passage]:
+    return {line.order: passage for passage in passages_of(source) for line in passage.lines}
+
+
+def _homes(placed: Sequence[tuple[Passage, Line]]) -> Iterator[Passage]:
+    """The passage that each line is shown with. Lost lines go with what took their place."""
+    done = 0
+    for is_old, its in groupby(placed, lambda pair: pair[1].mark == "old"):
+        run = list(its)
+        beside = placed[done + len(run) :][:1] or placed[:done][-1:]
+        if is_old and beside and sum(len(line.text) for _, line in run) <= _REPLACED_CHARACTERS:
+            yield from [beside[0][0]] * len(run)
+        else:
+            yield from (passage for passage, _ in run)
+        done += len(run)
+
+
+def _excerpt(
+    home: Passage, placed: Sequence[tuple[Passage, Line]], rank: Rank = Rank.REST
+) -> Excerpt:
+    runs = groupby(placed, lambda pair: pair[0].number)
+    texts = [with_id(number, marked_text([line for _, line in run])) for number, run in runs]
+    first = home.lines[0].block
+    return Excerpt(
+        numbers=tuple(dict.fromkeys([home.number, *(passage.number for passage, _ in placed)])),
+        text="\n".join(texts),
+        lead=home.lead,
+        heading=first.card or (first.text if first.kind == "heading" else ""),
+        rank=rank,
+    )
+
+
+def _ranks(reading: Reading, lines: Sequence[Line], quotes: Sequence[str]) -> dict[_Place, Rank]:
+    if not reading.baseline:
+        return dict.fromkeys(map(_place, lines), Rank.FIRST_READ)
+    ranks = {_place(line): Rank.CHANGE if line.mark else Rank.REST for line in lines}
+    text = "\n".join(unmarked(line.text) for line in lines) if quotes else ""
+    for span in filter(None, (locate(quote, text) for quote in quotes)):
+        for line in lines[text.count("\n", 0, span[0]) : text.count("\n", 0, span[1]) + 1]:
+            ranks[_place(line)] = min(ranks[_place(line)], Rank.CITED)
+    return ranks | dict.fromkeys(map(_place, reading.changed_figures), Rank.FIGURE)
+
+
+def _place(line: Line) -> _Place:
+    return line.mark == "old", line.order
+
+
+def _about(source: Snapshot, **more: object) -> dict[str, str]:
+    own = {"address": source.address, "title": source.title[:200], "published": source.published}
+    about = {**own, **more, "not_read": source.not_read}
+    return {name: str(value) for name, value in about.items() if value}
 
 
 def _already_said(reports: Sequence[Draft]) -> list[str]:

@@ -9,6 +9,7 @@ from signoff.core.snapshot import Snapshot
 from signoff.sources.addresses import is_url, key
 from signoff.sources.feeds import entry_dates
 from signoff.sources.fetcher import Fetcher
+from signoff.sources.passages import Numbering
 from signoff.sources.search_results import dates_in
 from signoff.sources.seen_urls import SeenUrls
 from signoff.sources.web import read_url
@@ -31,8 +32,15 @@ class Library:
         *,
         keep: Callable[[Snapshot], None] = lambda snapshot: None,
         any_url: bool = False,
+        refusal: Callable[[str, list[Snapshot]], str | None] = lambda url, read: None,
     ) -> None:
-        """With no fetcher, only the given snapshots exist. `keep` is handed each new one."""
+        """With no fetcher, only the given snapshots exist. `keep` is handed each new one.
+
+        `refusal` says why a URL may not be opened, given what has been read.
+        """
+        snapshots = list(snapshots)
+        self._numbering = Numbering(snapshots)
+        self._refusal = refusal
         self._fetcher = fetcher
         self._keep = keep
         self._any_url = any_url
@@ -60,9 +68,11 @@ class Library:
             if snapshot := self._snapshots.get(wanted):
                 self._snapshots[wanted] = self._dated(snapshot)
 
-    def add(self, snapshot: Snapshot) -> None:
-        self._keep(snapshot)
+    def add(self, snapshot: Snapshot) -> Snapshot:
+        """Returns it with its passages numbered."""
+        self._keep(snapshot := self._numbering.give(snapshot))
         self._shelve(snapshot)
+        return snapshot
 
     def get(self, address: str) -> Snapshot | None:
         """What has been read already."""
@@ -70,6 +80,13 @@ class Library:
 
     def open(self, address: str) -> Snapshot:
         """The snapshot of an address, fetched if need be. Failure is a snapshot's `problem`."""
+        if self._fetcher and not self.get(address) and self.seen.spelling_of(address):
+            refusal = self._refusal(address, self.snapshots)
+            return Snapshot(address=address, problem=refusal) if refusal else self.follow(address)
+        return self.follow(address)
+
+    def follow(self, address: str) -> Snapshot:
+        """The same, for an address that was chosen by a model that has seen nothing private."""
         wanted = key(address)
         with self._opening.setdefault(wanted, Lock()):
             if snapshot := self._snapshots.get(wanted):
@@ -78,8 +95,7 @@ class Library:
                 return Snapshot(address=address, problem="this run read no such source")
             if not (url := address if self._any_url else self.seen.spelling_of(address)):
                 return Snapshot(address=address, problem=_NEVER_SEEN)
-            snapshot = self._dated(read_url(url, self._fetcher, self._dates.get(wanted)))
-            self.add(snapshot)
+            snapshot = self.add(self._dated(read_url(url, self._fetcher, self._dates.get(wanted))))
             # Its own address differs from the wanted one if that held a password.
             self._snapshots[wanted] = snapshot
             return snapshot

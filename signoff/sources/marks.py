@@ -1,6 +1,6 @@
 """Compared lines as text, with what came and what went marked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from signoff.sources.changes.lines import Line
@@ -8,7 +8,7 @@ from signoff.sources.changes.lines import Line
 ABOUT_MARKS = (
     "Lines marked [new] have appeared since the last report, and lines marked [was] have gone. "
     "A mark on a line of its own holds until [/new] or [/was]. "
-    "Quote without the mark, and cite a [was] line by its source's `earlier` address."
+    "A [was] line is from its source's `earlier` address."
 )
 
 _WORDS = {"new": "new", "old": "was"}
@@ -25,8 +25,12 @@ def marked_text(lines: list[Line]) -> str:
         if mark:
             parts += (_marked(_WORDS[mark], texts) for texts in _within_reach(run))
         else:
-            parts.append("".join(line.glue + line.text for line in run).lstrip())
+            parts.append(joined(run))
     return "\n".join(parts)
+
+
+def joined(lines: Iterable[Line]) -> str:
+    return "".join(line.glue + line.text for line in lines).lstrip()
 
 
 def _within_reach(run: Iterator[Line]) -> list[list[str]]:

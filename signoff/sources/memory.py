@@ -1,5 +1,6 @@
 """This run's readings, set beside what the readers last had."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -20,6 +21,8 @@ State = Literal["unavailable", "first read", "new", "changed", "partly read", "u
 
 # Of one source in one run. Prices come first, and the rest is counted.
 MAX_CHANGES = 1000
+# A page that has lost half of its text, and at least this many characters, has been rewritten.
+_REWRITTEN_CHARACTERS = 2000
 _TOLD = ("kind", "subject", "was", "now", "price")
 
 
@@ -42,6 +45,19 @@ class Reading:
             for index, line in enumerate(self._compared)
             if line.mark != "old" or (index in news and not self._shows_less)
         ]
+
+    @cached_property
+    def rewritten(self) -> bool:
+        """Most of it is new, so its old text would only be in the way."""
+        size = Counter[str]()
+        for line in self.lines:
+            size[line.mark] += 0 if line.block.furniture else len(line.text)
+        return min(size["old"], size["new"]) > size[""] and size["old"] > _REWRITTEN_CHARACTERS
+
+    @property
+    def changed_figures(self) -> list[Line]:
+        figures = (d for d in self.news if d.kind == "figure" or (d.price and not self.rewritten))
+        return [self._compared[index] for difference in figures for index in difference.lines]
 
     @cached_property
     def news(self) -> list[Difference]:

@@ -9,7 +9,7 @@ from threading import Lock
 from signoff.testing.judge import judge
 from signoff.testing.messages_rules import blocks, objections
 from signoff.testing.prompt_cache import PromptCache, count_tokens, prefixes
-from signoff.testing.replies import Block, Says, Scripted, error, text
+from signoff.testing.replies import Block, Says, Scripted, error, fenced_in, picks, text
 from signoff.testing.server import Request, Response, StandIn
 
 API_KEY = "sk-ant-stand-in-0123456789"
@@ -38,12 +38,14 @@ class Script:
 
 
 class MessagesApi(StandIn):
-    """A request with tools goes to the `writer` script, and any other to the `judge`."""
+    """Each role has a script. `reader` picks passages, and `searcher` is the reader searching."""
 
     def __init__(self) -> None:
         super().__init__()
         self.writer = Script()
         self.judge = Script(judge())
+        self.reader = Script(picks(lambda text: True))
+        self.searcher = Script("")
         self.cache = PromptCache()
         # Every reply that was started, with its model and usage.
         self.replies: list[Block] = []
@@ -79,6 +81,10 @@ class MessagesApi(StandIn):
         return error(404, "not_found_error", f"Not found: {request.path}")
 
     def script_for(self, request: Block) -> Script:
+        if '"passages"' in json.dumps(request.get("output_config")):
+            return self.reader
+        if fenced_in(request, "question"):
+            return self.searcher
         return self.writer if request.get("tools") else self.judge
 
     def usage(self, request: Block, says: Says) -> Block:

@@ -1,5 +1,6 @@
 """Replies to script the Messages stand-in with."""
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -86,3 +87,19 @@ def fenced_in(request: Block, name: str) -> list[str]:
     """The text of each piece of data that the prompt fenced under this name."""
     pattern = rf"<({name}-\w{{8}})[^>]*>\n(.*?)\n</\1>"
     return [found[2] for found in re.finditer(pattern, prompt_of(request), re.S)]
+
+
+def passages_in(request: Block) -> dict[str, str]:
+    """The text of each passage that the request shows, by its id."""
+    found: dict[str, str] = {}
+    pattern = r"^\[(p\d+)\] (.*?)(?=\n\[p\d+\] |\n\[…\]|\n</|\n\n\(Cite |\Z)"
+    for name, words in re.findall(pattern, prompt_of(request), re.S | re.M):
+        found[name] = f"{found.get(name, '')}\n{words}".strip()
+    return found
+
+
+def picks(wanted: Callable[[str], bool]) -> Scripted:
+    """A reader that picks passages by their text."""
+    return lambda request: json.dumps(
+        {"passages": [name for name, words in passages_in(request).items() if wanted(words)]}
+    )

@@ -97,7 +97,12 @@ class Deployment(Spec):
     )
     sources: tuple[AnySource, ...] = Field((), max_length=500, description="What to read first.")
     source_tokens: PositiveInt = Field(
-        30_000, description="Unchanged text fills the prompt up to this many tokens of sources."
+        30_000, description="Sources up to this size are sent whole. Of more, the reader picks."
+    )
+    reader: ModelSpec | Literal[False] = Field(
+        default_factory=ModelSpec,
+        description="The small model that picks passages from long sources and runs web searches. "
+        "With `false`, the writer gets all that is new, and searches by itself.",
     )
     when_unchanged: Literal["write", "skip", "silent"] = Field(
         "write",
@@ -156,6 +161,12 @@ class Deployment(Spec):
         """The writer's and the specialists', each once."""
         listed = self.sources + tuple(s for member in self.specialists for s in member.sources)
         return tuple({source.model_dump_json(): source for source in listed}.values())
+
+    @field_validator("reader", mode="wrap")
+    @classmethod
+    def _is_off_or_a_model(cls, given: object, _: object) -> ModelSpec | Literal[False]:
+        """Checked as one or the other, so that a mistake gets one message."""
+        return False if given is False else ModelSpec.model_validate({} if given is True else given)
 
     @model_validator(mode="after")
     def _queries_have_their_period(self) -> Self:

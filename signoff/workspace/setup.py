@@ -35,7 +35,7 @@ def _parts(plan: Plan) -> dict[str, list[object]]:
         "instructions": [keys["task"], told, plan.runbook],
         "tools": [writers, keys["guardrails"]],
         "sources": [keys["sources"]],
-        "model": [models, keys["grader"]],
+        "model": [models, keys["grader"], keys["reader"]],
     }
 
 

@@ -7,17 +7,19 @@ from functools import partial
 
 from signoff.core.baseline import Baseline
 from signoff.core.document import Document
+from signoff.core.material import Material
 from signoff.core.period import Period
 from signoff.core.snapshot import Gathered, Snapshot
 from signoff.ledger.changes import recorded
 from signoff.ledger.memory import Memory
 from signoff.ledger.store import Ledger
-from signoff.sources.change_list import for_writer
+from signoff.sources.change_list import change_list, for_writer
 from signoff.sources.changes.noise import streaks_from
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.gather import read_again, read_sources
 from signoff.sources.layout import lay_out
 from signoff.sources.memory import Reading, readings_of, recall
+from signoff.sources.passages import Numbering
 from signoff.sources.reports import report_address
 from signoff.sources.source import Source, SourceContext
 from signoff.workspace.plan import Plan
@@ -65,27 +67,29 @@ def survey(
 
 
 def sum_up(
-    plan: Plan, readings: Sequence[Reading], earlier_reports: Sequence[str], as_of: date
+    plan: Plan,
+    readings: Sequence[Reading],
+    earlier_reports: Sequence[str],
+    as_of: date,
+    numbering: Numbering | None = None,
 ) -> Gathered:
-    deployment = plan.deployment
+    deployment, numbering = plan.deployment, numbering or Numbering()
 
-    def shown(sources: Sequence[Source], reports: Sequence[str]) -> str:
-        return lay_out(readings_of(sources, readings), deployment.source_tokens, reports)
+    def laid_out(sources: Sequence[Source], reports: Sequence[str]) -> Material:
+        return lay_out(readings_of(sources, readings), numbering, reports)
 
     # A linked page that fails is named to the writer, but its feed was read.
     own = [reading for reading in readings if reading.snapshot.watched]
     changes = tuple(change for reading in own for change in reading.changes(as_of))
-    parts = [shown(deployment.sources, earlier_reports)]
-    if any(reading.baseline for reading in own):
+    writers = laid_out(deployment.sources, earlier_reports)
+    if listed := change_list(own, changes, as_of):
         has_history = bool(changes or recorded(plan.workspace.ledger, plan.name, limit=1))
-        parts.insert(0, for_writer(own, changes, has_history))
+        told = for_writer(numbering.give(listed), changes, has_history)
+        writers = writers.model_copy(update={"before": (told, *writers.before)})
+    team = {name: laid_out(m.sources, earlier_reports[:1]) for name, m in deployment.team.items()}
     return Gathered(
-        text="\n\n".join(filter(None, parts)),
+        material={"": writers, **team},
         changes=changes,
-        for_specialists={
-            name: shown(member.sources, earlier_reports[:1])
-            for name, member in deployment.team.items()
-        },
         failed={r.snapshot.address: r.snapshot.problem for r in own if r.snapshot.problem},
         partly_read={r.snapshot.address: r.snapshot.not_read for r in own if r.snapshot.not_read},
         changed=tuple(r.snapshot.address for r in own if r.state == "changed"),

@@ -4,7 +4,6 @@ It only ever grows, so the prompt cache holds and thinking blocks stay valid. Re
 results are saved as they come, so after a crash the same steps replay without being paid for again.
 """
 
-import json
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -12,16 +11,16 @@ from typing import Any
 from signoff.claude.reply import Block, Reply, awaits_search
 from signoff.core.errors import Stop
 from signoff.core.outcome import Result
-from signoff.core.snapshot import ToolUse
 from signoff.core.text import digest
-from signoff.sources.search_results import listed
 from signoff.writing import prompts
+from signoff.writing.research import RESEARCH, note_searches, search_tool
 from signoff.writing.toolbox import OUT_OF_CALLS, ToolError
 from signoff.writing.writer import WriterContext
 
 # Replies in one turn that were empty, cut off, or whose closing tool call did not apply.
 MAX_MISSES = 3
 MAX_PAUSES = 10
+_READ_ONLY = ("fetch", RESEARCH)
 _CACHED = {"type": "ephemeral"}
 
 Turn = dict[str, Any]
@@ -54,11 +53,7 @@ class Conversation:
         """The system prompt and tools, which must not change once a model has thought."""
         tools = [*closing_tools, *context.toolbox.definitions]
         if may_search and context.spec.web_search and context.guard.may_search():
-            search = {"type": "web_search_20260318", "name": "web_search"}
-            # Called directly, its results come back as blocks, from which we learn the URLs.
-            tools.append(
-                search | {"max_uses": context.spec.web_search, "allowed_callers": ["direct"]}
-            )
+            tools.append(search_tool(context.spec.web_search, context.guard.rules.blocked_domains))
         return {"system": system, "tools": tools}
 
     def say(self, text: str) -> None:
@@ -174,7 +169,7 @@ class Conversation:
             return done.output or "(empty)", done.failed
 
         # Only reading is safe to do at once: a user's tools may depend on their order.
-        with ThreadPoolExecutor(8 if all(use["name"] == "fetch" for use in uses) else 1) as pool:
+        with ThreadPoolExecutor(8 if all(use["name"] in _READ_ONLY for use in uses) else 1) as pool:
             outputs = list(pool.map(run, uses))
         results = [
             {"type": "tool_result", "tool_use_id": use["id"], "content": text, "is_error": failed}
@@ -187,19 +182,8 @@ class Conversation:
         return None, over or bool(closing)
 
     def _learn_from_searches(self, content: list[Block]) -> None:
-        # A search that was begun in one reply may end in the next.
-        blocks = _blocks(self.messages) + content
-        queries = {b["id"]: b["input"] for b in blocks if b["type"] == "server_tool_use"}
-        for block in content:
-            if block["type"] == "web_search_tool_result":
-                found, key = block["content"], block["tool_use_id"]
-                failed = not isinstance(found, list)
-                output = json.dumps(found) if failed else listed(found)
-                self._context.library.add_search(output)
-                use = ToolUse(
-                    name="web_search", input=queries.get(key, {}), output=output, failed=failed
-                )
-                self._context.toolbox.record(self._step, f"{self._step}:{key}", use)
+        context = self._context
+        note_searches(context.run, context.library, self._step, content, _blocks(self.messages))
 
 
 def searches_in(messages: Sequence[Turn]) -> int:

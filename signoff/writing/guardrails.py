@@ -19,6 +19,7 @@ from signoff.sources.download import Unreadable
 from signoff.writing.toolbox import ToolError
 
 Ruling = Literal["allow", "ask", "deny"]
+_MOST_BLOCKED_DOMAINS = 64
 KINDS = ("tool", "host", "command")
 # `git *` must not let `git status; rm -r .` through.
 _CHAINS_COMMANDS = set(";&|`$<>()\n")
@@ -113,6 +114,14 @@ class Guardrails(Spec):
 
     def listed(self, ruling: Ruling, kind: str) -> list[Subject]:
         return [rule for rule in map(Subject.of_rule, getattr(self, ruling)) if rule.kind == kind]
+
+    @property
+    def blocked_domains(self) -> list[str]:
+        """Search takes plain names only. Our own fetch still holds a result to every rule."""
+        names = {
+            rule.name.partition(":")[0].removeprefix("*.") for rule in self.listed("deny", "host")
+        }
+        return sorted(name for name in names if "*" not in name)[:_MOST_BLOCKED_DOMAINS]
 
     def rule_on(self, subject: Subject) -> Ruling:
         chained = subject.kind == "command" and bool(_CHAINS_COMMANDS & set(subject.name))

@@ -31,14 +31,15 @@ class MessagesWriter:
             setup = saved.setup
         else:
             # Tools cannot change under a model's thinking, so taking search away starts afresh.
-            setup = Conversation.setup(context, prompts.SYSTEM, [EDIT_DRAFT], may_search=may_search)
+            system = prompts.system(context.assignment.cites_by_id)
+            setup = Conversation.setup(context, system, [EDIT_DRAFT], may_search=may_search)
             history = []
         talk = Conversation(context, f"write-{number}", setup, history, keep_warm=True)
         if not history:
             talk.say(prompts.opening(self._context.assignment))
         if revision:
             talk.say(prompts.feedback(revision, show_draft=not history))
-        edited = revision and revision.base.text
+        edited = revision and revision.text
 
         def edit(tool_input: Block) -> str:
             nonlocal edited

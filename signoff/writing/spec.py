@@ -24,7 +24,7 @@ class Worker(ModelSpec):
     model: str = Field(DEFAULT_WRITER, description="The model's id.")
     instructions: str = Field("", description="Voice, audience and habits. No grader sees this.")
     tools: tuple[AnyToolSpec, ...] = Field((), description="Python functions and MCP servers.")
-    web_search: int = Field(0, ge=0, le=100, description="Web searches allowed in each request.")
+    web_search: int = Field(0, ge=0, le=100, description="Web searches allowed for each draft.")
     max_tool_calls: int = Field(40, ge=1, le=500, description="Tool calls allowed for each draft.")
 
 

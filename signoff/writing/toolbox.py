@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache, partial
+from threading import Lock
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -18,6 +19,7 @@ from signoff.core.text import clean, digest
 from signoff.ledger.record import LeaseLost, RunRecord
 from signoff.ledger.tables import ToolCall
 from signoff.sources.library import Library
+from signoff.sources.passages import with_ids
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -51,6 +53,10 @@ class Tool:
     built_in: bool = True
     # Its user or its server says so. Only a live run may run it.
     changes_things: bool = False
+    # False where the guardrails have been consulted before it was offered.
+    gated: bool = True
+    # The most calls in one step, if it has a limit of its own.
+    most_calls: int | None = None
 
 
 # Passes a call, or raises `ToolError` to deny it or `Waiting` to ask. Takes key, name and input.
@@ -65,6 +71,8 @@ class Toolbox:
         self._library = library
         self._run = run
         self._gate = gate
+        self._calls: dict[tuple[str, str], int] = {}
+        self._counting = Lock()
         self._live = run.row.mode is Mode.LIVE
         if not self._live:
             _announce([tool for tool in self.tools.values() if not tool.built_in], run.row.eval_id)
@@ -78,11 +86,11 @@ class Toolbox:
 
     def call(self, step: str, key: str, name: str, tool_input: dict[str, Any]) -> ToolUse:
         """Run a tool, once for each key."""
-        if earlier := self._recorded(key):
+        if earlier := _recorded(self._run, key):
             return earlier
         started = time.monotonic()
         try:
-            output, failed = self._output(key, name, tool_input), False
+            output, failed = self._output(step, key, name, tool_input), False
         except (Stop, Waiting, LeaseLost):
             raise
         except ToolError as error:
@@ -94,24 +102,26 @@ class Toolbox:
         return use
 
     def record(self, step: str, key: str, use: ToolUse, seconds: float = 0) -> None:
-        """Keep a call, whether we ran it or Anthropic did."""
-        if not self._recorded(key):
-            log.info("Tool %s%s", use.name, " failed" if use.failed else "")
-            self._run.add(
-                ToolCall(run_id=self._run.id, step=step, key=key, seconds=seconds, **dict(use))
-            )
+        record_call(self._run, step, key, use, seconds)
 
-    def _recorded(self, key: str) -> ToolUse | None:
-        rows = self._run.rows(ToolCall, ToolCall.key == key)
-        return ToolUse.model_validate(rows[0], from_attributes=True) if rows else None
+    def _count(self, step: str, name: str) -> int:
+        """This call and those before it, which may still be running or be from before a crash."""
+        with self._counting:
+            if (step, name) not in self._calls:
+                done = self._run.rows(ToolCall, ToolCall.step == step, ToolCall.name == name)
+                self._calls[step, name] = len(done)
+            self._calls[step, name] += 1
+            return self._calls[step, name]
 
-    def _output(self, key: str, name: str, tool_input: dict[str, Any]) -> str:
+    def _output(self, step: str, key: str, name: str, tool_input: dict[str, Any]) -> str:
         if not (tool := self.tools.get(name)):
             raise ToolError(f"No tool is called {name}. There are: {', '.join(self.tools)}.")
         if tool.changes_things and not self._live:
             raise ToolError(NOT_RUN)
-        if self._gate:
+        if self._gate and tool.gated:
             self._gate(key, name, tool_input)
+        if tool.most_calls and self._count(step, name) > tool.most_calls:
+            raise ToolError(f"No calls of {name} are left. Finish with what you have.")
         result = tool.run(tool_input)
         output = result if isinstance(result, str) else result.document.text
         if len(output) > MAX_RESULT_CHARACTERS:
@@ -124,7 +134,7 @@ class Toolbox:
         if isinstance(result, str):
             result = ToolResult(Document.from_text(result))
         address = f"tool:{digest(key)[:6]}"
-        self._library.add(
+        kept = self._library.add(
             Snapshot(
                 address=address,
                 kind="tool",
@@ -134,7 +144,19 @@ class Toolbox:
                 facts={"input": tool_input, **result.facts},
             )
         )
-        return f"{output}\n\n(Cite this result as {address})"
+        return f"{with_ids(kept)}\n\n(Cite this result as {address})"
+
+
+def record_call(run: RunRecord, step: str, key: str, use: ToolUse, seconds: float = 0) -> None:
+    """Keep a call, whether we ran it or Anthropic did."""
+    if not _recorded(run, key):
+        log.info("Tool %s%s", use.name, " failed" if use.failed else "")
+        run.add(ToolCall(run_id=run.id, step=step, key=key, seconds=seconds, **dict(use)))
+
+
+def _recorded(run: RunRecord, key: str) -> ToolUse | None:
+    rows = run.rows(ToolCall, ToolCall.key == key)
+    return ToolUse.model_validate(rows[0], from_attributes=True) if rows else None
 
 
 def _announce(tools: list[Tool], eval_id: str | None) -> None:

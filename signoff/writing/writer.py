@@ -1,11 +1,12 @@
 """What a writer is handed, and what it must do."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING, Protocol
 
 from signoff.core.loop import Attempt
-from signoff.core.period import Period
+from signoff.core.period import Period, today_in_words
 from signoff.ledger.account import Account
 from signoff.ledger.record import RunRecord
 from signoff.sources.library import Library
@@ -30,13 +31,14 @@ class Assignment:
     # What specialists found, which is a lead and not evidence.
     notes: str = ""
     period: Period | None = None
+    # Its passages have ids, so the writer need not write marks and quotes.
+    cites_by_id: bool = True
 
     @property
     def request(self) -> str:
         """The task, with the dates that it is about."""
-        dates = f"Today is {self.today:%A}, {self.today}."
-        if self.period:
-            dates += f" {self.period.describe()} Name the period in the title."
+        dates = today_in_words(self.today, self.period)
+        dates += " Name the period in the title." if self.period else ""
         return f"{self.task}\n\n{dates}"
 
 
@@ -52,6 +54,14 @@ class Revision:
     guidance: str = ""
     # The base is a person's edit, which the writer has not seen.
     edited: bool = False
+    # The base as the writer wrote it, and the id behind each mark that code then gave it.
+    written: str = ""
+    ids: Mapping[int, int] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        """What the writer's edits apply to."""
+        return self.written or self.base.text
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,20 @@
+import re
 from datetime import date
 
 from signoff.core.baseline import Baseline
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import estimate_tokens
-from signoff.sources.layout import lay_out
+from signoff.sources import layout
 from signoff.sources.memory import Reading
+from signoff.sources.passages import Numbering
+from signoff.writing.selection import select
 
 URL = "https://example.com/pricing"
+
+
+def lay_out(readings, source_tokens, reports=(), pick=None, ids=False):
+    shown = select(layout.lay_out(readings, Numbering(), reports), source_tokens, pick)
+    return shown if ids else re.sub(r"\[p\d+\] ", "", shown)
 
 
 def paragraph(n):
@@ -70,7 +78,7 @@ def test_new_text_goes_in_past_the_setting():
 
 
 def test_past_the_ceiling_changes_come_first_and_the_cut_is_named(monkeypatch):
-    monkeypatch.setattr("signoff.sources.layout.MAX_NEW_TOKENS", 1000)
+    monkeypatch.setattr("signoff.writing.selection.MAX_NEW_TOKENS", 1000)
 
     shown = lay_out([reading(long_text()), reading("$59", was="$49", address=f"{URL}/b")], 100)
 
@@ -102,4 +110,35 @@ def test_earlier_reports_say_each_thing_once_without_their_sources():
 def test_a_very_long_line_is_shown_as_it_was_written():
     text = f"{paragraph(1) * 9} {'价格是五十元。' * 300}{'9' * 1500}"
 
-    assert text in lay_out([reading(text, was=text)], 30_000)
+    assert "".join(text.split()) in "".join(lay_out([reading(text, was=text)], 30_000).split())
+
+
+def test_a_lost_line_has_an_id_of_its_own_from_the_earlier_copy():
+    shown = lay_out([reading("Team\n$59", was="Team\n$49")], 30_000, ids=True)
+
+    assert "\n[p1] Team\n[p2] [was] $49\n[p1] [new] $59\n" in shown
+
+
+def test_a_page_that_was_mostly_rewritten_is_sent_as_new():
+    old = "\n".join(f"Our {word} have long been the best in town. " * 9 for word in "abcdefgh")
+
+    shown = lay_out([reading(long_text(10), was=old)], 30_000)
+
+    assert long_text(10) in shown
+    assert 'state="mostly rewritten"' in shown
+    assert "best in town" not in shown
+    assert "[new]" not in shown
+
+
+def test_changed_figures_go_in_whatever_is_picked_and_however_much_else_has_changed():
+    kept, new = long_text(), long_text(60).replace("Paragraph", "Chapter").replace("Heading", "Top")
+    page = reading(f"{new}\n{kept}\nTeam plan\n$59", was=f"{kept}\nTeam plan\n$49")
+
+    def pick(material, tokens):
+        return [excerpt for excerpt in material.excerpts if paragraph(7) in excerpt.text]
+
+    shown = lay_out([page], 4000, pick=pick)
+
+    assert "Team plan\n[was] $49\n[new] $59" in shown
+    assert paragraph(7) in shown
+    assert estimate_tokens(shown) < 1000

@@ -12,6 +12,7 @@ from signoff.sources.memory import Reading
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from signoff.workspace.survey import sum_up, survey
+from signoff.writing.selection import select
 
 
 @click.command()
@@ -65,8 +66,12 @@ def _linked(feed: Reading, readings: list[Reading]) -> dict[str, Any]:
 
 def _print_prompts(plan: Plan, readings: list[Reading]) -> None:
     gathered = sum_up(plan, readings, plan.workspace.ledger.reports(plan.name), plan.today)
-    for reader, text in {"the writer": gathered.text, **gathered.for_specialists}.items():
-        say(f"For {reader}, about {estimate_tokens(text):,} tokens:\n", "bold")
+    most = plan.deployment.source_tokens
+    for name, material in gathered.material.items():
+        is_read = plan.deployment.reader and material.tokens > most
+        text = material.shown() if is_read else select(material, most)
+        whom = f"the reader, who picks from it for {name or 'the writer'}" if is_read else name
+        say(f"For {whom or 'the writer'}, about {estimate_tokens(text):,} tokens:\n", "bold")
         say(f"{text or 'No sources are listed.'}\n")
 
 

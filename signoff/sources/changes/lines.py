@@ -33,6 +33,8 @@ class Line(NamedTuple):
     # Where it is in its document, which for an `old` line is the earlier one.
     position: int = 0
     block: Block = Block(text="")
+    # Its place among that document's lines.
+    order: int = 0
 
     @property
     def furniture(self) -> bool:
@@ -49,16 +51,16 @@ def compare(old: Snapshot | None, new: Snapshot) -> list[Line]:
 
     Furniture is never marked.
     """
-    lines = _shown_lines(new.document)
+    lines = shown_lines(new.document)
     if old is None or same_table(old, new):
         return lines
     if old.kind == new.kind == "feed":
         return list(_compare_feeds(old, new))
     if flat := flat_text(old, new):
-        compared = _compare(_shown_lines(old.document), _shown_lines(Document.from_text(flat)))
+        compared = _compare(shown_lines(old.document), shown_lines(Document.from_text(flat)))
         return list(_marked_like(lines, compared))
     as_json = old.kind == new.kind == "json" and any(b.cells for b in old.document.blocks)
-    return _compare(_shown_lines(old.document), lines, as_json=as_json)
+    return _compare(shown_lines(old.document), lines, as_json=as_json)
 
 
 def flat_text(old: Snapshot, new: Snapshot) -> str:
@@ -141,7 +143,7 @@ def entry_ids(feed: Snapshot, document: Document) -> dict[int, str]:
 
 def _entries(feed: Snapshot, document: Document) -> dict[str, list[Line]]:
     ids = entry_ids(feed, document)
-    runs = groupby(_shown_lines(document), lambda line: ids.get(line.position))
+    runs = groupby(shown_lines(document), lambda line: ids.get(line.position))
     return {entry: list(lines) for entry, lines in runs if entry}
 
 
@@ -207,17 +209,17 @@ def _record(line: Line) -> Hashable:
     return frozenset((cell.column_headers, block.text_of(cell.span)) for cell in block.cells)
 
 
-def _shown_lines(document: Document) -> list[Line]:
+def shown_lines(document: Document) -> list[Line]:
     """A very long line goes by sentences, so that a small edit stays a small change."""
-    lines = []
+    lines: list[Line] = []
     for at, block in enumerate(document.blocks):
         text = shown(block)
         if len(text) <= (_LONG_ROW if block.cells else _LONG_LINE):
-            lines += [Line(own, "", "\n", at, block)] if (own := text.strip()) else []
+            lines += [Line(own, "", "\n", at, block, len(lines))] if (own := text.strip()) else []
             continue
         end = 0
         for piece in chain.from_iterable(map(pieces, _SENTENCE_END.split(text))):
             start = text.index(piece, end)
-            lines.append(Line(piece, "", text[end:start] if end else "\n", at, block))
+            lines.append(Line(piece, "", text[end:start] if end else "\n", at, block, len(lines)))
             end = start + len(piece)
     return lines

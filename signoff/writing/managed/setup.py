@@ -9,7 +9,6 @@ from signoff.writing.spec import WriterSpec
 
 # To read the briefing and write the report. They reach nothing outside the sandbox.
 _ALWAYS_ON = ("read", "write", "edit")
-_MAX_BLOCKED_DOMAINS = 64
 
 
 def environment(spec: WriterSpec, rules: Guardrails) -> dict[str, Any]:
@@ -45,8 +44,8 @@ def _config(name: str, rules: Guardrails) -> dict[str, Any]:
     asks = ruled or rules.rule_on(Subject("tool", name)) == "ask"
     policy = {"type": "always_ask" if asks else "always_allow"}
     config = {"name": name, "enabled": True, "permission_policy": policy}
-    if name == "web_search" and (denied := _blocked_domains(rules)):
-        config["blocked_domains"] = denied[:_MAX_BLOCKED_DOMAINS]
+    if name == "web_search" and rules.blocked_domains:
+        config["blocked_domains"] = rules.blocked_domains
     return config
 
 
@@ -61,9 +60,3 @@ def _allowed_hosts(rules: Guardrails) -> list[str]:
             and not ("*" in rule.name and any(map(rule.covers, barred)))
         }
     )
-
-
-def _blocked_domains(rules: Guardrails) -> list[str]:
-    """Search takes plain names only. Our own fetch still holds a result to every rule."""
-    names = {rule.name.partition(":")[0] for rule in rules.listed("deny", "host")}
-    return sorted(name for name in {n.removeprefix("*.") for n in names} if "*" not in name)

@@ -141,6 +141,7 @@ def _add_columns() -> None:
     add("feedback", "note", sa.Text, "")
     add("feedback", "asked_in", sa.String)
     add("eval", "version", sa.Text)
+    add("draft", "written", sa.Text, "")
     add("verdict", "round", sa.Integer, "1")
     add("verdict", "sentences", _JSON, "[]")
     add("agent_session", "outcomes_before", _JSON, "{}")
