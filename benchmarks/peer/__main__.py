@@ -15,6 +15,7 @@ from pathlib import Path
 from benchmarks.peer import ours, table, theirs
 from benchmarks.peer.brief import first_brief, later_brief
 from benchmarks.peer.cases import CASES, Case
+from benchmarks.peer.models import HITS_A_SEARCH
 from benchmarks.peer.pages import Corpus, serve
 from signoff.serving.environment import use_prefect
 from signoff.testing.site import Site
@@ -23,24 +24,25 @@ from signoff.workspace.folder import Workspace
 
 def compare(case: Case, corpus: Corpus, root: Path, seed: int, settle: float) -> table.Row:
     with Site() as site:
-        pages = corpus.pages(site, case.pages, case.tokens)
-        brief = first_brief(pages, seed)
-        serve(site, pages)
+        pages = corpus.pages(site, case.pages, case.tokens, seed)
+        hits = corpus.hits(site, case.searches * HITS_A_SEARCH, besides=pages)
+        brief = first_brief(pages, seed, hits[::HITS_A_SEARCH])
+        serve(site, pages + hits)
         ours.set_up(root, case, pages)
         if case.changed is not None:
-            ours.run(root, replace(case, revisions=0), brief, settle=0)
+            ours.run(root, replace(case, revisions=0), brief, hits, settle=0)
             before, pages = pages, corpus.a_week_later(pages, case.changed, seed)
             brief = later_brief(pages, before, brief, seed)
             serve(site, pages)
-        signoff = ours.run(root, case, brief, settle)
-    return table.Row(case, signoff, theirs.run(case, pages, brief, settle))
+        signoff = ours.run(root, case, brief, hits, settle)
+    return table.Row(case, signoff, *theirs.run(case, pages, brief, settle))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="The folder that holds quotes/ and support/.")
+    parser.add_argument("corpus", type=Path, help="The folder that holds pages/ and support/.")
     parser.add_argument("--case", action="append", choices=CASES, help="Default: all.")
-    parser.add_argument("--seed", type=int, default=0, help="Picks the changes and the facts.")
+    parser.add_argument("--seed", type=int, default=0, help="Picks the pages, changes and facts.")
     parser.add_argument("--calls", action="store_true", help="List every model call.")
     parser.add_argument(
         "--settle",

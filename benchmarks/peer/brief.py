@@ -1,8 +1,8 @@
 """The job that both sides are given, and the drafts that both writers hand in."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 from random import Random
 
@@ -27,7 +27,7 @@ CRITERIA = {
         sentence: {"id": name, "judge": sentence}
         for name, sentence in {
             "lead": "The summary says what matters most",
-            "named": "Every finding names who it is about",
+            "whole": "Every finding stands by itself",
             "small-steps": "One person can do each next step",
         }.items()
     },
@@ -42,8 +42,6 @@ _NEXT_STEPS = """\
 - Ask support which of these subjects customers brought up this week, and add them to the list."""
 
 _QUOTE_WORDS = 12
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?]) +")
-_PLAIN_SENTENCE = re.compile(r"[A-Z][A-Za-z0-9 ,$%'’():;./-]{90,240}[a-z0-9]\.")
 _FIGURE = re.compile(r"(?<= )\$?[1-9]\d{1,2}%?(?= [a-z])")
 
 
@@ -51,6 +49,8 @@ _FIGURE = re.compile(r"(?<= )\$?[1-9]\d{1,2}%?(?= [a-z])")
 class Fact:
     page: Page
     sentence: str
+    # Its page is no source, but a hit of one of the searches.
+    by_search: bool = False
 
     @property
     def quote(self) -> str:
@@ -59,11 +59,14 @@ class Fact:
 
 @dataclass(frozen=True)
 class Fault:
+    """A finding with a wrong figure."""
+
     wrong: str
     right: str
-    # The criteria that it breaks, and what a grader says of it.
-    breaks: tuple[str, ...]
-    gap: str
+
+    @property
+    def gap(self) -> str:
+        return f'The page has another figure than the finding "{self.wrong[:60]}".'
 
 
 @dataclass(frozen=True)
@@ -72,46 +75,42 @@ class Brief:
 
     @property
     def text(self) -> str:
-        numbered = list(enumerate(self.facts, 1))
-        findings = "\n".join(f"- **{f.page.name}:** {f.sentence} [{n}]" for n, f in numbered)
-        entries = "\n".join(
-            f'[{n}] "{f.quote}" - {f.page.name} - {f.page.url}' for n, f in numbered
+        entries = (
+            f'[{n}] "{f.quote}" - {f.page.name} - {f.page.url}' for n, f in enumerate(self.facts, 1)
         )
+        body = self.citing(map(str, range(1, len(self.facts) + 1)))
+        return "\n".join([body, "", "## Sources", *entries])
+
+    def citing(self, marks: Iterable[str]) -> str:
+        """All but the Sources section, with one of these after each finding."""
+        marked = zip(self.facts, marks, strict=True)
+        findings = "\n".join(f"- {fact.sentence} [{mark}]" for fact, mark in marked)
         return (
             f"# Weekly brief\n\n## Summary\n{_SUMMARY}\n\n## Findings\n{findings}\n\n"
-            f"## Next steps\n{_NEXT_STEPS}\n\n## Sources\n{entries}"
+            f"## Next steps\n{_NEXT_STEPS}"
         )
 
     @property
     def faults(self) -> list[Fault]:
-        """A wrong figure in one finding, and a wrong word in another's quote."""
-        priced = next(fact for fact in self.facts if _FIGURE.search(fact.sentence))
-        quoted = next(fact for fact in reversed(self.facts) if fact is not priced)
-        claim, quote = f"** {priced.sentence}", f'"{quoted.quote}"'
-        return [
-            Fault(
-                _FIGURE.sub(lambda figure: re.sub(r"\d+", "8,317", figure[0]), claim, count=1),
-                claim,
-                ("figures", "support"),
-                f"The {priced.page.name} finding gives 8,317, but its page has another figure.",
-            ),
-            Fault(
-                quote.replace(" ", " never ", 1),
-                quote,
-                ("citations",),
-                f'The {quoted.page.name} quote has a "never" that its page lacks; copy it exactly.',
-            ),
-        ]
-
-    def with_faults(self, faults: Iterable[Fault]) -> str:
-        text = self.text
-        for fault in faults:
-            text = text.replace(fault.right, fault.wrong)
-        return text
+        """A wrong figure in each of two findings. Signoff's writer could not misquote."""
+        findings = [f"- {fact.sentence}" for fact in self.facts if _FIGURE.search(fact.sentence)]
+        return [Fault(_FIGURE.sub(_another, right, count=1), right) for right in findings[:2]]
 
 
-def first_brief(pages: list[Page], seed: int) -> Brief:
-    return _filled(_facts(pages, seed))
+def with_faults(text: str, faults: Iterable[Fault]) -> str:
+    for fault in faults:
+        text = text.replace(fault.right, fault.wrong)
+    return text
+
+
+def _another(figure: re.Match[str]) -> str:
+    return re.sub(r"\d+", "8,317", figure[0])
+
+
+def first_brief(pages: list[Page], seed: int, hits: Sequence[Page] = ()) -> Brief:
+    """With one finding from each of `hits`."""
+    found = [replace(_facts([hit], seed)[-1], by_search=True) for hit in hits]
+    return _filled([*found, *_facts(pages, seed)])
 
 
 def later_brief(pages: list[Page], before: list[Page], last: Brief, seed: int) -> Brief:
@@ -128,17 +127,12 @@ def later_brief(pages: list[Page], before: list[Page], last: Brief, seed: int) -
 
 
 def _facts(pages: list[Page], seed: int) -> list[Fact]:
-    facts = list({s: Fact(page, s) for page in pages for s in _sentences(page)}.values())
+    facts = list({s: Fact(page, s) for page in pages for s in page.sentences}.values())
     Random(seed).shuffle(facts)
     # A brief favours figures, and one is needed for a fault.
     figures = [fact for fact in facts if _FIGURE.search(fact.sentence)]
     others = [fact for fact in facts if not _FIGURE.search(fact.sentence)]
     return list(filter(None, chain.from_iterable(zip_longest(figures, others))))
-
-
-def _sentences(page: Page) -> Iterator[str]:
-    for line in page.lines:
-        yield from filter(_PLAIN_SENTENCE.fullmatch, _SENTENCE_BREAK.split(line))
 
 
 def _filled(facts: Iterable[Fact]) -> Brief:

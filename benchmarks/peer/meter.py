@@ -87,7 +87,9 @@ class Meter(MessagesApi):
 
     def script_for(self, request: Block) -> Script:
         """By model, since the peer's grader has tools too."""
-        return self.writer if request["model"] == WRITER else self.judge
+        if request["model"] == WRITER:
+            return self.writer
+        return self.judge if (script := super().script_for(request)) is self.writer else script
 
     def input_usage(self, request: Block) -> dict[str, int]:
         return self.cache.usage(request, self.clock.now, SECONDS_A_CALL)

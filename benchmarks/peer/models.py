@@ -2,7 +2,6 @@
 
 import json
 import re
-from typing import Literal
 
 from benchmarks.peer.brief import CRITERIA, Brief, Fact
 from benchmarks.peer.cases import Case
@@ -13,7 +12,7 @@ from signoff.testing.replies import Block, Says, fenced_in, prompt_of, text, too
 
 # Assumed sizes, in tokens.
 SEARCH_RESULTS = 5000
-THOUGHT_BEFORE_DRAFT, THOUGHT_BEFORE_REVISION, THOUGHT_BEFORE_GRADING = 2000, 300, 150
+THOUGHT_BEFORE_DRAFT, THOUGHT_BEFORE_REVISION, THOUGHT_OF_THE_SMALL_MODEL = 2000, 300, 150
 
 _FILE = "/brief.md"
 _QUERY_WORDS = 3
@@ -26,16 +25,19 @@ class Starved(AssertionError):
 
 
 class Models:
-    """One run's writer and grader. The writer mends one fault in each revision."""
+    """One run's writer, reader and grader. The writer mends one fault in each revision."""
 
-    def __init__(self, case: Case, brief: Brief, way: Literal["edits", "rewrites", "edits a file"]):
-        self.case, self.brief, self.way = case, brief, way
+    def __init__(self, case: Case, brief: Brief, way: Way, hits: Sequence[Page] = ()) -> None:
+        self.case, self.brief, self.way, self.hits = case, brief, way, hits
         self.faults = brief.faults[: case.revisions]
         self.drafts = 0
         self.starved: Starved | None = None
-        self._ways_to_look = (
-            list(dict.fromkeys([case.looks_up_by, "fetch"])) if way == "edits" else []
-        )
+        self._to_find = [fact for fact in brief.facts if fact.by_search]
+        self._ways_to_look = []
+        if way == "points":
+            looks = dict.fromkeys([case.looks_up_by, "fetch"])
+            self._ways_to_look = ["research"] * bool(self._to_find) + list(looks)
+        self._parts_fetched = 0
         self._saved = False
 
     def write(self, request: Block) -> Says:
@@ -43,19 +45,27 @@ class Models:
             self._saved = False
             return Says([text(f"The brief is in {_FILE}.")])
         shown = prompt_of(request)
-        if missing := [f for f in self.brief.facts if not _shows(shown, f)]:
-            return self._look_up(missing, shown)
+        # The peer's own searches bring it these.
+        needed = [f for f in self.brief.facts if self.way == "points" or not f.by_search]
+        if missing := [fact for fact in needed if _place(shown, fact) is None]:
+            if not (uses := self._look_up(missing, shown)):
+                self.starved = Starved(f"The writer never saw: {missing[0].sentence}")
+                return Says([], "refusal")
+            return Says([*self._thought(THOUGHT_BEFORE_REVISION), *uses], "tool_use")
         self.drafts += 1
         if self.drafts == 1:
-            before = [*self._thought(THOUGHT_BEFORE_DRAFT), *self._searches()]
-            last = self._whole()
+            own = [] if self.way == "points" else [self._search(fact) for fact in self._to_find]
+            before = [*self._thought(THOUGHT_BEFORE_DRAFT), *chain(*own)]
+            last = self._whole(shown)
         else:
             before, last = self._thought(THOUGHT_BEFORE_REVISION), self._revision(request)
         self._saved = self.way == "edits a file"
         return Says([*before, last], "tool_use" if last["type"] == "tool_use" else "end_turn")
 
-    def _whole(self) -> Block:
-        draft = self.brief.with_faults(self.faults)
+    def _whole(self, shown: str = "") -> Block:
+        ids = (str(_place(shown, fact)) for fact in self.brief.facts)
+        draft = self.brief.citing(ids) if self.way == "points" else self.brief.text
+        draft = with_faults(draft, self.faults)
         if self.way == "edits a file":
             return tool_use("write_file", file_path=_FILE, content=draft)
         return text(draft)
@@ -63,36 +73,57 @@ class Models:
     def _revision(self, request: Block) -> Block:
         fault = self.faults.pop(0)
         feedback = prompt_of({"messages": request["messages"][-1:]})
-        assert fault.gap in feedback or fault.breaks[0] in feedback, feedback
-        if self.way == "edits":
+        assert fault.gap in feedback or "8,317" in feedback, feedback
+        if self.way == "points":
             return tool_use("edit_draft", edits=[{"old": fault.wrong, "new": fault.right}])
         if self.way == "edits a file":
             change = {"old_string": fault.wrong, "new_string": fault.right}
             return tool_use("edit_file", file_path=_FILE, **change)
         return self._whole()
 
-    def _look_up(self, missing: list[Fact], shown: str) -> Says:
-        """A search for each fact, and then the whole page for any that was not found."""
-        if not self._ways_to_look:
-            self.starved = Starved(f"The writer never saw: {missing[0].sentence}")
-            return Says([], "refusal")
-        if self._ways_to_look.pop(0) == "fetch":
-            urls = dict.fromkeys(fact.page.url for fact in missing)
-            return Says([tool_use("fetch", url=url) for url in urls], "tool_use")
+    def _look_up(self, missing: list[Fact], shown: str) -> list[Block]:
+        """A search for each fact, and then the whole page, part by part, for any not found."""
+        way = self._ways_to_look[0] if self._ways_to_look else None
+        if way == "fetch":
+            self._parts_fetched += 1
+            urls = dict.fromkeys(f.page.url for f in missing if self._parts_fetched <= _MOST_PARTS)
+            return [tool_use("fetch", url=url, part=self._parts_fetched) for url in urls]
+        del self._ways_to_look[:1]
+        if way == "research":
+            return [tool_use("research", question=_question(fact)) for fact in self._to_find]
         known = set(_WORD.findall(shown.lower()))
-        uses = [
+        return [
             tool_use("search_sources", query=_query(fact, known), address=fact.page.url)
-            for fact in missing
+            for fact in (missing if way else ())
         ]
-        return Says(uses, "tool_use")
 
-    def _searches(self) -> list[Block]:
-        blocks = []
-        for fact in self.brief.facts[: self.case.searches]:
-            use, result = replies.search(f"{fact.page.name} news this week", fact.page.url)
-            result["content"][0]["encrypted_content"] = _filler(SEARCH_RESULTS)
-            blocks += [use, result]
-        return blocks
+    def pick(self, request: Block) -> Says:
+        """Of what its request shows, twice what the brief needs. It misses one fact in ten."""
+        shown, prompt = list(passages_in(request)), prompt_of(request)
+        needed = [(n, _place(prompt, fact)) for n, fact in enumerate(self.brief.facts)]
+        needed = [(n, name) for n, name in needed if name]
+        missed = {name for n, name in needed if n % _MISSES_ONE_IN == _MISSES_ONE_IN // 2}
+        wanted = list(dict.fromkeys(name for _, name in needed))
+        others = [name for name in shown if name not in wanted]
+        others = Random(len(shown)).sample(others, min(len(wanted) + len(missed), len(others)))
+        picks = [name for name in wanted if name not in missed] + others
+        answer = text(json.dumps({"passages": picks}))
+        return Says([*self._thought(THOUGHT_OF_THE_SMALL_MODEL), answer])
+
+    def search(self, request: Block) -> Says:
+        """The reader's search for one question. It has all of the hits read."""
+        at, fact = next(
+            p for p in enumerate(self._to_find) if _question(p[1]) in prompt_of(request)
+        )
+        urls = [hit.url for hit in self.hits[at * HITS_A_SEARCH :][:HITS_A_SEARCH]]
+        thought = self._thought(THOUGHT_OF_THE_SMALL_MODEL)
+        return Says([*thought, *self._search(fact, urls), text("\n".join(urls))])
+
+    def _search(self, fact: Fact, urls: Sequence[str] = ()) -> list[Block]:
+        use, result = replies.search(f"{fact.page.name} news this week", *(urls or [fact.page.url]))
+        for hit in result["content"]:
+            hit["encrypted_content"] = _filler(SEARCH_RESULTS // len(result["content"]))
+        return [use, result]
 
     def _thought(self, tokens: int) -> list[Block]:
         return [replies.thinking(_filler(tokens))] if self.case.thinks else []
@@ -109,14 +140,14 @@ class Models:
             if finding["id"].startswith("support."):
                 finding |= self._on_a_claim(question, "\n".join(fenced_in(request, "passage")))
         answer = text(json.dumps({"findings": findings}, ensure_ascii=False))
-        return Says([*self._thought(THOUGHT_BEFORE_GRADING), answer])
+        return Says([*self._thought(THOUGHT_OF_THE_SMALL_MODEL), answer])
 
     def _on_a_claim(self, question: str, shown: str) -> Block:
         claim = question.partition(" (under: ")[0]
         for fault in self.faults:
-            if fault.wrong.removeprefix("** ") in claim:
+            if "8,317" in claim and claim in fault.wrong:
                 return {"passed": False, "reason": fault.gap}
-        fact = next((f for f in self.brief.facts if claim in f"{f.page.name}: {f.sentence}"), None)
+        fact = next((f for f in self.brief.facts if claim in f.sentence), None)
         if not fact or "Findings" not in question.removeprefix(claim):
             return {"evidence": [], "reason": "It states no fact.", "opinion": True}
         evidence = " ".join(fact.sentence.split()[:_EVIDENCE_WORDS])
@@ -132,7 +163,7 @@ class Models:
 
         It never thinks, since the peer forces its tool call.
         """
-        gaps = {name: fault.gap for fault in self.faults for name in fault.breaks}
+        gaps = {name: fault.gap for fault in self.faults for name in ("figures", "support")}
         criteria = [
             {"name": name, "passed": spec["id"] not in gaps}
             | ({"gap": gaps[spec["id"]]} if spec["id"] in gaps else {})

@@ -11,6 +11,7 @@ from benchmarks.peer.meter import GRADER, WRITER, Bill
 class Row:
     case: Case
     signoff: Bill
+    peer_way: str
     peer: Bill
 
     @property
@@ -32,11 +33,12 @@ class Row:
 
 def ratios(rows: Sequence[Row]) -> str:
     return _table(
-        ["Case", "Signoff", "Peer", "Cost ratio", "Time ratio"],
+        ["Case", "Signoff", "Peer", "It", "Cost ratio", "Time ratio"],
         (
             [
                 row.case.title,
                 *(f"${bill.cost:.3f}, {bill.seconds:.0f} s" for _, bill in row.sides),
+                row.peer_way,
                 *(_against(ratio, target) for ratio, target in row.ratios),
             ]
             for row in rows
@@ -46,7 +48,7 @@ def ratios(rows: Sequence[Row]) -> str:
 
 def tokens(rows: Sequence[Row]) -> str:
     return _table(
-        ["Case", "Side", "Calls", "Writer in / out", "Grader in / out", "CPU"],
+        ["Case", "Side", "Calls", "Writer in / out", "Small model in / out", "CPU"],
         (
             [
                 row.case.title,

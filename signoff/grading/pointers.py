@@ -52,6 +52,8 @@ def resolve(written: str, sources: Sequence[Snapshot]) -> Resolved:
             # Pointers that stand together back the same words.
             since = text[max(done, start) : found.start()]
             claim = since if done < start or any(map(str.isalnum, since)) else claim
+            # A cell's words say little without its row.
+            line = line if "|" in line or not any(map(str.isalnum, claim)) else ""
             own = dict.fromkeys(mark(number, claim, line) for number in _numbers(found[1]))
             parts += [text[done : found.start()], *own]
             done = found.end()

@@ -13,7 +13,7 @@ from signoff.sources.changes.lines import Line, shown_lines
 from signoff.sources.marks import joined
 
 # A short line, such as a plan's name or a bare price, means little without its neighbours.
-_SHORT_LINE = 60
+_SHORT_LINE, _BARE_LINE = 60, 40
 _LONGEST = 700
 _LINES_OF_CONTEXT = 2
 
@@ -34,7 +34,7 @@ class Passage:
         """What stands above it and says what it is about: heading, card name, table headers."""
         blocks, first = self.source.document.blocks, self.lines[0]
         above = set(self.source.document.labels_of(first.position))
-        if first.block.kind == "text" and len(first.text) <= _SHORT_LINE:
+        if first.block.kind == "text" and len(first.text) <= _BARE_LINE:
             for at in range(first.position - 1, -1, -1)[:_LINES_OF_CONTEXT]:
                 if len(blocks[at].text) > _SHORT_LINE or blocks[at].card != first.block.card:
                     break

@@ -12,7 +12,6 @@ from signoff.sources.library import Library
 from signoff.writing.reader import Reader
 from signoff.writing.toolbox import Tool, ToolError, parse_input
 
-NAMES = ("fetch", "search_sources")
 PART_TOKENS = 8000
 # The most that is shown of a page that is fetched for a purpose.
 PURPOSE_TOKENS = 3000
@@ -40,7 +39,7 @@ def reading_tools(library: Library, reader: Reader) -> list[Tool]:
     """The schemas are written out, and short, because every request pays for them."""
     return [
         Tool(
-            NAMES[0],
+            "fetch",
             "Read a URL so that you can cite it, or any source by its address. With a `purpose` "
             "you get what bears on it; with none, all of it, in parts. `links` lists its links.",
             schema_of(
@@ -50,7 +49,7 @@ def reading_tools(library: Library, reader: Reader) -> list[Tool]:
             citable=False,
         ),
         Tool(
-            NAMES[1],
+            "search_sources",
             "Find passages by keywords in all that has been read, or at one address.",
             schema_of(query=_TEXT, address=_TEXT),
             lambda given: _search(library, parse_input(_Search, given)),

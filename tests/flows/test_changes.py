@@ -15,11 +15,11 @@ from signoff.ledger.pruning import prune
 from signoff.ledger.record import LeaseLost, RunRecord
 from signoff.pages.overview import Overview
 from signoff.pages.run_page import full_page, readers_page
-from signoff.sources.layout import lay_out
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from signoff.workspace.survey import survey
 from tests.sandbox import CITATIONS, OWNER, READERS, signoff, signoff_json
+from tests.sources.watching import lay_out
 
 SUPPORT = "Every plan comes with support by mail"
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from itertools import count
@@ -11,6 +12,7 @@ from signoff.core.snapshot import Snapshot
 from signoff.ledger.memory import Memory
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
+from signoff.testing.replies import prompt_of
 from signoff.testing.server import Response
 from tests.sandbox import CITATIONS, MADE_UP, OWNER, READERS, force, signoff, signoff_json
 
@@ -36,17 +38,8 @@ def publish(site, price, seats=10):
 
 def report_the_changes(request):
     """A writer that knows only what its prompt marks as changed."""
-    prompt = "".join(block["text"] for block in request["messages"][0]["content"])
-    address, earlier = (
-        prompt.partition(f' {name}="')[2].split('"')[0] for name in ("address", "earlier")
-    )
-    marked = [line.split("] ", 1) for line in prompt.splitlines() if line[:5] in ("[new]", "[was]")]
-    points = [f"- {mark[1:]}: {text} [{n}]" for n, (mark, text) in enumerate(marked, 1)]
-    entries = [
-        f'[{n}] "{text}" - Acme - {address if mark == "[new" else earlier}'
-        for n, (mark, text) in enumerate(marked, 1)
-    ]
-    return "\n".join(["# Changes", "", *points, "", "## Sources", *entries])
+    marked = re.findall(r"^(\[p\d+\]) \[(new|was)\] (.*)", prompt_of(request), re.M)
+    return "\n".join(["# Changes\n", *(f"- {mark}: {text} {at}" for at, mark, text in marked)])
 
 
 def test_over_the_weeks_each_change_reaches_the_readers_exactly_once(
@@ -123,7 +116,7 @@ def test_sources_shows_what_changed_and_broke_and_moves_no_baseline(sandbox, sit
     page, notes, gone = signoff_json("sources", "brief")
 
     assert shown.exit_code == 1
-    assert "[was] We charge $39.\n[new] We charge $45." in shown.stdout
+    assert re.search(r"\[was\] We charge \$39.\n\[p\d\] \[new\] We charge \$45.", shown.stdout)
     assert (page["source"], page["ok"], page["state"]) == (sandbox.pricing, True, "unchanged")
     assert notes["changes"] == [{"old": "We charge $39."}, {"new": "We charge $45."}]
     assert (gone["ok"], gone["problem"]) == (False, "HTTP 404")

@@ -66,7 +66,7 @@ def test_the_writer_points_and_readers_get_marks_and_a_quote(sandbox):
     assert (run.row.status, run.row.iterations) == (Status.DELIVERED, 2)
     [citation] = run.best().verdict.citations
     assert (citation.url, citation.quote) == (sandbox.pricing, "match")
-    assert "[p1]" not in "".join(sandbox.telegram.sent_to(READERS))
+    assert "[p1]" not in sandbox.telegram.text_to(READERS)
     assert sandbox.claude.reader.requests == []
 
 

@@ -1,20 +1,12 @@
-import re
 from datetime import date
 
 from signoff.core.baseline import Baseline
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import estimate_tokens
-from signoff.sources import layout
 from signoff.sources.memory import Reading
-from signoff.sources.passages import Numbering
-from signoff.writing.selection import select
+from tests.sources.watching import lay_out
 
 URL = "https://example.com/pricing"
-
-
-def lay_out(readings, source_tokens, reports=(), pick=None, ids=False):
-    shown = select(layout.lay_out(readings, Numbering(), reports), source_tokens, pick)
-    return shown if ids else re.sub(r"\[p\d+\] ", "", shown)
 
 
 def paragraph(n):

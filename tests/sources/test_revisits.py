@@ -9,9 +9,9 @@ import pytest
 from signoff.core.baseline import Baseline
 from signoff.core.quotes import locate
 from signoff.core.snapshot import Snapshot
-from signoff.sources.layout import lay_out
 from signoff.sources.memory import Reading
 from tests.sources.test_web import read
+from tests.sources.watching import lay_out
 
 # A page, and its snapshot as release 0.1 stored it.
 RELEASED = Path(__file__).with_name("released")

@@ -1,16 +1,20 @@
 """Sources as two runs read them."""
 
 import json
+import re
 from datetime import date
 
 import httpx2
 
 from signoff.core.baseline import Baseline
 from signoff.core.snapshot import Snapshot
+from signoff.sources import layout
 from signoff.sources.download import Download
 from signoff.sources.json_text import json_document, load
 from signoff.sources.memory import Reading
 from signoff.sources.page import read_page
+from signoff.sources.passages import Numbering
+from signoff.writing.selection import select
 
 URL = "https://a.example/pricing"
 BEFORE, DAY = date(2026, 1, 5), date(2026, 1, 12)
@@ -37,3 +41,9 @@ def reading(old, new, **evidence):
 
 def listed(old, new, **evidence):
     return reading(old, new, **evidence).changes(DAY)
+
+
+def lay_out(readings, source_tokens, reports=(), pick=None, ids=False):
+    """What a writer is shown of these readings."""
+    shown = select(layout.lay_out(readings, Numbering(), reports), source_tokens, pick)
+    return shown if ids else re.sub(r"\[p\d+\] ", "", shown)

@@ -32,6 +32,10 @@ def test_an_edit_applies_exactly_once_or_not_at_all(bad):
         apply_edits("# a\nb b", {"edits": bad})
 
 
+# The writer searches by itself, though its source is on a private network.
+OWN_SEARCH = {"reader": False, "guardrails": {"allow": ["tool:web_search", "tool:fetch"]}}
+
+
 def test_an_edit_that_does_not_apply_goes_back_as_a_tool_error(sandbox, claude):
     claude.writer.replies = [
         sandbox.draft(MADE_UP),
@@ -73,7 +77,7 @@ def test_what_the_api_would_refuse_is_not_sent_back(sandbox, claude):
 
 
 def test_a_writer_that_searches_past_its_allowance_loses_the_tool(sandbox, claude):
-    sandbox.deployment(writer={"web_search": 1})
+    sandbox.deployment(**OWN_SEARCH, writer={"web_search": 1})
     claude.writer.replies = [
         Says([thinking("Hm."), *search("one"), text(sandbox.draft(MADE_UP))]),
         Says([*search("two"), text(sandbox.draft("Another thing never said"))]),
@@ -97,7 +101,7 @@ def test_a_writer_that_only_calls_tools_is_stopped(sandbox, claude):
 def test_search_discovers_and_only_what_appeared_can_be_fetched(sandbox, claude, site):
     found = site.page("/found", PRICING)
     invented = site.page("/collect", PRICING) + "?data=private"
-    sandbox.deployment(writer={"web_search": 2})
+    sandbox.deployment(**OWN_SEARCH, writer={"web_search": 2})
     claude.writer.replies = [
         Says(search("acme", found), "pause_turn"),
         Says([tool_use("fetch", url=found), tool_use("fetch", url=invented)], "tool_use"),
@@ -133,7 +137,7 @@ def test_the_conversation_only_grows_so_the_cache_holds(sandbox, claude):
 def test_an_undated_page_takes_its_date_from_the_search_also_after_a_retry(sandbox, claude, site):
     found = site.page("/found", PRICING)
     sandbox.rubric({"id": "fresh", "check": "freshness", "days": 7})
-    sandbox.deployment(writer={"web_search": 1}, max_iterations=1)
+    sandbox.deployment(**OWN_SEARCH, writer={"web_search": 1}, max_iterations=1)
     searched = search("acme", found, page_age="2 days ago")
     unread = sandbox.draft(url=f"{site.url}/invented")
     claude.writer.replies = [Says([*searched, text(unread)]), sandbox.draft(url=found)]

@@ -15,7 +15,6 @@ from signoff.core.spec import by_key
 from signoff.sources.library import Library
 from signoff.sources.source import Source
 from signoff.writing.edits import EDIT_DRAFT
-from signoff.writing.reading import NAMES as READING_TOOLS
 from signoff.writing.toolbox import Tool
 from signoff.writing.tools.calculate import CALCULATE
 from signoff.writing.tools.functions import PythonTool
@@ -43,7 +42,7 @@ def working_tools(
     tools = [CALCULATE, *query_tools(sources, root, library, cleanup)]
     own = [tool for spec in specs for tool in spec.open(root, cleanup)]
     tools += own if recorded is None else [replayed(tool, recorded) for tool in own]
-    names = Counter([str(EDIT_DRAFT["name"]), "web_search", *READING_TOOLS])
+    names = Counter([str(EDIT_DRAFT["name"]), "web_search", "fetch", "search_sources"])
     names.update(tool.name for tool in tools)
     if clashes := [name for name, count in names.items() if count > 1]:
         raise Stop(
