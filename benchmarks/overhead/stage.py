@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.faults.brief import turn_of
 from benchmarks.overhead.stopwatch import SIGNOFF, Command
-from benchmarks.peer.brief import CRITERIA, TASK, Brief, first_brief
+from benchmarks.peer.brief import CRITERIA, TASK, Brief, first_brief, with_faults
 from benchmarks.peer.pages import Corpus, Page, serve
 from signoff.control.discovery import PASSWORD, SERVED_AT
 from signoff.control.prefect_api import PrefectApi
@@ -127,5 +127,5 @@ class Stage:
             if task in prompt and (turn := turn_of(request)):
                 return edits((brief.faults[turn - 1].wrong, brief.faults[turn - 1].right))
             if task in prompt:
-                return brief.with_faults(brief.faults)
+                return with_faults(brief.text, brief.faults)
         return self.sandbox.draft(MADE_UP) if _FAILING_TASK in prompt else self.sandbox.draft()

@@ -1,19 +1,29 @@
-"""The scripted writer and graders. Each reads its request, and answers in its side's own format."""
+"""The scripted models. Each reads its request, and answers in its side's own format."""
 
 import json
 import re
+from collections.abc import Sequence
+from itertools import chain
+from random import Random
+from typing import Literal
 
-from benchmarks.peer.brief import CRITERIA, Brief, Fact
+from benchmarks.peer.brief import CRITERIA, Brief, Fact, with_faults
 from benchmarks.peer.cases import Case
-from benchmarks.peer.pages import CHARACTERS_A_TOKEN
+from benchmarks.peer.pages import CHARACTERS_A_TOKEN, Page
 from signoff.testing import replies
 from signoff.testing.judge import findings_for, questions_in
-from signoff.testing.replies import Block, Says, fenced_in, prompt_of, text, tool_use
+from signoff.testing.replies import Block, Says, fenced_in, passages_in, prompt_of, text, tool_use
 
 # Assumed sizes, in tokens.
 SEARCH_RESULTS = 5000
 THOUGHT_BEFORE_DRAFT, THOUGHT_BEFORE_REVISION, THOUGHT_OF_THE_SMALL_MODEL = 2000, 300, 150
 
+HITS_A_SEARCH = 3
+
+Way = Literal["points", "rewrites", "edits a file"]
+
+_MISSES_ONE_IN = 10
+_MOST_PARTS = 9
 _FILE = "/brief.md"
 _QUERY_WORDS = 3
 _EVIDENCE_WORDS = 12
@@ -177,12 +187,20 @@ class Models:
         )
 
 
-def _shows(prompt: str, fact: Fact) -> bool:
-    """Under its own address: the same words from another page could not be cited."""
+def _place(prompt: str, fact: Fact) -> str | None:
+    """The id before it, if there are ids. None unless it is shown under its own address."""
     sources = re.finditer(
         rf'<(source\S*) address="{re.escape(fact.page.url)}"[^>]*>\n(.*?)\n</\1>', prompt, re.S
     )
-    return any(fact.sentence in source[2] for source in sources)
+    for source in sources:
+        before, found, _ = source[2].partition(fact.sentence)
+        if found:
+            return "".join(re.findall(r"\[(p\d+)\] ", before)[-1:])
+    return None
+
+
+def _question(fact: Fact) -> str:
+    return f"What has {fact.page.name} announced this week?"
 
 
 def _query(fact: Fact, known: set[str]) -> str:

@@ -1,5 +1,7 @@
 """The benchmark's own rules. None of this needs the peer."""
 
+import json
+
 import pytest
 
 from benchmarks.peer.brief import Brief, Fact
@@ -11,7 +13,7 @@ from signoff.claude import prices
 from signoff.claude.spec import ModelSpec
 from signoff.core.markup import fenced
 
-PAGE = Page("Alpha", "https://example.com/alpha", ())
+PAGE = Page("Alpha", "https://example.com/alpha", "")
 BRIEF = Brief([Fact(PAGE, "The Team plan costs $49 per seat."), Fact(PAGE, "Refunds are quick.")])
 
 
@@ -36,10 +38,10 @@ def test_the_meter_and_the_product_agree_on_a_price(model, cached):
 
 
 def test_the_writer_looks_up_what_it_was_not_shown_and_never_writes_without_it():
-    models = Models(Case("Any"), BRIEF, "edits")
+    models = Models(Case("Any"), BRIEF, "points")
     request = showing("The Team plan costs $49 per seat.")
 
-    search, fetch, last = (models.write(request) for _ in range(3))
+    search, fetch, *_, last = (models.write(request) for _ in range(11))
 
     assert [reply.content[0]["name"] for reply in (search, fetch)] == ["search_sources", "fetch"]
     assert last.content == []
@@ -52,3 +54,15 @@ def test_a_fact_counts_as_shown_only_under_its_own_address():
 
     assert models.write(showing(text, "https://example.com/beta")).content == []
     assert models.write(showing(text)).content[0]["text"] == BRIEF.text
+
+
+def test_the_reader_picks_twice_the_need_from_what_it_is_shown_and_misses_one_in_ten():
+    facts = [Fact(PAGE, f"Fact number {n} is here.") for n in range(20)]
+    lines = [f"[p{n}] Fact number {n} is here." for n in range(10)]
+    lines += [f"[p{n}] Something else." for n in range(100, 150)]
+
+    reply = Models(Case("Any"), Brief(facts), "points").pick(showing("\n".join(lines)))
+
+    picks = {int(name[1:]) for name in json.loads(reply.content[0]["text"])["passages"]}
+    assert len(picks) == 20
+    assert picks - set(range(100, 150)) == set(range(10)) - {5}
