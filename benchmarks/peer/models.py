@@ -173,7 +173,8 @@ class Models:
 
         It never thinks, since the peer forces its tool call.
         """
-        gaps = {name: fault.gap for fault in self.faults for name in ("figures", "support")}
+        gaps = dict.fromkeys(("figures", "support"), " ".join(f.gap for f in self.faults))
+        gaps = gaps if self.faults else {}
         criteria = [
             {"name": name, "passed": spec["id"] not in gaps}
             | ({"gap": gaps[spec["id"]]} if spec["id"] in gaps else {})

@@ -29,11 +29,7 @@ def best_quote(passage: Passage, claim: str, line: str = "") -> str:
     spread = Counter(term for start, end in sentences for term in set(terms(text[start:end])))
     wanted = dict.fromkeys(terms(line), 0.3) | dict.fromkeys(terms(claim), 1.0)
     worth = {
-        term: weight
-        * (_FIGURE if term[0].isdigit() else min(len(term), 5) / 5)
-        / spread[term] ** 0.5
-        for term, weight in wanted.items()
-        if term in spread
+        t: weight * _worth(t) / spread[t] ** 0.5 for t, weight in wanted.items() if t in spread
     }
 
     def score(quote: str) -> float:
@@ -49,6 +45,13 @@ def best_quote(passage: Passage, claim: str, line: str = "") -> str:
             if on_page(quote, source):
                 return quote
     return _with_its_neighbours(passage, text)
+
+
+def _worth(term: str) -> float:
+    """Short words say little, though a Chinese or Japanese character is a word of its own."""
+    if term[0].isdigit():
+        return _FIGURE
+    return 0.5 if re.match(f"[{CJK}]", term) else min(max(len(term) - 2, 0) / 3, 1)
 
 
 def _whole(text: str, sentences: list[Span]) -> Iterator[Span]:
