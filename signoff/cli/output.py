@@ -1,10 +1,12 @@
 """How commands speak: results on standard output, progress on standard error."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
@@ -20,6 +22,8 @@ _COLOURS = {
     "yellow": ("ungraded", "held", "waiting", "running"),
 }
 _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
+# The console of the spinner that is turning, which keeps it below what is said meanwhile.
+_spinning: list[Console] = []
 
 
 def print_json(value: object) -> None:
@@ -28,7 +32,25 @@ def print_json(value: object) -> None:
 
 def say(text: object = "", style: str = "", *, aside: bool = False) -> None:
     """Text stays text: nothing in it is read as markup or as a terminal escape."""
-    Console(stderr=aside).print(_text(text, style), soft_wrap=True)
+    console = _spinning[0] if aside and _spinning else Console(stderr=aside)
+    console.print(_text(text, style), soft_wrap=True)
+
+
+@contextmanager
+def working(doing: str) -> Iterator[None]:
+    """A spinner and a clock on a terminal, gone when the step ends. Nothing in a pipe."""
+    console = Console(stderr=True)
+    if _spinning or not console.file.isatty():
+        yield
+        return
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True, refresh_per_second=5) as progress:
+        progress.add_task(_text(doing).plain, total=None)
+        _spinning.append(console)
+        try:
+            yield
+        finally:
+            _spinning.clear()
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

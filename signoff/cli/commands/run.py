@@ -4,7 +4,7 @@ from datetime import date, datetime
 import click
 
 from signoff.cli.foreground import foreground
-from signoff.cli.output import json_option, print_json, say, show_progress
+from signoff.cli.output import json_option, print_json, say, show_progress, working
 from signoff.cli.summary import summarise
 from signoff.control.begin import can_resume
 from signoff.core.outcome import Mode, Status
@@ -58,7 +58,7 @@ def run_flow(
     else:
         dry_run = record.row.mode is Mode.DRY if record else dry_run
         show_progress()
-        with foreground():
+        with foreground(), working(f"Running {name}"):
             record, plan = run_now(workspace, name, record, dry_run=dry_run, as_of=as_of)
         if _nobody_was_sent_it(record.row, plan.deployment) and (text := wording.printed(record)):
             say(f"{text}\n", aside=as_json)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from signoff.cli.output import json_option, print_json, print_table, say
+from signoff.cli.output import json_option, print_json, print_table, say, working
 from signoff.core.text import estimate_tokens, plural
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.gather import own_hosts
@@ -26,7 +26,7 @@ def sources(name: str, brief: bool, as_json: bool) -> None:
     """
     plan = Plan.load(Workspace(), name, sending=False)
     hosts = plan.workspace.settings.allowed_hosts | own_hosts(plan.deployment.all_sources)
-    with closing(Fetcher(hosts)) as fetcher:
+    with closing(Fetcher(hosts)) as fetcher, working("Reading the sources"):
         readings = survey(plan, fetcher, plan.today, plan.period_before(plan.today))
     own = [reading for reading in readings if reading.snapshot.watched]
     if as_json:
