@@ -16,8 +16,10 @@ gc.set_threshold(50_000)
 SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Start": {
         "demo": ("demo", "See a whole run, with no key or network."),
+        "new": ("new", "Make a deployment from one sentence."),
+        "connect": ("connect", "Find a Telegram chat, and write its id."),
         "init": ("init", "Make a workspace from the examples."),
-        "doctor": ("doctor", "Find out why a report did not come."),
+        "doctor": ("doctor", "Try a deployment, or find out why a report did not come."),
     },
     "Run": {
         "run": ("run", "Produce a report now."),

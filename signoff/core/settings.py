@@ -15,6 +15,8 @@ from signoff.core.errors import UserError
 from signoff.core.system import refuse_windows
 from signoff.core.text import read_text
 
+_ASKED_BY = {"ANTHROPIC_API_KEY": "doctor --live", "TELEGRAM_BOT_TOKEN": "connect"}
+
 
 class Settings(BaseSettings):
     """Environment variables. A workspace's `.env` fills in those that are not set."""
@@ -95,7 +97,9 @@ class Settings(BaseSettings):
         """The value of a secret that the work cannot do without."""
         secret: SecretStr | None = getattr(self, name.lower())
         if not (value := secret.get_secret_value().strip() if secret else ""):
-            raise UserError(f"{name} is not set.", "Put it in the workspace's .env, or export it.")
+            asks = f", or let `signoff {_ASKED_BY[name]}` ask for it" if name in _ASKED_BY else ""
+            fix = f"Put it in the workspace's .env, or export it{asks}."
+            raise UserError(f"{name} is not set.", fix)
         if not re.fullmatch(r"[!-~]+", value):
             raise UserError(
                 f"{name} holds a space, a line break or another stray character.", "Copy it again."

@@ -22,7 +22,7 @@ def judge(failing: Callable[[str, str], bool] = lambda id, draft: False) -> Call
     """
 
     def reply(request: Block) -> str:
-        if fenced_in(request, "example"):
+        if prompt_of(request).startswith("You write rubric criteria"):
             return json.dumps({"criteria": [PROPOSED]})
         return json.dumps({"findings": findings_for(request, failing)})
 

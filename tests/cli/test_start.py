@@ -1,8 +1,12 @@
+import json
 import os
 from pathlib import Path
 
+import jsonschema
+
 from signoff.ledger.tables import ModelCall, Run
 from signoff.testing.replies import edits
+from signoff.workspace import yaml_file
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from tests.sandbox import MADE_UP, QUOTE, signoff, signoff_json
@@ -16,6 +20,10 @@ def test_init_writes_examples_that_load_and_spend_nothing_unasked(tmp_path):
     assert len(plans) == 5
     assert not any(plan.deployment.schedule and plan.deployment.schedule.active for plan in plans)
     assert (tmp_path / ".env.example").exists()
+    assert "deployments/*.cases/" in (tmp_path / ".gitignore").read_text().split()
+    for file in tmp_path.glob("*/*.yaml"):
+        schema = file.parent / file.read_text().splitlines()[0].partition("$schema=")[2]
+        jsonschema.validate(yaml_file.load(file.read_text(), file), json.loads(schema.read_text()))
 
 
 def test_init_overwrites_nothing(tmp_path):

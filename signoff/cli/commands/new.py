@@ -1,0 +1,320 @@
+import os
+import re
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from datetime import timedelta
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+from zoneinfo import ZoneInfoNotFoundError
+
+import click
+from pydantic import ValidationError
+from tzlocal import get_localzone_name
+
+from signoff.api.grading import make_judge
+from signoff.claude.platforms import Feature, platform_of
+from signoff.claude.sign_in import has_credentials
+from signoff.claude.spec import DEFAULT_GRADER
+from signoff.cli import rubric_output
+from signoff.cli.output import json_option, print_json, print_table, say, working
+from signoff.cli.start import scaffold, wiring
+from signoff.cli.start.asking import has_terminal, offer_key
+from signoff.cli.start.estimate import cost_range
+from signoff.cli.start.new_file import deployment_text
+from signoff.cli.start.when import EXAMPLES, schedule_from
+from signoff.core.clock import Deadline, now
+from signoff.core.errors import Stop, UserError
+from signoff.core.settings import Settings
+from signoff.core.snapshot import Snapshot
+from signoff.core.text import clean, dollars, plural
+from signoff.core.variables import VARIABLE, fill_in
+from signoff.grading.questions import Unusable
+from signoff.grading.tools.drafting import Entry, propose_for_task
+from signoff.sources.discovery.finder import Found, find_pages
+from signoff.sources.discovery.links import plain_url
+from signoff.sources.discovery.ranking import NAMES, addresses_in
+from signoff.sources.fetcher import Fetcher
+from signoff.sources.gather import own_hosts
+from signoff.sources.web import UrlSource
+from signoff.workspace.deployment import Schedule
+from signoff.workspace.folder import Workspace, default_root
+from signoff.workspace.plan import Plan
+from signoff.workspace.ticks import local, ticks_after
+
+MAX_TASK_CHARACTERS = 20_000
+MAX_ADDRESSES = 50
+LOOKING_SECONDS = 120
+# With no page to read, the writer has to find its own.
+SEARCHES_WITHOUT_SOURCES = 5
+
+Say = Callable[..., None]
+
+
+@click.command()
+@click.argument("name")
+@click.argument("task")
+@click.option("--url", "urls", multiple=True, help="A site or a page to read. May be repeated.")
+@click.option("--schedule", "when", metavar="WHEN", help=f"{EXAMPLES}.")
+@click.option("--timezone", metavar="ZONE", help="Such as Europe/Berlin. Default: this machine's.")
+@click.option(
+    "--search",
+    type=click.IntRange(0, 100),
+    metavar="N",
+    help=f"Web searches allowed. Default: 0, or {SEARCHES_WITHOUT_SOURCES} with no page to read.",
+)
+@click.option("--no-rubric", is_flag=True, help="Call no model, even if a key is set.")
+@json_option
+def new(
+    name: str,
+    task: str,
+    urls: tuple[str, ...],
+    when: str | None,
+    timezone: str | None,
+    search: int | None,
+    no_rubric: bool,
+    as_json: bool,
+) -> None:
+    """Make the deployment NAME, which does TASK. No file is overwritten.
+
+    From each --url, or else each address in TASK, it finds the pricing page, changelog, blog and
+    feeds. With an Anthropic key it proposes a rubric. On a terminal it asks for what is missing.
+    """
+    root, task = default_root(), clean(task).strip()
+    file, rubric_file = Path(f"deployments/{name}.yaml"), Path(f"rubrics/{name}.yaml")
+    _check(root, name, task)
+    asks, tell = has_terminal() and not as_json, partial(say, aside=as_json)
+    zone = timezone or _local_zone()
+    # Also with no schedule, so that a mistaken zone is refused before anything is asked.
+    schedule_from("daily", zone)
+    schedule = schedule_from(when, zone) if when is not None else None
+    settings = Settings.load(root)
+    owner, readers = wiring.known(wiring.OWNER), wiring.known(wiring.READERS)
+
+    typed = _addresses(urls, task, asks)
+    pages = _look(typed, settings)
+    if pages and not as_json:
+        _show(pages)
+    read = [page for page in pages if page.snapshot.live]
+    if urls and not read:
+        problem = pages[0].snapshot
+        cause = f"Nothing could be read. {problem.address}: {problem.cause}."
+        raise UserError(cause, "Check the address, or leave it out to rely on web search.")
+    if asks and len(read) > 1:
+        read = _without_unwanted(pages)
+    searches = search if search is not None else 0 if read else SEARCHES_WITHOUT_SOURCES
+    if searches:
+        platform_of(settings).require(Feature.WEB_SEARCH, "Name the pages to read, with --url.")
+    if not read and searches:
+        tell("There is no page to read, so the writer will search the web.")
+
+    scaffold.prepare(root)
+    settings = offer_key(root, settings) if asks else settings
+    snapshots, criteria = [page.snapshot for page in read], []
+    if (root / rubric_file).exists():
+        tell(f"\n{rubric_file} is there already, and will be its rubric.")
+    elif has_credentials(settings) and not no_rubric:
+        criteria = _proposed(task, snapshots, bool(searches), settings, tell)
+        criteria = criteria if not (criteria and asks) or click.confirm("Use them?", True) else []
+    if when is None and asks:
+        schedule = _ask_when(zone)
+
+    has_rubric = bool(criteria) or (root / rubric_file).exists()
+    sources = [(typed.get(page.url, page.url), page.kind) for page in read]
+    rubric = rubric_file.as_posix() if has_rubric else None
+    text = deployment_text(name, task, rubric, sources, searches, schedule)
+    if readers and (not asks or click.confirm(f"Send it to {readers.name}?", True)):
+        text = wiring.with_readers(text, file, readers)
+    text = wiring.with_owner(text, file) if owner else text
+    texts = {rubric_file: rubric_output.as_yaml(criteria)} if criteria else {}
+    plan = _write(root, name, texts | {file: text})
+
+    low, high = cost_range(plan.deployment, snapshots)
+    if as_json:
+        made = {"deployment": name, "written": [*texts, file], "criteria": criteria}
+        timing = {"schedule": (rule := plan.deployment.schedule) and rule.model_dump()}
+        costs = {"estimate_usd": {"low": round(low, 4), "high": round(high, 4)}}
+        print_json(made | {"sources": [_described(page) for page in pages]} | timing | costs)
+        return
+    say(f"\nWrote {' and '.join(map(str, [file, *texts]))}.", "green")
+    _say_cost(plan, low, high)
+    _say_next(plan, settings)
+
+
+def _check(root: Path, name: str, task: str) -> None:
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name) or name.endswith(".cases"):
+        fix = 'Use letters, digits and hyphens, as in: signoff new acme-watch "TASK"'
+        raise UserError(f'"{name[:60]}" cannot be the name of a deployment.', fix)
+    if not 0 < len(task) <= MAX_TASK_CHARACTERS:
+        cause = f"The task must have between 1 and {MAX_TASK_CHARACTERS:,} characters."
+        raise UserError(cause, "Say what to write, about what and for whom.")
+    for file in (f"deployments/{name}.yaml", f"deployments/{name}.yml"):
+        if os.path.lexists(root / file):
+            raise UserError("is there already.", "Choose another name, or remove it.", file=file)
+
+
+def _local_zone() -> str:
+    try:
+        return get_localzone_name() or "UTC"
+    except (ZoneInfoNotFoundError, ValueError):
+        return "UTC"
+
+
+def _addresses(urls: Sequence[str], task: str, asks: bool) -> dict[str, str]:
+    """From each address to read to how the file gives it."""
+    given = list(urls) or list(filter(None, map(plain_url, addresses_in(task))))
+    if len(given) > MAX_ADDRESSES:
+        raise UserError(f"That is more than {MAX_ADDRESSES} addresses.", "Give fewer, with --url.")
+    if not given and asks:
+        question = "Which web sites is it about? Press Enter for none"
+        return dict(click.prompt(question, "", show_default=False, value_proc=_sites))
+    return dict(map(_checked, given))
+
+
+def _sites(answer: str) -> list[tuple[str, str]]:
+    try:
+        return [_checked(url.rstrip(",")) for url in answer.split()]
+    except UserError as mistake:
+        raise click.BadParameter(str(mistake)) from None
+
+
+def _checked(url: str) -> tuple[str, str]:
+    url = url.strip()
+    url = url if "://" in url or url.startswith("${") else f"https://{url}"
+    if unset := [name for name in VARIABLE.findall(url) if not os.environ.get(name)]:
+        raise UserError(f"${{{unset[0]}}} is not set.", "Put it in .env, or export it.")
+    try:
+        return UrlSource(
+            url=fill_in(url, {n: os.environ[n] for n in VARIABLE.findall(url)})
+        ).url, url
+    except ValidationError:
+        raise UserError(f'"{url}" is not a web address.', "Write https://example.com.") from None
+
+
+def _look(typed: dict[str, str], settings: Settings) -> list[Found]:
+    """Only the hosts that the user typed may be private, as in a run."""
+    if not typed:
+        return []
+    hosts = settings.allowed_hosts | own_hosts(UrlSource(url=url) for url in typed)
+    fetcher = Fetcher(hosts, deadline=Deadline(LOOKING_SECONDS))
+    with closing(fetcher), working("Looking for pricing pages, changelogs, blogs and feeds"):
+        return find_pages(list(typed), fetcher)
+
+
+def _show(pages: list[Found]) -> None:
+    rows = (
+        (
+            number,
+            "ok" if page.snapshot.live else "fail",
+            page.kind,
+            page.snapshot.address,
+            _got(page),
+        )
+        for number, page in enumerate(pages, 1)
+    )
+    print_table(["", "", "kind", "address", "what it gave"], rows)
+    missing = [kind for kind in (*NAMES, "feed") if all(page.kind != kind for page in pages)]
+    if missing and any(page.snapshot.live for page in pages):
+        say(f"Not found: {', '.join(missing)}. --url adds any page.", "dim")
+
+
+def _got(page: Found) -> str:
+    read = page.snapshot
+    if not read.live:
+        return f"Left out: {read.cause}"
+    size = plural(len(read.text.split()), "word")
+    if read.kind == "feed":
+        size = plural(len(read.facts["entries"]), "item")
+        size += f", the newest of {read.published}" if read.published else ""
+    missed = f"; not read: {read.not_read}" if read.not_read else ""
+    return f"{read.title[:50]} ({size}{missed})".strip()
+
+
+def _described(page: Found) -> dict[str, object]:
+    read = page.snapshot
+    named = {"source": read.address, "kind": page.kind, "title": read.title}
+    return named | {"ok": read.live, "problem": read.cause, "not_read": read.not_read or None}
+
+
+def _without_unwanted(pages: list[Found]) -> list[Found]:
+    def numbers(answer: str) -> set[int]:
+        words = answer.replace(",", " ").split()
+        if not set(words) <= {str(number) for number in range(1, len(pages) + 1)}:
+            raise click.BadParameter(f"Give numbers from 1 to {len(pages)}, or nothing.")
+        return set(map(int, words))
+
+    question = "Type the numbers of any to leave out, or press Enter"
+    unwanted = click.prompt(question, "", show_default=False, value_proc=numbers)
+    return [p for number, p in enumerate(pages, 1) if p.snapshot.live and number not in unwanted]
+
+
+def _proposed(
+    task: str, read: list[Snapshot], may_search: bool, settings: Settings, tell: Say
+) -> list[Entry]:
+    try:
+        with working("Asking for a rubric"):
+            judge = make_judge(settings, DEFAULT_GRADER)
+            criteria = propose_for_task(task, read, may_search, judge)
+    except (Stop, Unusable, UserError) as fault:
+        tell(f"\nNo rubric was proposed, so the fact checks alone apply: {fault}", "yellow")
+        return []
+    if criteria:
+        tell("\nEvery quote, figure, date, name and sentence is checked. Proposed besides:")
+    for criterion in criteria:
+        tell(f"  {criterion['id']}: {criterion['judge']}")
+    return criteria
+
+
+def _ask_when(zone: str) -> Schedule | None:
+    say(f"\nA schedule is {EXAMPLES}.", "dim")
+    while True:
+        try:
+            return schedule_from(
+                click.prompt(f"When should it run, in {zone}?", "monday 7:00"), zone
+            )
+        except UserError as mistake:
+            say(mistake, "yellow")
+
+
+def _write(root: Path, name: str, texts: dict[Path, str]) -> Plan:
+    """All of them, if they load, or none."""
+    written = []
+    try:
+        for file, text in texts.items():
+            (root / file).parent.mkdir(exist_ok=True)
+            with (root / file).open("x", encoding="utf-8") as opened:
+                written.append(root / file)
+                opened.write(scaffold.with_schema(file, text))
+        return Plan.load(Workspace(root), name)
+    except BaseException:
+        for file in written:
+            file.unlink()
+        raise
+
+
+def _say_cost(plan: Plan, low: float, high: float) -> None:
+    budget, schedule = plan.deployment.budget, plan.deployment.schedule
+    say(
+        f"A run should cost about {dollars(low)}, or {dollars(high)} if it takes every revision. "
+        f"It stops at {dollars(budget.run_usd)} a run and {dollars(budget.month_usd)} a month."
+    )
+    month_end = now() + timedelta(days=30)
+    runs = len(list(takewhile(month_end.__gt__, ticks_after(schedule, now())))) if schedule else 0
+    if runs * low > budget.month_usd:
+        cost = f"{runs:,} runs a month would cost about {dollars(runs * low)}"
+        say(f"{cost}. Raise `budget.month_usd`, or they will stop early.", "yellow")
+
+
+def _say_next(plan: Plan, settings: Settings) -> None:
+    deployment, schedule = plan.deployment, plan.deployment.schedule
+    steps = {}
+    if not deployment.escalate:
+        steps["connect"] = "finds your Telegram chat" + ", and starts the schedule" * bool(schedule)
+    if not has_credentials(settings):
+        steps["doctor --live"] = "asks for your Anthropic key, and tries everything once"
+    steps[f"run {plan.name}"] = "writes a report now"
+    if schedule and (tick := next(ticks_after(schedule, now()), None)):
+        steps["serve"] = f"keeps the schedule, from {local(schedule, tick)}"
+    say("\nNext:")
+    for command, effect in steps.items():
+        say(f"  signoff {command:{max(map(len, steps))}}  {effect}")

@@ -1,0 +1,1 @@
+"""What `init`, `new` and `connect` do, so that nobody has to open an editor."""
