@@ -11,6 +11,7 @@ from signoff.core.baseline import Baseline
 from signoff.core.change import Change
 from signoff.core.snapshot import Snapshot
 from signoff.sources.addresses import as_of, key
+from signoff.sources.changes.copies import once_each
 from signoff.sources.changes.difference import Difference
 from signoff.sources.changes.differences import differences
 from signoff.sources.changes.lines import Line, compare
@@ -62,7 +63,8 @@ class Reading:
     @cached_property
     def news(self) -> list[Difference]:
         left_out = set(self.noise)
-        return [difference for difference in self._differences if difference not in left_out]
+        news = [difference for difference in self._differences if difference not in left_out]
+        return once_each(news) if self.snapshot.kind == "page" else news
 
     @cached_property
     def noise(self) -> list[Difference]:

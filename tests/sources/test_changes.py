@@ -263,3 +263,22 @@ def test_a_links_new_target_is_listed_when_another_link_with_its_words_comes():
     assert [c.now for c in listed(page(old), page(new)) if c.kind == "link"] == [
         "https://a.example/v2"
     ]
+
+
+WIDE = "<table><tr><th>Feature<th>Free<th>Team<tr><td>Seats<td>3<td>{0}</table>"
+
+
+@pytest.mark.parametrize(
+    ("second", "count"),
+    [
+        (WIDE, 1),
+        ("<h3>Team</h3><table><tr><th>Seats<td>{0}<tr><th>Support<td>Mail</table>", 1),
+        ("<table><tr><th>Plan<th>Seats<tr><td>Free<td>3<tr><td>Team<td>{0}</table>", 1),
+        (f"<h2>Yearly</h2>{WIDE}", 2),
+        (WIDE.replace("Seats", "Guests"), 2),
+    ],
+)
+def test_a_table_that_is_repeated_for_phones_changes_once(second, count):
+    html = f"<h1>Pricing</h1><h2>Monthly</h2>{WIDE}{second}"
+
+    assert len(listed(page(html.format(10)), page(html.format(20)))) == count

@@ -90,11 +90,11 @@ def test_what_changes_in_every_run_becomes_noise_unless_it_is_a_price(delivered)
 
 
 def test_seeing_one_change_again_teaches_nothing_and_a_pause_ends_a_streak():
-    def seats(*counts):
-        return [page(f"<p>It has {count} seats.") for count in counts]
+    def dated(*days):
+        return [page(f"<p>Last updated on 2026-01-0{day}.") for day in days]
 
-    assert weeks(*seats(1, 2, 2, 2, 2, 2), delivered=False) == [1] * 5
-    assert weeks(*seats(1, 2, 3, 4, 5, 5, 6), delivered=False) == [1, 1, 1, 0, 1, 1]
+    assert weeks(*dated(1, 2, 2, 2, 2, 2), delivered=False) == [1] * 5
+    assert weeks(*dated(1, 2, 3, 4, 4, 5), delivered=False) == [1] * 5
 
 
 def test_in_data_a_count_stays_news_and_only_a_date_becomes_noise():
@@ -109,7 +109,14 @@ def test_in_data_a_count_stays_news_and_only_a_date_becomes_noise():
         "<table><tr><th>Plan<th>Seats<tr><td>Team<td>{}</table>",
         cards(Free="$0<p>{} downloads", Team="$9<p>900 downloads"),
         "<h2>Free</h2><ul><li>{} downloads<li>Support by mail</ul>",
+        "<p>We now have {} open positions in Lisbon.</p>",
     ],
 )
-def test_a_figure_in_a_table_a_card_or_a_list_stays_news_however_often_it_moves(html):
+def test_a_quantity_stays_news_however_often_it_moves(html):
     assert weeks(*(page(html.format(count)) for count in range(10, 17))) == [1] * 6
+
+
+def test_a_quantity_stays_news_when_its_unit_moves_with_it():
+    sizes = ("500GB", "1TB", "900GB", "2TB", "800GB", "3TB")
+
+    assert weeks(*(page(f"<p>Each team gets {size} of storage.") for size in sizes)) == [1] * 5

@@ -24,10 +24,11 @@ class Difference:
     # Equal from run to run for a value that is replaced where it stands. Otherwise None.
     place: Hashable = None
     is_moment: bool = False
+    # A quantity has changed together with its unit or the words beside it.
+    has_quantity: bool = False
     # In a card or a table, where a source sets out its facts.
     is_set_out: bool = False
-    is_item: bool = False
 
     @property
     def is_quantity(self) -> bool:
-        return self.kind == "figure" and not self.is_moment
+        return self.has_quantity or (self.kind == "figure" and not self.is_moment)

@@ -130,7 +130,6 @@ def _of_pair(old: Marked, new: Marked, place: Hashable, is_json: bool) -> list[D
         went=_all_spots(old, is_json),
         came=_all_spots(new, is_json),
         is_set_out=bool(block.card or block.cells),
-        is_item=block.kind == "item",
     )
     if was == now:
         return [replace(whole, kind="moved", price=whole.price and old.subject != new.subject)]

@@ -49,7 +49,9 @@ class Edit:
             return
         steady = self.now[: came[0].start] + self.now[came[-1].end :] if came else self.now
         was, now = _excerpt(self.was, went, came), _excerpt(self.now, came, went)
-        yield replace(told, was=was, now=now, place=(whole.place, alike and steady))
+        counts = any(token.kind == "number" for token in came) and alike
+        place = (whole.place, alike and steady)
+        yield replace(told, was=was, now=now, place=place, has_quantity=counts)
 
     def _aligned(self) -> tuple[list[Token], list[Token], list[tuple[Token, Token]]]:
         """What went, what came, and the figures that took each other's place."""

@@ -61,9 +61,7 @@ def streaks_after(
             place, value = digest(difference.place), digest(difference.now)
             last = before.get(place, Streak("", 0, False))
             runs = 0 if value == last.value else last.runs + 1
-            # A quantity that has come to rest is news again, or readers would keep its old value.
-            stays_noise = last.noise and not difference.is_quantity
-            streaks[place] = Streak(value, runs, runs >= RUNS_IN_A_ROW if runs else stays_noise)
+            streaks[place] = Streak(value, runs, runs >= RUNS_IN_A_ROW if runs else last.noise)
     return streaks
 
 
@@ -77,13 +75,12 @@ def restless(
 
 
 def _may_be_restless(difference: Difference, snapshot: Snapshot) -> bool:
-    """In data, a table, a card or a list, a count that moves every week is what people watch."""
-    if difference.place is None or not may_be_noise(difference):
+    """A quantity that moves every week is what people watch, and so is a card or a table."""
+    if difference.place is None or difference.is_quantity or not may_be_noise(difference):
         return False
     if snapshot.kind == "json":
         return difference.is_moment
-    is_fact = difference.is_set_out or (difference.is_item and difference.is_quantity)
-    return snapshot.kind == "feed" or (snapshot.kind == "page" and not is_fact)
+    return snapshot.kind == "feed" or (snapshot.kind == "page" and not difference.is_set_out)
 
 
 def _is_most_of(snapshot: Snapshot, found: Sequence[Difference]) -> bool:
