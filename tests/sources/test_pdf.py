@@ -247,3 +247,12 @@ def test_no_layout_loses_a_letter_or_joins_two_numbers(placed):
     found = read(draw, pagesize=(1000, 800)).text
 
     assert tokens(found) == tokens(" ".join(text for _, text in words.values()))
+
+
+def test_what_is_typed_into_a_form_is_read_beside_its_label():
+    canvas = Canvas(file := BytesIO())
+    canvas.drawString(72, 700, "Yearly fee:")
+    canvas.acroForm.textfield(value="$4,200", x=135, y=694, width=90, height=20)
+    canvas.save()
+
+    assert re.search(r"Yearly fee:\W+4,200", read_pdf("file:a.pdf", file.getvalue()).text)

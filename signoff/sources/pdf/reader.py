@@ -26,6 +26,8 @@ def read_pdf(address: str, data: bytes) -> Snapshot:
         with closing(pypdfium2.PdfDocument(data)) as pdf:
             if len(pdf) > MAX_PAGES:
                 raise Unreadable(f"the PDF has {len(pdf):,} pages; the limit is {MAX_PAGES:,}")
+            if pdf.get_formtype() == pypdfium2.raw.FORMTYPE_ACRO_FORM:
+                _print_fields(pdf)
             pages = [_page(pdf, index) for index in range(len(pdf))]
             # The covers are often pictures, and say nothing that the rest does not.
             blank = [index for index in range(1, len(pdf) - 1) if not pages[index].phrases]
@@ -48,6 +50,14 @@ def read_pdf(address: str, data: bytes) -> Snapshot:
         unread=unread,
         published=_day(created),
     )
+
+
+def _print_fields(pdf: Any) -> None:
+    """What is typed into a form is no part of its page until it is flattened."""
+    pdf.init_forms()
+    for index in range(len(pdf)):
+        with step(f"page {index + 1} of the PDF", MAX_PAGE_SECONDS), closing(pdf[index]) as page:
+            pypdfium2.raw.FPDFPage_Flatten(page, pypdfium2.raw.FLAT_NORMALDISPLAY)
 
 
 def _page(pdf: Any, index: int) -> Page:
