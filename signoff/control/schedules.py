@@ -96,6 +96,7 @@ def keep_in_step(workspace: Workspace, plan: Plan | None, api: PrefectApi, serve
     A broken file has no plan, and can still be paused.
     """
     name = served["name"]
+    _leave_to_the_file(plan)
     wanted = _switches(served, wanted_paused(workspace, name, plan))
     if _last_shown(workspace, name) == _switches(served) == wanted:
         return
@@ -225,9 +226,19 @@ def _choose(workspace: Workspace, name: str, paused: bool) -> None:
         state.paused = paused
         if paused:
             state.expected_cron = state.expected_timezone = state.expected_since = None
+    _leave_to_the_file(sound_plan(workspace, name))
     # By this copy the switch follows the file, should that be renamed before it ever runs.
     if not copy_of(workspace.state, name).exists():
         workspace.keep_copy(name)
+
+
+def _leave_to_the_file(plan: Plan | None) -> None:
+    """An unpausing that the file agrees with must not outlast a later `active: false`."""
+    if not plan or not (schedule := plan.deployment.schedule) or not schedule.active:
+        return
+    if state_of(plan.workspace.ledger, plan.name).paused is False:
+        with changing(plan.workspace.ledger, plan.name) as state:
+            state.paused = state.paused or None
 
 
 def _check_can_start(plan: Plan) -> None:

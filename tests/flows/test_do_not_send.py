@@ -111,6 +111,16 @@ def test_a_tick_is_held_if_paused_under_way_and_skipped_if_paused_before(sandbox
     assert sandbox.run().row.status == "delivered"
 
 
+def test_switching_a_file_off_holds_although_it_was_once_unpaused(sandbox):
+    sandbox.deployment(schedule={"cron": "0 7 * * MON"})
+    for command in ("pause", "unpause"):
+        signoff(command, "brief")
+
+    sandbox.deployment(schedule={"cron": "0 7 * * MON", "active": False})
+
+    assert is_paused(Workspace(sandbox.root), "brief")
+
+
 def test_a_paused_follower_is_skipped(sandbox):
     sandbox.deployment("digest", after="brief")
     signoff("pause", "digest")
