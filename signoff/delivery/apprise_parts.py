@@ -11,6 +11,7 @@ from signoff.delivery.mail import takes_our_mail
 from signoff.delivery.message import Attachment, Message
 from signoff.editions import text
 from signoff.editions.dialects import Markdown, Slack
+from signoff.editions.edition import blocks_of
 from signoff.editions.mail import mail_html
 from signoff.editions.pictures import Picture, chart_of
 from signoff.editions.styled import Styled
@@ -22,6 +23,9 @@ _SHORTEST_PART = 80
 # Slack advises no more, and cuts an attachment's text long before Apprise's limit.
 _SLACK_LIMIT = 4000
 _ROOM_FOR_A_MAIL = 30_000
+# Gmail hides what is past 102 kB, once encoded. The changes and the sources come last.
+_CLIPPED_BYTES = 90_000
+_LONG = "This report is long. If your mail program cuts it short, open the attached report.html."
 # Programs read what these post, and get plain text unless the URL says `format=`.
 _WEBHOOKS = ("JSON", "XML", "Form")
 # Apprise has these down as plain text, but they show Markdown.
@@ -53,8 +57,12 @@ def _mail(service: Any, message: Message) -> Part:
         return f"cid:{charts[-1].name}" if inline else None
 
     edition = message.edition()
-    html = mail_html(edition, embed)
-    files = [*([] if inline else charts), *message.attachments] * service.attachment_support
+    html, files = mail_html(edition, embed), list(message.attachments)
+    if len(html.encode()) > _CLIPPED_BYTES and service.attachment_support:
+        files.append(Attachment("report.html", mail_html(edition)))
+        charts.clear()
+        html = mail_html(replace(edition, preface=edition.preface + blocks_of(_LONG)), embed)
+    files = [*([] if inline else charts), *files] * service.attachment_support
     return {
         "subject": message.subject,
         "text": text.render(edition).plain,

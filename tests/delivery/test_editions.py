@@ -194,3 +194,17 @@ def test_parts_that_the_first_format_stored_still_send(telegram, mailbox, hook):
     assert (telegram.sent[0].text, telegram.sent[1].document) == ("Hi", "é".encode())
     assert mailbox[0].get_body().get_content().strip() == hook.posts[0]["message"] == "a <b>"
     assert b64decode(hook.posts[0]["attachments"][0]["base64"]) == "<p>é</p>".encode()
+
+
+@pytest.mark.parametrize(("rows", "is_long"), [(5, False), (500, True)])
+def test_a_mail_that_gmail_would_clip_says_so_first_and_comes_whole_as_a_file(
+    mailbox, rows, is_long
+):
+    table = "".join(f"| Plan {n} | ${n} |\n" for n in range(rows))
+
+    send(AppriseUrl(apprise=mailbox.url), report(f"# Plans\n\n| Plan | Price |\n|-|-|\n{table}"))
+
+    [mail] = mailbox
+    files = [part.get_content() for part in mail.iter_attachments()]
+    assert ("report.html" in mail.get_body().get_content()[:10_000]) == is_long
+    assert [f"Plan {rows - 1}" in file for file in files] == [True] * is_long
