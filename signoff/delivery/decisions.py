@@ -8,7 +8,7 @@ from signoff.core.errors import UserError
 from signoff.core.outcome import Mode, Status
 from signoff.core.text import clean
 from signoff.delivery.message import Action
-from signoff.delivery.wording import question_turn
+from signoff.delivery.wording import has_passed, question_turn
 from signoff.ledger import lifecycle, questions
 from signoff.ledger.questions import Question
 from signoff.ledger.record import RunRecord
@@ -96,7 +96,7 @@ def _approve(run: RunRecord, row: Run, by: str) -> Decided:
         raise UserError(f"Run {row.id} has no draft to send{ungraded}.", fix)
     if not lifecycle.approve(run, row, by):
         raise _nothing_to_decide(run)
-    if attempt and attempt.verdict.result == "satisfied":
+    if has_passed(run):
         return Decided(f"{by} approved {_named(row)}. It is being sent.")
     return Decided(f"{by} overruled the verdict on {_named(row)}. It is being sent, and says so.")
 

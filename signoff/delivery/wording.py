@@ -13,12 +13,13 @@ from signoff.editions.edition import Edition, stamp
 from signoff.ledger import questions
 from signoff.ledger.record import RunRecord
 from signoff.ledger.review import where_it_stands
-from signoff.ledger.rounds import current, editors
+from signoff.ledger.rounds import current, editors, ungraded_draft
 from signoff.ledger.tables import Run
 
 AWAITS_APPROVAL = "It passed its rubric, and is held for approval."
 
 _GAPS_SHOWN = 3
+_NOT_GRADED = "It could not be graded against its latest rubric and sources."
 _HOW_TO_EDIT = "To mend it yourself, edit the attached .md file and send it as a reply."
 # For each way of ending without a pass: what happened, and what usually mends it.
 _SHARPEN = (
@@ -47,7 +48,7 @@ def report(run: RunRecord) -> Message:
     marks = (("👍 Useful", Action.USEFUL), ("👎 Wrong", Action.WRONG))
     return Message(
         attempt.text,
-        preface=_overruled(row, attempt.verdict),
+        preface=_overruled(run, attempt.verdict),
         buttons=tuple(Button(label, Press(action, row.id)) for label, action in marks),
         subject=edition.title or f"{row.deployment}, {edition.dateline}",
         for_readers=True,
@@ -62,18 +63,26 @@ def _edition(run: RunRecord, attempt: Attempt, *, for_readers: bool) -> Edition:
     edition = edition.titled_with(period) if period else edition
     when = period.label if period else f"{day.day} {day:%B %Y}"
     dateline = "" if when in edition.title else when
-    return replace(edition, dateline=dateline, stamp=stamp(attempt.verdict))
+    checked = "" if ungraded_draft(run) else stamp(attempt.verdict)
+    return replace(edition, dateline=dateline, stamp=checked)
 
 
-def _overruled(row: Run, verdict: Verdict) -> str:
+def has_passed(run: RunRecord) -> bool:
+    """A pass lapses once a Retry has taken up another rubric or other sources."""
+    attempt = run.best()
+    return bool(attempt and attempt.verdict.result == "satisfied") and not ungraded_draft(run)
+
+
+def _overruled(run: RunRecord, verdict: Verdict) -> str:
     """Markdown that tells readers that the draft did not pass. Empty if it did."""
-    if verdict.result == "satisfied":
+    if has_passed(run):
         return ""
+    row = run.row
     if not row.decided_by or row.status is Status.REJECTED:
         return "**This report did not pass its rubric.**"
     unmet = f"It missed {len(_unmet(verdict))} of {plural(len(verdict.findings), 'check')}."
     text = "this report did not pass its rubric. Its owner chose to send it anyway."
-    return f"**Overruled:** {text} {unmet}"
+    return f"**Overruled:** {text} {_NOT_GRADED if ungraded_draft(run) else unmet}"
 
 
 def held(run: RunRecord, reason: str) -> Message:

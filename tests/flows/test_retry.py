@@ -5,6 +5,7 @@ from unittest.mock import patch
 import pytest
 
 from signoff.core.errors import Outage
+from signoff.delivery.wording import report
 from signoff.testing.replies import edits, error, prompt_of
 from signoff.testing.server import Response
 from tests.sandbox import CITATIONS, MADE_UP, OWNER, PRICING, QUOTE, signoff, signoff_json
@@ -151,3 +152,17 @@ def test_a_note_outlives_a_round_that_never_reached_the_writer(sandbox, claude):
 
     assert "Change the title." in claude.writer.requests[-1]["messages"][-1]["content"][-1]["text"]
     assert run.best().text.startswith("# Pricing")
+
+
+def test_sending_anyway_after_a_retry_that_was_never_graded_claims_no_pass(sandbox, telegram):
+    sandbox.deployment(approval="required")
+    run = sandbox.run()
+    sandbox.rubric(CITATIONS, TOO_SHORT)
+    with patch("signoff.flows.loop.grade", side_effect=Outage("The judge is down.")):
+        assert signoff_json("retry", run.id)["status"] == "escalated"
+
+    assert "overruled" in signoff("approve", run.id).output
+
+    sent = (sandbox.root / "out/brief/latest.md").read_text()
+    assert "Overruled" in sent and "could not be graded" in sent
+    assert report(run).report.stamp == ""
