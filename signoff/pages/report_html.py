@@ -145,11 +145,10 @@ class _Renderer:
         return _tag("label", words, {"for": f"sentence-{n}", "class": f"sentence {standing}"})
 
     def _evidence(self, n: int | None, *, named: bool = False) -> Markup:
-        """A checkbox opens it, which needs no script and adds nothing to the browser's history."""
+        """A popover, which needs no script, closes on Escape and adds nothing to the history."""
         if n is None:
             return Markup()
-        switch = Markup('<input type="checkbox" class="opens" id="sentence-{}">').format(n)
-        return switch + Markup(render("evidence.html", sentence=self._sentences[n], named=named))
+        return Markup(render("evidence.html", sentence=self._sentences[n], n=n, named=named))
 
     def _span(self, span: tree.Span) -> Markup:
         match span:

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.history import seed
 from signoff.core.snapshot import Snapshot
-from signoff.core.verdict import CitationProof, Finding, Verdict
+from signoff.core.verdict import CitationProof, Finding, Quote, SentenceProof, Verdict
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run, StoredDraft
 from signoff.pages.overview import Overview
@@ -160,3 +160,23 @@ def test_a_rejected_or_regraded_run_has_one_status_and_one_score(ledger):
 
     html = full_page(run)
     assert "6/10<small>7 to pass" in html and "10/10" not in html
+
+
+def test_a_sentences_evidence_opens_beside_it_and_escape_or_a_second_tap_closes_it(ledger, visit):
+    quotes = (Quote(text="Team costs $49 a seat", address=URL),)
+    proof = SentenceProof(line=3, text="Team is $49.", standing="backed", quotes=quotes)
+    verdict = graded().model_copy(update={"sentences": (proof,)})
+    page = visit(readers_page(stored(ledger, verdict, "# Acme\n\nTeam is $49.\n\nMore words.")))
+    box, shown = page.locator("p > .sentence").bounding_box(), page.locator(".evidence:visible")
+
+    def tap():
+        page.mouse.click(box["x"] + 5, box["y"] + 5)
+
+    tap()
+    assert "Team costs $49 a seat" in shown.inner_text()
+    assert 0 <= shown.bounding_box()["y"] - box["y"] - box["height"] < 40
+    page.keyboard.press("Escape")
+    assert shown.count() == 0
+    tap()
+    tap()
+    assert shown.count() == 0
