@@ -31,7 +31,7 @@ def run_now(
     caller: str | None = None,
 ) -> tuple[RunRecord, Plan]:
     """Start a run, or go on with `record`. With a `caller`, as a subflow of that flow run."""
-    plan = Plan.load(workspace, name)
+    plan = Plan.load(workspace, name, sending=not dry_run)
     plan.check_ready(sending=not dry_run)
     if as_of:
         plan.dated(as_of)
