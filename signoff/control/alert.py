@@ -55,10 +55,15 @@ def alert_directly(settings: Settings, owners: Iterable[Channel], *paragraphs: s
     """One try, with no outbox, for when the ledger is what has failed. It never raises."""
     for channel in owners:
         try:
-            for part in channel.split(_plain(paragraphs)):
-                channel.send(part, settings)
+            send_now(settings, channel, *paragraphs)
         except Exception as error:
             log.warning("%s could not be told: %s", channel.name, describe(error))
+
+
+def send_now(settings: Settings, channel: Channel, *paragraphs: str) -> None:
+    """One try, with no outbox. Raises `NotSent`."""
+    for part in channel.split(_plain(paragraphs)):
+        channel.send(part, settings)
 
 
 def _plain(paragraphs: Iterable[str], files: tuple[Attachment, ...] = ()) -> Message:

@@ -13,11 +13,11 @@ from signoff.cli.start import scaffold, wiring
 from signoff.cli.start.asking import ask_secret, has_terminal, offer_key
 from signoff.cli.start.editing import save, set_variable
 from signoff.cli.start.pairing import BadToken, Pairing, bot_name
+from signoff.control.alert import send_now
 from signoff.control.discovery import is_serving
 from signoff.core.errors import UserError
 from signoff.core.text import read_text
 from signoff.delivery.channel import NotSent
-from signoff.delivery.message import Message
 from signoff.delivery.telegram import TelegramChat
 from signoff.workspace.folder import Workspace, default_root
 
@@ -117,8 +117,7 @@ class _Setup:
         is_owner = not self.owner and chat.user_id is not None
         role = "You will hear of failures here." if is_owner else "Reports will arrive here."
         try:
-            for part in chat.split(Message(f"Signoff is connected. {role}")):
-                chat.send(part, self.workspace.settings)
+            send_now(self.workspace.settings, chat, f"Signoff is connected. {role}")
         except NotSent as problem:
             fix = "Let the bot post there, and run `signoff connect` again."
             raise UserError(f"The test message did not reach {title}: {problem}.", fix) from None

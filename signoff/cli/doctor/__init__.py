@@ -4,17 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from signoff.cli.doctor import browser, history, services
 from signoff.cli.doctor.answer import Answer, fail, ok
+from signoff.cli.output import working
 from signoff.control.schedules import check_name
 from signoff.core.errors import UserError
+from signoff.core.meter import Tally
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 
 
-def examine(workspace: Workspace, names: Sequence[str]) -> Iterator[Answer]:
-    """It calls no model and sends no message."""
+def examine(
+    workspace: Workspace, names: Sequence[str], tally: Tally | None = None
+) -> Iterator[Answer]:
+    """With a `tally` for the cost, it tries each step of a run in place of asking what happened."""
     plans = []
     if not names:
-        yield fail("files", "", "deployments/ is empty. `signoff init` writes examples.")
+        yield fail("files", "", "deployments/ is empty. `signoff new` makes one.")
     for name in names:
         try:
             plans.append(plan := Plan.load(workspace, name))
@@ -29,8 +33,16 @@ def examine(workspace: Workspace, names: Sequence[str]) -> Iterator[Answer]:
     except UserError as mistake:
         yield fail("ledger", "", mistake)
         return
-    yield from services.examine(workspace, plans)
-    yield from browser.examine(plans)
+    with working("Checking the keys"):
+        answers = [*services.examine(workspace, plans), *browser.examine(plans)]
+    yield from answers
+    if tally:
+        from signoff.cli.doctor import live
+
+        credential = services.credential(workspace)
+        signed_in = not any((a.subject, a.status) == (credential, "fail") for a in answers)
+        yield from live.examine(plans, tally, signed_in=signed_in)
+        return
     for plan in plans:
         yield history.schedule(plan)
     yield from history.serving(workspace, plans)

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 import anthropic
 from telegram import Bot, error
 
+from signoff.claude.platforms import Feature, platform_of
 from signoff.claude.retries import explain
-from signoff.claude.sign_in import connect
+from signoff.claude.sign_in import connect, credential_name
+from signoff.cli.bot.chats import UPDATES, chat_of, ids_of, title_of
 from signoff.cli.doctor.answer import Answer, fail, ok, warn
 from signoff.control.discovery import is_serving
 from signoff.core.errors import UserError
@@ -18,7 +20,7 @@ from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 
 _ORDER = ("keys", "models", "chats")
-_KEY, _TOKEN = "ANTHROPIC_API_KEY", "TELEGRAM_BOT_TOKEN"
+_TOKEN = "TELEGRAM_BOT_TOKEN"
 
 
 def examine(workspace: Workspace, plans: Sequence[Plan]) -> list[Answer]:
@@ -34,11 +36,20 @@ def examine(workspace: Workspace, plans: Sequence[Plan]) -> list[Answer]:
     return sorted(answers, key=lambda answer: _ORDER.index(answer.check))
 
 
+def credential(workspace: Workspace) -> str:
+    return credential_name(workspace.settings) or "ANTHROPIC_API_KEY"
+
+
 def _anthropic(workspace: Workspace, plans: Sequence[Plan]) -> Iterator[Answer]:
+    key = credential(workspace)
     try:
+        platform = platform_of(workspace.settings)
         sdk = connect(workspace.settings).with_options(timeout=10, max_retries=1)
     except UserError as mistake:
-        yield fail("keys", _KEY, mistake)
+        yield fail("keys", key, mistake)
+        return
+    if Feature.MODEL_LIST in platform.lacks:
+        yield ok("keys", key, f"Claude is on {platform.name}. Only --live can try it there.")
         return
     models = sorted({model for plan in plans for model in _models(plan)})
     for model in models:
@@ -48,16 +59,22 @@ def _anthropic(workspace: Workspace, plans: Sequence[Plan]) -> Iterator[Answer]:
         except anthropic.NotFoundError:
             users = ", ".join(plan.name for plan in plans if model in _models(plan))
             yield fail("models", model, f"Anthropic does not offer it. Change it in {users}.")
-        except (anthropic.APIError, UnicodeError) as fault:
-            yield fail("keys", _KEY, f"Anthropic did not accept it: {explain(fault)}.")
+        except anthropic.APIConnectionError as fault:
+            yield fail("keys", key, f"Anthropic cannot be reached: {explain(fault)}.")
+            return
+        except (anthropic.AnthropicError, UnicodeError) as fault:
+            refused = isinstance(fault, anthropic.AuthenticationError)
+            fix = " Copy it from the Claude Console again." * refused
+            yield fail("keys", key, f"Anthropic did not accept it: {explain(fault)}.{fix}")
             return
     if models:
-        yield ok("keys", _KEY, "Anthropic accepts it.")
+        yield ok("keys", key, "Anthropic accepts it.")
 
 
 def _models(plan: Plan) -> set[str]:
     deployment = plan.deployment
-    return {spec.model for spec in (deployment.writer, deployment.grader, *deployment.specialists)}
+    specs = (deployment.writer, deployment.grader, deployment.reader, *deployment.specialists)
+    return {spec.model for spec in specs if spec}
 
 
 async def _telegram(workspace: Workspace, plans: Sequence[Plan]) -> list[Answer]:
@@ -99,10 +116,14 @@ async def _seen(bot: Bot, workspace: Workspace) -> Answer:
     seen: dict[str, str] = {}
     try:
         # Asking would cut off a bot that is polling. With no offset, it uses up no update.
-        for update in () if is_serving(workspace) else await bot.get_updates(timeout=0):
-            if chat := update.effective_chat:
-                seen[str(chat.id)] = chat.effective_name or chat.type
+        for update in (
+            ()
+            if is_serving(workspace)
+            else await bot.get_updates(timeout=0, allowed_updates=UPDATES)
+        ):
+            if update.effective_chat:
+                seen[ids_of(chat_of(update))] = title_of(update)
     except error.TelegramError as fault:
         return warn("chats", "seen", f"Telegram did not list the bot's messages: {fault.message}")
-    listed = ", ".join(f"{chat} ({name})" for chat, name in seen.items())
-    return ok("chats", "seen", listed or "None yet. Message the bot, and its chat's id shows here.")
+    listed = "; ".join(f"{chat} ({name})" for chat, name in seen.items())
+    return ok("chats", "seen", listed or "None lately. `signoff connect` finds a chat's id.")
