@@ -24,6 +24,7 @@ from signoff.workspace.cases_file import CasesFile, ReadyCase
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from signoff.workspace.setup import setup_of
+from signoff.workspace.versions import version_of
 
 # A run's log names its gaps, which a held-back case must not show, at a terminal or in Prefect.
 _in_trial = ContextVar("in_trial", default=False)
@@ -40,13 +41,16 @@ def evaluate(
     threshold: float = defaults.THRESHOLD,
     k: int = 1,
     max_usd: float = defaults.MAX_USD,
+    version: str | None = None,
 ) -> str:
     """Try each case `trials` times, the held-back ones last. Returns the eval's id."""
     plan = Plan.load(Workspace(), name, sending=False)
+    plan = version_of(plan, version) if version else plan
     plan.check_ready(sending=False)
     cases = CasesFile(plan).load()
     row = Eval(
         deployment=name,
+        version=version,
         trials=trials,
         k=min(k, trials),
         threshold=threshold,

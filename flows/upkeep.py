@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from prefect import State, flow
@@ -14,6 +15,8 @@ from signoff.control.recovery import Repair, due_repairs
 from signoff.control.schedules import how_it_differs, keep_in_step, rule_of, rules_of, sound_plan
 from signoff.core.secrets import describe
 from signoff.core.text import digest
+from signoff.learning import learner
+from signoff.learning.occasions import notice
 from signoff.tasks.step import redacting_errors, step
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
@@ -29,7 +32,13 @@ def upkeep() -> State[Any]:
     plans = _sound_plans(workspace)
     if api := named_server():
         _compare_with_server(workspace, plans, api)
-    return _work_through(due_repairs(workspace, plans))
+    repairs = due_repairs(workspace, plans)
+    notice(workspace.ledger)
+    # Last, and one at a time, so that no repair waits for a model.
+    for lesson in learner.due(workspace)[:1]:
+        learn = partial(learner.work_through, workspace, [lesson])
+        repairs.append(Repair(f"propose lesson {lesson.id}", learn))
+    return _work_through(repairs)
 
 
 def upkeep_with(repairs: Sequence[Repair]) -> None:

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 
+from signoff.core.errors import Outage, Stop
 from signoff.core.outcome import Mode, Result
-from signoff.evals.case import Case
 from signoff.evals.held_back import held_back_warnings
+from signoff.grading.judge import Judge
+from signoff.learning.trying import repeated_mistakes
 from signoff.ledger import lifecycle
 from signoff.ledger.account import Cap
 from signoff.ledger.evals import Eval, Outcome, Trial, close_abandoned
@@ -57,7 +59,7 @@ class Trials:
         with Lease(self._ledger, self._state) as lease:
             context = self._begin(ready, lease)
             yield context
-            self._end(context, ready.case)
+            self._end(context, ready)
 
     def stop(self) -> None:
         """Start no more trials, and end those at work at their next step."""
@@ -85,9 +87,9 @@ class Trials:
             context.deadline.end()
         return context
 
-    def _end(self, context: RunContext, case: Case) -> None:
+    def _end(self, context: RunContext, ready: ReadyCase) -> None:
         del self._working[context.run.id]
-        outcome, why = self._assess(context, case)
+        outcome, why = self._assess(context, ready)
         run, row = context.run, context.run.row
         if outcome is Outcome.UNFINISHED:
             self.closed = True
@@ -102,9 +104,9 @@ class Trials:
             trial = session.get_one(Trial, context.run.id)
             trial.outcome, trial.why, trial.criteria = outcome, why, criteria
         planned = self.per_case * len(self._row.cases)
-        log.info("Trial %d of %d, %s: %s", next(self._ended), planned, case.id, outcome)
+        log.info("Trial %d of %d, %s: %s", next(self._ended), planned, ready.case.id, outcome)
 
-    def _assess(self, context: RunContext, case: Case) -> tuple[Outcome, str]:
+    def _assess(self, context: RunContext, ready: ReadyCase) -> tuple[Outcome, str]:
         row = context.run.row
         if self._stopped and row.result in (None, Result.TIMED_OUT):
             return Outcome.UNFINISHED, "The eval was stopped."
@@ -114,7 +116,15 @@ class Trials:
             return Outcome.OUTAGE, row.reason or "The judge could not be reached."
         if not row.result:
             return Outcome.FAIL, f"It stopped to ask, and nobody answers in an eval. {row.reason}"
-        gaps = unmet(case.expect, row, context.run.best())
+        expect, best = ready.case.expect, context.run.best()
+        gaps = unmet(expect, row, best)
+        if expect.avoids and best and not gaps:
+            judge = Judge(context.claude, context.deployment.grader, "expect")
+            wrong = ready.frozen.wrong_report if ready.frozen else ""
+            try:
+                gaps = repeated_mistakes(expect, wrong, (context.run, best), judge)
+            except Stop as stop:
+                return Outcome.OUTAGE if isinstance(stop, Outage) else Outcome.UNFINISHED, str(stop)
         return Outcome.FAIL if gaps else Outcome.PASS, " ".join(gaps)
 
     def _save(self, row: Eval | Trial) -> None:

@@ -23,6 +23,7 @@ def remarks_on(card: DeploymentCard) -> list[str]:
         **{f"Tags of {kind}": ", ".join(tags) for kind, tags in card.tags.items()},
         "Outages": totals.outages,
         "Overruled": totals.overruled,
+        "Edited by hand": totals.edited,
         "Marked useful": totals.useful,
         "Grader's misses": totals.misses and f"{totals.misses} ({', '.join(card.missed_runs)})",
         "Fails most": ", ".join(f"{r.id} ({r.failed} of {r.runs})" for r in failing),

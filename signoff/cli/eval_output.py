@@ -1,6 +1,7 @@
 """An eval's results, for a person and as JSON."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from signoff.cli.output import print_table, say
@@ -17,7 +18,7 @@ def eval_json(report: EvalReport, comparison: Comparison | None) -> dict[str, An
     curves = {"pass_at_k": report.pass_at_k, "pass_hat_k": report.pass_hat_k}
     return {
         "eval_id": report.eval.id,
-        **report.eval.model_dump(mode="json", include={"deployment", "k", "threshold"}),
+        **report.eval.model_dump(mode="json", include={"deployment", "version", "k", "threshold"}),
         "decision": "ship" if report.ship else "not yet",
         "objections": report.objections,
         "cases": [asdict(case) for case in report.cases],
@@ -32,7 +33,9 @@ def eval_json(report: EvalReport, comparison: Comparison | None) -> dict[str, An
     }
 
 
-def print_eval(report: EvalReport, comparison: Comparison | None) -> None:
+def print_eval(report: EvalReport, comparison: Comparison | None, page: Path | None) -> None:
+    if version := report.eval.version:
+        say(f"{report.eval.deployment}, with {version}", "bold")
     print_table(["case", "passes", "outages", "unfinished"], map(_case_row, report.cases))
     for case in report.cases:
         distinct = list({setback.why: setback for setback in case.setbacks}.values())
@@ -42,7 +45,8 @@ def print_eval(report: EvalReport, comparison: Comparison | None) -> None:
     per_pass = f", {dollars(report.cost_per_pass)} per pass" if report.cost_per_pass else ""
     say(f"\nEval {report.eval.id} cost {dollars(report.cost_usd)}{per_pass}.")
     if comparison:
-        _print_comparison(comparison)
+        _print_comparison(comparison, "the live version, in " if version else "")
+        say(f"The drafts, side by side: {page}")
     for warning in _warnings(report, comparison):
         say(f"Warning: {warning}", "yellow")
     _print_decision(report)
@@ -67,8 +71,9 @@ def _print_curves(report: EvalReport) -> None:
         )
 
 
-def _print_comparison(comparison: Comparison) -> None:
-    say(f"\nChanged since eval {comparison.earlier}: {', '.join(comparison.changed) or 'nothing'}.")
+def _print_comparison(comparison: Comparison, which: str) -> None:
+    changed = ", ".join(comparison.changed) or "nothing"
+    say(f"\nChanged since {which}eval {comparison.earlier}: {changed}.")
     moves = [("case", move) for move in comparison.cases]
     moves += [("criterion", move) for move in comparison.criteria]
     if moves:

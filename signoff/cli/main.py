@@ -42,6 +42,12 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "history": ("history", "List every recorded change in the sources."),
         "report": ("report", "Write HTML pages with the proof."),
     },
+    "Learn": {
+        "mark": ("lessons", "Mark a report wrong or useful, and say why."),
+        "lessons": ("lessons", "List proposed instructions and criteria."),
+        "accept": ("lessons", "Have every later run follow a lesson."),
+        "decline": ("lessons", "Drop a lesson for good."),
+    },
     "Measure": {
         "grade": ("grade", "Grade any Markdown file against a rubric."),
         "regrade": ("regrade", "Grade a stored draft with today's rubric."),

@@ -28,6 +28,8 @@ class Action(StrEnum):
     REJECT = "reject"
     USEFUL = "useful"
     WRONG = "wrong"
+    ACCEPT = "accept"
+    DECLINE = "decline"
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Press:
 
     action: Action
     run_id: str
-    # The round or question that the button was made for.
+    # The round, question or lesson that the button was made for.
     turn: str = ""
 
     def __str__(self) -> str:

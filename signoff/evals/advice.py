@@ -23,7 +23,7 @@ def _on_outcomes(totals: Totals) -> Iterator[Advice]:
         yield Advice(
             "rubric",
             f"{plural(totals.misses, 'report')} passed and then proved wrong or unwanted. "
-            "Add a criterion for what people caught.",
+            "Add a criterion for what people caught. `signoff lessons` may have one ready.",
         )
     if totals.overruled and totals.overruled >= OFTEN * totals.graded:
         yield Advice(

@@ -25,6 +25,8 @@ class Totals:
     outages: int
     # Sent by a person without having passed.
     overruled: int
+    # Mended by hand, so no success.
+    edited: int
     # Reports that a reader marked useful.
     useful: int
     # Reports that passed, and that a reader marked wrong or the owner rejected.

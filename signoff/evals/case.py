@@ -44,6 +44,9 @@ class Expect(Spec):
     )
     contains: _Texts = Field((), description="Text or numbers that the report must state.")
     not_contains: _Texts = Field((), description="Text or numbers that it must not hold.")
+    avoids: _Texts = Field(
+        (), description="Mistakes that it must not make, in any wording. The judge decides."
+    )
 
     @model_validator(mode="before")
     @classmethod

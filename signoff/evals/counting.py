@@ -6,6 +6,8 @@ from sqlalchemy import case, exists, func
 from sqlmodel import col, select
 
 from signoff.core.outcome import Result, Status
+from signoff.ledger.feedback import MARKED_WRONG
+from signoff.ledger.rounds import Round
 from signoff.ledger.tables import Run, StoredVerdict
 
 
@@ -30,5 +32,10 @@ FINISHED = col(Run.status).not_in([Status.RUNNING, Status.WAITING, Status.INTERR
 # An outage says nothing about the work, so it is neither a hit nor a miss.
 GRADED = FINISHED & (_REGRADED_AS.is_not(None) | (~col(Run.outage) & _DECIDED))
 SATISFIED = func.coalesce(_REGRADED_AS, Run.result, "") == Result.SATISFIED.value
-# "Send anyway" makes no success, and a report that its owner rejected is none.
-SUCCEEDED = FINISHED & SATISFIED & (col(Run.status) != Status.REJECTED)
+# "Send anyway" does not make a report sound, and a rejection or a reader's Wrong says it is not.
+SOUND = FINISHED & SATISFIED & (col(Run.status) != Status.REJECTED) & ~MARKED_WRONG
+EDITED = (
+    exists().where(col(Round.run_id) == Run.id, col(Round.edited_draft).is_not(None)).correlate(Run)
+)
+# A report that its owner had to edit may be sound, but it is not the writer's hit.
+SUCCEEDED = SOUND & ~EDITED

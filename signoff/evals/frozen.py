@@ -8,6 +8,7 @@ from signoff.core.markup import fenced
 from signoff.core.period import Period
 from signoff.core.snapshot import Gathered, Snapshot
 from signoff.ledger import rounds
+from signoff.ledger.feedback import wrong_marks
 from signoff.ledger.record import RunRecord
 
 
@@ -22,10 +23,12 @@ class Frozen(BaseModel, frozen=True):
     period: Period | None = None
     # What the writer's tools answered. None in a case from before these were kept.
     tool_results: tuple[Snapshot, ...] | None = None
+    # The report, if a reader marked it wrong.
+    wrong_report: str = ""
 
     @classmethod
     def of(cls, run: RunRecord, gathered: Gathered, earlier_reports: list[str]) -> "Frozen":
-        snapshots = run.snapshots()
+        snapshots, report = run.snapshots(), run.best()
         return cls(
             run_id=run.id,
             as_of=run.row.as_of,
@@ -35,6 +38,7 @@ class Frozen(BaseModel, frozen=True):
             earlier_reports=tuple(earlier_reports),
             period=run.period,
             tool_results=tuple(snapshot for snapshot in snapshots if snapshot.kind == "tool"),
+            wrong_report=report.text if report and wrong_marks(run.database, run.id) else "",
         )
 
     def restore_into(self, run: RunRecord) -> None:

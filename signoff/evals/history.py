@@ -8,12 +8,21 @@ from sqlalchemy.orm import aliased
 from sqlmodel import col
 
 from signoff.core.outcome import Mode
-from signoff.evals.counting import FINISHED, GRADED, SATISFIED, SUCCEEDED, of_verdicts
+from signoff.evals.counting import EDITED, FINISHED, GRADED, SATISFIED, SUCCEEDED, of_verdicts
 from signoff.ledger.database import Database
 from signoff.ledger.feedback import Feedback
 from signoff.ledger.tables import ModelCall, Run, StoredFinding, StoredVerdict, ToolCall
 
-_FLAGS = ["outage", "finished", "graded", "satisfied", "succeeded", "decided", "tool_failed"]
+_FLAGS = [
+    "outage",
+    "finished",
+    "graded",
+    "satisfied",
+    "succeeded",
+    "edited",
+    "decided",
+    "tool_failed",
+]
 
 
 def load_runs(ledger: Database, *conditions: Any) -> pd.DataFrame:
@@ -35,6 +44,7 @@ def load_runs(ledger: Database, *conditions: Any) -> pd.DataFrame:
             graded=GRADED,
             satisfied=SATISFIED,
             succeeded=SUCCEEDED,
+            edited=EDITED,
             decided=col(Run.decided_by).is_not(None),
             first_result=of_verdicts(StoredVerdict.result, StoredVerdict.draft_number == 1),
             last_result=of_verdicts(StoredVerdict.result),

@@ -90,8 +90,13 @@ class EvalReport:
 
 
 def reports(ledger: Database, deployment: str | None = None, limit: int = 20) -> list[EvalReport]:
-    """The latest evals, newest first."""
-    query = select(Eval).order_by(col(Eval.started_at).desc()).limit(limit)
+    """The latest evals of deployments as they stood, newest first."""
+    query = (
+        select(Eval)
+        .where(col(Eval.version).is_(None))
+        .order_by(col(Eval.started_at).desc())
+        .limit(limit)
+    )
     with ledger.read() as session:
         found = session.exec(query.where(Eval.deployment == deployment) if deployment else query)
         return [report_on(ledger, row.id) for row in found.all()]

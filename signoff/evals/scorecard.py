@@ -82,7 +82,7 @@ def _valued(runs: pd.DataFrame, terms: Terms) -> pd.DataFrame:
 def _totals(runs: pd.DataFrame) -> Totals:
     graded, delivered = runs["graded"], runs["status"] == Status.DELIVERED
     spend, successes = float(runs["spend_usd"].sum()), int(runs["succeeded"].sum())
-    first_time = graded & (runs["first_result"] == "satisfied")
+    first_time = runs["succeeded"] & (runs["first_result"] == "satisfied")
     return Totals(
         runs=len(runs),
         turns=int(runs["turns"].sum()),
@@ -98,6 +98,7 @@ def _totals(runs: pd.DataFrame) -> Totals:
         minutes_returned=_known_sum(runs["minutes_returned"]),
         outages=int((runs["finished"] & runs["outage"] & ~graded).sum()),
         overruled=int((delivered & runs["decided"] & ~runs["satisfied"]).sum()),
+        edited=int((graded & runs["edited"]).sum()),
         useful=int((runs["useful"] > 0).sum()),
         misses=int(_missed(runs).sum()),
     )

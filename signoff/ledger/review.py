@@ -9,6 +9,7 @@ from sqlmodel import col
 
 from signoff.core.outcome import Mode, Result, Status
 from signoff.ledger import questions
+from signoff.ledger.feedback import wrong_marks
 from signoff.ledger.record import RunRecord
 from signoff.ledger.rounds import Round, editors
 from signoff.ledger.tables import ModelCall, Run
@@ -106,6 +107,12 @@ def next_step(run: RunRecord) -> tuple[Move, str]:
         return "ship", f"It passed and awaits you: {decide}."
     if row.status is Status.REJECTED and row.result in (None, Result.SATISFIED):
         return "escalate", f"It will not be sent. {afresh} makes a new one."
+    if wrong := wrong_marks(run.database, run.id):
+        reasons = "".join(f" “{mark.note}”" for mark in wrong if mark.note)
+        return "sharpen", (
+            f"It was marked wrong{f':{reasons}' if reasons else ', with no reason.'} "
+            f"`signoff lessons` has what came of it, and `signoff cases add {row.id}` tests for it."
+        )
     if row.status is Status.DELIVERED:
         return "ship", "It was delivered. There is nothing to do."
     if row.status is Status.SKIPPED and row.result in (None, Result.SATISFIED):

@@ -12,6 +12,8 @@ from signoff.delivery.decisions import UNSETTLED
 from signoff.evals.report import reports
 from signoff.evals.scorecard import scorecard
 from signoff.evals.spec import Terms
+from signoff.ledger.feedback import WRONG, marks
+from signoff.ledger.lessons import Lesson, State, listed
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
 from signoff.pages import charts
@@ -35,8 +37,8 @@ class Overview:
     @property
     def linked(self) -> set[str]:
         """The runs whose pages must be written beside it."""
-        listed = self._unsettled[:MAX_UNSETTLED_PAGES] + self._runs[:MAX_RUN_PAGES]
-        return {run.id for run in listed}.union(*(card.missed_runs for card in self._cards))
+        shown = self._unsettled[:MAX_UNSETTLED_PAGES] + self._runs[:MAX_RUN_PAGES]
+        return {run.id for run in shown}.union(*(card.missed_runs for card in self._cards))
 
     def html(self) -> str:
         return render(
@@ -54,6 +56,8 @@ class Overview:
                 if report.pass_at_k
             ],
             runs=self._runs,
+            wrong={mark.run_id for mark in marks(self._ledger, WRONG)},
+            offers=listed(self._ledger, Lesson.state == State.OFFERED),
             all_listed=len(self._runs) < MAX_RUNS_LISTED,
             linked=self.linked,
         )

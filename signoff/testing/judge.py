@@ -22,6 +22,8 @@ def judge(failing: Callable[[str, str], bool] = lambda id, draft: False) -> Call
     """
 
     def reply(request: Block) -> str:
+        if fenced_in(request, "feedback"):
+            return json.dumps({"why": "Scripted to find no lesson.", "instruction": None})
         if prompt_of(request).startswith("You write rubric criteria"):
             return json.dumps({"criteria": [PROPOSED]})
         return json.dumps({"findings": findings_for(request, failing)})

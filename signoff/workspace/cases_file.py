@@ -17,6 +17,7 @@ from signoff.evals.case import Case, Cases
 from signoff.evals.frozen import Frozen
 from signoff.workspace import yaml_file
 from signoff.workspace.plan import Plan
+from signoff.workspace.saving import has_entries, save
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class CasesFile:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._root = plan.workspace.root
-        self._folder = plan.file.with_suffix(".cases")
+        self._folder = (plan.version_of or plan).file.with_suffix(".cases")
         spellings = [Path(f"{self._folder}{suffix}") for suffix in (".yaml", ".yml")]
         self.path = next((p for p in spellings if (self._root / p).exists()), spellings[0])
 
@@ -57,8 +58,8 @@ class CasesFile:
                 raise UserError(cause, "Choose another name with --id.", file=self.path)
             text = _appended(text, entry | {"frozen": path.as_posix()})
             self._parse(text)
-            self._save(path, frozen.model_dump_json(indent=1))
-            self._save(self.path, text)
+            save(self._root, path, redact(frozen.model_dump_json(indent=1)))
+            save(self._root, self.path, text)
         return path
 
     def _text(self) -> str:
@@ -66,7 +67,7 @@ class CasesFile:
         return read_text(file, self.path) if file.exists() else ""
 
     def _parse(self, text: str) -> tuple[Case, ...]:
-        if not _has_cases(text):
+        if not has_entries(text):
             return ()
         return yaml_file.parse(Cases, text, self.path, self._root, expand=["sources"])
 
@@ -74,6 +75,9 @@ class CasesFile:
         own = {
             key: value for key in ("task", "sources") if (value := getattr(case, key)) is not None
         }
+        # A case that only repeats the live task must not hide a version's own.
+        if (live := self._plan.version_of) and case.task == live.deployment.task:
+            del own["task"]
         # A trial always writes, even from sources that have not changed.
         deployment = self._plan.deployment.model_copy(update=own | {"when_unchanged": "write"})
         ready = ReadyCase(case, replace(self._plan, deployment=deployment))
@@ -86,22 +90,6 @@ class CasesFile:
             cause, fix = f"{case.frozen} cannot be read: {why}.", "`signoff cases add` writes one."
             raise yaml_file.error_at(text, self.path, [index, "frozen"], cause, fix) from None
         return replace(ready, frozen=frozen)
-
-    def _save(self, path: Path, text: str) -> None:
-        file = (self._root / path).resolve()
-        unfinished = file.with_name(f".{file.name}.new")
-        try:
-            file.parent.mkdir(exist_ok=True)
-            unfinished.write_text(text if path == self.path else redact(text), encoding="utf-8")
-            unfinished.replace(file)
-        except OSError as error:
-            cause = f"cannot be written: {error.strerror}."
-            raise UserError(cause, "Check the folder's permissions.", file=path) from None
-
-
-def _has_cases(text: str) -> bool:
-    lines = (line.partition("#")[0].strip() for line in text.splitlines())
-    return any(line not in ("", "---", "[]") for line in lines)
 
 
 def _appended(text: str, entry: dict[str, Any]) -> str:

@@ -87,6 +87,9 @@ class Workspace:
             # Another process may have seen the same.
             with suppress(FileNotFoundError):
                 copy_of(self.state, old).replace(copy_of(self.state, new))
+            if not (lessons := self.root / self.lessons_file(new)).exists():
+                with suppress(FileNotFoundError):
+                    (self.root / self.lessons_file(old)).rename(lessons)
             log.info("%s was renamed to %s, and keeps its history and its pause switch.", old, new)
 
     def keep_copy(self, name: str) -> None:
@@ -102,9 +105,12 @@ class Workspace:
             path.stem: path.relative_to(self.root)
             for path in sorted((self.root / "deployments").iterdir())
             if path.suffix in (".yaml", ".yml")
-            and not path.stem.endswith(".cases")
+            and not path.stem.endswith((".cases", ".lessons"))
             and not path.name.startswith(".")
         }
+
+    def lessons_file(self, name: str) -> Path:
+        return Path("deployments", f"{name}.lessons.yaml")
 
     def deployment_file(self, name: str) -> Path:
         files = self.deployment_files()

@@ -1,6 +1,6 @@
 """A deployment with everything that it names, read and checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,12 @@ from signoff.core.period import Period
 from signoff.core.text import read_text
 from signoff.editions.pdf import NO_PDF_EXTRA, has_pdf_extra
 from signoff.sources.reports import ReportSource
-from signoff.workspace import yaml_file
+from signoff.workspace import lessons_file, yaml_file
+from signoff.workspace.category import Category
 from signoff.workspace.chains import check_chain
 from signoff.workspace.deployment import FOR_SENDING, TAKE_VARIABLES, Deployment
 from signoff.workspace.folder import Workspace
+from signoff.workspace.lessons_file import Lessons
 from signoff.workspace.rubric_file import RubricFile
 
 
@@ -31,11 +33,17 @@ class Plan:
     deployment: Deployment
     rubric_file: RubricFile
     runbook: str
+    # These are in `deployment` and `rubric_file` already.
+    lessons: Lessons = field(default_factory=Lessons)
+    # For a version that an eval tries, the plan that is live.
+    version_of: "Plan | None" = None
 
     @classmethod
-    def load(cls, workspace: Workspace, name: str, *, sending: bool = True) -> "Plan":
+    def load(
+        cls, workspace: Workspace, name: str, *, sending: bool = True, file: Path | None = None
+    ) -> "Plan":
         """Work that sends nothing needs none of the variables under `deliver` and its like."""
-        root, file = workspace.root, workspace.deployment_file(name)
+        root, file = workspace.root, file or workspace.deployment_file(name)
         text = read_text(root / file, file)
         unneeded = () if sending else FOR_SENDING
         deployment = yaml_file.parse(Deployment, text, file, root, TAKE_VARIABLES, unneeded)
@@ -55,7 +63,29 @@ class Plan:
             read_text(root / existing(path, "writer", "runbook", index), path)
             for index, path in enumerate(deployment.writer.runbook)
         )
-        return cls(workspace, name, file, deployment, rubric_file, runbook)
+        lessons = lessons_file.read(workspace, name)
+        return cls(workspace, name, file, deployment, rubric_file, runbook, lessons).taught(lessons)
+
+    def taught(self, lessons: Lessons) -> "Plan":
+        """Instructions join the writer's own, and criteria the rubric."""
+        writer, rubric_file = self.deployment.writer, self.rubric_file
+        told = "\n\n".join(filter(None, [writer.instructions, *lessons.instructions]))
+        writer = writer.model_copy(update={"instructions": told})
+        path, taken = self.workspace.lessons_file(self.name).as_posix(), self.criterion_ids
+        for criterion in lessons.criteria:
+            if criterion.id in taken:
+                raise UserError(f'the id "{criterion.id}" is taken.', "Rename one.", file=path)
+            taken.add(criterion.id)
+        if lessons.criteria:
+            text = Category(criteria=lessons.criteria).rubric_text(rubric_file.rubric)
+            rubric_file = RubricFile.parse(path, text, self.workspace.root)
+        deployment = self.deployment.model_copy(update={"writer": writer})
+        return replace(self, deployment=deployment, rubric_file=rubric_file)
+
+    @property
+    def criterion_ids(self) -> set[str]:
+        own = (c for kind in self.deployment.categories.values() for c in kind.criteria)
+        return {criterion.id for criterion in (*self.rubric_file.rubric.all_criteria, *own)}
 
     @property
     def today(self) -> date:
@@ -84,8 +114,8 @@ class Plan:
         if rubric.needed_score > rubric.max_score:
             cause = f"pass_score is {rubric.needed_score:g}, but the most is {rubric.max_score:g}."
             fix = "Lower it, or give criteria more weight."
-            path, text = self.rubric_file.path, self.rubric_file.text
-            raise yaml_file.error_at(text, path, ["pass_score"], cause, fix)
+            own = RubricFile.read(deployment.rubric, self.workspace.root)
+            raise yaml_file.error_at(own.text, own.path, ["pass_score"], cause, fix)
         for name, category in deployment.categories.items():
             if clash := category.clash(rubric):
                 cause = f'"{clash}" is also in the rubric.'

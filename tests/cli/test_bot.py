@@ -13,6 +13,7 @@ from signoff.control.schedules import is_paused
 from signoff.core.errors import Waiting
 from signoff.core.outcome import Status
 from signoff.delivery import wording
+from signoff.learning import learner
 from signoff.ledger import questions
 from signoff.ledger.feedback import Feedback
 from signoff.ledger.tables import Run
@@ -163,6 +164,50 @@ def test_a_button_of_an_earlier_round_does_nothing(sandbox, claude, telegram, ph
     assert run.row.status == "escalated"
 
 
+@pytest.mark.parametrize("readers", ["77", READERS, "@news"])
+def test_wrong_asks_for_a_reason_wherever_the_report_was_read(sandbox, telegram, phone, readers):
+    sandbox.deployment(deliver=[{"telegram": readers}])
+    run = sandbox.run()
+    [report] = telegram.sent_to(readers)
+    start = f"/start wrong-{run.id}"
+    assert "Tap Wrong" in phone.say(start, "77")
+
+    phone.tap(report, "👎 Wrong", "77")
+    assert "No reason has been given" in telegram.text_to(OWNER)
+    if readers == "@news":
+        link = dict(telegram.calls)["answerCallbackQuery"]["url"]
+        assert link == f"https://t.me/signoff_test_bot?start=wrong-{run.id}"
+        assert telegram.sent_to(readers) == [report]
+        phone.say(start, "77")
+    question = telegram.sent_to(READERS if readers == READERS else "77")[-1]
+    assert "what was wrong" in question.text
+    phone.say("It is $39, not $49", "77", reply_to=question if readers == READERS else None)
+
+    told = telegram.sent_to(OWNER)[-1].text
+    assert "It is $39, not $49" in told and "Acme's Team plan costs $49" in told and QUOTE in told
+    assert "That did nothing" in phone.say("Hello", "77")
+
+
+def test_a_lesson_is_offered_unasked_and_only_an_owner_can_accept_it(
+    sandbox, claude, telegram, phone, monkeypatch
+):
+    run, file = sandbox.run(), sandbox.root / "deployments/brief.lessons.yaml"
+    [report] = telegram.sent_to(READERS)
+    claude.judge.replies = ['{"why": "It was stale.", "instruction": "Date each price."}']
+    monkeypatch.setattr(learner, "LOOK_SECONDS", 0.05)
+    phone.tap(report, "👎 Wrong", "77")
+
+    with learner.in_the_background(Workspace()):
+        phone.say("That price is old", "77", reply_to=report)
+        [offer] = telegram.wait_for(lambda: [m for m in telegram.sent_to(OWNER) if m.buttons])
+
+    assert run.id in offer.text and list(offer.buttons) == ["Accept", "Decline"]
+    assert "Only an owner" in phone.tap(offer, "Accept", "77") and not file.exists()
+    assert "That did nothing" in phone.say("Hmm", reply_to=offer) and phone.launched == []
+    assert "accepted" in phone.tap(offer, "Accept")
+    assert file.read_text().endswith("instructions:\n  - Date each price.\n") and not offer.buttons
+
+
 def test_a_held_report_is_approved_and_then_marked_by_its_readers(sandbox, telegram, phone):
     sandbox.deployment(approval="required")
     run = sandbox.run()
@@ -186,7 +231,7 @@ def test_a_held_report_is_approved_and_then_marked_by_its_readers(sandbox, teleg
 
     card = phone.say("/scorecard")
 
-    assert "Hit rate: 100% (1 of 1)" in card and f"Grader's misses: 1 ({run.id})" in card
+    assert "Hit rate: 0% (0 of 1)" in card and f"Grader's misses: 1 ({run.id})" in card
     assert telegram.sent_to(OWNER)[-1].photo.startswith(b"\x89PNG")
 
 

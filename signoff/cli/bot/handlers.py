@@ -19,7 +19,7 @@ from telegram.ext import (
     filters,
 )
 
-from signoff.cli.bot import introductions, review
+from signoff.cli.bot import introductions, readers, review
 from signoff.cli.bot.commands import COMMANDS, Call, Reply, hint
 from signoff.cli.bot.edits import as_typed
 from signoff.cli.bot.people import Person
@@ -38,6 +38,12 @@ App = Application[Any, Any, Any, Any, Any, Any]
 
 # Telegram shows 200 UTF-16 units, of two bytes each.
 _NOTICE_BYTES = 2 * 200
+_TAPS: dict[Action, Callable[[Workspace, Person, Press], str]] = {
+    Action.USEFUL: readers.mark,
+    Action.WRONG: readers.mark,
+    Action.ACCEPT: review.answer_offer,
+    Action.DECLINE: review.answer_offer,
+}
 
 
 class Handlers:
@@ -48,6 +54,8 @@ class Handlers:
         # Editing an old command or note must not run it again.
         new = filters.UpdateType.MESSAGE
         posted = new | filters.UpdateType.CHANNEL_POST
+        by_link = new & filters.ChatType.PRIVATE & filters.Regex(f"^/start {readers.LINK}")
+        app.add_handler(CommandHandler("start", self._ask_by_link, by_link))
         app.add_handler(CommandHandler(["start", "help"], introductions.on_start, posted))
         app.add_handler(ChatMemberHandler(introductions.on_joining))
         for name, command in COMMANDS.items():
@@ -57,7 +65,7 @@ class Handlers:
         replies = new & filters.REPLY & (typed | filters.Document.ALL)
         app.add_handler(MessageHandler(replies, self._note_or_edit))
         stray = new & filters.ChatType.PRIVATE & ~filters.StatusUpdate.ALL
-        app.add_handler(MessageHandler(stray, partial(self._command, hint)))
+        app.add_handler(MessageHandler(stray, self._stray))
         app.add_handler(CallbackQueryHandler(self._tap))
         app.add_error_handler(_log_error)
 
@@ -70,7 +78,29 @@ class Handlers:
             _, reply = await _attempt(lambda: command(call))
             await _reply(message, reply)
 
-    async def _note_or_edit(self, update: Update, context: object) -> None:
+    async def _stray(self, update: Update, context: Any) -> None:
+        if filters.COMMAND.check_update(update) or not await self._took_reason(update.message):
+            await self._command(hint, update, context)
+
+    async def _ask_by_link(self, update: Update, context: Any) -> None:
+        if (message := update.message) and message.from_user:
+            run_id = context.args[0].removeprefix(readers.LINK)
+            if not await readers.ask(self._workspace, message, message.from_user, run_id):
+                await _reply(message, "Tap Wrong under the report first.")
+
+    async def _took_reason(self, message: telegram.Message | None) -> bool:
+        if not message or not message.from_user:
+            return False
+        if run_id := await asyncio.to_thread(readers.run_answered_by, self._workspace, message):
+            done, reply = await _attempt(
+                partial(readers.give_reason, self._workspace, message, run_id)
+            )
+            if done:
+                await readers.tell_owner(self._workspace, message.from_user, run_id)
+            await _reply(message, reply)
+        return bool(run_id)
+
+    async def _note_or_edit(self, update: Update, context: Any) -> None:
         message = update.message
         if not message or not message.from_user or not (asked := message.reply_to_message):
             return
@@ -80,6 +110,10 @@ class Handlers:
         if not (
             press := await asyncio.to_thread(review.retry_of, self._workspace, sent_as, button)
         ):
+            if message.chat.type == "private":
+                await self._stray(update, context)
+            else:
+                await self._took_reason(message)
             return
         person = _person(message.from_user)
         if message.document:
@@ -112,13 +146,16 @@ class Handlers:
         if not (press := Press.parse(query.data)):
             await query.answer("This button is not one of Signoff's.")
             return
-        is_mark = press.action in (Action.USEFUL, Action.WRONG)
-        act = review.mark if is_mark else review.settle
+        act = _TAPS.get(press.action, review.settle)
         done, reply = await _attempt(lambda: act(self._workspace, _person(query.from_user), press))
+        is_wrong = done and press.action is Action.WRONG
+        link = await readers.ask_why(self._workspace, query, press.run_id) if is_wrong else None
         # A tap that waited through a restart is too old to answer, and still counts.
         with suppress(TelegramError):
-            await query.answer(_notice(str(reply)), show_alert=not done)
-        if done and not is_mark and isinstance(query.message, telegram.Message):
+            await query.answer(_notice(str(reply)), show_alert=not done, url=link)
+        if is_wrong:
+            await readers.tell_owner(self._workspace, query.from_user, press.run_id)
+        if done and act is not readers.mark and isinstance(query.message, telegram.Message):
             await _remove_buttons(query.message)
             await _reply(query.message, reply)
 

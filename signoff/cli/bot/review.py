@@ -4,11 +4,11 @@ from signoff.cli.bot.edits import is_edit
 from signoff.cli.bot.people import Person, owned_plan
 from signoff.control.launch import launch
 from signoff.core.errors import UserError
-from signoff.core.outcome import Status
 from signoff.core.text import MAX_TEXT_FILE_BYTES
 from signoff.delivery import decisions
 from signoff.delivery.message import Action, Press
-from signoff.ledger import feedback
+from signoff.learning import offers
+from signoff.ledger import lessons
 from signoff.ledger.outbox import with_receipt
 from signoff.workspace.folder import Workspace
 
@@ -53,13 +53,10 @@ def edit(workspace: Workspace, person: Person, press: Press, text: str) -> str:
     return decided.summary
 
 
-def mark(workspace: Workspace, person: Person, press: Press) -> str:
-    """Anyone who got the report may mark it."""
-    row = workspace.ledger.find(press.run_id).row
-    if row.status in (Status.ESCALATED, Status.HELD):
-        raise UserError("That report has not been sent to its readers.")
-    feedback.mark(workspace.ledger, row.id, person.key, press.action is Action.USEFUL)
-    return f"Thank you. You marked this report {press.action}."
+def answer_offer(workspace: Workspace, person: Person, press: Press) -> str:
+    lesson = lessons.find(workspace.ledger, press.turn)
+    owned_plan(workspace, person, lesson.deployment)
+    return offers.answer(workspace, lesson.id, press.action, str(person))
 
 
 def retry_of(workspace: Workspace, receipt: str, button: Press | None) -> Press | None:
@@ -67,7 +64,7 @@ def retry_of(workspace: Workspace, receipt: str, button: Press | None) -> Press 
 
     A message that arrived unconfirmed has no receipt, and is known by its buttons.
     """
-    if button and button.turn:
+    if button and button.action in (Action.APPROVE, Action.RETRY):
         return Press(Action.RETRY, button.run_id, button.turn)
     part = with_receipt(workspace.ledger, receipt)
     match part.key.split(":") if part else None:

@@ -5,6 +5,7 @@ import click
 
 from signoff.cli.bot import poll
 from signoff.cli.output import show_progress
+from signoff.learning.learner import in_the_background
 from signoff.workspace.folder import Workspace
 
 
@@ -17,7 +18,8 @@ def bot() -> None:
     workspace = Workspace()
     workspace.settings.require("TELEGRAM_BOT_TOKEN")
     show_progress()
-    asyncio.run(_until_signalled(workspace))
+    with in_the_background(workspace):
+        asyncio.run(_until_signalled(workspace))
 
 
 async def _until_signalled(workspace: Workspace) -> None:

@@ -7,7 +7,10 @@ from signoff.cli.output import json_option, print_json, say
 from signoff.core.errors import UserError
 from signoff.evals.case import ID_PATTERN
 from signoff.evals.frozen import Frozen
+from signoff.learning.about import closest
 from signoff.ledger.evals import look_into
+from signoff.ledger.feedback import wrong_marks
+from signoff.ledger.record import RunRecord
 from signoff.tasks.regrade import stored_sources
 from signoff.workspace.cases_file import CasesFile
 from signoff.workspace.folder import Workspace
@@ -28,7 +31,10 @@ def cases() -> None:
 def add(
     run_id: str, case_id: str | None, should_fail: bool, held_back: bool, as_json: bool
 ) -> None:
-    """Add RUN as a case, with its sources and date frozen so that it replays with no web."""
+    """Add RUN as a case, with its sources and date frozen so that it replays with no web.
+
+    If RUN was marked wrong, the case expects that mistake to be gone.
+    """
     if case_id is not None and not re.fullmatch(ID_PATTERN, case_id):
         raise UserError(f'"{case_id}" cannot be an id.', "Use letters, digits, spaces and dashes.")
     workspace = Workspace()
@@ -36,7 +42,7 @@ def add(
     plan = Plan.load(workspace, run.row.deployment, sending=False)
     frozen = Frozen.of(run, stored_sources(run), workspace.ledger.reports_before(run.row))
     entry: dict[str, Any] = {"id": case_id or f"run-{run.id}", "task": run.row.task}
-    entry["expect"] = {"result": "escalated" if should_fail else "satisfied"}
+    entry["expect"] = {"result": "escalated"} if should_fail else _expected_of(run)
     if held_back:
         entry["held_back"] = True
     file = CasesFile(plan)
@@ -49,3 +55,23 @@ def add(
         print_json({"id": entry["id"], "cases_file": file.path, "frozen": path})
     else:
         say(f"Added {entry['id']} to {file.path}. What the run read is frozen in {path}.")
+        for key, what in (("avoids", "make this mistake"), ("not_contains", "say")):
+            for text in entry["expect"].get(key, ()):
+                say(f"A trial must not {what}: {text}")
+
+
+def _expected_of(run: RunRecord) -> dict[str, Any]:
+    wrong, report = wrong_marks(run.database, run.id), run.best()
+    if wrong and not any(mark.note for mark in wrong):
+        raise UserError(
+            f"Run {run.id} was marked wrong with no reason, so a case could not tell the mistake.",
+            f'First give one: signoff mark {run.id} wrong --note "..."',
+        )
+    expected: dict[str, Any] = {"result": "satisfied"}
+    for reason in dict.fromkeys(" ".join(mark.note.split()) for mark in wrong if mark.note):
+        said = closest(reason, report) if report else None
+        if said and said.is_named_by(reason):
+            expected.setdefault("not_contains", []).append(said.text)
+        about = f" The closest sentence was “{said.text}”" if said else ""
+        expected.setdefault("avoids", []).append(f"A reader objected: “{reason}”{about}")
+    return expected

@@ -1,4 +1,3 @@
-import getpass
 import os
 import sys
 import tempfile
@@ -9,6 +8,7 @@ import click
 from signoff.cli.commands.run import run_flow
 from signoff.cli.output import json_option, print_json, say
 from signoff.cli.summary import summarise
+from signoff.cli.whoami import whoami
 from signoff.core.errors import UserError
 from signoff.core.text import read_text
 from signoff.delivery import decisions
@@ -66,7 +66,7 @@ def edit(run_id: str, file: Path | None, as_json: bool) -> None:
     path = file or _from_editor(row.id, draft.text)
     text = read_text(path)
     try:
-        decided = decisions.edit(run, text, _user(), str(row.round))
+        decided = decisions.edit(run, text, whoami(), str(row.round))
     except UserError:
         if not file:
             say(f"What you saved is in {path}.", aside=True)
@@ -94,16 +94,9 @@ def _decide(run_id: str, action: Action, as_json: bool, note: str = "") -> None:
     if action is not Action.REJECT:
         # A decision that could not be carried out would use up the run's turn.
         Plan.load(workspace, name).check_ready(sending=True)
-    decided = decisions.decide(run, action, _user(), note)
+    decided = decisions.decide(run, action, whoami(), note)
     say(decided.summary, aside=as_json or decided.resume)
     if decided.resume:
         run_flow(workspace, name, as_json, run_id=run.id)
     elif as_json:
         print_json(summarise(run.row))
-
-
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        return "The owner"

@@ -3,23 +3,27 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
 
+from signoff.cli.commands.report import save_pages
 from signoff.cli.eval_output import eval_json, print_eval
 from signoff.cli.foreground import foreground
 from signoff.cli.output import json_option, print_json, say, show_progress
 from signoff.core.errors import UserError
 from signoff.core.secrets import describe
 from signoff.evals import defaults
-from signoff.evals.compare import compare
+from signoff.evals.compare import Comparison, compare
 from signoff.evals.report import EvalReport, report_on, reports
 from signoff.ledger.evals import Eval
+from signoff.pages.comparison import comparison_page
 from signoff.serving.environment import use_prefect
 from signoff.workspace.cases_file import CasesFile
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
+from signoff.workspace.versions import version_of
 
 _LAST = "last"
 
@@ -62,25 +66,60 @@ _LAST = "last"
     metavar="[EVAL]",
     help="Show what moved since that eval, or since the last one.",
 )
+@click.option(
+    "--versus",
+    metavar="FILE|LESSON",
+    help="Also run another version: an edited copy of the deployment's file, or NAME with a "
+    "proposed lesson. The decision is on that version, and each has half of --max-usd.",
+)
 @json_option
-def evaluate(name: str | None, against: str | None, as_json: bool, **settings: Any) -> None:
+def evaluate(
+    name: str | None, against: str | None, versus: str | None, as_json: bool, **settings: Any
+) -> None:
     """Run each case of NAME many times, and say whether to ship. Nothing is sent."""
     if not name and against not in (None, _LAST):
         # In `eval --compare NAME`, the flag has taken the name for its value.
         name, against = against, _LAST
     if not name:
         raise click.UsageError("Missing argument 'NAME'.")
+    if versus and against:
+        raise click.UsageError("--versus makes its own comparison. Leave out --compare.")
     with foreground(), _trial_progress():
         plan = Plan.load(Workspace(), name, sending=False)
         _check(plan, settings)
         earlier = _earlier(plan, against) if against else None
-        report = report_on(plan.workspace.ledger, _run_flow(plan, settings))
+        if versus:
+            earlier, report = _both(plan, versus, settings)
+        else:
+            report = report_on(plan.workspace.ledger, _run_flow(plan, settings))
     comparison = compare(earlier, report) if earlier else None
+    page = _side_by_side(plan, earlier, report, comparison) if earlier and comparison else None
     if as_json:
-        print_json(eval_json(report, comparison))
+        print_json(eval_json(report, comparison) | {"page": page})
     else:
-        print_eval(report, comparison)
+        print_eval(report, comparison, page)
     sys.exit(0 if report.ship else 1)
+
+
+def _both(live: Plan, version: str, settings: dict[str, Any]) -> tuple[EvalReport, EvalReport]:
+    other, ledger = version_of(live, version), live.workspace.ledger
+    _check(other, settings)
+    frozen = any(ready.frozen for ready in CasesFile(live).load())
+    if frozen and other.deployment.all_sources != live.deployment.all_sources:
+        say("Frozen cases keep their own sources, so they do not test these.", "yellow", aside=True)
+    each = settings | {"max_usd": settings["max_usd"] / 2}
+    first = report_on(ledger, _run_flow(live, each))
+    if any(case.unfinished for case in first.cases):
+        cause = f"{version} was not run, since the live version's eval did not finish."
+        raise UserError(cause, " ".join(first.objections))
+    return first, report_on(ledger, _run_flow(live, each | {"version": version}))
+
+
+def _side_by_side(plan: Plan, first: EvalReport, second: EvalReport, moved: Comparison) -> Path:
+    html = comparison_page(plan.workspace.ledger, first, second, moved)
+    return save_pages(plan.workspace.root / "out" / "pages", {f"eval-{second.eval.id}.html": html})[
+        0
+    ]
 
 
 def _run_flow(plan: Plan, settings: dict[str, Any]) -> str:

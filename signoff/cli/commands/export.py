@@ -5,19 +5,20 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import click
+from sqlmodel import col
 
 from signoff.cli.output import json_option, print_json, say
 from signoff.cli.run_filter import conditions, filter_options
 from signoff.cli.summary import summarise
 from signoff.core.errors import UserError
 from signoff.core.loop import Attempt
-from signoff.core.loop import best as best_attempt
 from signoff.core.secrets import redact
 from signoff.core.spreadsheet import write_csv
 from signoff.core.text import plural
-from signoff.evals.counting import SUCCEEDED
+from signoff.evals.counting import SOUND, SUCCEEDED
 from signoff.evals.spec import Terms
 from signoff.ledger.evals import IS_HELD_BACK
+from signoff.ledger.feedback import WRONG, Feedback, marks
 from signoff.ledger.gradings import Gradings, gradings_of
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
@@ -43,7 +44,11 @@ _RUNS_PER_QUERY = 500
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
     help="A file to write. Default: standard output.",
 )
-@click.option("--best", is_flag=True, help="Only reports that passed, the best-scoring first.")
+@click.option(
+    "--best",
+    is_flag=True,
+    help="Only reports that passed and that nobody found wrong, the best first.",
+)
 @click.option("--limit", type=click.IntRange(1, 10**9), help="The most to write. Default: all.")
 @json_option
 def export(
@@ -72,7 +77,7 @@ def export(
 def _chosen(ledger: Ledger, wanted: list[Any], best: bool, limit: int | None) -> list[Run]:
     if not best:
         return ledger.runs(*wanted, ~IS_HELD_BACK, limit=limit)
-    return sorted(ledger.runs(*wanted, ~IS_HELD_BACK, SUCCEEDED), key=_share, reverse=True)[:limit]
+    return sorted(ledger.runs(*wanted, ~IS_HELD_BACK, SOUND), key=_share, reverse=True)[:limit]
 
 
 def _share(run: Run) -> float:
@@ -83,21 +88,24 @@ def _share(run: Run) -> float:
 def _rows(ledger: Ledger, runs: list[Run], terms: Mapping[str, Terms]) -> Iterator[Row]:
     for start in range(0, len(runs), _RUNS_PER_QUERY):
         batch = runs[start : start + _RUNS_PER_QUERY]
-        gradings = gradings_of(ledger, [run.id for run in batch])
+        gradings = gradings_of(ledger, ids := [run.id for run in batch])
+        successes = {run.id for run in ledger.runs(col(Run.id).in_(ids), SUCCEEDED)}
+        wrong = marks(ledger, col(Feedback.run_id).in_(ids), WRONG)
         for run in batch:
-            row = _row(run, _report(gradings[run.id]), terms.get(run.deployment, Terms()))
+            report, its_terms = _report(run, gradings[run.id]), terms.get(run.deployment, Terms())
+            its_marks = [mark for mark in wrong if mark.run_id == run.id]
+            row = _row(run, report, its_terms, run.id in successes, its_marks)
             yield {key: redact(v) if isinstance(v, str) else v for key, v in row.items()}
 
 
-def _report(gradings: Gradings) -> Attempt | None:
+def _report(run: Run, gradings: Gradings) -> Attempt | None:
     """The draft that the run delivered or escalated, with the verdict that stands on it today."""
-    if not (own := gradings.attempts()):
-        return None
-    number = best_attempt(own).number
-    return next(a for a in gradings.attempts(regraded=True) if a.number == number)
+    return next((a for a in gradings.attempts(regraded=True) if a.number == run.chosen_draft), None)
 
 
-def _row(run: Run, report: Attempt | None, terms: Terms) -> Row:
+def _row(
+    run: Run, report: Attempt | None, terms: Terms, success: bool, wrong: list[Feedback]
+) -> Row:
     return summarise(run) | {
         "as_of": str(run.as_of),
         "tags": terms.tags.get(run.category or "", ()),
@@ -105,6 +113,9 @@ def _row(run: Run, report: Attempt | None, terms: Terms) -> Row:
         "verdict": report and report.verdict.result,
         "criteria": {f.id: f.status for f in report.verdict.findings} if report else {},
         "report": report and report.text,
+        "success": success,
+        "marked_wrong": len(wrong),
+        "reasons": [mark.note for mark in wrong if mark.note],
     }
 
 
@@ -121,6 +132,6 @@ def _save(path: Path, form: str, rows: Iterable[Row]) -> None:
 
 def _write(out: TextIO, form: str, rows: Iterable[Row]) -> None:
     if form == "csv":
-        write_csv(out, list(_row(Run(deployment=""), None, Terms())), rows)
+        write_csv(out, list(_row(Run(deployment=""), None, Terms(), False, [])), rows)
     else:
         out.writelines(f"{json.dumps(row)}\n" for row in rows)

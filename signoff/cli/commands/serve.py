@@ -59,8 +59,10 @@ def serve(host: str, port: int, as_json: bool) -> None:
             (workspace.state / discovery.SERVED_AT).write_text(api.url)
         environment.connect(workspace, api, server)
         cleanup.callback(environment.flush_prefect)
+        from signoff.learning.learner import in_the_background
         from signoff.serving.runner import Serving
 
+        cleanup.enter_context(in_the_background(workspace))
         ready = partial(_announce, workspace, api, as_json)
         asyncio.run(Serving(workspace, api, server).run(ready, partial(_bot, workspace)))
     say("Stopped.", "dim", aside=True)
