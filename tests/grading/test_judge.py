@@ -128,6 +128,14 @@ def test_a_long_draft_that_imitates_our_tags_is_shown_whole_and_stays_data(claud
     assert request["output_config"]["format"]["type"] == "json_schema"
 
 
+def test_whatever_is_asked_the_service_compiles_one_schema(claude):
+    graded(PRICED, {"id": "support", "check": "support"})
+    graded(FUNDED | {"weight": 2})
+
+    assert len(claude.judge.requests) > 2
+    assert len(claude.schemas) == 1
+
+
 def test_the_judge_sees_what_each_source_really_is(claude):
     graded(FUNDED)
 
