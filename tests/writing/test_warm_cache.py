@@ -5,10 +5,11 @@ import threading
 import pytest
 
 from signoff.claude import prices
+from signoff.claude.client import Claude
 from signoff.claude.spec import DEFAULT_WRITER, ModelSpec
 from signoff.ledger.tables import ModelCall
 from signoff.testing.judge import judge
-from signoff.testing.replies import Says, edits, error, search, text
+from signoff.testing.replies import Says, calls, edits, error, search, text
 from tests.sandbox import MADE_UP, QUOTE
 
 LONG = "Mind the details. " * 2000
@@ -32,49 +33,56 @@ def test_a_reply_of_many_blocks_hides_nothing_that_is_cached(sandbox, claude, be
     assert usages(claude)[-1]["cache_creation_input_tokens"] < 1000
 
 
-def test_a_slow_grading_does_not_cost_the_cache(sandbox, claude, monkeypatch):
-    monkeypatch.setattr("signoff.claude.cache.REFRESH_SECONDS", 0.05)
-    monkeypatch.setattr("signoff.claude.cache.MOST_REFRESHES", 1)
+@pytest.fixture
+def slow_grading(sandbox, claude, monkeypatch):
+    """The first draft's prompt comes due for a refresh while it is graded, and no other does."""
+    grading, refreshed, refresh = threading.Event(), threading.Event(), Claude._refresh
+
+    def once(*arguments):
+        if not refreshed.is_set() and grading.wait(60):
+            claude.now = lambda: 260
+            refresh(*arguments)
+            claude.now = lambda: 480
+            refreshed.set()
+
+    monkeypatch.setattr("signoff.claude.cache.REFRESH_SECONDS", 0)
+    monkeypatch.setattr(Claude, "_refresh", once)
     sandbox.deployment(writer={"instructions": LONG})
-    claude.now, refreshed, route = lambda: 0, threading.Event(), claude.route
+    claude.now = lambda: 0
+    claude.judge.replies = [lambda request: grading.set() or (refreshed.wait(60) and judge())]
 
-    def at_four_minutes_and_then_eight(request):
-        if request.json()["max_tokens"]:
-            return route(request)
-        claude.now = lambda: 240
-        answer, claude.now = route(request), lambda: 480
-        refreshed.set()
-        return answer
 
-    claude.route = at_four_minutes_and_then_eight
+def test_a_slow_grading_does_not_cost_the_cache(sandbox, claude, slow_grading):
     claude.writer.replies = [sandbox.draft(MADE_UP), edits((MADE_UP, QUOTE))]
-    claude.judge.replies = [lambda request: refreshed.wait(30) and judge()]
 
     run = sandbox.run()
 
-    first, refresh, revision, *_ = usages(claude)
+    first, refresh, revision = usages(claude)
     held = first["cache_creation_input_tokens"]
     assert refresh["cache_read_input_tokens"] == revision["cache_read_input_tokens"] == held
-    assert run.rows(ModelCall, ModelCall.step == "keep-warm")[0].cost_usd > 0
-    assert "keep-warm" not in [thread.name for thread in threading.enumerate()]
+    [paid] = run.rows(ModelCall, ModelCall.step == "keep-warm")
+    assert paid.cost_usd == pytest.approx(held * 0.1e-6)
 
 
-def test_a_refresh_that_fails_costs_the_run_nothing(sandbox, claude, monkeypatch):
-    monkeypatch.setattr("signoff.claude.cache.REFRESH_SECONDS", 0.05)
-    sandbox.deployment(writer={"instructions": LONG})
-    refused, route = threading.Event(), claude.route
-    claude.route = lambda request: (
-        route(request)
-        if request.json()["max_tokens"]
-        else refused.set() or error(400, "invalid_request_error", "No")
-    )
+def test_a_refresh_that_fails_costs_the_run_nothing(sandbox, claude, slow_grading):
+    route, refusal = claude.route, error(400, "invalid_request_error", "No")
+    claude.route = lambda request: route(request) if request.json()["max_tokens"] else refusal
     claude.writer.replies = [sandbox.draft()]
-    claude.judge.replies = [lambda request: refused.wait(30) and judge()]
 
     run = sandbox.run()
 
     assert run.row.status == "delivered"
     assert [c.cost_usd for c in run.rows(ModelCall, ModelCall.step == "keep-warm")] == [0]
+
+
+@pytest.mark.parametrize("status", ["delivered", "waiting"])
+def test_nothing_is_kept_warm_after_a_run(sandbox, claude, status):
+    sandbox.deployment(guardrails={"ask": ["tool:fetch"]})
+    reply = sandbox.draft() if status == "delivered" else calls("fetch", url=sandbox.pricing)
+    claude.writer.replies = [reply]
+
+    assert sandbox.run().row.status == status
+    assert "keep-warm" not in [thread.name for thread in threading.enumerate()]
 
 
 def test_only_what_pays_is_refreshed():
