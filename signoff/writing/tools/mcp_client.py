@@ -14,15 +14,16 @@ import anyio
 import httpx2
 import mcp_types
 from anyio.from_thread import start_blocking_portal
-from mcp import Client
+from mcp import Client, MCPError
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from signoff.core.errors import Outage
 from signoff.core.secrets import describe, protect, protect_environment, redact_error
-from signoff.writing.toolbox import Tool, ToolError
+from signoff.writing.toolbox import MAX_RESULT_CHARACTERS, Tool, ToolError
 
 MAX_TOOLS = 200
+MAX_LINKS_READ = 10
 _LAST_WORDS = 400
 
 
@@ -53,9 +54,11 @@ def server_tools(server: Endpoint, root: Path, cleanup: ExitStack) -> dict[str, 
     except Exception as error:
         errors.seek(0)
         said = " ".join(redact_error(errors.read()).split())[-_LAST_WORDS:]
+        silent = isinstance(_first(error), TimeoutError | httpx2.TransportError)
         raise Outage(
             f"The MCP server {server.label} did not start: {_cause(error, server.start_seconds)}."
-            + (f" It said: {said}" if said else "")
+            + (f" It said: {said}" if said else ""),
+            down="service" if silent else None,
         ) from None
 
     @cleanup.callback
@@ -66,12 +69,12 @@ def server_tools(server: Endpoint, root: Path, cleanup: ExitStack) -> dict[str, 
 
     def run(name: str, tool_input: dict[str, Any]) -> str:
         try:
-            result = portal.call(_call, client, name, tool_input, server.timeout_seconds)
+            text, failed = portal.call(_call, client, name, tool_input, server.timeout_seconds)
         except Exception as error:
             raise ToolError(f"The tool failed: {_cause(error, server.timeout_seconds)}.") from None
-        if result.is_error:
-            raise ToolError(_as_text(result))
-        return _as_text(result)
+        if failed:
+            raise ToolError(text)
+        return text
 
     return {
         tool.name: Tool(
@@ -140,21 +143,55 @@ async def _list_tools(client: Client) -> list[mcp_types.Tool]:
 
 async def _call(
     client: Client, name: str, tool_input: dict[str, Any], seconds: float
-) -> mcp_types.CallToolResult:
-    with anyio.fail_after(seconds):
-        return await client.call_tool(name, tool_input)
+) -> tuple[str, bool]:
+    """The result as text, and whether it is an error."""
+    with anyio.fail_after(seconds) as limit:
+        result = await client.call_tool(name, tool_input)
+    parts = [_as_text(block) for block in result.content]
+    if _says_more(result.structured_content, parts):
+        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    links = [block for block in result.content if isinstance(block, mcp_types.ResourceLink)]
+    # Only the server can open most links. One that it cannot, or not in time, stays a link.
+    with anyio.CancelScope(deadline=limit.deadline):
+        for link in links[:MAX_LINKS_READ]:
+            room = MAX_RESULT_CHARACTERS - sum(len(part) + 1 for part in parts)
+            parts.append(await _linked(client, link, room))
+    return "\n".join(filter(None, parts)), result.is_error
 
 
-def _as_text(result: mcp_types.CallToolResult) -> str:
-    if not result.content and result.structured_content is not None:
-        return json.dumps(result.structured_content, ensure_ascii=False)
-    parts = (getattr(block, "resource", block) for block in result.content)
-    return "\n".join(getattr(part, "text", "(Content that is not text.)") for part in parts)
+async def _linked(client: Client, link: mcp_types.ResourceLink, room: int) -> str:
+    with suppress(MCPError):
+        if (link.size or 0) <= room:
+            contents = (await client.read_resource(link.uri)).contents
+            text = "\n".join([f"{link.uri} holds:", *map(_as_text, contents)])
+            return text if len(text) <= room else ""
+    return ""
+
+
+def _as_text(block: Any) -> str:
+    if isinstance(block, mcp_types.ResourceLink):
+        about = filter(None, [block.title or block.name, block.description])
+        return f"Link: {block.uri} ({': '.join(about)})"
+    return getattr(getattr(block, "resource", block), "text", "(Content that is not text.)")
+
+
+def _says_more(structured: Any, texts: list[str]) -> bool:
+    """Many servers give the same data twice, and wrap what is no object as `{"result": ...}`."""
+    forms = [structured]
+    if isinstance(structured, dict) and structured.keys() == {"result"}:
+        forms.append(structured["result"])
+    readings = [texts]
+    with suppress(ValueError):
+        readings.append([json.loads(text) for text in texts])
+    repeated = any(read in ([form], form) for read in readings for form in forms)
+    return structured is not None and not (texts and repeated)
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 def _cause(error: BaseException, seconds: float) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    if isinstance(error, TimeoutError):
+    if isinstance(error := _first(error), TimeoutError):
         return f"no answer in {seconds:g} seconds"
     return describe(error).rstrip(".")

@@ -12,6 +12,7 @@ from pydantic import Field, SecretStr, model_validator
 from signoff.core.errors import Outage, suggest
 from signoff.core.spec import mistake
 from signoff.writing.toolbox import Tool
+from signoff.writing.tools.mcp_schema import acceptable
 from signoff.writing.tools.spec import ToolSpec
 
 
@@ -81,7 +82,7 @@ class McpServer(ToolSpec):
         else:
             changes_things = tool.changes_things or tool.name in self.changes_things
         name = re.sub(r"[^a-zA-Z0-9_-]", "_", self.prefix + tool.name)[:64]
-        return replace(tool, name=name, built_in=False, changes_things=changes_things)
+        return replace(acceptable(tool), name=name, built_in=False, changes_things=changes_things)
 
 
 def _revealed(secrets: dict[str, SecretStr]) -> dict[str, str]:

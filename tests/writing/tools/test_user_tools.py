@@ -231,6 +231,73 @@ def test_a_server_that_will_not_start_stops_the_run_with_the_cause(
         offer(mcp=command, start_seconds=seconds)
 
 
+ODD_SERVER = """
+import mcp_types as t
+from mcp.server.mcpserver import MCPServer
+
+def text(words): return t.TextContent(type="text", text=words)
+def link(uri): return t.ResourceLink(type="resource_link", uri=uri, name="Orders")
+def kind(name, /, **more):
+    properties = {"by": {"const": name}, **more}
+    return {"properties": properties, "required": list(properties)}
+
+FIND = {
+    "type": "object",
+    "$defs": {"Id": kind("id", id={"type": "integer"})},
+    "oneOf": [{"$ref": "#/$defs/Id"}, kind("name", name={"type": "string"})],
+    "allOf": [{"properties": {"$top": {"type": "integer"}}, "required": ["$top"]}],
+}
+
+class Odd(MCPServer):
+    async def list_tools(self):
+        return [t.Tool(name="find", input_schema=FIND), *await super().list_tools()]
+
+    async def call_tool(self, name, arguments, context=None):
+        if name != "find":
+            return await super().call_tool(name, arguments, context)
+        content = [text("Found one."), link("shop://orders"), link("https://example.com/more")]
+        return t.CallToolResult(content=content, structured_content={"asked": arguments})
+
+server = Odd("shop")
+
+@server.resource("shop://orders")
+def orders() -> str: return "Order 7 came to $120"
+
+@server.tool()
+def totals() -> dict[str, int]: return {"orders": 4312}
+
+@server.tool()
+def names() -> list[str]: return ["Ann", "Bo"]
+
+server.run()
+"""
+
+
+def test_any_schema_that_mcp_allows_is_offered_and_all_of_a_result_is_read(sandbox, claude):
+    sandbox.write("server.py", ODD_SERVER)
+    sandbox.deployment(writer={"tools": [{"mcp": [sys.executable, "server.py"]}]})
+
+    def find(request):
+        [tool] = (tool for tool in request["tools"] if tool["name"] == "find")
+        schema = tool["input_schema"]
+        top, by = schema["required"]
+        assert set(schema["properties"]) == {top, "by", "id", "name"}
+        assert schema["properties"][by] == {"anyOf": [{"const": "id"}, {"const": "name"}]}
+        assert '"oneOf"' in tool["description"]
+        return calls("find", by="id", id=7, **{top: 1})
+
+    claude.writer.replies = [find, calls("totals"), calls("names"), sandbox.draft()]
+
+    run = sandbox.run()
+
+    found, totals, names = (use.output for use in run.tool_uses())
+    assert run.row.status == "delivered"
+    assert '{"asked": {"by": "id", "id": 7, "$top": 1}}' in found
+    assert "Link: https://example.com/more (Orders)" in found
+    assert "shop://orders holds:\nOrder 7 came to $120" in found
+    assert (totals.count("4312"), names.count("Ann")) == (1, 1)
+
+
 def test_a_web_page_is_not_taken_for_a_server(offer, site):
     with pytest.raises(Stop, match=r"127\.0\.0\.1 did not start"):
         offer(mcp=f"{site.url}/mcp")
