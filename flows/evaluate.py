@@ -10,7 +10,7 @@ from prefect import flow
 from prefect.exceptions import TerminationSignal
 from pydantic import Field
 
-from signoff.core.errors import UserError, Waiting
+from signoff.core.errors import Outage, UserError, Waiting
 from signoff.core.outcome import Result
 from signoff.core.secrets import describe
 from signoff.evals import defaults
@@ -100,4 +100,4 @@ def _try(batch: Trials, ready: ReadyCase) -> None:
             lifecycle.conclude(context.run, None, str(question))
         except Exception as error:  # Such as a tool server that will not start: no verdict.
             reason = str(error) if isinstance(error, UserError) else describe(error)
-            lifecycle.conclude(context.run, Result.FAILED, reason, outage=True)
+            lifecycle.conclude(context.run, Result.FAILED, reason, outage=Outage(reason))

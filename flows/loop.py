@@ -36,7 +36,8 @@ def revise_until_done(
             grade(context, waiting)
         result = _revise(context, gathered, heed)
     except Stop as stop:
-        lifecycle.conclude(run, stop.result, str(stop), outage=isinstance(stop, Outage))
+        outage = stop if isinstance(stop, Outage) else None
+        lifecycle.conclude(run, stop.result, str(stop), outage=outage)
         return stop.result
     lifecycle.conclude(run, result)
     return result

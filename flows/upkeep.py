@@ -27,7 +27,7 @@ log = logging.getLogger("signoff.run")
 @flow(name="upkeep", flow_run_name="upkeep", persist_result=False)
 @redacting_errors
 def upkeep() -> State[Any]:
-    """Rescue dead runs, send what waits in the outbox, and report due runs that never came."""
+    """Rescue dead runs, try again after outages, send what waits, and report lost ticks."""
     workspace = Workspace()
     plans = _sound_plans(workspace)
     if api := named_server():

@@ -53,7 +53,9 @@ def deliver(context: RunContext) -> None:
 
 @step("escalate")
 def escalate(context: RunContext) -> None:
-    _request_decision(context, "escalation", wording.escalation(context.run))
+    # All the tries that meet an outage post under one key, so the owner hears of it once.
+    kind = "outage" if context.run.row.down else "escalation"
+    _request_decision(context, kind, wording.escalation(context.run))
     return _end(
         context, Transition.ESCALATE, context.run.row.reason or wording.why_it_ended(context.run)
     )

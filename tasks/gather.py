@@ -44,7 +44,7 @@ def gather(context: RunContext) -> Gathered:
         _reports_on_broken_rules(context),
     )
     if _nothing_to_go_on(context, gathered):
-        raise Outage("No source could be read, so no model was called.")
+        raise Outage("No source could be read, so no model was called.", down="sources")
     return gathered
 
 

@@ -33,10 +33,9 @@ def grade(context: RunContext, number: int) -> Verdict:
         )
     except grader.Unfinished as stop:
         # The escalation still carries this draft, and what was found before the stop.
-        _record(context, number, stop.verdict)
+        _record(context, number, stop.verdict, judge)
         raise
-    context.run.note(outage=judge.outage and verdict.result == "failed")
-    _record(context, number, verdict)
+    _record(context, number, verdict, judge)
     return verdict
 
 
@@ -74,7 +73,9 @@ class _EarlierAnswers:
         self.run.put(JudgeAnswer(run_id=self.run.id, key=key, draft=self.draft, answer=value))
 
 
-def _record(context: RunContext, number: int, verdict: Verdict) -> None:
+def _record(context: RunContext, number: int, verdict: Verdict, judge: Judge) -> None:
+    outage = judge.outage if verdict.result == "failed" else None
+    context.run.note(outage=bool(outage), down=outage.down if outage else None)
     context.run.add_verdict(number, verdict, context.rubric_hash, rounds.in_play(context.run))
     log.info("Draft %d: %s %s", number, verdict.summary, verdict.result.replace("_", " "))
     for finding in verdict.shortfalls + verdict.marked("ungraded"):

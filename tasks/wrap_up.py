@@ -4,9 +4,10 @@ from signoff.control.alert import alert
 from signoff.core.clock import now
 from signoff.core.markup import literal
 from signoff.core.outcome import Mode
-from signoff.delivery import wording
+from signoff.delivery import archive, wording
 from signoff.delivery.message import Message
 from signoff.evals.drops import drops
+from signoff.ledger.agent_sessions import Leavings, untold_leavings
 from signoff.ledger.deployments import QualityDrop
 from signoff.ledger.memory import Memory
 from signoff.tasks.context import RunContext, month_cap
@@ -18,6 +19,7 @@ def wrap_up(context: RunContext) -> None:
     """Called once the run's status is saved."""
     Memory(context.ledger, context.plan.name).catch_up()
     if context.live:
+        hand_over_leavings(context)
         warn_of_spending(context)
         alert_on_drop(context)
     elif (row := context.run.row).tick and row.mode is Mode.DRY:
@@ -26,6 +28,16 @@ def wrap_up(context: RunContext) -> None:
         )
         advice = f"For a report: signoff run {row.deployment}"
         alert(context.workspace, row.deployment, f"{row.id}:dry-tick", headline, advice)
+
+
+def hand_over_leavings(context: RunContext) -> None:
+    """Also those of an earlier run, whose session could be cleared away only later."""
+    for session, row in untold_leavings(context.ledger, context.plan.name):
+        left = Leavings.model_validate(session.leavings)
+        message = wording.leavings(row, left, archive.to_attach(context.workspace.root, left))
+        context.outbox.post(f"{session.label}:leavings", message, context.deployment.escalate)
+        session.leavings = None
+        context.run.add(session)
 
 
 def warn_of_spending(context: RunContext) -> None:

@@ -83,6 +83,7 @@ def writer_context(
         context.guard,
         context.library,
         context.run,
+        context.workspace.root,
     )
 
 

@@ -14,10 +14,10 @@ from signoff.control.discovery import find_server
 from signoff.control.flow_runs import CANCELLED, Wish, ask_wish, wish_for, wish_for_tick
 from signoff.control.launch import launch
 from signoff.control.prefect_api import NoAnswer, PrefectApi
-from signoff.control.schedules import expected_since, sound_plan
+from signoff.control.schedules import expected_since, paused_by_hand, sound_plan, ticks_are_paused
 from signoff.core.clock import now
 from signoff.core.outcome import Mode, Status
-from signoff.ledger import leases, lifecycle, outbox, questions
+from signoff.ledger import later_tries, leases, lifecycle, outbox, questions
 from signoff.ledger.deployments import changing, state_of
 from signoff.ledger.outbox import OutboxPart
 from signoff.ledger.record import RunRecord
@@ -53,6 +53,7 @@ def due_repairs(workspace: Workspace, plans: Iterable[Plan]) -> list[Repair]:
         *_deserted(workspace),
         *_paused(workspace),
         *_parked(workspace),
+        *_after_outage(workspace),
         *_interrupted(workspace),
         *(repair for plan in plans for repair in _overdue(plan)),
         *_unsent(workspace),
@@ -189,6 +190,32 @@ def _relaunch(workspace: Workspace, record: RunRecord, run: Run) -> None:
     elif not wish:
         # Waiting is no fault, so it is not counted.
         record.note(rescues=run.rescues + (run.status is not Status.WAITING))
+        launch(workspace, run.deployment, run.id)
+
+
+def _after_outage(workspace: Workspace) -> Iterator[Repair]:
+    ledger = workspace.ledger
+    idle = (Run.status == Status.ESCALATED, col(Run.down).is_not(None), col(Run.lease).is_(None))
+    for run in ledger.runs(*idle, col(Run.ended_at) > now() - _RECENT):
+        if not (due := later_tries.next_at(run)):
+            continue
+        record, newer = RunRecord(ledger, run.id), later_tries.newer_runs(ledger, run)
+        if any(other.status is not Status.RUNNING for other in newer):
+            yield Repair(f"leave {run.id} to a newer run", partial(record.note, down=None))
+        elif due <= now() and not newer and _is_wanted(workspace, run):
+            yield Repair(f"try {run.id} again", partial(_try_again, workspace, record, run))
+
+
+def _is_wanted(workspace: Workspace, run: Run) -> bool:
+    """A file that is broken or gone would only use up its tries."""
+    is_paused = ticks_are_paused if run.tick else paused_by_hand
+    return bool(sound_plan(workspace, run.deployment)) and not is_paused(workspace, run.deployment)
+
+
+def _try_again(workspace: Workspace, record: RunRecord, run: Run) -> None:
+    if wish_for(workspace, run.flow_run_id) == "cancel":
+        record.note(down=None)
+    elif lifecycle.try_again(record, run):
         launch(workspace, run.deployment, run.id)
 
 

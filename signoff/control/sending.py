@@ -9,6 +9,7 @@ from signoff.core.outcome import Status
 from signoff.delivery.outbox import Outbox
 from signoff.delivery.wording import AWAITS_APPROVAL
 from signoff.ledger import outbox
+from signoff.ledger.later_tries import newer_runs
 from signoff.ledger.outbox import OutboxPart
 from signoff.ledger.tables import Run
 from signoff.workspace.folder import Workspace
@@ -27,16 +28,20 @@ def why_held(plan: Plan, run: Run) -> str | None:
     if is_stopped_by_pause(plan, run):
         what = "schedule" if run.tick else "deployment"
         return f"It passed its rubric, and is held because its {what} has been paused."
+    if run.later_tries and any(
+        newer.status in _SENT_OR_TRIED for newer in newer_runs(plan.workspace.ledger, run)
+    ):
+        return "It passed its rubric after an outage, and is held because a newer report was sent."
     return None
 
 
 def is_stopped_by_pause(plan: Plan, run: Run) -> bool:
-    """A Retry, like run-now, is asked for by a person, and works while paused."""
-    if run.round > 1:
+    """A Retry or run-now works while paused, since a person asked. A later try of it does not."""
+    if run.round > 1 and not run.later_tries:
         return False
     if run.tick:
         return ticks_are_paused(plan.workspace, plan.name)
-    return bool(run.follows) and paused_by_hand(plan.workspace, plan.name)
+    return bool(run.follows or run.later_tries) and paused_by_hand(plan.workspace, plan.name)
 
 
 def flush(workspace: Workspace, name: str) -> list[str]:

@@ -10,7 +10,8 @@ from signoff.core.verdict import Finding, Verdict
 from signoff.delivery.message import Action, Attachment, Button, Message, Press
 from signoff.delivery.remarks import remarks
 from signoff.editions.edition import Edition, stamp
-from signoff.ledger import questions
+from signoff.ledger import later_tries, questions
+from signoff.ledger.agent_sessions import Leavings
 from signoff.ledger.record import RunRecord
 from signoff.ledger.review import where_it_stands
 from signoff.ledger.rounds import current, editors, ungraded_draft
@@ -20,6 +21,7 @@ AWAITS_APPROVAL = "It passed its rubric, and is held for approval."
 
 _GAPS_SHOWN = 3
 _NOT_GRADED = "It could not be graded against its latest rubric and sources."
+_NAMES_SHOWN = 20
 _HOW_TO_EDIT = "To mend it yourself, edit the attached .md file and send it as a reply."
 # For each way of ending without a pass: what happened, and what usually mends it.
 _SHARPEN = (
@@ -109,7 +111,7 @@ def held(run: RunRecord, reason: str) -> Message:
 def escalation(run: RunRecord) -> Message:
     """For the owner: why nothing was sent, what is missing, and what to do."""
     row, attempt = run.row, run.best()
-    title = f"{row.deployment} was not sent"
+    title = f"{row.deployment} {'is delayed' if later_tries.next_at(row) else 'was not sent'}"
     blocks = [f"# {literal(title)}\n{literal(why_it_ended(run))}"]
     if attempt:
         passed = " It passed in an earlier round." if attempt.verdict.result == "satisfied" else ""
@@ -177,6 +179,26 @@ def undelivered(row: Run, problems: list[str]) -> Message:
     return Message(f"# {literal(title)}\n{causes}\n\n{fix}", subject=title)
 
 
+def leavings(row: Run, left: Leavings, attached: tuple[Attachment, ...]) -> Message:
+    """For the owner: what a hosted agent made beside its report."""
+    title = f"{row.deployment}: the agent left {plural(len(left.saved + left.too_large), 'file')}"
+    blocks = [f"Nothing in them was graded, and readers do not get them. Run {row.id}."]
+    if left.saved:
+        blocks.append(f"Saved in {left.folder}: {_some_of(left.saved)}.")
+    if left.too_large:
+        blocks.append(
+            f"Past the limit, and so left in the session, which is kept in Anthropic's Console: "
+            f"{_some_of(left.too_large)}."
+        )
+    text = "\n\n".join(map(literal, blocks))
+    return Message(f"# {literal(title)}\n{text}", attached, subject=title)
+
+
+def _some_of(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more
+
+
 def spending(name: str, spent: float, cap: float) -> Message:
     text = (
         f"{name} has used {dollars(spent)} of its ${cap:g} budget for this month, which is past "
@@ -236,6 +258,8 @@ def _next_step(row: Run, attempt: Attempt | None, *, edited: bool) -> str:
         advice = "Edit it again, or retry to hand it to the writer."
     if attempt and attempt.verdict.contradiction:
         advice = "Mend the task or the rubric, and retry."
+    if coming := later_tries.in_words(row):
+        advice = f"{coming} You will not be told of this outage again."
     lines = [
         f"**Next:** {literal(advice)}",
         f"- `signoff edit {row.id}` lets you mend it by hand, and grades that" if attempt else "",

@@ -64,7 +64,7 @@ class Judge:
     step: str = "grade"
     memory: Memory | None = None
     # Set once a call has failed because the service was down.
-    outage: bool = False
+    outage: Outage | None = None
 
     def ask(self, questions: Sequence[Question]) -> JudgeResult:
         result = JudgeResult({q: answer for q in questions if (answer := self._recall(q))})
@@ -87,7 +87,7 @@ class Judge:
             }
         except Stop as stop:
             if isinstance(stop, Outage):
-                self.outage = True
+                self.outage = stop
             else:
                 result.stop = stop
             reasons = dict.fromkeys(asked, str(stop))

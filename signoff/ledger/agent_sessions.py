@@ -4,10 +4,12 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field, SQLModel, col, select
 
+from signoff.core.outcome import Mode
 from signoff.ledger.columns import document
-from signoff.ledger.tables import OfRun
+from signoff.ledger.database import Database
+from signoff.ledger.tables import OfRun, Run
 
 
 class Leavings(BaseModel):
@@ -43,6 +45,13 @@ class AgentSession(OfRun, table=True):
     def label(self) -> str:
         """Our name for it, which it has before the platform gives it an id."""
         return f"{self.run_id}:{self.id}"
+
+
+def untold_leavings(database: Database, deployment: str) -> list[tuple[AgentSession, Run]]:
+    live = (Run.deployment == deployment, Run.mode == Mode.LIVE)
+    query = select(AgentSession, Run).join(Run).where(col(AgentSession.leavings).is_not(None))
+    with database.read() as session:
+        return list(session.exec(query.where(*live)))
 
 
 class PlatformResource(SQLModel, table=True):

@@ -13,12 +13,13 @@ from sqlalchemy.exc import IntegrityError
 from sqlmodel import Session, col, select, update
 
 from signoff.core.clock import now
+from signoff.core.errors import Outage
 from signoff.core.outcome import Result, Status
 from signoff.ledger import outbox
 from signoff.ledger.leases import Lease
 from signoff.ledger.outbox import OutboxPart
 from signoff.ledger.record import RunRecord
-from signoff.ledger.rounds import Round, next_round
+from signoff.ledger.rounds import Round, forget_outage, next_round
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run, StoredDraft
 
@@ -26,6 +27,8 @@ MISSED = "Its time had passed and a later tick was due, which ran instead."
 STOPPED = "It was stopped from outside."
 PAUSED = "It was paused in Prefect's UI, and goes on when it is resumed there."
 
+# A run whose loop has yet to end.
+_OPEN = {"result": None, "reason": "", "outage": False, "down": None, "decided_by": None}
 _RUNNING = (Status.RUNNING,)
 # The owner has been asked for a decision.
 UNDECIDED = (Status.ESCALATED, Status.HELD)
@@ -58,6 +61,7 @@ class Transition(Enum):
     SET_ASIDE = "set aside", _RUNNING, Status.WAITING
     GIVE_UP = "give up", (*_RUNNING, Status.WAITING, Status.UNDELIVERED), Status.INTERRUPTED
     RESTART = "restart", (Status.INTERRUPTED,), Status.RUNNING
+    TRY_AGAIN = "try again", (Status.ESCALATED,), Status.RUNNING
 
     def __init__(self, label: str, sources: tuple[Status, ...], target: Status) -> None:
         self.label = label
@@ -110,11 +114,13 @@ def take_over(run: RunRecord, seen: Run, lease: Lease) -> bool:
 
 
 def conclude(
-    run: RunRecord, result: Result | None, reason: str = "", *, outage: bool = False
+    run: RunRecord, result: Result | None, reason: str = "", *, outage: Outage | None = None
 ) -> None:
     """Save how the loop ended. What becomes of the run is decided next."""
     with run.write() as session:
-        values = {"result": result, "reason": reason} | ({"outage": True} if outage else {})
+        values: dict[str, Any] = {"result": result, "reason": reason}
+        if outage:
+            values |= {"outage": True, "down": outage.down}
         session.exec(update(Run).where(col(Run.id) == run.id).values(**values))
 
 
@@ -209,19 +215,32 @@ def restart(run: RunRecord, seen: Run) -> bool:
         return _reopen(session, seen, Transition.RESTART)
 
 
+def try_again(run: RunRecord, seen: Run) -> bool:
+    """Go on after an outage. It is the same round, so it has the replies and budget that it had."""
+    same, tries = Run.later_tries == seen.later_tries, seen.later_tries + 1
+    failed = [page.address for page in run.snapshots() if page.watched and not page.live]
+    with run.write() as session:
+        reopened = _reopen(session, seen, Transition.TRY_AGAIN, same, **_OPEN, later_tries=tries)
+        if reopened:
+            forget_outage(session, run, failed if seen.down == "sources" else [])
+    return reopened
+
+
 def _open_round(
     session: Session, seen: Run, transition: Transition, its_round: Round, **values: Any
 ) -> bool:
-    fresh = {"result": None, "reason": "", "outage": False, "decided_by": None}
+    fresh = _OPEN | {"later_tries": 0}
     if opened := _reopen(session, seen, transition, round=its_round.number, **fresh, **values):
         session.add(its_round)
     return opened
 
 
-def _reopen(session: Session, seen: Run, transition: Transition, **values: Any) -> bool:
+def _reopen(
+    session: Session, seen: Run, transition: Transition, *conditions: Any, **values: Any
+) -> bool:
     # With no lease, upkeep picks the run up should the caller die before it starts the flow.
     free = {"lease": None, "heartbeat_at": now(), "rescues": 0, "flow_run_id": None}
-    if reopened := _move(session, seen, transition, **free, **values):
+    if reopened := _move(session, seen, transition, *conditions, **free, **values):
         # A request for this decision must not arrive after it.
         outbox.drop(session, OutboxPart.run_id == seen.id, ~col(OutboxPart.for_readers))
     return reopened

@@ -44,6 +44,7 @@ class Details(TypedDict, total=False):
     routing: str
     rubric_hash: str | None
     outage: bool
+    down: str | None
     remembered: bool
     owner_told: bool
     resume_with_serve: bool

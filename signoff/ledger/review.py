@@ -8,7 +8,7 @@ from typing import Literal
 from sqlmodel import col
 
 from signoff.core.outcome import Mode, Result, Status
-from signoff.ledger import questions
+from signoff.ledger import later_tries, questions
 from signoff.ledger.feedback import wrong_marks
 from signoff.ledger.record import RunRecord
 from signoff.ledger.rounds import Round, editors
@@ -133,4 +133,6 @@ def next_step(run: RunRecord) -> tuple[Move, str]:
             f"lacks, or reword the rubric, then {again}."
         )
     cause = "" if row.status is Status.REJECTED else row.reason
+    if coming := later_tries.in_words(row):
+        return "escalate", f"{cause} {coming} To try now: {again}.".strip()
     return "escalate", f"{cause} Mend the cause, then {again}.".strip()

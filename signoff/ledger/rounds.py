@@ -161,9 +161,24 @@ def save_gathering(
             _brief_again(session, run, this.took_up)
 
 
+def forget_outage(session: Session, run: RunRecord, unread: Collection[str]) -> None:
+    """Have the round read its sources again if any were `unread`, and ask who could not answer."""
+    if unread:
+        _withdraw(session, run, unread)
+        session.exec(delete(Gathering).where(col(Gathering.run_id) == run.id))
+    # Once there is a draft, readers must still be told that it lacks a specialist's part.
+    if not session.exec(select(StoredDraft.id).where(StoredDraft.run_id == run.id)).first():
+        no_notes = (col(SpecialistNotes.run_id) == run.id, col(SpecialistNotes.failure) != "")
+        session.exec(delete(SpecialistNotes).where(*no_notes))
+
+
 def ungraded_draft(run: RunRecord) -> int | None:
-    """The edited or carried draft, while it waits for this round's verdict."""
+    """The edited or carried draft until this round has a verdict, or one that an outage left."""
     this = current(run)
+    if run.row.later_tries and (attempts := in_play(run)):
+        last = attempts[-1]
+        if last.verdict.result == "failed" and not last.verdict.contradiction:
+            return last.number
     number = this.edited_draft or (this.carried_draft if this.grade_first else None)
     of_it = (StoredVerdict.draft_number == number, StoredVerdict.round == this.number)
     done = number and run.rows(StoredVerdict, *of_it, ~col(StoredVerdict.regrade))

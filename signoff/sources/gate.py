@@ -19,7 +19,8 @@ def check_data(
     required = [snapshot for snapshot in own if key(snapshot.address) in wanted]
     if failed := [f"{s.address}: {s.cause.rstrip('.')}." for s in required if s.cause]:
         said = " ".join(failed)
-        raise Outage(f"A required source could not be read, so no model was called. {said}")
+        why = f"A required source could not be read, so no model was called. {said}"
+        raise Outage(why, down="sources")
     late = _without_the_period(required, period) if period else {}
     # A report on broken rules may already be about just that.
     stalled = (s for s in required if not (on_faults and s.facts.get("broken_rules")))

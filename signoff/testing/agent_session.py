@@ -44,6 +44,10 @@ class Work:
     ruling: str | None = None
     # The report replaces the last one under the same file id.
     in_place: bool = False
+    # Further files in the outputs folder: names and contents.
+    files: Sequence[tuple[str, bytes]] = ()
+    # The type of an error that the platform reports before the session goes idle.
+    error: str | None = None
 
 
 @dataclass
@@ -55,7 +59,7 @@ class AgentSession:
     cents: int = 0
     events: list[Json] = field(default_factory=list)
     listeners: list[SimpleQueue[Json | None]] = field(default_factory=list)
-    # Each report, with the listings still to go by before it shows.
+    # Each file, with the listings still to go by before it shows.
     outputs: list[Json] = field(default_factory=list)
     _working: Iterator[None] = field(default_factory=lambda: iter(()))
     _awaited: str | None = None
@@ -103,10 +107,12 @@ class AgentSession:
         for name, tool_input in work.tools:
             yield from self._use(name, tool_input, work)
         self.emit("span.model_request_end", model_request_start_id="sevt_0", model_usage=USAGE)
+        self.outputs += [_output(name, data, work.late) for name, data in work.files]
         if work.report:
-            made = {"id": f"file_{token_hex(8)}", "created_at": now().isoformat()}
-            file = self.outputs.pop() if work.in_place else made
-            self.outputs.append(file | {"text": work.report, "late": work.late})
+            report = _output("report.md", work.report.encode(), work.late)
+            if work.in_place:
+                report = self.outputs.pop() | {"data": report["data"], "late": work.late}
+            self.outputs.append(report)
         if work.slow:
             yield
         for iteration, result in enumerate(work.results):
@@ -120,6 +126,9 @@ class AgentSession:
                 explanation=f"Scripted as {result}.",
                 usage=USAGE,
             )
+        if work.error:
+            fault = {"type": work.error, "message": "Scripted to fail."}
+            self.emit("session.error", error=fault | {"retry_status": {"type": "exhausted"}})
         self.cents += CENTS_PER_OUTCOME
         self._rest(work.idle)
 
@@ -158,3 +167,8 @@ class AgentSession:
         else:
             self.status = "idle"
             self.emit("session.status_idle", stop_reason={"type": reason, **details})
+
+
+def _output(name: str, data: bytes, late: int) -> Json:
+    made = {"id": f"file_{token_hex(8)}", "created_at": now().isoformat()}
+    return made | {"filename": name, "data": data, "late": late}

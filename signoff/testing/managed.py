@@ -13,6 +13,7 @@ from anthropic.types.beta.sessions import EventSendParams
 from signoff.core.clock import now
 from signoff.testing.agent_session import AgentSession, Json, Work
 from signoff.testing.messages import MessagesApi
+from signoff.testing.messages_rules import tool_schemas
 from signoff.testing.replies import error
 from signoff.testing.sdk_types import conforming
 from signoff.testing.server import HangUp, Request, Response
@@ -70,6 +71,8 @@ class ManagedAgentsApi(MessagesApi):
             case "POST", "agents":
                 return Response.json(self._create_agent(request.json()))
             case "POST", "environments":
+                if request.json()["name"] in (e.get("name") for e in self.environments.values()):
+                    return error(409, "conflict_error", "An environment has this name already.")
                 return Response.json(self._create_environment(request.json()))
             case "POST", "sessions":
                 return Response.json(self._create_session(request.json()))
@@ -90,13 +93,14 @@ class ManagedAgentsApi(MessagesApi):
                 return Response(self._frames(queue), headers={"Content-Type": "text/event-stream"})
             case "POST", "files":
                 self.uploads[file_id := f"file_{token_hex(8)}"] = request.body
-                return Response.json(_file(file_id, "upload", now().isoformat()))
+                return Response.json(_upload(file_id))
             case "GET", "files":
                 return _page(_listed_outputs(self.sessions[request.query["scope_id"]]), request)
             case "GET", "files", file_id, "content":
-                outputs = (o for each in self.sessions.values() for o in each.outputs)
-                texts: dict[str, str] = {output["id"]: output["text"] for output in outputs}
-                return Response(texts[file_id].encode())
+                if file_id in self.uploads:
+                    raise ValueError("this file is not downloadable")
+                alive = (each for each in self.sessions.values() if each.id not in self.deleted)
+                return Response({o["id"]: o["data"] for s in alive for o in s.outputs}[file_id])
             case "DELETE", ("sessions" | "files") as kind, doomed:
                 if kind == "sessions" and self.sessions[doomed].status == "running":
                     raise ValueError("a running session cannot be deleted")
@@ -105,6 +109,8 @@ class ManagedAgentsApi(MessagesApi):
         raise KeyError(request.path)
 
     def _create_agent(self, body: Json) -> Json:
+        if objection := next(tool_schemas(body.get("tools", [])), None):
+            raise ValueError(objection)
         self.agents[agent_id := f"agent_{token_hex(8)}"] = conforming(beta.AgentCreateParams, body)
         made: Json = _agent(agent_id) | _stamps() | {"metadata": {}}
         return conforming(beta.BetaManagedAgentsAgent, made)
@@ -178,14 +184,18 @@ def _listed_outputs(session: AgentSession) -> list[Json]:
     for output in session.outputs:
         output["late"] -= 1
     shown = (output for output in reversed(session.outputs) if output["late"] < 0)
-    return [_file(output["id"], "report.md", output["created_at"]) for output in shown]
+    mounted = (_upload(resource["file_id"]) for resource in session.request.get("resources", ()))
+    return [*(_file(**output, downloadable=True) for output in shown), *mounted]
 
 
-def _file(file_id: str, name: str, created_at: str) -> Json:
-    described = {"id": file_id, "type": "file", "filename": name, "created_at": created_at}
-    return conforming(
-        beta.BetaFileMetadata, described | {"mime_type": "text/plain", "size_bytes": 1}
-    )
+def _upload(file_id: str) -> Json:
+    made = {"id": file_id, "filename": "upload", "created_at": now().isoformat()}
+    return _file(**made, data=b"", downloadable=False)
+
+
+def _file(data: bytes, late: int = 0, **described: Any) -> Json:
+    described |= {"type": "file", "mime_type": "text/plain", "size_bytes": len(data)}
+    return conforming(beta.BetaFileMetadata, described)
 
 
 def _stamps() -> Json:

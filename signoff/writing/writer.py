@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from signoff.core.loop import Attempt
@@ -74,6 +75,8 @@ class WriterContext:
     guard: Guard
     library: Library
     run: RunRecord
+    # The workspace's folder.
+    root: Path
 
 
 class Writer(Protocol):

@@ -46,6 +46,7 @@ ACTS = {
     "reject": (UNDECIDED | PARKED, "rejected", ["Ann"]),
     "answered": ({"waiting"}, "running", []),
     "restart": ({"interrupted"}, "running", []),
+    "try_again": ({"escalated"}, "running", []),
     "rescue": ({"running"}, "running", []),
     "set_aside": ({"running"}, "waiting", []),
     "give_up": ({"running", "waiting", "undelivered"}, "interrupted", ["It died."]),
@@ -66,6 +67,7 @@ class Model:
     decided_by: str | None = None
     paused: bool = False
     rescues: int = 0
+    later_tries: int = 0
     # Whom the outbox has something for.
     unsent: frozenset[str] = frozenset()
 
@@ -152,14 +154,17 @@ class Life(RuleBasedStateMachine):
         row, unmoved, same_lease = self.look(age)
         allowed = model.status in sources and unmoved and (same_lease or name not in BY_UPKEEP)
         allowed &= name != "rescue" or row.rescues == model.rescues
+        allowed &= name != "try_again" or row.later_tries == model.later_tries
         assert getattr(lifecycle, name)(self.run, row, *arguments) == allowed
         if not allowed:
             return
         reopened = {"lease": None, "rescues": 0, "unsent": model.unsent - {"owner"}}
+        next_round = reopened | {"decided_by": None, "round": model.round + 1, "later_tries": 0}
         changes = {
             "approve": reopened | {"decided_by": "Ann"},
-            "retry": reopened | {"decided_by": None, "round": model.round + 1},
-            "edit": reopened | {"decided_by": None, "round": model.round + 1},
+            "retry": next_round,
+            "edit": next_round,
+            "try_again": reopened | {"decided_by": None, "later_tries": model.later_tries + 1},
             "reject": {"decided_by": "Ann", "unsent": frozenset()},
             "answered": reopened,
             "restart": reopened,
@@ -194,8 +199,9 @@ class Life(RuleBasedStateMachine):
         row, model = self.run.row, self.model
         unsent = outbox.waiting(self.ledger, OutboxPart.run_id == row.id)
         columns = row.model_dump(include={"status", "round", "lease", "decided_by", "paused"})
+        counts = row.model_dump(include={"rescues", "later_tries"})
         chats = frozenset(part.channel for part in unsent)
-        assert Model(**columns, rescues=row.rescues, unsent=chats) == model
+        assert Model(**columns, **counts, unsent=chats) == model
         assert (row.ended_at is None) == (row.status == "running")
         assert (row.chosen_draft or 0) == len(self.run.rows(StoredDraft)) == self.edits
         self.seen.append((row, model))

@@ -20,7 +20,7 @@ from signoff.writing.managed import setup
 from signoff.writing.managed.history import History
 from signoff.writing.managed.writer import ManagedWriter
 from signoff.writing.spec import WriterSpec
-from tests.sandbox import CITATIONS, MADE_UP, PRICING, QUOTE, READERS, signoff, signoff_json
+from tests.sandbox import CITATIONS, MADE_UP, OWNER, PRICING, QUOTE, READERS, signoff, signoff_json
 
 MANAGED = {"backend": "managed"}
 KEY = "whsec_" + base64.b64encode(b"a signing key for the tests").decode()
@@ -98,6 +98,80 @@ def test_the_agent_is_reused_until_its_settings_change_or_it_is_gone(sandbox, cl
     assert sandbox.run().row.status == "delivered"
     rubrics = [s.sent("user.define_outcome")[0]["rubric"] for s in claude.sessions.values()]
     assert [rubric["file_id"] for rubric in rubrics] == [*left_behind(claude)] * 3
+
+
+def test_an_environment_is_made_although_its_name_has_been_used(sandbox, claude):
+    claude.environments["env_other"] = {"name": "signoff"}
+    claude.lose_answer_to = ["environments"]
+
+    assert sandbox.run().row.status == "delivered"
+    assert only(claude.sessions).request["environment_id"] != "env_other"
+
+
+def saved_files(sandbox):
+    return {f.name: f.read_bytes() for f in sandbox.root.glob("out/brief/ungraded/*/*")}
+
+
+def test_every_file_that_is_left_is_saved_and_goes_to_the_owner_alone(sandbox, claude, telegram):
+    names = {
+        "chart.png": "chart.png",
+        "Chart.PNG": "Chart-2.PNG",
+        "../../../deployments/brief.yaml": "deployments_brief.yaml",
+        ".env": "env",
+        "..": "file",
+        "/data/Q3 \u202eвыручка\x00.csv": "data_Q3_выручка_.csv",
+        "长" * 300 + ".txt": "长" * 48 + ".txt",
+    }
+    files = [(name, b"\x89\xff" + name.encode()) for name in names]
+    claude.work = [Work(sandbox.draft(MADE_UP), files=files), Work(sandbox.draft())]
+
+    run = sandbox.run()
+    signoff("resume", run.id)
+
+    assert saved_files(sandbox) == {names[name]: data for name, data in files}
+    assert telegram.text_to(OWNER).count("Nothing in them was graded") == 1
+    assert len(telegram.sent_to(OWNER)) == 1 + len(files)
+    assert len(telegram.sent_to(READERS)) == 1
+    assert (run.row.status, left_behind(claude)) == ("delivered", set())
+
+
+def test_a_report_that_could_not_be_used_is_saved_too(sandbox, claude):
+    claude.work = [Work("No heading.")]
+
+    assert sandbox.run().row.status == "escalated"
+    assert saved_files(sandbox) == {"report.md": b"No heading."}
+
+
+def test_a_session_with_a_file_past_the_limit_is_kept(sandbox, claude, telegram, monkeypatch):
+    monkeypatch.setattr("signoff.writing.managed.leavings.MAX_BYTES", 5)
+    claude.work = [Work(sandbox.draft(), files=[("big.bin", b"123456"), ("small.txt", b"1")])]
+
+    sandbox.run()
+
+    assert (saved_files(sandbox), claude.deleted) == ({"small.txt": b"1"}, [])
+    assert "Console: big.bin" in telegram.text_to(OWNER)
+
+
+def test_a_session_is_deleted_only_once_its_files_are_on_the_disk(sandbox, claude, telegram):
+    claude.work = [Work(sandbox.draft(), files=[("data.csv", b"a,b")]), Work(sandbox.draft())]
+    in_the_way = sandbox.write("out/brief/ungraded", "A file, where the folder should be.")
+
+    first = sandbox.run()
+    assert (first.row.status, claude.deleted) == ("delivered", [])
+    in_the_way.unlink()
+    sandbox.run()
+
+    assert (saved_files(sandbox), left_behind(claude)) == ({"data.csv": b"a,b"}, set())
+    assert f"Run {first.id}" in telegram.text_to(OWNER)
+
+
+@pytest.mark.parametrize(
+    ("error", "down"), [("model_overloaded_error", "service"), ("billing_error", None)]
+)
+def test_only_an_error_that_may_pass_is_left_for_a_later_try(sandbox, claude, error, down):
+    claude.work = [Work(sandbox.draft(), [], "retries_exhausted", error=error)]
+
+    assert sandbox.run().row.down == down
 
 
 def test_given_ids_are_used_and_a_session_can_be_kept(sandbox, claude):

@@ -68,6 +68,6 @@ def retry_of(workspace: Workspace, receipt: str, button: Press | None) -> Press 
         return Press(Action.RETRY, button.run_id, button.turn)
     part = with_receipt(workspace.ledger, receipt)
     match part.key.split(":") if part else None:
-        case [run_id, "escalation" | "held" | "question", turn]:
+        case [run_id, "escalation" | "outage" | "held" | "question", turn]:
             return Press(Action.RETRY, run_id, turn)
     return None

@@ -8,6 +8,8 @@ from signoff.core.outcome import Result
 
 Event = dict[str, Any]
 
+# Errors that time may mend, as it will not a `billing_error`.
+_PASSING = ("model_overloaded_error", "model_rate_limited_error", "model_request_failed_error")
 _FINISHED = ("satisfied", "max_iterations_reached")
 
 
@@ -26,7 +28,7 @@ class History:
     evaluation: Event = field(default_factory=dict)
     # What told us that the agent stopped. Empty while it works.
     rest: Event = field(default_factory=dict)
-    error: str = ""
+    error: Event = field(default_factory=dict)
 
     def add(self, event: Event) -> bool:
         """False if it has been seen already."""
@@ -36,7 +38,7 @@ class History:
         match event["type"]:
             case "user.define_outcome":
                 self.outcomes += 1
-                self.tool_calls, self.evaluation, self.rest, self.error = [], {}, {}, ""
+                self.tool_calls, self.evaluation, self.rest, self.error = [], {}, {}, {}
             case "user.custom_tool_result" | "user.tool_confirmation":
                 self.answered(event)
             case "user.interrupt" if self.evaluation.get("result") not in _FINISHED:
@@ -59,7 +61,7 @@ class History:
             case "session.status_running" | "session.status_rescheduled":
                 self.rest = {}
             case "session.error":
-                self.error = event["error"].get("message", "")
+                self.error = event["error"]
                 if event["error"].get("retry_status", {}).get("type") == "terminal":
                     self.rest = event
         return True
@@ -112,4 +114,5 @@ class History:
                 return Stop(Result.BUDGET_REACHED, "The agent session used up the run's budget.")
             case "refusal":
                 return Stop(Result.FAILED, "The writer's model refused the task.")
-        return Outage(f"The agent session ended: {self.idle_reason}. {self.error}".strip())
+        said = f"The agent session ended: {self.idle_reason}. {self.error.get('message', '')}"
+        return Outage(said.strip(), down="service" if self.error.get("type") in _PASSING else None)

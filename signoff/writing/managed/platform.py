@@ -4,10 +4,13 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path, PurePath
+from secrets import token_hex
 from threading import Lock
 from typing import Any, TypeVar
 
 import anthropic
+from anthropic.types.beta import BetaFileMetadata
 from sqlmodel import delete
 
 from signoff.claude.client import Claude
@@ -39,8 +42,13 @@ class Platform:
 
     def reuse(self, kind: str, settings: dict[str, Any]) -> str:
         """The id of an agent or environment with these settings, made if there is none."""
-        resource = getattr(self._beta, kind)
-        return self._once([kind, settings], lambda: resource.create(**_sendable(settings)).id)
+
+        def make() -> str:
+            # A name that is taken may be refused, and whatever has it may have other settings.
+            named = settings | {"name": f"{settings['name']}-{token_hex(4)}"}
+            return str(getattr(self._beta, kind).create(**_sendable(named)).id)
+
+        return self._once([kind, settings], make)
 
     def forget(self, kind: str, settings: dict[str, Any]) -> None:
         key = digest([self._account, kind, settings])
@@ -94,19 +102,32 @@ class Platform:
     def usage(self, session: str) -> dict[str, Any]:
         return dict(self._describe(session).get("usage", {}))
 
-    def output(self, session: str, name: str, max_bytes: int) -> bytes | None:
-        """The newest output file of this name, cut one byte past the limit."""
+    def outputs(self, session: str) -> list[BetaFileMetadata]:
+        """Oldest first. What we uploaded is listed too, as a file that cannot be downloaded."""
+        listed = self._call(lambda: list(self._beta.files.list(scope_id=session, betas=_BETAS)))
+        made = (file for file in reversed(listed) if file.downloadable is not False)
+        return sorted(made, key=lambda file: file.created_at)
 
-        def attempt() -> bytes | None:
-            listed = self._beta.files.list(scope_id=session, betas=_BETAS)
-            files = [file for file in listed if file.filename.rpartition("/")[2] == name]
-            if not files:
-                return None
-            newest = max(reversed(files), key=lambda file: file.created_at)
-            with self._beta.files.with_streaming_response.download(newest.id) as download:
+    def output(self, session: str, name: str, max_bytes: int) -> bytes | None:
+        """The newest output file of this name."""
+        files = [file for file in self.outputs(session) if PurePath(file.filename).name == name]
+        return self.read(files[-1].id, max_bytes) if files else None
+
+    def read(self, file: str, max_bytes: int) -> bytes:
+        """Cut one byte past the limit."""
+
+        def attempt() -> bytes:
+            with self._beta.files.with_streaming_response.download(file) as download:
                 return next(download.iter_bytes(max_bytes + 1), b"")
 
         return self._call(attempt)
+
+    def download(self, file: str, path: Path) -> None:
+        def attempt() -> None:
+            with self._beta.files.with_streaming_response.download(file) as download:
+                download.stream_to_file(path)
+
+        self._call(attempt)
 
     def halt(self, session: str) -> None:
         """A running session cannot be deleted, and goes on spending."""

@@ -10,9 +10,10 @@ from signoff.core.clock import Deadline, now
 from signoff.core.errors import Outage, Stop
 from signoff.core.outcome import Mode, Status
 from signoff.ledger.agent_sessions import AgentSession
+from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import Run
 from signoff.writing import prompts
-from signoff.writing.managed import setup
+from signoff.writing.managed import leavings, setup
 from signoff.writing.managed.outcome import BRIEFING_MOUNT
 from signoff.writing.managed.platform import Platform
 from signoff.writing.spec import WriterSpec
@@ -84,7 +85,7 @@ def _agent(
 
 
 def clean_up(context: WriterContext) -> None:
-    """Remove this run's session, and any that an earlier run could not."""
+    """Remove this run's session and any that an earlier run could not, once its files are saved."""
     platform, status = after_hours(context), col(Run.status)
     never_resumed = (col(Run.mode) == Mode.EVAL) | (col(Run.ended_at) < now() - KEPT_FOR_RESUME)
     over = (
@@ -98,19 +99,24 @@ def clean_up(context: WriterContext) -> None:
         rows = list(reading.exec(query.order_by(col(AgentSession.id).desc())))
     for row in rows:
         try:
-            _remove(platform, row)
-        except Stop as fault:
+            _remove(context, platform, row)
+        except (Stop, OSError) as fault:
             log.warning("Agent session %s is left for the next run: %s", row.session_id, fault)
         else:
             row.closed = True
             context.run.add(row)
 
 
-def _remove(platform: Platform, row: AgentSession) -> None:
+def _remove(context: WriterContext, platform: Platform, row: AgentSession) -> None:
     if row.upload_id and not row.session_id:
         row.session_id = platform.find_session(row.label)
     if row.session_id and platform.exists(row.session_id):
         platform.halt(row.session_id)
+        its_run = RunRecord(context.run.database, row.run_id)
+        if left := leavings.save(platform, row, its_run, context.root):
+            log.info("The agent left more files, which are not graded: see %s.", left.folder)
+            row.leavings, row.keep = left.model_dump(), row.keep or bool(left.too_large)
+            context.run.add(row)
         if not row.keep:
             platform.delete("sessions", row.session_id)
     if row.upload_id and not row.keep:
