@@ -64,10 +64,11 @@ def with_retries(request: Callable[[], T], deadline: Deadline, *, patient: bool 
         if patient and tries < PATIENT_TRIES and broken < MOST_BROKEN:
             room = max(room, deadline.left - _SPARE * deadline.seconds)
         if wait > room:
-            if asked and room > 0:
-                raise Outage(f"Anthropic asked for a wait of {wait:.0f} s: {cause}")
             lasted = f" over {waited / 60:.0f} minutes" if waited >= 90 else ""
-            raise Outage(f"Anthropic failed {plural(tries, 'time')} running{lasted}: {cause}")
+            what = f"failed {plural(tries, 'time')} running{lasted}"
+            if asked and room > 0:
+                what = f"asked for a wait of {wait:.0f} s"
+            raise Outage(f"Anthropic {what}: {cause}", down="service")
         log.warning("Anthropic: %s. Trying again in %.1f s.", cause, wait)
         _sleep(wait, deadline)
         waited += wait
