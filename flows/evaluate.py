@@ -42,8 +42,12 @@ def evaluate(
     k: int = 1,
     max_usd: float = defaults.MAX_USD,
     version: str | None = None,
+    batch: bool = False,
 ) -> str:
-    """Try each case `trials` times, the held-back ones last. Returns the eval's id."""
+    """Try each case `trials` times, the held-back ones last. Returns the eval's id.
+
+    `batch` sends model calls in Message Batches, which cost half and may take hours.
+    """
     plan = Plan.load(Workspace(), name, sending=False)
     plan = version_of(plan, version) if version else plan
     plan.check_ready(sending=False)
@@ -58,41 +62,41 @@ def evaluate(
         cases=[],
         setup=setup_of(plan),
     )
-    batch = Trials(plan, row, cases)
     open_cases = [ready for ready in cases if not ready.case.held_back]
     held_cases = [ready for ready in cases if ready.case.held_back and held_back]
-    try:
-        _try_all(batch, open_cases, concurrency)
-        if held_cases and open_cases and not report_on(plan.workspace.ledger, row.id).ship:
-            batch.warn("The held-back cases did not run: the open cases must pass first.")
-        else:
-            _try_all(batch, held_cases, concurrency)
-    except (KeyboardInterrupt, TerminationSignal):
-        # It still reports what it has paid for, and cannot ship on the open cases alone.
-        batch.enter(held_cases)
+    with Trials(plan, row, cases, batch=batch) as tried:
+        try:
+            _try_all(tried, open_cases, concurrency)
+            if held_cases and open_cases and not report_on(plan.workspace.ledger, row.id).ship:
+                tried.warn("The held-back cases did not run: the open cases must pass first.")
+            else:
+                _try_all(tried, held_cases, concurrency)
+        except (KeyboardInterrupt, TerminationSignal):
+            # It still reports what it has paid for, and cannot ship on the open cases alone.
+            tried.enter(held_cases)
     return row.id
 
 
-def _try_all(batch: Trials, cases: Sequence[ReadyCase], concurrency: int) -> None:
-    batch.enter(cases)
+def _try_all(trials: Trials, cases: Sequence[ReadyCase], concurrency: int) -> None:
+    trials.enter(cases)
     # Round by round, so that an eval that is cut short has tried its cases evenly.
-    queue = [ready for _ in range(batch.per_case) for ready in cases]
+    queue = [ready for _ in range(trials.per_case) for ready in cases]
     with ThreadPoolExecutor(concurrency) as pool:
         try:
             # The copied context makes each trial's steps tasks of this flow run.
-            working = [pool.submit(copy_context().run, _try, batch, ready) for ready in queue]
+            working = [pool.submit(copy_context().run, _try, trials, ready) for ready in queue]
             for trial in working:
                 trial.result()
         except BaseException:
-            batch.stop()
+            trials.stop()
             raise
 
 
-def _try(batch: Trials, ready: ReadyCase) -> None:
-    if batch.closed:
+def _try(trials: Trials, ready: ReadyCase) -> None:
+    if trials.closed:
         return
     _in_trial.set(True)
-    with batch.trial(ready) as context:
+    with trials.trial(ready) as context:
         try:
             with context:
                 revise_until_done(context)

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from sqlmodel import col
 
+from signoff.claude.prices import IN_A_BATCH
 from signoff.core.clock import Deadline, now
 from signoff.core.draft import Draft
 from signoff.core.outcome import Mode
 from signoff.core.period import today_in_words
 from signoff.core.snapshot import Snapshot
+from signoff.core.text import digest
 from signoff.delivery.outbox import Outbox
 from signoff.evals import defaults
 from signoff.grading.rubric import Rubric
@@ -28,6 +31,7 @@ from signoff.writing.guardrails import Guard
 from signoff.writing.privacy import LinkRule, may_choose_queries
 
 if TYPE_CHECKING:
+    from signoff.claude.batches import Batches
     from signoff.claude.client import Claude
     from signoff.evals.frozen import Frozen
 
@@ -49,6 +53,7 @@ class RunContext(ExitStack):
         reuse_replies: bool = True,
         patient: bool = False,
         recorded: Sequence[Snapshot] | None = None,
+        batches: "Batches | None" = None,
     ) -> None:
         super().__init__()
         self.plan = plan
@@ -62,12 +67,17 @@ class RunContext(ExitStack):
         self.recorded = recorded
         # What the readers had been told before this run.
         self.earlier_reports = list(earlier_reports)
-        self.deadline = Deadline(self.deployment.budget.run_minutes * 60)
+        self.deadline = Deadline(
+            batches.time_limit if batches else self.deployment.budget.run_minutes * 60
+        )
         self.guard = Guard(self.deployment.guardrails, run)
         self.outbox = Outbox(self.ledger, self.workspace.settings, plan.name, run.confirm)
         self._caps = caps
         self._reuse_replies = reuse_replies
         self._patient = patient
+        self._batches = batches
+        # What its model calls cost, as a share of what a live run would pay for them.
+        self.price_share = IN_A_BATCH if batches else 1
 
     @classmethod
     def for_run(cls, plan: Plan, run: RunRecord) -> Self:
@@ -77,7 +87,14 @@ class RunContext(ExitStack):
         return cls(plan, run, caps=caps, earlier_reports=earlier, patient=True)
 
     @classmethod
-    def for_trial(cls, plan: Plan, run: RunRecord, cap: Cap, frozen: "Frozen | None") -> Self:
+    def for_trial(
+        cls,
+        plan: Plan,
+        run: RunRecord,
+        cap: Cap,
+        frozen: "Frozen | None",
+        batches: "Batches | None",
+    ) -> Self:
         """The eval's cap stands in for the month's. A trial does not depend on history."""
         budget = plan.deployment.budget
         usd = budget.run_usd
@@ -85,6 +102,9 @@ class RunContext(ExitStack):
             # A session reserves all that it may spend, and the other trials would wait for it.
             usd = defaults.MAX_USD / defaults.CONCURRENCY
         caps = [Cap.on_round(run.row, usd), cap]
+        if batches:
+            # A trial must not get further on its budget than a live run would.
+            caps[0] = replace(caps[0], name="Half of budget.run_usd", usd=usd * IN_A_BATCH)
         earlier = frozen.earlier_reports if frozen else ()
         return cls(
             plan,
@@ -93,15 +113,24 @@ class RunContext(ExitStack):
             earlier_reports=earlier,
             offline=bool(frozen),
             recorded=frozen.tool_results if frozen else None,
+            batches=batches,
         )
 
     @classmethod
-    def for_regrade(cls, plan: Plan, run: RunRecord) -> Self:
+    def for_regrade(cls, plan: Plan, run: RunRecord, batches: "Batches | None") -> Self:
         """It has a run's budget to itself, and asks again, since saved replies may be at fault."""
         from_now = (Run.id == run.id, col(ModelCall.at) >= now())
         caps = [Cap("budget.run_usd", plan.deployment.budget.run_usd, from_now), month_cap(plan)]
         earlier = plan.workspace.ledger.reports_before(run.row)
-        return cls(plan, run, caps=caps, earlier_reports=earlier, offline=True, reuse_replies=False)
+        return cls(
+            plan,
+            run,
+            caps=caps,
+            earlier_reports=earlier,
+            offline=True,
+            reuse_replies=False,
+            batches=batches,
+        )
 
     def make_shared_parts(self) -> None:
         """Call before threads start, so that they share one budget and one library."""
@@ -182,6 +211,8 @@ class RunContext(ExitStack):
         # The SDK is the slowest import of all, and a run that only skips or sends needs none.
         from signoff.claude.client import Claude
 
+        if self._batches:
+            return self._batches.client(self.account, self.deadline)
         claude = Claude(self.workspace.settings, self.account, self.deadline, patient=self._patient)
         self.callback(claude.let_cool)
         return claude
@@ -189,3 +220,10 @@ class RunContext(ExitStack):
 
 def month_cap(plan: Plan) -> Cap:
     return Cap.on_month(plan.name, plan.deployment.budget.month_usd)
+
+
+def batches_for(plan: Plan, *work: str | None) -> "Batches":
+    """`work` names what is done, so that doing it again finds what was sent for it."""
+    from signoff.claude.batches import Batches
+
+    return Batches(plan.workspace.settings, plan.workspace.state / "batches" / digest(work))

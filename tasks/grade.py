@@ -49,7 +49,7 @@ def evidence(context: RunContext, draft: StoredDraft) -> Evidence:
         earlier_reports=context.earlier_reports,
         root=context.workspace.root,
         tool_uses=context.run.tool_uses(),
-        cost_usd=row.cost_usd,
+        cost_usd=row.cost_usd / context.price_share,
         passages=marks_of(draft.text, draft.written, context.library.snapshots),
     )
 

@@ -1,5 +1,6 @@
 """Grade a stored draft again, on its stored evidence, with today's rubric."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from signoff.core.errors import UserError
@@ -12,7 +13,7 @@ from signoff.grading.evidence import Evidence
 from signoff.grading.judge import Judge
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import ModelCall, Run, StoredDraft, ToolCall
-from signoff.tasks.context import RunContext
+from signoff.tasks.context import RunContext, batches_for
 from signoff.tasks.grade import evidence
 from signoff.tasks.route import todays_rubric
 from signoff.workspace.plan import Plan
@@ -28,7 +29,7 @@ class Regraded:
     stands: bool
 
 
-def regrade(plan: Plan, run: RunRecord) -> Regraded:
+def regrade(plan: Plan, run: RunRecord, *, batch: bool = False) -> Regraded:
     """The draft is the one that the run delivered or escalated. Nothing is fetched or sent."""
     attempt = _finished_draft(plan, run)
     before = {a.number: a.verdict for a in run.attempts(regraded=True)}[attempt.number]
@@ -36,7 +37,10 @@ def regrade(plan: Plan, run: RunRecord) -> Regraded:
     version = plan.workspace.ledger.rubric(rubric_hash)
     rubric = RubricFile.parse(version.path, version.text, plan.workspace.root).rubric
     verify = plan.deployment.verify
-    with RunContext.for_regrade(plan, run) as context:
+    with (
+        batches_for(plan, "regrade", run.id) if batch else nullcontext() as batches,
+        RunContext.for_regrade(plan, run, batches) as context,
+    ):
         judged = verify or rubric.uses_judge
         judge = Judge(context.claude, plan.deployment.grader, "regrade") if judged else None
         try:
@@ -45,6 +49,8 @@ def regrade(plan: Plan, run: RunRecord) -> Regraded:
             )
         except grader.Unfinished as stop:
             return Regraded(attempt.number, before, stop.verdict, stands=False)
+        if batches and not (judge and judge.outage):
+            batches.forget()
     stands = verdict.result != "failed" or bool(verdict.contradiction)
     if stands:
         run.add_regrade(attempt.number, verdict, rubric_hash)

@@ -2,11 +2,13 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import count
+from typing import TYPE_CHECKING
 
-from signoff.core.errors import Outage, Stop
+from signoff.core.errors import Outage, Stop, UserError
 from signoff.core.outcome import Mode, Result
+from signoff.core.text import plural
 from signoff.evals.held_back import held_back_warnings
 from signoff.grading.judge import Judge
 from signoff.learning.trying import repeated_mistakes
@@ -16,19 +18,25 @@ from signoff.ledger.evals import Eval, Outcome, Trial, close_abandoned
 from signoff.ledger.leases import Lease
 from signoff.ledger.lifecycle import Transition
 from signoff.ledger.tables import Run
-from signoff.tasks.context import RunContext
+from signoff.tasks.context import RunContext, batches_for
 from signoff.tasks.route import todays_rubric
 from signoff.workspace.cases_file import ReadyCase
 from signoff.workspace.expectations import unmet
 from signoff.workspace.plan import Plan
 
+if TYPE_CHECKING:
+    from signoff.claude.batches import Batches
+
 log = logging.getLogger("signoff.eval")
 
 
-class Trials:
+class Trials(ExitStack):
     """What one eval's trials share: its record and its cost cap, and nothing that they wrote."""
 
-    def __init__(self, plan: Plan, row: Eval, cases: Sequence[ReadyCase]) -> None:
+    def __init__(self, plan: Plan, row: Eval, cases: Sequence[ReadyCase], *, batch: bool) -> None:
+        super().__init__()
+        self._batches = self._open_batches(plan, row.version) if batch else None
+        self._met_outage = False
         self.id = row.id
         self.per_case = row.trials
         # No further trial should start.
@@ -42,6 +50,21 @@ class Trials:
         self._ended = count(1)
         held = {ready.case.id: ready.hash for ready in cases if ready.case.held_back}
         self.warn(*held_back_warnings(self._ledger, plan.name, held))
+
+    def _open_batches(self, plan: Plan, version: str | None) -> "Batches":
+        if plan.deployment.writer.backend == "managed":
+            raise UserError("A managed writer cannot work in batches.", "Leave out --batch.")
+        batches = self.enter_context(batches_for(plan, "eval", plan.name, version))
+
+        @self.push
+        def sum_up(error: type[BaseException] | None, *_: object) -> None:
+            if batches.reused:
+                calls = plural(batches.reused, "model call")
+                self.warn(f"An unfinished eval had paid for {calls}, which this cost leaves out.")
+            if not (error or self.closed or self._met_outage):
+                batches.forget()
+
+        return batches
 
     def warn(self, *warnings: str) -> None:
         self._row.warnings = [*self._row.warnings, *warnings]
@@ -67,6 +90,8 @@ class Trials:
         self.closed = self._stopped = True
         for context in list(self._working.values()):
             context.deadline.end()
+        if self._batches:
+            self._batches.stop()
 
     def _begin(self, ready: ReadyCase, lease: Lease) -> RunContext:
         case, frozen = ready.case, ready.frozen
@@ -82,7 +107,8 @@ class Trials:
         )
         if frozen:
             frozen.restore_into(run)
-        context = self._working[run.id] = RunContext.for_trial(ready.plan, run, self._cap, frozen)
+        context = RunContext.for_trial(ready.plan, run, self._cap, frozen, self._batches)
+        self._working[run.id] = context
         if self._stopped:
             context.deadline.end()
         return context
@@ -91,6 +117,7 @@ class Trials:
         del self._working[context.run.id]
         outcome, why = self._assess(context, ready)
         run, row = context.run, context.run.row
+        self._met_outage |= outcome is Outcome.OUTAGE
         if outcome is Outcome.UNFINISHED:
             self.closed = True
             lifecycle.end(run, Transition.INTERRUPT, why, result=Result.INTERRUPTED)
@@ -112,7 +139,8 @@ class Trials:
             return Outcome.UNFINISHED, "The eval was stopped."
         if row.result is Result.BUDGET_REACHED and self._cap.name in row.reason:
             return Outcome.UNFINISHED, row.reason
-        if row.outage:
+        # In batches, the time goes on waiting in Anthropic's queue.
+        if row.outage or (self._batches and row.result is Result.TIMED_OUT):
             return Outcome.OUTAGE, row.reason or "The judge could not be reached."
         if not row.result:
             return Outcome.FAIL, f"It stopped to ask, and nobody answers in an eval. {row.reason}"

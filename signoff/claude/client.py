@@ -36,7 +36,7 @@ _REFRESH_TIMEOUT = 20
 log = logging.getLogger(__name__)
 
 
-class _OverItsShare(Exception):
+class OverItsShare(Exception):
     """A call that was made smaller to fit the budget needed more."""
 
 
@@ -95,7 +95,7 @@ class Claude:
                 with self._metered(spec, ticket, request) as message:
                     self._stream(size, into=message)
                     _finish(message, request, size.request)
-            except _OverItsShare as over:
+            except OverItsShare as over:
                 raise Stop(Result.BUDGET_REACHED, f"{short} {over}") from None
             return Reply(message)
 
@@ -179,7 +179,7 @@ class Claude:
                     elif event.type == "content_block_start" and size.searches is not None:
                         searches += event.content_block.type == "server_tool_use"
                         if searches > size.searches:
-                            raise _OverItsShare("A smaller one was dropped when it searched more.")
+                            raise OverItsShare("A smaller one was dropped when it searched more.")
             except (ValueError, LookupError, TypeError, AttributeError, RuntimeError) as fault:
                 raise BrokenStream(f"the stream was malformed: {fault}") from None
             except FAULTS as fault:
@@ -235,7 +235,7 @@ class _Watched(httpx2.SyncByteStream):
 def _finish(message: Block, asked: Block, sent: Block) -> None:
     """Make a whole reply fit to be saved as the answer to what was `asked`."""
     if message["stop_reason"] == "max_tokens" and sent["max_tokens"] < asked["max_tokens"]:
-        raise _OverItsShare(f"A smaller one was cut off at {sent['max_tokens']:,} tokens.")
+        raise OverItsShare(f"A smaller one was cut off at {sent['max_tokens']:,} tokens.")
     if sent.get("tools") != asked.get("tools"):
         message["tools"] = sent["tools"]
     # Thinking is signed for the very tools and words that it came with, secrets included.

@@ -14,6 +14,10 @@ _OUTPUT_PER_SEARCH = 1000
 _USD_PER_SEARCH = 0.01
 # Inference that is kept to one region costs a tenth more. A workspace can make that its default.
 _REGIONAL = 1.1
+# Tokens cost half in a batch, and searches the same.
+IN_A_BATCH = 0.5
+# Our own `service_tier`, for a batch's reply that the ledger has counted already.
+PAID_BEFORE = "paid_before"
 _ANYWHERE = (None, "", "global", "not_available")
 _FRESH, _WRITTEN, _READ = "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"
 
@@ -40,7 +44,9 @@ def charge(spec: ModelSpec, usage: dict[str, Any]) -> Charge:
             cache_write_1h_tokens=written_for_an_hour,
         )
         cost *= 1 if usage.get("inference_geo") in _ANYWHERE else _REGIONAL
-    cost += searches * _USD_PER_SEARCH
+    tier = usage.get("service_tier")
+    cost *= IN_A_BATCH if tier == "batch" else 1
+    cost = 0 if tier == PAID_BEFORE else cost + searches * _USD_PER_SEARCH
     return Charge(spec.model, cost, fresh, output, read, written, searches)
 
 

@@ -49,9 +49,9 @@ class Cap:
 
     def totals(self, session: Session) -> tuple[float, float]:
         """What is spent, and what is reserved by calls in flight."""
-        in_flight = (col(Run.status) == Status.RUNNING) & (
-            col(ModelCall.at) > now() - _RESERVATION_LIFE
-        )
+        # A trial's call may wait for hours in a batch, and its cap ends with its eval's process.
+        fresh = (col(ModelCall.at) > now() - _RESERVATION_LIFE) | (col(Run.mode) == Mode.EVAL)
+        in_flight = (col(Run.status) == Status.RUNNING) & fresh
         held = case((in_flight, ModelCall.reserved_usd), else_=0)
         query = select(func.sum(ModelCall.cost_usd), func.sum(held)).join(Run)
         spent, reserved = session.exec(query.where(*self.conditions)).one()

@@ -15,13 +15,10 @@ WAITS = tuple(timedelta(minutes=minutes) for minutes in (10, 30, 90, 240, 480))
 LAPSE = timedelta(days=1)
 
 
-def are_left(run: Run) -> bool:
-    return bool(run.down) and run.mode is Mode.LIVE and run.later_tries < len(WAITS)
-
-
 def next_at(run: Run) -> datetime | None:
     """None if upkeep will not try it again. A run that is being escalated counts as ended."""
-    if not are_left(run) or run.status not in (Status.RUNNING, Status.ESCALATED) or run.pruned:
+    wanted = run.mode is Mode.LIVE and run.status in (Status.RUNNING, Status.ESCALATED)
+    if not (run.down and wanted) or run.pruned or run.later_tries == len(WAITS):
         return None
     due = (run.ended_at or now()) + WAITS[run.later_tries]
     return due if now() < due + LAPSE else None
@@ -32,7 +29,7 @@ def in_words(run: Run) -> str:
     if not (due := next_at(run)):
         return ""
     later = WAITS[run.later_tries + 1 :]
-    last = f", and if need be until about {_clock(sum(later, due))}" if later else ""
+    last = f", and if need be until about {_clock(due + sum(later, timedelta()))}" if later else ""
     return (
         f"It will be tried again at {_clock(due)}{last}, while Signoff is serving. "
         "A pause, a decision on it or a newer run stops that."

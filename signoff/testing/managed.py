@@ -189,7 +189,7 @@ def _listed_outputs(session: AgentSession) -> list[Json]:
 
 
 def _upload(file_id: str) -> Json:
-    made = {"id": file_id, "filename": "upload", "created_at": now().isoformat()}
+    made: Json = {"id": file_id, "filename": "upload", "created_at": now().isoformat()}
     return _file(**made, data=b"", downloadable=False)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from signoff.cli.commands.report import save_pages
 from signoff.cli.eval_output import eval_json, print_eval
@@ -41,6 +42,12 @@ _LAST = "last"
     type=click.IntRange(1, defaults.MAX_CONCURRENCY),
     default=defaults.CONCURRENCY,
     help="Trials at once.",
+)
+@click.option(
+    "--batch",
+    is_flag=True,
+    help="Use Message Batches: half price, but it may take hours. "
+    f"--concurrency is then {defaults.MAX_CONCURRENCY} unless it is given.",
 )
 @click.option("--held-back", is_flag=True, help="If the open cases pass, run the held-back ones.")
 @click.option(
@@ -84,6 +91,8 @@ def evaluate(
         raise click.UsageError("Missing argument 'NAME'.")
     if versus and against:
         raise click.UsageError("--versus makes its own comparison. Leave out --compare.")
+    if settings["batch"] and _is_default("concurrency"):
+        settings["concurrency"] = defaults.MAX_CONCURRENCY
     with foreground(), _trial_progress():
         plan = Plan.load(Workspace(), name, sending=False)
         _check(plan, settings)
@@ -120,6 +129,10 @@ def _side_by_side(plan: Plan, first: EvalReport, second: EvalReport, moved: Comp
     return save_pages(plan.workspace.root / "out" / "pages", {f"eval-{second.eval.id}.html": html})[
         0
     ]
+
+
+def _is_default(option: str) -> bool:
+    return click.get_current_context().get_parameter_source(option) is ParameterSource.DEFAULT
 
 
 def _run_flow(plan: Plan, settings: dict[str, Any]) -> str:

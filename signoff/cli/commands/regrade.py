@@ -4,7 +4,7 @@ import click
 
 from signoff.cli.commands.grade import EXIT_CODES
 from signoff.cli.foreground import foreground
-from signoff.cli.output import json_option, print_json, print_verdict, say
+from signoff.cli.output import json_option, print_json, print_verdict, say, show_progress
 from signoff.cli.summary import summarise_verdict
 from signoff.ledger.evals import look_into
 from signoff.tasks.regrade import regrade as grade_again
@@ -14,16 +14,23 @@ from signoff.workspace.plan import Plan
 
 @click.command()
 @click.argument("run_id", metavar="RUN")
+@click.option(
+    "--batch", is_flag=True, help="Use Message Batches: half price, but it may take hours."
+)
 @json_option
-def regrade(run_id: str, as_json: bool) -> None:
+def regrade(run_id: str, batch: bool, as_json: bool) -> None:
     """Grade RUN's report on its stored evidence with today's rubric.
 
     The new verdict supersedes the old one, and both are kept. Nothing is fetched or sent.
     """
     workspace = Workspace()
     run = workspace.ledger.find(run_id)
+    if batch:
+        show_progress()
     with foreground():
-        done = grade_again(Plan.load(workspace, run.row.deployment, sending=False), run)
+        done = grade_again(
+            Plan.load(workspace, run.row.deployment, sending=False), run, batch=batch
+        )
     if warning := look_into(run):
         say(warning, "yellow", aside=True)
     if as_json:

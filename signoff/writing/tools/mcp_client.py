@@ -74,7 +74,7 @@ def server_tools(server: Endpoint, root: Path, cleanup: ExitStack) -> dict[str, 
             raise ToolError(f"The tool failed: {_cause(error, server.timeout_seconds)}.") from None
         if failed:
             raise ToolError(text)
-        return text
+        return str(text)
 
     return {
         tool.name: Tool(
