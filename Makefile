@@ -7,8 +7,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.installed
 	@$(BIN)/signoff demo
 
+# One worker more than two cores, since tests also wait for servers and browsers.
 test: $(VENV)/.installed
-	$(BIN)/pytest -q -n 2 --dist loadgroup
+	$(BIN)/pytest -q -n 3 --dist loadgroup
 
 # Spends a few cents with the keys in your environment.
 test-live: $(VENV)/.installed

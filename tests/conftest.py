@@ -1,18 +1,23 @@
 """Real parts on loopback: one Prefect server for the suite, and new stand-ins for each test."""
 
+import gc
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx2
 import pytest
 from hypothesis import HealthCheck, settings
+from sqlalchemy import inspect
 
+from signoff.ledger import schema
+from signoff.ledger.store import Ledger
 from signoff.serving.environment import NO_PHONING_HOME
 from signoff.testing.messages import MessagesApi
 from signoff.testing.site import Site
@@ -20,6 +25,8 @@ from signoff.testing.telegram import TelegramApi
 from tests.sandbox import Sandbox, free_port
 
 pytest_plugins = ["tests.services"]
+
+PREFECT = "import gc; gc.set_threshold(100_000); from prefect.cli import app; app()"
 
 settings.register_profile(
     "seeded",
@@ -39,6 +46,9 @@ def pytest_configure(config):
     for name in list(os.environ):
         if name.startswith(("PREFECT_", "SIGNOFF_", "ANTHROPIC_", "TELEGRAM_")):
             del os.environ[name]
+    # Container images often set this. Each process that a test starts would compile Signoff anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
     home = tempfile.TemporaryDirectory(prefix="signoff-tests-", ignore_cleanup_errors=True)
     config.add_cleanup(home.cleanup)
     os.environ.update(NO_PHONING_HOME, PREFECT_HOME=home.name)
@@ -56,11 +66,19 @@ def pytest_configure(config):
     config.add_cleanup(lambda: stop_prefect(Path(pid_file)))
 
 
+def pytest_collection_finish():
+    gc.freeze()  # What the imports made lives on, and need not be searched for garbage.
+
+
 def start_prefect(port, pid_file):
     """Of the workers of pytest-xdist, the one that creates the file starts the server."""
-    command = [sys.executable, "-P", "-m", "prefect", "server", "start", "--port", str(port)]
+    # Its services would cost as much as the runs. Tests that need them start `signoff serve`.
+    options = ["--port", str(port), "--no-services", "--no-ui"]
+    command = [sys.executable, "-P", "-c", PREFECT, "server", "start", *options]
+    no_blocks = {"PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false"}
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with suppress(FileExistsError), pid_file.open("x") as claimed:
-        server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        server = subprocess.Popen(command, env=os.environ | no_blocks, **quiet)
         claimed.write(str(server.pid))
 
 
@@ -116,8 +134,31 @@ def telegram():
         yield stand_in
 
 
+@pytest.fixture(scope="session")
+def migrations_as_sql(tmp_path_factory):
+    file = tmp_path_factory.mktemp("migrated") / "ledger.db"
+    Ledger(f"sqlite:///{file}").close()
+    with closing(sqlite3.connect(file)) as database:
+        return [sql for sql in database.iterdump() if not sql.startswith(("BEGIN", "COMMIT"))]
+
+
 @pytest.fixture
-def sandbox(tmp_path: Path, monkeypatch, prefect_api, site, claude, telegram):
+def quick_ledgers(migrations_as_sql, monkeypatch):
+    """An empty SQLite ledger gets what the migrations made of the session's first one."""
+    migrate = schema.upgrade
+
+    def upgrade(connection):
+        if connection.dialect.name != "sqlite" or inspect(connection).get_table_names():
+            migrate(connection)
+            return
+        for statement in migrations_as_sql:
+            connection.exec_driver_sql(statement)
+
+    monkeypatch.setattr(schema, "upgrade", upgrade)
+
+
+@pytest.fixture
+def sandbox(tmp_path: Path, monkeypatch, prefect_api, quick_ledgers, site, claude, telegram):
     """A workspace with one deployment, `brief`, wired to the stand-ins."""
     monkeypatch.chdir(tmp_path)
     os.environ["SIGNOFF_WORKSPACE"] = str(tmp_path)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from prefect.exceptions import Pause
@@ -282,7 +283,7 @@ def test_upkeep_does_not_rescue_what_is_cancelled_paused_or_queued(
 @pytest.fixture
 def scheduled(sandbox, api, monkeypatch):
     """A daily schedule that Prefect knows: its name, next tick and flow run, and late upkeep."""
-    name = sandbox.root.name[-30:].replace("_", "-")
+    name = f"daily-{uuid4().hex}"  # Every worker's deployments are on one server.
     tick = now().replace(minute=0, second=0, microsecond=0) + timedelta(hours=12)
     rule = {"cron": f"0 {tick.hour} * * *", "timezone": "UTC"}
     sandbox.deployment(name, schedule=rule)
