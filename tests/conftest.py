@@ -11,12 +11,13 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
+import certifi
 import httpx2
 import pytest
 from hypothesis import HealthCheck, settings
 from sqlalchemy import inspect
 
-from signoff.ledger import schema
+from signoff.ledger import database, schema
 from signoff.ledger.store import Ledger
 from signoff.serving.environment import NO_PHONING_HOME
 from signoff.testing.messages import MessagesApi
@@ -59,6 +60,9 @@ def pytest_configure(config):
     # Only a test that asks for the `chromium` fixture runs a page's scripts.
     os.environ["SIGNOFF_BROWSER"] = "none"
     os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+    # Prefect loads every certificate that it trusts for each flow run, even to speak plain HTTP.
+    os.environ["PREFECT_API_SSL_CERT_FILE"] = one_certificate = f"{home.name}/first.pem"
+    Path(one_certificate).write_text(certifi.contents().split("\n\n")[0])
     # Naming a server that is already up saves its start-up on each run of the tests.
     own_server = f"http://127.0.0.1:{free_port()}/api"
     os.environ["PREFECT_API_URL"] = os.environ.get("TEST_PREFECT_API_URL") or own_server
@@ -135,26 +139,36 @@ def telegram():
 
 
 @pytest.fixture(scope="session")
-def migrations_as_sql(tmp_path_factory):
+def first_ledger(tmp_path_factory):
+    """Its engine, and the SQL that makes another like it."""
     file = tmp_path_factory.mktemp("migrated") / "ledger.db"
-    Ledger(f"sqlite:///{file}").close()
-    with closing(sqlite3.connect(file)) as database:
-        return [sql for sql in database.iterdump() if not sql.startswith(("BEGIN", "COMMIT"))]
+    (ledger := Ledger(f"sqlite:///{file}")).close()
+    with closing(sqlite3.connect(file)) as connection:
+        dump = [sql for sql in connection.iterdump() if not sql.startswith(("BEGIN", "COMMIT"))]
+    return ledger.engine.execution_options(compiled_cache={}), dump
 
 
 @pytest.fixture
-def quick_ledgers(migrations_as_sql, monkeypatch):
-    """An empty SQLite ledger gets what the migrations made of the session's first one."""
-    migrate = schema.upgrade
+def quick_ledgers(first_ledger, monkeypatch):
+    """A new SQLite ledger reuses the first one's work: its migrations and its compiled queries."""
+    (first, dump), migrate, create = first_ledger, schema.upgrade, database.create_engine
+
+    def create_engine(url, **options):
+        if (engine := create(url, **options)).name == "sqlite":
+            # A query is cached for one instance of a dialect.
+            engine.dialect = first.dialect
+            engine.update_execution_options(**first.get_execution_options())
+        return engine
 
     def upgrade(connection):
         if connection.dialect.name != "sqlite" or inspect(connection).get_table_names():
             migrate(connection)
             return
-        for statement in migrations_as_sql:
+        for statement in dump:
             connection.exec_driver_sql(statement)
 
     monkeypatch.setattr(schema, "upgrade", upgrade)
+    monkeypatch.setattr(database, "create_engine", create_engine)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from urllib.parse import quote
 import httpx2
 
 from signoff.core.errors import UserError
+from signoff.core.network import trust
 from signoff.core.secrets import without_password
 
 # Prefect answers 503 while its SQLite is locked, and Prefect Cloud 429 past its rate limit.
@@ -86,7 +87,8 @@ class PrefectApi:
             credentials = f"Basic {b64encode(self.password.encode()).decode()}"
         else:
             credentials = f"Bearer {self.key}" if self.key else ""
-        return httpx2.Client(headers={"Authorization": credentials} if credentials else {})
+        headers = {"Authorization": credentials} if credentials else {}
+        return httpx2.Client(headers=headers, verify=trust())
 
     def _no_answer(self, how: str) -> NoAnswer:
         return NoAnswer(
