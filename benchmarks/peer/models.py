@@ -61,7 +61,7 @@ class Models:
             if not (uses := self._look_up(missing, shown)):
                 self.starved = Starved(f"The writer never saw: {missing[0].sentence}")
                 return Says([], "refusal")
-            return Says([*self._thought(THOUGHT_BEFORE_REVISION), *uses], "tool_use")
+            return Says(uses, "tool_use")
         self.drafts += 1
         if self.drafts == 1:
             own = [] if self.way == "points" else [self._search(fact) for fact in self._to_find]

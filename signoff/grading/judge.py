@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 MAX_ASKS = 3
 # There is room for two kinds of question at once, so criteria do not queue behind claims.
-PARALLEL_CALLS, CALLS_PER_KIND = 16, 8
+PARALLEL_CALLS, CALLS_PER_KIND = 20, 12
 # The wait is mostly output, so short lists in parallel calls are faster than one long list.
-FEWEST_PER_CALL, MOST_PER_CALL = 3, 20
+FEWEST_PER_CALL, MOST_PER_CALL = 2, 20
 # What each further call may cost in input that it has to repeat.
 CHEAP_TO_REPEAT_TOKENS = 12_000
 # A small model reads a short prompt better, and a very long one costs five times as much.

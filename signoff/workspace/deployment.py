@@ -97,7 +97,7 @@ class Deployment(Spec):
     )
     sources: tuple[AnySource, ...] = Field((), max_length=500, description="What to read first.")
     source_tokens: PositiveInt = Field(
-        30_000, description="Sources up to this size are sent whole. Of more, the reader picks."
+        16_000, description="Sources up to this size are sent whole. Of more, the reader picks."
     )
     reader: ModelSpec | Literal[False] = Field(
         default_factory=ModelSpec,
