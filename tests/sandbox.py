@@ -21,6 +21,8 @@ MADE_UP = "The Team plan is free for everyone"
 
 CITATIONS = {"id": "citations", "check": "citations"}
 PRICED = {"id": "priced", "judge": "Gives a price in dollars."}
+# The writer searches by itself, though its source is on a private network.
+OWN_SEARCH = {"reader": False, "guardrails": {"allow": ["tool:web_search", "tool:fetch"]}}
 
 
 def free_port():

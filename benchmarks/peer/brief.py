@@ -127,7 +127,7 @@ def later_brief(pages: list[Page], before: list[Page], last: Brief, seed: int) -
 
 
 def _facts(pages: list[Page], seed: int) -> list[Fact]:
-    facts = list({s: Fact(page, s) for page in pages for s in page.sentences}.values())
+    facts = list({s: Fact(page, s) for page in pages for s in page.findings}.values())
     Random(seed).shuffle(facts)
     # A brief favours figures, and one is needed for a fault.
     figures = [fact for fact in facts if _FIGURE.search(fact.sentence)]

@@ -11,12 +11,15 @@ from random import Random
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from signoff.sources.content import read_download
+from signoff.sources.download import Download
 from signoff.sources.visible import visible_text
 from signoff.testing.site import Site
 
 CHARACTERS_A_TOKEN = 4
 # A page of a list is within this factor of the list's mean size.
 _SPREAD = 2.5
+_HTML = "text/html; charset=utf-8"
 _FEWEST_SENTENCES = 5
 # A change replaces a piece of text of at least this many characters.
 _CHANGE_CHARACTERS = 60
@@ -38,8 +41,15 @@ class Page:
         return visible_text(LexborHTMLParser(self.html).body)
 
     @cached_property
+    def findings(self) -> list[str]:
+        """The sentences that both sides can cite. Signoff leaves out what a style sheet hides."""
+        headers = {"content-type": _HTML}
+        read = read_download(self.url, Download(self.url, 200, headers, self.html.encode()))
+        return [sentence for sentence in self.sentences if sentence in read.text]
+
+    @cached_property
     def sentences(self) -> list[str]:
-        """Those of its main content that can stand as a finding."""
+        """The plain ones of its main content."""
         plain = filter(_PLAIN_SENTENCE.fullmatch, _SENTENCE_BREAK.split(self.text))
         return [sentence for sentence in plain if sentence in self.content]
 
@@ -108,7 +118,7 @@ class Corpus:
 
 def serve(site: Site, pages: list[Page]) -> None:
     for page in pages:
-        site.file(page.url.removeprefix(site.url), page.html, "text/html; charset=utf-8")
+        site.file(page.url.removeprefix(site.url), page.html, _HTML)
 
 
 def _on(site: Site, page: Page) -> Page:

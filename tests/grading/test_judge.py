@@ -144,13 +144,13 @@ def test_the_judge_sees_what_each_source_really_is(claude):
 
 
 def test_a_long_list_is_spread_over_calls_that_run_at_once(claude):
-    together = Barrier(3, timeout=20)
+    together = Barrier(4, timeout=20)
     claude.judge.replies = [lambda request: (together.wait(), judge())[1]]
 
     verdict = graded(*({"id": f"c{n}", "judge": "Gives a price."} for n in range(8)))
 
     assert verdict.result == "satisfied"
-    assert sorted(len(questions_in(request)) for request in claude.judge.requests) == [2, 3, 3]
+    assert sorted(len(questions_in(request)) for request in claude.judge.requests) == [2, 2, 2, 2]
 
 
 def test_a_list_is_not_spread_where_repeating_the_draft_is_dear(claude):
@@ -189,7 +189,7 @@ def test_a_stop_carries_what_code_found(claude):
 
 
 def test_a_run_that_cannot_pay_its_judge_escalates_with_the_draft(sandbox, claude, telegram):
-    sandbox.deployment(grader={"price": {"input": 1000, "output": 1000}})
+    sandbox.deployment(grader={"price": {"input": 100_000, "output": 100_000}})
     claude.writer.replies = [sandbox.draft(MADE_UP)]
 
     run = sandbox.run()

@@ -379,7 +379,10 @@ def test_our_tools_and_guardrails_reach_the_agent(sandbox, claude, site):
     found = site.page("/found", PRICING)
     sandbox.deployment(
         writer=MANAGED | {"sandbox_tools": ["bash"], "web_search": 1},
-        guardrails={"allow": ["command:wc *", site.host], "ask": ["command:curl *"]},
+        guardrails={
+            "allow": ["command:wc *", site.host, "tool:web_search", "tool:*"],
+            "ask": ["command:curl *"],
+        },
     )
     uses = [("web_search", {"query": "acme"}), ("fetch", {"url": found})]
     uses += [("bash", {"command": command}) for command in ("wc a", "rm a", "curl a")]
@@ -439,3 +442,13 @@ def test_the_outcome_can_be_printed_for_use_elsewhere(sandbox):
 
     assert (event["type"], event["max_iterations"]) == ("user.define_outcome", 3)
     assert "citations" in event["rubric"]["content"]
+
+
+def test_an_agent_that_is_shown_a_private_source_gets_no_search(sandbox, claude):
+    sandbox.deployment(writer=MANAGED | {"web_search": 1})
+    claude.work = [Work(sandbox.draft())]
+
+    assert sandbox.run().row.status == "delivered"
+
+    assert "web_search" not in str(claude.agents)
+    assert len(claude.searcher.requests) == 1

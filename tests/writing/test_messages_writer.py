@@ -6,7 +6,7 @@ from signoff.testing.replies import Says, calls, edits, prompt_of, search, text,
 from signoff.writing import prompts
 from signoff.writing.edits import apply_edits, draft_in
 from signoff.writing.toolbox import ToolError
-from tests.sandbox import MADE_UP, PRICING, QUOTE, signoff
+from tests.sandbox import MADE_UP, OWN_SEARCH, PRICING, QUOTE, signoff
 
 
 @pytest.mark.parametrize(
@@ -30,10 +30,6 @@ def test_the_draft_is_the_text_after_the_last_tool_from_its_first_heading(conten
 def test_an_edit_applies_exactly_once_or_not_at_all(bad):
     with pytest.raises(ToolError):
         apply_edits("# a\nb b", {"edits": bad})
-
-
-# The writer searches by itself, though its source is on a private network.
-OWN_SEARCH = {"reader": False, "guardrails": {"allow": ["tool:web_search", "tool:fetch"]}}
 
 
 def test_an_edit_that_does_not_apply_goes_back_as_a_tool_error(sandbox, claude):
@@ -151,7 +147,7 @@ def test_an_undated_page_takes_its_date_from_the_search_also_after_a_retry(sandb
 
 @pytest.mark.parametrize("cut_off", [False, True])
 def test_feedback_follows_a_search_that_was_asked_for_beside_an_edit(sandbox, claude, cut_off):
-    sandbox.deployment(writer={"web_search": 2})
+    sandbox.deployment(**OWN_SEARCH, writer={"web_search": 2})
     begun, found = search("acme", sandbox.pricing)
     [worse], [right] = edits((MADE_UP, "never said")).content, edits(("never said", QUOTE)).content
     claude.writer.replies = [
@@ -168,7 +164,7 @@ def test_feedback_follows_a_search_that_was_asked_for_beside_an_edit(sandbox, cl
 
 
 def test_an_offer_of_searches_that_the_budget_cut_stays_so_and_the_cache_holds(sandbox, claude):
-    sandbox.deployment(writer={"web_search": 8}, budget={"run_usd": 0.25})
+    sandbox.deployment(**OWN_SEARCH, writer={"web_search": 8}, budget={"run_usd": 0.25})
     claude.writer.replies = [sandbox.draft(MADE_UP), edits((MADE_UP, QUOTE))]
 
     assert sandbox.run().row.status == "delivered"

@@ -10,7 +10,7 @@ from signoff.claude.spec import DEFAULT_WRITER, ModelSpec
 from signoff.ledger.tables import ModelCall
 from signoff.testing.judge import judge
 from signoff.testing.replies import Says, calls, edits, error, search, text
-from tests.sandbox import MADE_UP, QUOTE
+from tests.sandbox import MADE_UP, OWN_SEARCH, QUOTE
 
 LONG = "Mind the details. " * 2000
 
@@ -21,7 +21,7 @@ def usages(claude):
 
 @pytest.mark.parametrize(("before", "after"), [(0, 31), (31, 0), (31, 31)])
 def test_a_reply_of_many_blocks_hides_nothing_that_is_cached(sandbox, claude, before, after):
-    sandbox.deployment(writer={"web_search": 2, "instructions": LONG})
+    sandbox.deployment(**OWN_SEARCH, writer={"web_search": 2, "instructions": LONG})
     found = [*[text("So. ")] * before, *search("acme", sandbox.pricing), *[text("So.\n")] * after]
     claude.writer.replies = [
         sandbox.draft(MADE_UP),
