@@ -11,9 +11,9 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed
 	$(BIN)/pytest -q -n 3 --dist loadgroup
 
-# Spends a few cents with the keys in your environment.
+# Spends real money, with the keys in your environment. ARGS=--stand-ins spends none.
 test-live: $(VENV)/.installed
-	$(BIN)/pytest tests_live
+	$(BIN)/pytest tests_live $(ARGS)
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

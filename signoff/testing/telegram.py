@@ -213,7 +213,8 @@ class TelegramApi(StandIn):
                 details = {"accent_color_id": 0, "max_reaction_count": 11}
                 return self._chat(form["chat_id"]) | details | {"accepted_gift_types": accepted}
             case "getWebhookInfo":
-                return {"url": "", "has_custom_certificate": False, "pending_update_count": 0}
+                none = {"url": "", "has_custom_certificate": False, "pending_update_count": 0}
+                return none | {"allowed_updates": self._allowed}
             case "deleteWebhook" | "setMyCommands":
                 return True
         raise Refused(refusal(404, "Not Found"))
@@ -252,9 +253,13 @@ class TelegramApi(StandIn):
     def _message(self, sent: Sent) -> Json:
         message = {"message_id": sent.message_id, "date": int(time.time()), "from": BOT}
         row = [{"text": label, "callback_data": data} for label, data in sent.buttons.items()]
+        file = dict.fromkeys(("file_id", "file_unique_id"), str(sent.message_id))
         optional = {
             "chat": self._chat(sent.chat),
             "text": sent.text,
+            "entities": sent.text and sent.entities,
+            "photo": sent.photo and [file | {"width": 1280, "height": 720}],
+            "document": sent.document and file | {"file_name": sent.filename},
             "reply_markup": row and {"inline_keyboard": [row]},
             "message_thread_id": sent.topic,
             "is_topic_message": bool(sent.topic),
