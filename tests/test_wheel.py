@@ -100,6 +100,10 @@ def test_a_newcomer_gets_a_scheduled_report_with_no_editor(
     assert API_KEY not in new.screen and TOKEN not in connect.screen
     assert stat.S_IMODE((folder / ".env").stat().st_mode) == 0o600
 
+    with signoff("doctor", "--live") as doctor:
+        assert doctor.exit_code() == 0, doctor.screen
+    assert "usage data" not in doctor.screen and not (tmp_path / ".prefect").exists()
+
     with signoff("run", "acme") as run:
         assert run.exit_code() == 0, run.screen
     assert "Running acme" in run.screen and len(reports()) == 1

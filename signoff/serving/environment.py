@@ -47,13 +47,12 @@ def start_server(
 
 def connect(workspace: Workspace, api: PrefectApi, server: OwnServer | None = None) -> None:
     """Point Prefect at a server, and load the flows while one of our own starts up."""
-    _configure(workspace)
     os.environ["PREFECT_API_URL"] = api.url
     if api.password:
         os.environ["PREFECT_API_AUTH_STRING"] = api.password
     if not server:
         api.check()
-    _load_flows(workspace)
+    load_flows(workspace)
     if server:
         if server.embedded:
             # Most runs will need the SDK, and until the server is up there is time to spare.
@@ -73,7 +72,9 @@ def flush_prefect() -> None:
     EventsWorker.drain_all(timeout=2)
 
 
-def _load_flows(workspace: Workspace) -> None:
+def load_flows(workspace: Workspace) -> None:
+    """Before any other import of Prefect, which would report home. It needs no server."""
+    _configure(workspace)
     if "signoff.flows.produce" in sys.modules:
         return
     # Python's last search for garbage would take half a second, in a process that is ending.

@@ -8,6 +8,7 @@ from signoff.cli.output import working
 from signoff.control.schedules import check_name
 from signoff.core.errors import UserError
 from signoff.core.meter import Tally
+from signoff.serving.environment import load_flows
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 
@@ -37,6 +38,8 @@ def examine(
         answers = [*services.examine(workspace, plans), *browser.examine(plans)]
     yield from answers
     if tally:
+        with working("Loading a run's steps"):
+            load_flows(workspace)
         from signoff.cli.doctor import live
 
         credential = services.credential(workspace)

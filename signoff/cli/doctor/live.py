@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +14,7 @@ from signoff.control.alert import send_now
 from signoff.core.errors import Stop, UserError, Waiting
 from signoff.core.meter import Tally
 from signoff.core.snapshot import Snapshot
-from signoff.core.text import dollars, plural
+from signoff.core.text import plural
 from signoff.delivery.channel import NotSent
 from signoff.delivery.outbox import Outbox
 from signoff.ledger.store import Ledger
@@ -55,7 +54,7 @@ def examine(plans: Sequence[Plan], tally: Tally, *, signed_in: bool) -> Iterator
                 yield from (_source(plan, r.snapshot) for r in readings if r.snapshot.watched)
                 if client:
                     context.claude = client
-                    yield from map(partial(_try, plan, tally), requests.steps(context))
+                    yield from (_try(plan, step) for step in requests.steps(context))
             yield from _messages(plan, told)
 
 
@@ -68,19 +67,16 @@ def _source(plan: Plan, read: Snapshot) -> Answer:
     return ok("source", plan.name, f"{read.address}: {plural(len(read.text.split()), 'word')}.")
 
 
-def _try(plan: Plan, tally: Tally, step: requests.Step) -> Answer:
-    before = tally.cost_usd
+def _try(plan: Plan, step: requests.Step) -> Answer:
     try:
         with working(f"Trying the {step.name} of {plan.name}"):
-            said = step.run()
+            return ok(step.name, plan.name, f"{step.run()}.")
     except Waiting:
         return warn(step.name, plan.name, "It was not tried: a guardrail asks its owner first.")
     except (Stop, UserError) as fault:
         fixes = (fix for word, fix in _ADVICE.items() if word.lower() in str(fault).lower())
         fix = next(fixes, "").format(key=step.key, file=plan.file)
         return fail(step.name, plan.name, f"{str(fault).rstrip('.')}. {fix}".strip())
-    cost = tally.cost_usd - before
-    return ok(step.name, plan.name, f"{said} ({dollars(cost)})." if cost else f"{said}.")
 
 
 def _messages(plan: Plan, told: set[str]) -> Iterator[Answer]:
