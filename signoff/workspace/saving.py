@@ -5,13 +5,21 @@ from pathlib import Path
 from signoff.core.errors import UserError
 
 
-def save(root: Path, path: Path, text: str) -> None:
-    """A reader of the file sees all of the old text or all of the new."""
+def save(root: Path, path: Path, text: str, *, private: bool = False) -> None:
+    """A reader of the file sees all of the old text or all of the new.
+
+    It keeps its permissions and its line endings. A `private` one is for its owner's eyes only.
+    """
     file = (root / path).resolve()
     unfinished = file.with_name(f".{file.name}.new")
     try:
         file.parent.mkdir(exist_ok=True)
-        unfinished.write_text(text, encoding="utf-8")
+        newline = "\r\n" if file.exists() and b"\r" in file.read_bytes() else "\n"
+        unfinished.unlink(missing_ok=True)
+        unfinished.touch(0o600 if private else 0o666)
+        if file.exists() and not private:
+            unfinished.chmod(file.stat().st_mode)
+        unfinished.write_text(text, encoding="utf-8", newline=newline)
         unfinished.replace(file)
     except OSError as error:
         cause = f"cannot be written: {error.strerror}."

@@ -96,6 +96,18 @@ def test_a_private_channel_is_found_and_a_waiting_command_is_kept(connect, teleg
     assert telegram._updates[0]["message"]["text"] == "/pause acme"
 
 
+def test_of_several_deployments_readers_get_only_the_one_that_is_named(connect, telegram):
+    new()
+    signoff("new", "salaries", "Report on pay.", "--schedule", "weekly")
+
+    unnamed = connect(lambda code: telegram.post(CHANNEL, code))
+    connect(lambda code: telegram.post(CHANNEL, code), "acme")
+
+    assert "signoff connect NAME" in unnamed.stderr
+    assert loaded()[1] == [f"telegram:{CHANNEL}"]
+    assert not Plan.load(Workspace(), "salaries").deployment.deliver
+
+
 def test_nothing_is_written_for_a_chat_that_is_silent_or_refuses_the_bot(connect, telegram):
     new()
     telegram.refusing[CHANNEL] = refusal(400, "Bad Request: need administrator rights")

@@ -11,7 +11,7 @@ from signoff.cli.bot.chats import chat_of, ids_of, title_of
 from signoff.cli.output import json_option, print_json, say, working
 from signoff.cli.start import scaffold, wiring
 from signoff.cli.start.asking import ask_secret, has_terminal, offer_key
-from signoff.cli.start.editing import save, set_variable
+from signoff.cli.start.editing import set_variable
 from signoff.cli.start.pairing import BadToken, Pairing, bot_name
 from signoff.control.alert import send_now
 from signoff.control.discovery import is_serving
@@ -20,6 +20,7 @@ from signoff.core.text import read_text
 from signoff.delivery.channel import NotSent
 from signoff.delivery.telegram import TelegramChat
 from signoff.workspace.folder import Workspace, default_root
+from signoff.workspace.saving import save
 
 _TOKEN = "TELEGRAM_BOT_TOKEN"
 
@@ -115,6 +116,9 @@ class _Setup:
         update = self._wait_for_one(bot)
         chat, title, root = chat_of(update), title_of(update), self.workspace.root
         is_owner = not self.owner and chat.user_id is not None
+        if not is_owner and len(self.files) != 1 and self.workspace.deployment_files():
+            cause = f"There are several deployments, and {title} may not be meant to get them all."
+            raise UserError(cause, "Name one: signoff connect NAME")
         role = "You will hear of failures here." if is_owner else "Reports will arrive here."
         try:
             send_now(self.workspace.settings, chat, f"Signoff is connected. {role}")
@@ -139,7 +143,7 @@ class _Setup:
         for file in self.files:
             text = read_text(self.workspace.root / file, file)
             if (new := change(text, file)) != text:
-                save(self.workspace.root / file, new)
+                save(self.workspace.root, file, new)
                 started = wiring.AWAITS_OWNER in text and wiring.AWAITS_OWNER not in new
                 self.say(f"Added it to {file}{', whose schedule is now on' * started}.", "dim")
                 self.changed.add(file)

@@ -4,14 +4,13 @@ import os
 import re
 from io import StringIO
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import Any
 
 from dotenv import dotenv_values
 
 from signoff.core.errors import UserError
 from signoff.core.text import read_text
 from signoff.workspace import yaml_file
+from signoff.workspace.saving import save
 
 
 def set_variable(root: Path, name: str, value: str) -> None:
@@ -22,7 +21,7 @@ def set_variable(root: Path, name: str, value: str) -> None:
     changed = re.sub(given, lambda line: line[1] + value, text)
     if dotenv_values(stream=StringIO(changed)).get(name) != value:
         changed = f"{_ended(text)}{name}={value}\n"
-    save(file, changed, mode=0o600)
+    save(root, Path(".env"), changed, private=True)
     os.environ[name] = value
 
 
@@ -47,17 +46,6 @@ def with_item(text: str, file: Path, key: str, item: str, comment: str = "") -> 
         fix = f"Add this under `{key}`: {item}"
         raise UserError("is laid out in a way that cannot be added to safely.", fix, file=file)
     return changed
-
-
-def save(file: Path, text: str, mode: int | None = None) -> None:
-    """All at once, since `serve` may be reading, and with the line endings that it had."""
-    file = file.resolve()
-    newline = "\r\n" if file.exists() and b"\r" in file.read_bytes() else "\n"
-    options: dict[str, Any] = {"dir": file.parent, "prefix": ".", "delete": False}
-    with NamedTemporaryFile("w", encoding="utf-8", newline=newline, **options) as new:
-        new.write(text)
-    Path(new.name).chmod(mode or file.stat().st_mode)
-    Path(new.name).replace(file)
 
 
 def _loaded(text: str, file: Path) -> object:
