@@ -8,7 +8,7 @@ import click
 from signoff.api.given import Given, read_named
 from signoff.api.grading import NO_KEY, Gate, open_evidence, read_rubric
 from signoff.cli.grading import model_option, read_argument, root_folder, task_option
-from signoff.cli.output import json_option, print_json, print_verdict, say
+from signoff.cli.output import json_option, print_json, print_verdict, say, working
 from signoff.cli.summary import summarise_verdict
 from signoff.core.errors import UserError
 from signoff.core.settings import Settings
@@ -92,7 +92,8 @@ def _source(typed: str) -> tuple[str, Given]:
 
 
 def _grade(draft: Path, gate: Gate) -> Verdict:
-    with redirect_stdout(sys.stderr):  # What a check prints is no part of the results.
+    # What a check prints is no part of the results.
+    with redirect_stdout(sys.stderr), working(f"Grading {draft}"):
         return gate.grade(read_argument(draft))
 
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
+from textwrap import shorten
 from zoneinfo import ZoneInfoNotFoundError
 
 import click
@@ -137,12 +138,14 @@ def new(
         print_json(made | {"sources": [_described(page) for page in pages]} | timing | costs)
         return
     say(f"\nWrote {' and '.join(map(str, [file, *texts]))}.", "green")
+    if chats := plan.deployment.deliver:
+        say(f"Its reports go to {', '.join(chat.name for chat in chats)}.")
     _say_cost(plan, low, high)
     _say_next(plan, settings)
 
 
 def _check(root: Path, name: str, task: str) -> None:
-    if not re.fullmatch(r"\w[\w.-]{0,59}", name) or name.endswith(".cases"):
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name) or name.endswith((".cases", ".lessons")):
         fix = 'Use letters, digits and hyphens, as in: signoff new acme-watch "TASK"'
         raise UserError(f'"{name[:60]}" cannot be the name of a deployment.', fix)
     if not 0 < len(task) <= MAX_TASK_CHARACTERS:
@@ -227,7 +230,7 @@ def _got(page: Found) -> str:
         size = plural(len(read.facts["entries"]), "item")
         size += f", the newest of {read.published}" if read.published else ""
     missed = f"; not read: {read.not_read}" if read.not_read else ""
-    return f"{read.title[:50]} ({size}{missed})".strip()
+    return f"{shorten(read.title, 50, placeholder='…')} ({size}{missed})".strip()
 
 
 def _described(page: Found) -> dict[str, object]:
