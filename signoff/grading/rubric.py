@@ -67,7 +67,7 @@ class Rubric(Spec):
     verify: bool = Field(
         False,
         description="Add the fact checks outside a run too, as in `signoff grade`. In a run, the "
-        "deployment's `verify` decides.",
+        "deployment's `verify` decides, and this extends it to a run that reads nothing.",
     )
 
     @model_validator(mode="after")

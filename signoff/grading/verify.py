@@ -72,9 +72,10 @@ def in_words(rubric: Rubric, verify: bool) -> str:
 
 
 def for_run(rubric: Rubric, draft: Draft, evidence: Evidence) -> Rubric:
-    """A run that read nothing is graded by its rubric alone, or with none, held to its task."""
+    """A run that read nothing is held to its task if it has no rubric, or one with `verify`."""
     if evidence.library.get(LIST_ADDRESS):
         return with_fact_checks(rubric, (*_CHECKS, Changes))
     if evidence.library.snapshots or evidence.tool_uses or draft.citations:
         return with_fact_checks(rubric)
-    return rubric if rubric.all_criteria else with_fact_checks(rubric, (Figures, Names, _Uncited))
+    alone = rubric.all_criteria and not rubric.verify
+    return rubric if alone else with_fact_checks(rubric, (Figures, Names, _Uncited))

@@ -57,7 +57,7 @@ def in_the_background(workspace: Workspace) -> Iterator[None]:
 
 
 def _keep_looking(workspace: Workspace, stop: Event) -> None:
-    since = None
+    since, told = None, ""
     while not stop.wait(LOOK_SECONDS):
         try:
             # A run's ending is saved a moment after the time that it bears.
@@ -66,7 +66,8 @@ def _keep_looking(workspace: Workspace, stop: Event) -> None:
             since = looked
             work_through(workspace, due(workspace))
         except Exception as error:
-            log.warning("Lessons could not be looked for: %s", describe(error))
+            if told != (told := describe(error)):
+                log.warning("Lessons could not be looked for: %s", told)
 
 
 def due(workspace: Workspace, *conditions: object, asked: bool = False) -> list[Lesson]:
@@ -133,7 +134,7 @@ def _outcome(plan: Plan, lesson: Lesson) -> dict[str, object]:
     standing = [each.describe() for each in plan.rubric_file.rubric.criteria]
     if proposal.criterion and criterion and draft and good and not _is_among(standing, criterion):
         tried = Judged(id=_free_id(proposal.criterion.id, plan, earlier), judge=criterion)
-        judge = Judge(claude, plan.deployment.grader, STEP)
+        judge = Judge(claude, plan.deployment.grader, f"{STEP}-trial")
         holds, trial = try_criterion(tried, (run, draft), good, judge)
         if holds:
             return offered | {"text": criterion, "criterion_id": tried.id, "trial": trial}
@@ -146,7 +147,8 @@ def _outcome(plan: Plan, lesson: Lesson) -> dict[str, object]:
 
 def _caps(plan: Plan, run: RunRecord) -> list[Cap]:
     budget = plan.deployment.budget
-    month, ours = Cap.on_month(plan.name, budget.month_usd).conditions, ModelCall.step == STEP
+    month = Cap.on_month(plan.name, budget.month_usd).conditions
+    ours = col(ModelCall.step).startswith(STEP)
     share, rest = SHARE * budget.month_usd, (1 - KEPT_FOR_REPORTS) * budget.month_usd
     return [
         Cap("budget.run_usd", budget.run_usd, (Run.id == run.id, ours)),

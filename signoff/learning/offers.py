@@ -1,7 +1,6 @@
 """Showing an owner a lesson, and what their answer does. The bot and the commands come here."""
 
 import re
-from textwrap import shorten
 
 from filelock import FileLock
 
@@ -14,6 +13,8 @@ from signoff.workspace import lessons_file
 from signoff.workspace.folder import Workspace
 from signoff.workspace.lessons_file import Lessons
 from signoff.workspace.plan import Plan
+
+_QUOTED = 300
 
 
 def offer(workspace: Workspace, lesson: Lesson) -> Message:
@@ -46,7 +47,10 @@ def occasion(lesson: Lesson) -> str:
     if lesson.origin is Origin.EDIT:
         return f"From the edit of run {lesson.run_id}."
     what = "a reader's reason" if lesson.origin is Origin.REASON else "a retry note"
-    return f"From {what} on run {lesson.run_id}: “{shorten(lesson.feedback, 300, placeholder='…')}”"
+    words = " ".join(lesson.feedback.split())
+    return (
+        f"From {what} on run {lesson.run_id}: “{words[:_QUOTED]}{'…' if words[_QUOTED:] else ''}”"
+    )
 
 
 def answer(workspace: Workspace, lesson_id: str, action: Action, by: str) -> str:

@@ -14,13 +14,14 @@ from signoff.core.passages import passages, ranked
 from signoff.core.snapshot import Snapshot
 from signoff.grading.questions import Unusable, json_in, record_of
 from signoff.grading.verify import in_words
+from signoff.learning.about import closest
 from signoff.ledger.lessons import Lesson, Origin
 from signoff.workspace.plan import Plan
 
 if TYPE_CHECKING:
     from signoff.claude.client import Claude
 
-# The step of every model call that is made for a lesson.
+# The step of every model call that is made for a lesson starts with this.
 STEP = "lesson"
 # An owner must be able to read all of it on a phone before they tap.
 MAX_CHARACTERS = 400
@@ -132,7 +133,8 @@ def propose(
         "report": report.text if report else "",
         "feedback": lesson.feedback,
     }
-    parts = _passages(lesson.feedback, read)
+    said = closest(lesson.feedback, report) if report else None
+    parts = _passages(f"{lesson.feedback} {said.text if said else ''}", read)
     parts += [fenced(name, text[:_LONGEST_SHOWN]) for name, text in shown.items() if text]
     parts += [_OCCASIONS[lesson.origin], "" if may_be_criterion else 'Give null for "criterion".']
     writer = deployment.writer

@@ -58,6 +58,9 @@ class Category(Spec):
         if rubric.pass_score and rubric.max_score:
             # More points on offer must not make passing easier.
             keys["pass_score"] = round(rubric.pass_score / rubric.max_score * whole.max_score, 6)
+        if not rubric.all_criteria:
+            # A first criterion must not end the fact checks that stand in for a rubric.
+            keys["verify"] = True
         YAML().dump(keys, text := StringIO())
         return text.getvalue()
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from signoff.core.errors import UserError
 from signoff.core.text import read_text
 from signoff.evals.spec import Terms, Value
-from signoff.workspace import yaml_file
+from signoff.workspace import lessons_file, yaml_file
 from signoff.workspace.category import Category
 from signoff.workspace.deployment import FOR_SENDING, TAKE_VARIABLES, Budget, Deployment
 from signoff.workspace.folder import Workspace
@@ -40,6 +40,7 @@ def _terms(workspace: Workspace, name: str) -> Terms:
             month_usd=worth.budget.month_usd,
         )
         deployment = yaml_file.parse(Deployment, text, file, root, TAKE_VARIABLES, FOR_SENDING)
+        lessons_file.read(workspace, name)
     except UserError as mistake:
         return replace(terms, problem=str(mistake))
     try:

@@ -96,7 +96,7 @@ def test_a_judge_that_fails_on_a_later_draft_is_unavailable_too(past):
 
 def test_a_mistake_elsewhere_in_the_file_leaves_history_its_value(sandbox, past):
     past("pass")
-    sandbox.deployment(value={"human_usd": 10}, escalate=[{"telegram": "${UNSET_CHAT}"}])
+    sandbox.deployment(value={"human_usd": 10}, sources=[{"url": "${UNSET_PAGE}"}])
 
     brief = card()
 

@@ -7,6 +7,7 @@ import pytest
 
 from signoff.core.loop import Attempt
 from signoff.core.verdict import Verdict
+from signoff.flows.upkeep import upkeep
 from signoff.learning.about import closest
 from signoff.testing.judge import judge
 from signoff.testing.replies import edits, error, fenced_in, prompt_of
@@ -160,6 +161,8 @@ def test_a_note_an_edit_and_a_recurring_gap_are_each_taken_up_once(sandbox, clau
     signoff("edit", edited.id, sandbox.write("mine.md", sandbox.draft()))
     claude.judge.requests.clear()
 
+    upkeep()
+    assert len(claude.judge.requests) == 1
     signoff("lessons", "--propose")
     found = signoff_json("lessons", "--propose")
 
@@ -170,6 +173,21 @@ def test_a_note_an_edit_and_a_recurring_gap_are_each_taken_up_once(sandbox, clau
     assert feedback["gap"].startswith("citations failed in 3 of the last 3 runs.")
     totals = signoff_json("scorecard")["deployments"][0]["totals"]
     assert (totals["successes"], totals["edited"]) == (1, 1)
+
+
+def test_a_first_criterion_does_not_end_the_fact_checks_of_a_run_that_reads_nothing(
+    sandbox, claude
+):
+    sandbox.deployment(rubric=None, sources=[], max_iterations=1)
+    sandbox.write("deployments/brief.lessons.yaml", {"criteria": [PER_SEAT | {"id": "per-seat"}]})
+    claude.writer.replies = ["# Acme\n\nAcme's Team plan costs $77 per seat."]
+
+    verdict = sandbox.run().best().verdict
+
+    assert {f.id: f.status for f in verdict.findings}.items() >= {
+        ("per-seat", "pass"),
+        ("figures", "fail"),
+    }
 
 
 def test_a_mistake_in_the_lessons_file_names_its_place(sandbox):
