@@ -15,7 +15,7 @@ import certifi
 import httpx2
 import pytest
 from hypothesis import HealthCheck, settings
-from sqlalchemy import inspect
+from sqlalchemy import event, inspect
 
 from signoff.ledger import database, schema
 from signoff.ledger.store import Ledger
@@ -158,6 +158,8 @@ def quick_ledgers(first_ledger, monkeypatch):
             # A query is cached for one instance of a dialect.
             engine.dialect = first.dialect
             engine.update_execution_options(**first.get_execution_options())
+            # No test cuts the power, so no commit need wait for the disk.
+            event.listen(engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous=OFF"))
         return engine
 
     def upgrade(connection):

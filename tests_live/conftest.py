@@ -8,11 +8,11 @@ import json
 import os
 
 import pytest
-from signoff.testing.batches import BatchesApi
 
 from signoff.claude.sign_in import has_credentials
 from signoff.core.settings import Settings
 from signoff.testing.agent_session import Work
+from signoff.testing.batches import BatchesApi
 from signoff.testing.judge import findings_for, judge
 from signoff.testing.managed import ManagedAgentsApi
 from signoff.testing.replies import Says, fenced_in, passages_in, search

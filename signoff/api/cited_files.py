@@ -16,7 +16,7 @@ def with_cited_files(text: str, evidence: Evidence) -> Evidence:
     if "file:" not in text:
         return evidence
     for address in dict.fromkeys(link.url for link in Draft.parse(text).links):
-        if address.startswith("file:"):
+        if address.startswith("file:") and not evidence.library.get(address):
             try:
                 snapshot = _read(address.removeprefix("file:"), evidence)
             except Unreadable as problem:

@@ -12,7 +12,7 @@ from signoff.core.errors import UserError
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import clean, read_text
 from signoff.grading.evidence import Evidence
-from signoff.sources.addresses import is_url, key
+from signoff.sources.addresses import citable, is_url, key
 from signoff.sources.content import read_download, read_text_file
 from signoff.sources.download import Download, Unreadable
 from signoff.sources.fetcher import Fetcher
@@ -74,7 +74,7 @@ def read_named(sources: Sequence[tuple[str, Given]], evidence: Evidence) -> Evid
                 source = {"file": os.fspath(source)}
             path = source.get("file") if isinstance(source, Mapping) else None
             name = name or str(path or f"source-{number}")
-            address = name if is_url(name) else f"file:{name}"
+            address = citable(name) if is_url(name) else f"file:{name}"
             try:
                 snapshot = _read(source, name, around)
             except Unreadable as problem:

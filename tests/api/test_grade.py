@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unicodedata import normalize
 
 import pandas as pd
 import pyarrow as pa
@@ -93,6 +94,17 @@ def test_a_source_stands_in_for_the_page_that_it_is_named_after(site):
     assert gate(f"The Team plan costs $49 per seat ([plans]({url})).", pages).result == "satisfied"
     assert "$99" in gate(f"The Pro plan costs $99 per seat ([plans]({url})).", pages).gaps[0]
     assert site.requests == []
+
+
+def test_a_given_source_may_be_cited_by_its_name():
+    report = 'It costs $49 per seat [1].\n\n## Sources\n[1] "{}" - Notes - file:notes'
+    assert gate(report.format("costs $49 per seat"), {"notes": NOTES}).result == "satisfied"
+    assert "[1]" in gate(report.format("is free for all"), {"notes": NOTES}).gaps[0]
+
+
+def test_a_name_is_found_however_its_accents_were_saved():
+    notes = saved("notes.md", normalize("NFD", "A seat costs $49 at Café Müller."))
+    assert gate("A seat costs $49 at Café Müller.", notes).gaps == []
 
 
 def test_with_no_key_it_fails_closed_and_says_how_to_gate_without_one(caplog):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate, groupby, islice
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 from signoff.core.document import Block, Cell, Span
 from signoff.core.snapshot import Snapshot
@@ -195,7 +196,8 @@ class Source:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return stems(" ".join(set(f"{self.text} {self.address}".split())))
+        # macOS saves an accent as a character of its own, at which a word would end.
+        return stems(normalize("NFC", " ".join(set(f"{self.text} {self.address}".split()))))
 
     @cached_property
     def entries(self) -> list[Entry]:
