@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from signoff.testing.managed import ManagedAgentsApi
 from signoff.testing.replies import Says, calls, error, search
 from signoff.testing.telegram import refusal
 from tests.sandbox import OWNER, signoff, signoff_json
@@ -63,3 +64,21 @@ def test_with_no_key_it_still_tries_the_rest(sandbox, telegram):
     del os.environ["ANTHROPIC_API_KEY"]
 
     assert [*checks()[1]] == ["keys"] and len(telegram.sent) == 1
+
+
+@pytest.mark.parametrize("name", ["weekly-kpis", "refund-answer"])
+def test_it_passes_the_examples_that_have_queries_and_tools(sandbox, name):
+    signoff("init")
+
+    assert checks(name)[1] == {}
+
+
+def test_it_tries_managed_agents_and_each_specialist(sandbox):
+    sandbox.deployment(writer={"backend": "managed"}, specialists=[{"task": "Find prices."}])
+    assert [*checks()[1]] == ["writer"]
+
+    with ManagedAgentsApi() as hosted:
+        os.environ.update(hosted.environment)
+        hosted.writer.replies = ["Notes."]
+
+        assert checks()[1] == {} and len(hosted.writer.requests) == 1 and not hosted.sessions
