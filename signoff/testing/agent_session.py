@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from queue import SimpleQueue
 from secrets import token_hex
 from typing import Any
@@ -46,6 +47,8 @@ class Work:
     in_place: bool = False
     # Further files in the outputs folder: names and contents.
     files: Sequence[tuple[str, bytes]] = ()
+    # They are not listed until `AgentSession.list_all`.
+    files_late: bool = False
     # The type of an error that the platform reports before the session goes idle.
     error: str | None = None
 
@@ -95,6 +98,10 @@ class AgentSession:
     def go_on(self) -> None:
         next(self._working, None)
 
+    def list_all(self) -> None:
+        for output in self.outputs:
+            output["late"] = 0
+
     def drop_streams(self) -> None:
         while self.listeners:
             self.listeners.pop().put(None)
@@ -107,7 +114,9 @@ class AgentSession:
         for name, tool_input in work.tools:
             yield from self._use(name, tool_input, work)
         self.emit("span.model_request_end", model_request_start_id="sevt_0", model_usage=USAGE)
-        self.outputs += [_output(name, data, work.late) for name, data in work.files]
+        self.outputs += [
+            _output(name, data, inf if work.files_late else 0) for name, data in work.files
+        ]
         if work.report:
             report = _output("report.md", work.report.encode(), work.late)
             if work.in_place:
@@ -169,6 +178,6 @@ class AgentSession:
             self.emit("session.status_idle", stop_reason={"type": reason, **details})
 
 
-def _output(name: str, data: bytes, late: int) -> Json:
+def _output(name: str, data: bytes, late: float) -> Json:
     made = {"id": f"file_{token_hex(8)}", "created_at": now().isoformat()}
     return made | {"filename": name, "data": data, "late": late}

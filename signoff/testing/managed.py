@@ -165,7 +165,8 @@ def _describe(session: AgentSession) -> Json:
         "stats": {},
         **{key: [] for key in ("outcome_evaluations", "resources", "vault_ids")},
     }
-    return conforming(beta.BetaManagedAgentsSession, described | _stamps())
+    last = {"updated_at": session.events[-1]["processed_at"]} if session.events else {}
+    return conforming(beta.BetaManagedAgentsSession, described | _stamps() | last)
 
 
 def _agent(agent_id: str) -> Json:
@@ -193,7 +194,7 @@ def _upload(file_id: str) -> Json:
     return _file(**made, data=b"", downloadable=False)
 
 
-def _file(data: bytes, late: int = 0, **described: Any) -> Json:
+def _file(data: bytes, late: float = 0, **described: Any) -> Json:
     described |= {"type": "file", "mime_type": "text/plain", "size_bytes": len(data)}
     return conforming(beta.BetaFileMetadata, described)
 

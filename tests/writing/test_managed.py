@@ -31,6 +31,7 @@ def claude(monkeypatch):
     monkeypatch.setattr("signoff.claude.retries.FIRST_WAIT_SECONDS", 0.01)
     monkeypatch.setattr("signoff.claude.retries.PATIENT_TRIES", 0)
     monkeypatch.setattr("signoff.writing.managed.platform.PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("signoff.writing.managed.platform.SETTLE_SECONDS", 0)
     monkeypatch.setattr("signoff.writing.managed.writer.LATE_FILE_SECONDS", 1)
     monkeypatch.setattr("signoff.writing.managed.writer.FALSE_IDLE_SECONDS", 0.01)
     with ManagedAgentsApi() as stand_in:
@@ -133,6 +134,19 @@ def test_every_file_that_is_left_is_saved_and_goes_to_the_owner_alone(sandbox, c
     assert len(telegram.sent_to(OWNER)) == 1 + len(files)
     assert len(telegram.sent_to(READERS)) == 1
     assert (run.row.status, left_behind(claude)) == ("delivered", set())
+
+
+def test_a_file_that_is_listed_late_is_waited_for(sandbox, claude, monkeypatch):
+    claude.work = [Work(sandbox.draft(), files=[("data.csv", b"a,b")], files_late=True)]
+    monkeypatch.setattr("signoff.writing.managed.platform.SETTLE_SECONDS", 3600)
+    waiting = SimpleNamespace(
+        sleep=lambda seconds: seconds > 1 and only(claude.sessions).list_all()
+    )
+    monkeypatch.setattr("signoff.writing.managed.platform.time", waiting)
+
+    sandbox.run()
+
+    assert saved_files(sandbox) == {"data.csv": b"a,b"}
 
 
 def test_a_report_that_could_not_be_used_is_saved_too(sandbox, claude):

@@ -27,7 +27,8 @@ def save(platform: Platform, session: AgentSession, run: RunRecord, root: Path) 
     row, room = run.row, MAX_BYTES
     folder = Path("out", row.deployment, "ungraded", f"{row.as_of}-{row.id}-{session.id}")
     left = Leavings(folder=folder.as_posix())
-    for file in _beside_the_report(platform, str(session.session_id), run):
+    platform.let_files_settle(session_id := str(session.session_id))
+    for file in list(_beside_the_report(platform, session_id, run)):
         name = _free_name(file.filename, {name.casefold() for name in left.saved})
         if file.size_bytes > room or len(left.saved) == MAX_FILES:
             left.too_large.append(name)
@@ -51,8 +52,7 @@ def _beside_the_report(
         text = from_first_heading(decode(platform.read(reports[-1].id, MAX_TEXT_FILE_BYTES)))
         if redact(clean(text or "")) not in {draft.text for draft in run.rows(StoredDraft)}:
             yield reports[-1]
-        elsewhere = (file for file in reports if file.filename != reports[-1].filename)
-        yield from elsewhere
+        yield from (file for file in reports if file.filename != reports[-1].filename)
 
 
 def _free_name(given: str, taken: Collection[str]) -> str:

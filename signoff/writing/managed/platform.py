@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path, PurePath
 from secrets import token_hex
 from threading import Lock
@@ -15,7 +16,7 @@ from sqlmodel import delete
 
 from signoff.claude.client import Claude
 from signoff.claude.retries import FAULTS, with_retries
-from signoff.core.clock import Deadline
+from signoff.core.clock import Deadline, now
 from signoff.core.secrets import redact, redacted_json
 from signoff.core.text import clean, digest
 from signoff.ledger.agent_sessions import PlatformResource
@@ -29,6 +30,7 @@ _BETAS = ["managed-agents-2026-04-01"]
 # A stream this quiet is reopened and the history is read again, which is all that polling is.
 QUIET_SECONDS = 30
 PAUSE_SECONDS = 0.5
+SETTLE_SECONDS = 10
 
 _making = Lock()
 
@@ -127,7 +129,13 @@ class Platform:
             with self._beta.files.with_streaming_response.download(file) as download:
                 download.stream_to_file(path)
 
-        self._call(attempt)
+        # Each file has time of its own, however long those before it took.
+        with_retries(attempt, Deadline(self._deadline.seconds))
+
+    def let_files_settle(self, session: str) -> None:
+        """A file is listed some seconds after its session has stopped."""
+        stopped = datetime.fromisoformat(self._describe(session)["updated_at"])
+        time.sleep(SETTLE_SECONDS - min(max((now() - stopped).total_seconds(), 0), SETTLE_SECONDS))
 
     def halt(self, session: str) -> None:
         """A running session cannot be deleted, and goes on spending."""

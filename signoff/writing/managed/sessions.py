@@ -117,6 +117,8 @@ def _remove(context: WriterContext, platform: Platform, row: AgentSession) -> No
             log.info("The agent left more files, which are not graded: see %s.", left.folder)
             row.leavings, row.keep = left.model_dump(), row.keep or bool(left.too_large)
             context.run.add(row)
+            # Saving them may have used up its time.
+            platform = after_hours(context)
         if not row.keep:
             platform.delete("sessions", row.session_id)
     if row.upload_id and not row.keep:
