@@ -111,7 +111,9 @@ def held(run: RunRecord, reason: str) -> Message:
 def escalation(run: RunRecord) -> Message:
     """For the owner: why nothing was sent, what is missing, and what to do."""
     row, attempt = run.row, run.best()
-    title = f"{row.deployment} {'is delayed' if later_tries.next_at(row) else 'was not sent'}"
+    title = f"{row.deployment} was not sent"
+    if later_tries.next_at(row):
+        title += ", and will be tried again"
     blocks = [f"# {literal(title)}\n{literal(why_it_ended(run))}"]
     if attempt:
         passed = " It passed in an earlier round." if attempt.verdict.result == "satisfied" else ""

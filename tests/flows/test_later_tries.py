@@ -57,7 +57,7 @@ def test_it_goes_on_from_what_was_saved(sandbox, claude, telegram, upkeep_after)
 
     assert (run.row.status, run.row.round, run.row.outage) == ("delivered", 1, False)
     assert (len(claude.writer.requests), len(telegram.sent_to(READERS))) == (3, 1)
-    assert "brief is delayed" in telegram.text_to(OWNER)
+    assert "brief was not sent, and will be tried again" in telegram.text_to(OWNER)
 
 
 def test_a_draft_that_the_judge_missed_is_graded_not_rewritten(sandbox, claude, upkeep_after):
