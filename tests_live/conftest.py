@@ -40,9 +40,8 @@ def stand_ins(pytestconfig):
         for name, value in (claude.environment | telegram.environment | own).items():
             patch.setenv(name, value)
         claude.writer.replies = [lambda request: f"# Tallyho\n\n{PRICE} {pointer(request)}."]
-        claude.work = [
-            Work(f'# Tallyho\n\n{PRICE} [1].\n\n## Sources\n[1] "{PRICE}" - file:facts.txt')
-        ]
+        report = f'# Tallyho\n\n{PRICE} [1].\n\n## Sources\n[1] "{PRICE}" - file:facts.txt'
+        claude.work = [Work(report, files=[("price.txt", b"59")])]
         claude.searcher.replies = [Says(search("news", "https://news.example/today"))]
         claude.judge.replies = [as_a_model_would]
         yield

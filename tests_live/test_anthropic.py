@@ -29,11 +29,14 @@ def test_the_writer_writes_a_report_that_passes(delivered):
     assert "$59" in brief.latest
 
 
-def test_managed_agents_write_a_report_that_passes(tmp_path):
-    brief = Brief(tmp_path, writer={"backend": "managed", "outcome_iterations": 1})
+def test_managed_agents_write_a_report_that_passes_and_another_file(tmp_path):
+    also = "Also write the price alone to /mnt/session/outputs/price.txt."
+    writer = {"backend": "managed", "outcome_iterations": 1, "instructions": also}
+    brief = Brief(tmp_path, writer=writer)
 
     assert brief.signoff("run", "live")["result"] == "satisfied"
-    assert "$59" in brief.latest
+    [kept] = tmp_path.glob("out/live/ungraded/*/price.txt")
+    assert "$59" in brief.latest and "59" in kept.read_text()
 
 
 def test_the_reader_picks_and_searches(tmp_path):
