@@ -299,5 +299,15 @@ def test_any_schema_that_mcp_allows_is_offered_and_all_of_a_result_is_read(sandb
 
 
 def test_a_web_page_is_not_taken_for_a_server(offer, site):
-    with pytest.raises(Stop, match=r"127\.0\.0\.1 did not start"):
+    with pytest.raises(Stop, match=r"127\.0\.0\.1 did not start") as refusal:
         offer(mcp=f"{site.url}/mcp")
+
+    assert refusal.value.down is None
+
+
+def test_a_server_that_cannot_be_reached_is_left_for_a_later_try(offer):
+    with socket.socket() as not_listening, pytest.raises(Stop) as outage:
+        not_listening.bind(("127.0.0.1", 0))
+        offer(mcp=f"http://127.0.0.1:{not_listening.getsockname()[1]}/mcp")
+
+    assert outage.value.down == "service", outage.value
