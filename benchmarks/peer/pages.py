@@ -11,6 +11,7 @@ from random import Random
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from signoff.core.views import for_model
 from signoff.sources.content import read_download
 from signoff.sources.download import Download
 from signoff.sources.visible import visible_text
@@ -42,10 +43,11 @@ class Page:
 
     @cached_property
     def findings(self) -> list[str]:
-        """The sentences that both sides can cite. Signoff leaves out what a style sheet hides."""
+        """The sentences that both sides can cite. Signoff doubts what a style sheet hides."""
         headers = {"content-type": _HTML}
         read = read_download(self.url, Download(self.url, 200, headers, self.html.encode()))
-        return [sentence for sentence in self.sentences if sentence in read.text]
+        shown = for_model(read.document, furniture=True)
+        return [sentence for sentence in self.sentences if sentence in shown]
 
     @cached_property
     def sentences(self) -> list[str]:
