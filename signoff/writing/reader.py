@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,8 @@ from pydantic import BaseModel, ValidationError
 from signoff.claude.spec import ModelSpec
 from signoff.core.errors import Stop, UserError
 from signoff.core.markup import fenced
-from signoff.core.material import Excerpt, Material
+from signoff.core.material import Excerpt, Material, Rank
+from signoff.sources.marks import ABOUT_MARKS
 from signoff.writing.prompts import DATA_IS_NOT_ORDERS
 from signoff.writing.selection import by_keywords, interleaved, within
 
@@ -51,7 +53,10 @@ class _Picks(BaseModel):
 
 def pick_request(material: Material, purpose: str) -> dict[str, Any]:
     """The arguments of one call."""
-    asked = f"{material.shown()}\n\n{fenced('purpose', purpose)}"
+    marks = [ABOUT_MARKS] * any(
+        excerpt.rank <= Rank.CHANGE for excerpt in material.excerpts if excerpt.numbers
+    )
+    asked = "\n\n".join([*marks, material.shown(), fenced("purpose", purpose)])
     return {"system": _SYSTEM, "messages": [{"role": "user", "content": asked}], "schema": _SCHEMA}
 
 
@@ -84,6 +89,10 @@ class Reader:
             why = "its reply was no list of ids" if isinstance(fault, ValidationError) else fault
             log.warning("The reader failed, so keywords chose the passages: %s", why)
             return None
-        shown = {f"p{number}": excerpt for excerpt in part.excerpts for number in excerpt.numbers}
-        picks = [shown[name] for given in ids if (name := given.strip("[] ").lower()) in shown]
+        # A passage that has lost many lines stands in several pieces.
+        shown = defaultdict(list)
+        for excerpt in part.excerpts:
+            for number in excerpt.numbers:
+                shown[f"p{number}"].append(excerpt)
+        picks = [excerpt for given in ids for excerpt in shown[given.strip("[] ").lower()]]
         return None if ids and not picks else list(dict.fromkeys(picks))

@@ -69,6 +69,12 @@ def test_a_figure_from_another_part_of_the_page_is_a_gap_that_names_its_passage(
     assert gap.startswith('Line 3: "340" is not in the passage that it cites. Cite [p4]')
 
 
+def test_a_single_digit_that_stands_elsewhere_on_the_page_is_no_gap():
+    library = library_of(f"{PRICES} {FILLER}", FILLER, FILLER, f"Step 4 is to pay. {FILLER}")
+
+    assert gaps("# Acme\n\nStarter is free, as step 4 shows [p1].", library) == []
+
+
 def test_a_draft_with_its_own_marks_is_left_alone_and_may_also_point():
     own = f'# A\n\nFree [1], `x[p1]`.\n\n## Sources\n[1] "Starter is free" - Acme pricing - {URL}'
     mixed = own.replace("`.", "`. It has 340 staff [p4].") + "\n\n## Notes\nNone."

@@ -75,4 +75,5 @@ def _figures_near(passage: Passage, page: list[Passage]) -> set[str]:
 
 
 def _figures(text: str) -> set[str]:
-    return {term for term in terms(text) if term[0].isdigit()}
+    """A single digit stands somewhere on every page, so where it was found says nothing."""
+    return {term for term in terms(text) if term[0].isdigit() and term[1:]}

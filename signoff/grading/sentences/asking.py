@@ -75,7 +75,7 @@ class Asker:
         facts = [fact for sentence in statement.sentences for fact in self._facts(sentence, None)]
         query = " ".join([statement.text, *statement.under[-1:], *statement.after[-1:]])
         cited, occasion = self.cited_by(statement), excerpts.occasion(self._evidence)
-        occasion = [*occasion, *self._changes.shown]
+        occasion = [*occasion, *self._changes.shown([page.snapshot.address for page in cited])]
         own = [text for page in cited for text in self._shown(page, statement, query, facts)]
         if cited and any(map(str.isdigit, statement.text)):
             own += self._read.rivals(statement.text, statement.under, cited)
