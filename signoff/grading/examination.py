@@ -75,7 +75,13 @@ class Examination:
         if not (answer and answer.status == "pass"):
             return []
         given = {working.item for working in answer.workings}
-        return list(answer.workings) + [
+        # A sum may start from what the judge has quoted only as evidence.
+        sums = [
+            working.model_copy(update={"quotes": (*working.quotes, *answer.evidence)})
+            for working in answer.workings
+            if any(sign in working.expression for sign in "+-*/")
+        ]
+        return [*answer.workings, *sums] + [
             Working(item=fact.text, quotes=answer.evidence)
             for fact in self._audit.facts(sentence)
             if fact.state == "open" and fact.kind != "name"

@@ -13,18 +13,28 @@ from signoff.core.draft.sentences import Sentence, language_of
 from signoff.core.period import Period
 from signoff.core.snapshot import Snapshot
 from signoff.grading.evidence import Evidence
-from signoff.grading.facts import tools, workings
-from signoff.grading.facts.comparing import Compared, Comparer
+from signoff.grading.facts import tools
 from signoff.grading.facts.counts import count
-from signoff.grading.facts.dating import hold_date
-from signoff.grading.facts.fact import Fact, Kind, Ruling, Working
-from signoff.grading.facts.figure import Figure
+from signoff.grading.facts.dating import hold_date, verify_date
+from signoff.grading.facts.fact import Fact, Kind, Working
 from signoff.grading.facts.holding import hold
-from signoff.grading.facts.names import hold_name, is_background, is_party, names_in
-from signoff.grading.facts.source import Entry, Source
+from signoff.grading.facts.metrics import with_metrics
+from signoff.grading.facts.names import (
+    hold_name,
+    is_abbreviated,
+    is_background,
+    is_party,
+    names_in,
+    verify_name,
+)
+from signoff.grading.facts.source import Quote, Source
 from signoff.grading.facts.statement import Mention, Statement
 from signoff.grading.facts.steps import against_direction, follow
-from signoff.grading.facts.words import is_english
+from signoff.grading.facts.timing import Timing
+from signoff.grading.facts.trends import wrong_trends
+from signoff.grading.facts.value import Ruling, Value
+from signoff.grading.facts.words import fold, is_english, stems
+from signoff.grading.facts.workings import Offer, verify_proposal
 
 _MOST_NAMED = 3
 _MEND = "Use the source's figure, cite one that states this, or remove it."
@@ -91,73 +101,61 @@ class Audit:
             *self._dates(statement, sources, offered),
             *self._names(statement, offered),
         ]
-        facts = self._comparer.with_names_proved(statement, facts)
-        for span, ruling in self._compared(sentence.claim).trends.get(statement, ()):
-            facts.append(_fact("figure", statement, span, ruling, sources))
         return tuple(sorted(dict.fromkeys(facts), key=lambda fact: fact.span))
 
     def _figures(
         self, statement: Statement, sources: list[Source], offered: Sequence[Working]
     ) -> Iterator[Fact]:
-        rulings = dict(self._hold(statement.sentence.claim)) if statement.mentions else {}
-        for mention in statement.mentions:
-            figure = mention.figure
-            for working in _for(offered, statement, (figure.start, figure.end)):
-                if rulings[mention].state != "open":
-                    break
-                if example := workings.verify_example(mention, rulings, self._entries(sources)):
-                    rulings[mention] = example
-                    break
-                # A column's heading, such as "Twelve months", says what is worked out under it.
-                if statement.sentence.claim.kind == "header" and figure.kinds & {"time", "months"}:
-                    rulings[mention] = Ruling("proved", working="A column's own term")
-                    break
-                if working.expression == "proposal":
-                    clause = statement.dateless[slice(*mention.clause)]
-                    clause = clause.replace(statement.dateless[figure.start : figure.end], "#")
-                    rulings[mention] = (
-                        workings.verify_proposal(statement, clause) or rulings[mention]
-                    )
-                    continue
-                beside = [ruling.exact for ruling in rulings.values() if ruling.exact]
-                beside += self._elsewhere(statement.sentence.claim)
-                beside += [entry.figure for entry in self._task.entries]
-                beside += [other.figure for other in rulings if workings.is_term(other)]
-                quotes, entries = workings.find(working, sources), self._entries(sources)
-                proved = workings.verify_figure(mention, working, quotes, entries, beside)
-                rulings |= {m: ruling for m, ruling in proved.items() if rulings[m].state == "open"}
+        claim, values = statement.sentence.claim, self._values(sources)
+        rulings = dict(self._hold(claim))
+        # Twice, since one result may be the operand of another.
+        for mention in statement.mentions * 2:
+            for working in _for(offered, mention.figure.text):
+                if rulings[mention].state == "open":
+                    beside = [ruling.exact for ruling in rulings.values() if ruling.exact]
+                    beside += [Value(m.figure) for m, ruling in rulings.items() if ruling.exact]
+                    beside += [*self._elsewhere(mention), *self._task.values]
+                    quotes = Quote.all_of(working.quotes, sources)
+                    found = Offer(mention, working.expression, quotes, values, beside).verified()
+                    rulings |= {m: r for m, r in found.items() if rulings[m].state == "open"}
         for mention in statement.mentions:
             span = mention.figure.start, mention.figure.end
             yield _fact("figure", statement, span, rulings[mention], sources, mention.figure.text)
+        if all(rulings[mention].state != "contradicted" for mention in statement.mentions):
+            for span, ruling in wrong_trends(statement, values):
+                yield _fact("figure", statement, span, ruling, sources)
 
-    def _elsewhere(self, claim: Claim) -> list[Figure]:
-        """The figures of other cited claims, each of which must stand by itself.
+    def _elsewhere(self, mention: Mention) -> Iterator[Value]:
+        """The figures of other cited sentences, each of which must stand by itself.
 
         One that is still open counts only for what comes after it, so two cannot prove each other.
         """
-        return [
-            # The source's exact value, unless the report has put it in another unit.
-            ruling.exact
-            if ruling.exact and ruling.exact.size == mention.figure.size
-            else mention.figure
-            for other in self.draft.claims
-            if other.marks and other is not claim
-            for mention, ruling in self._hold(other).items()
-            if ruling.state == "proved"
-            or (ruling.state == "open" and (other.line < claim.line or not claim.marks))
-        ]
+        here = mention.statement.sentence
+        for claim in (claim for claim in self.draft.claims if claim.marks):
+            for other, ruling in self._hold(claim).items():
+                there = other.statement.sentence
+                is_earlier = (claim.line, there.start) < (here.claim.line, here.start)
+                if ruling.exact:  # The source's exact value, and the report's own way to put it.
+                    yield from (ruling.exact, Value(other.figure, ruling.proofs))
+                elif ruling.state == "open" and (is_earlier or not here.claim.marks):
+                    yield Value(other.figure, working="In the report")
 
     def _dates(
         self, statement: Statement, sources: list[Source], offered: Sequence[Working]
     ) -> Iterator[Fact]:
         for said in statement.dates:
-            span = said.start, said.start + len(said.text)
             ruling = hold_date(said, statement, sources, self.today)
-            for working in _for(offered, statement, span) if ruling.state == "open" else ():
+            for working in _for(offered, said.text) if ruling.state == "open" else ():
                 if working.expression == "proposal" and (said.year or 9999) >= self.today.year:
-                    ruling = workings.verify_proposal(statement, statement.dateless) or ruling
+                    ruling = verify_proposal(statement, statement.dateless) or ruling
                 else:
-                    ruling = workings.verify_date(said, workings.find(working, sources)) or ruling
+                    ruling = verify_date(said, Quote.all_of(working.quotes, sources)) or ruling
+            span = said.start, said.start + len(said.text)
+            # No source need spell out the report's own period.
+            if any(
+                start < span[1] <= end for start, end in statement.timing.own_in(statement.text)
+            ):
+                ruling = ruling if ruling.state == "proved" else Ruling("proved")
             yield _fact("date", statement, span, ruling, sources)
 
     def _names(self, statement: Statement, offered: Sequence[Working]) -> Iterator[Fact]:
@@ -167,13 +165,15 @@ class Audit:
         for span in names_in(statement, german=german):
             name = statement.text[slice(*span)]
             ruling = hold_name(name, sources, german=german)
+            if ruling.state == "open" and is_abbreviated(statement, span, sources):
+                ruling = Ruling("proved")
             if ruling.state == "open" and is_background(statement, span, sources):
                 continue
-            for working in _for(offered, statement, span) if ruling.state == "open" else ():
+            for working in _for(offered, name) if ruling.state == "open" else ():
                 if working.expression == "proposal" and not is_party(statement, span):
-                    ruling = workings.verify_proposal(statement, "") or ruling
-                quotes = workings.find(working, sources)
-                ruling = workings.verify_name(name, statement, quotes) or ruling
+                    ruling = verify_proposal(statement, "") or ruling
+                quotes = Quote.all_of(working.quotes, sources)
+                ruling = verify_name(name, statement, quotes) or ruling
             yield _fact("name", statement, span, ruling, sources)
 
     def _hold(self, claim: Claim) -> dict[Mention, Ruling]:
@@ -181,21 +181,17 @@ class Audit:
         if claim in self._rulings:
             return self._rulings[claim]
         sources = self._sources(claim)
-        entries = self._entries(sources)
         mentions = [m for statement in self._statements[claim].values() for m in statement.mentions]
-        compared = self._compared(claim).figures
-        rulings = {
-            m: against_direction(m, entries) or compared.get(m) or hold(m, entries)
-            for m in mentions
-        }
+        values = self._values(sources) if mentions else []
+        rulings = {m: against_direction(m, values) or hold(m, values) for m in mentions}
         # Twice, since one result may be the operand of another.
-        for mention in [m for m in mentions if m not in compared] * 2:
-            ruling = rulings[mention]
+        for mention in mentions * 2:
+            exact = rulings[mention].exact
             # A change that is on the page by chance must still agree with the sentence's figures.
-            unchecked = mention.figure.direction and not (ruling.exact and ruling.exact.direction)
+            unchecked = mention.figure.direction and not (exact and exact.figure.direction)
             if unchecked or any(rulings[m].state == "open" for m in mention.statement.mentions):
-                proved = {m: ruling for m, ruling in rulings.items() if ruling.state == "proved"}
-                for each, found in follow(mention, proved, entries).items():
+                proved = {m: ruling.exact for m, ruling in rulings.items() if ruling.exact}
+                for each, found in follow(mention, proved, values).items():
                     if rulings[each].state == "open" or (each is mention and unchecked):
                         rulings[each] = found
         for mention in mentions:
@@ -203,34 +199,24 @@ class Audit:
                 rulings[mention] = self._otherwise(mention, sources) or rulings[mention]
         return self._rulings.setdefault(claim, rulings)
 
-    def _compared(self, claim: Claim) -> Compared:
-        return self._comparer.rule(claim, self._statements[claim].values(), self._sources(claim))
-
-    @cached_property
-    def _comparer(self) -> Comparer:
-        report = " ".join(claim.text for claim in self.draft.visible)
-        sound = [s for s in self._everything if s not in self._results or self._results[s][0]]
-        return Comparer(sound, self.period, report)
-
     def _otherwise(self, mention: Mention, sources: Sequence[Source]) -> Ruling | None:
         """A count, a query's threshold, or a summary's repeat of what a cited claim worked out."""
-        figure = mention.figure
+        said = mention.figure
         if counted := count(mention, self.draft, sources):
             return counted
         for tool in (source for source in sources if source in self._results):
-            if tools.filtered_by(tool, figure):
-                return Ruling("proved", working=f"A condition of {tool.address}", exact=figure)
+            if tools.filtered_by(tool, said):
+                return Ruling("proved", "", (), f"A condition of {tool.address}", Value(said))
             counting, fault = self._results[tool]
-            if any(figure.restates(e.figure) for e in tool.entries if e not in counting) and fault:
+            if fault and any(said.restates(v.figure) for v in tool.values if v not in counting):
                 return Ruling("open", fault)
-        if mention.statement.sentence.claim.marks:
-            return None
-        shown = (r for c in self.draft.claims if c.marks for r in self._hold(c).values())
-        for ruling in shown:
+        cited = [] if mention.statement.sentence.claim.marks else self.draft.claims
+        for ruling in (r for claim in cited if claim.marks for r in self._hold(claim).values()):
             exact = ruling.exact if ruling.working else None
-            same = exact and figure.restates(exact) and figure.period in ("", exact.period)
-            if exact and same and figure.direction * exact.direction >= 0:
-                return ruling
+            if exact and exact.layout != "metric" and said.restates(exact.figure):
+                same_way = said.direction * exact.figure.direction >= 0
+                if same_way and said.period in ("", exact.figure.period):
+                    return ruling
         return None
 
     def _sources(self, claim: Claim) -> list[Source]:
@@ -239,32 +225,44 @@ class Audit:
         cited = (self.cited.get(citation.address) for citation in self.draft.cited_by(claim))
         return [*dict.fromkeys(s for s in cited if s and s.snapshot.live), self._task]
 
-    def _entries(self, sources: Sequence[Source]) -> list[Entry]:
-        results = self._results
-        return [e for s in sources for e in (results[s][0] if s in results else s.entries)]
+    def _values(self, sources: Sequence[Source]) -> list[Value]:
+        return [v for source in sources for v in self._metrics.get(source) or self._sound(source)]
+
+    def _sound(self, source: Source) -> list[Value]:
+        return self._results[source][0] if source in self._results else source.values
+
+    @cached_property
+    def _metrics(self) -> dict[Source, list[Value]]:
+        data = [source for source in self._everything if source.is_data and self._sound(source)]
+        return with_metrics(data, self.period, stems(self._report))
 
     @cached_property
     def _everything(self) -> list[Source]:
         return [*dict.fromkeys(s for s in self.cited.values() if s.snapshot.live), self._task]
 
     @cached_property
-    def _results(self) -> dict[Source, tuple[list[Entry], str]]:
+    def _results(self) -> dict[Source, tuple[list[Value], str]]:
         """Only earlier results count as operands, so two cannot vouch for each other."""
-        read = [source for source in self._everything if source.snapshot.kind != "tool"]
-        known = [entry for source in read if self.called for entry in source.entries]
+        read = [s for s in self._everything if self.called and s.snapshot.kind != "tool"]
+        known = [value for source in read for value in source.values]
+        on_pages = [value for s in read if s.snapshot.kind != "table" for value in s.values]
         results = {}
         for tool in sorted(self.called, key=lambda tool: tool.snapshot.title == "calculate"):
-            results[tool] = tools.results(tool, known)
+            results[tool] = tools.results(tool, known, on_pages)
             known += results[tool][0] if tool.snapshot.live else []
         return results
 
     @cached_property
+    def _report(self) -> str:
+        return " ".join(claim.text for claim in self.draft.visible)
+
+    @cached_property
     def _language(self) -> str:
-        return language_of(" ".join(claim.text for claim in self.draft.visible))
+        return language_of(self._report)
 
     @cached_property
     def _statements(self) -> dict[Claim, dict[Sentence, Statement]]:
-        english = is_english(" ".join(claim.text for claim in self.draft.visible))
+        english, timing = is_english(self._report), Timing(self.period, self._report)
         above: dict[Claim, str] = {}
         parents: list[str] = []
         for claim in self.draft.visible:
@@ -273,13 +271,16 @@ class Audit:
             parents += [claim.text] if claim.depth else []
         statements: dict[Claim, dict[Sentence, Statement]] = defaultdict(dict)
         for each in self.draft.sentences:
-            statements[each.claim][each] = Statement(each, above[each.claim], english)
+            statements[each.claim][each] = Statement(each, above[each.claim], english, timing)
+        for row in (list(cells.values()) for claim, cells in statements.items() if claim.cells):
+            for cell in row:
+                cell.row = row
         return statements
 
 
-def _for(offered: Sequence[Working], statement: Statement, span: Span) -> list[Working]:
-    text = statement.sentence.text[slice(*span)]
-    return [w for w in offered if w.item and (w.item.startswith(text) or text in w.item.split())]
+def _for(offered: Sequence[Working], text: str) -> list[Working]:
+    """A judge may name more or less of an item than was listed."""
+    return [w for w in offered if w.item and (text in fold(w.item) or fold(w.item) in text)]
 
 
 def _fact(

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from itertools import dropwhile, takewhile
 
 from signoff.core.draft import Claim, Draft
-from signoff.grading.facts.fact import Proof, Ruling
+from signoff.grading.facts.fact import Proof
 from signoff.grading.facts.source import Source
 from signoff.grading.facts.statement import Mention
-from signoff.grading.facts.words import stem, stems
+from signoff.grading.facts.value import Ruling
+from signoff.grading.facts.words import LIST_GAP, stem, stems
 
 _DEFINITE = re.compile(r"\b(?:all|the|these|those|alle|die|les|los|las) \Z", re.I)
 _ENUMERATION = re.compile(r"[^.:(—–]{0,40}[:(—–]((?:[^.;:()]|\.\d|\([^()]{0,80}\)){1,400})")
@@ -25,7 +26,7 @@ def count(mention: Mention, draft: Draft, sources: Sequence[Source]) -> Ruling |
         return None
     claim, noun = statement.sentence.claim, stem(statement.counted(figure))
     if listed := _ENUMERATION.match(statement.text, figure.end):
-        parts = re.split(r", (?:and |or )?| and | or ", re.sub(r"\([^()]*\)", "", listed[1]))
+        parts = LIST_GAP.split(re.sub(r"\([^()]*\)", "", listed[1]))
         words = frozenset().union(*(source.words for source in sources))
         if len(parts) == figure.value and all(stems(part) & words for part in parts):
             return _counted(listed[1].strip(), figure.value)

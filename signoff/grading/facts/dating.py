@@ -6,13 +6,15 @@ from dataclasses import replace
 from datetime import date
 
 from signoff.grading.facts.dates import Date
-from signoff.grading.facts.fact import Proof, Ruling
-from signoff.grading.facts.source import Source, sentence_around
+from signoff.grading.facts.fact import Proof
+from signoff.grading.facts.source import Quote, Source
 from signoff.grading.facts.statement import Statement
+from signoff.grading.facts.value import Ruling
 from signoff.grading.facts.words import stems
 
 # A source's sentence tells of the same event if it has this share of the sentence's words.
 _SAME_EVENT = 0.6
+_RELATIVE_DAY = re.compile(r"day\b|tomorrow|\b(?:last|this|next) (?:week|month|year)|\bago\b", re.I)
 _AS_OF = re.compile(r"\b(?:as of|as at|stand|week of|dated|checked|read|today)\b", re.I)
 
 
@@ -20,8 +22,7 @@ def hold_date(said: Date, statement: Statement, sources: Sequence[Source], today
     words = stems(statement.dateless)
 
     def fit(source: Source, stated: Date) -> float:
-        proof = source.proof(stated.start, stated.end)
-        shared = words & stems(proof.text[slice(*sentence_around(proof.text, proof.span))])
+        shared = words & stems(source.text[slice(*source.sentence_at(stated.start))])
         return len(shared) / len(words) if shared and len(shared) >= min(len(words), 2) else 0
 
     readings = [other for other in statement.dates if other.text == said.text]
@@ -41,7 +42,7 @@ def hold_date(said: Date, statement: Statement, sources: Sequence[Source], today
         if rival and fit(*rival) >= _SAME_EVENT and not (best and _in_table(*best)):
             source, right = rival
             proof = source.proof(right.start, right.end)
-            there = proof.text[slice(*sentence_around(proof.text, proof.span))].strip()[:240]
+            there = source.text[slice(*source.sentence_at(right.start))].strip()[:240]
             certain = bool(said.year and said.month) and len(statement.dates) == 1
             fault = f"is not a date that {source.address} gives for this. It says: “{there}”"
             return Ruling("contradicted" if certain else "open", fault, (proof,))
@@ -75,3 +76,25 @@ def _as_exact(one: Date, other: Date) -> bool:
 
 def _in_table(source: Source, stated: Date) -> bool:
     return bool(source.blocks[source.place(stated.start, stated.end)[0]].cells)
+
+
+def verify_date(said: Date, quotes: Sequence[Quote]) -> Ruling | None:
+    for quote in quotes:
+        source = quote.source
+        stated = quote.dates
+        # A month in a language that code does not know.
+        digits = {int(found) for found in re.findall(r"\d{1,4}", quote.text)}
+        foreign = not source.english and not any(each.month for each in stated)
+        foreign &= bool(said.year or said.day) and {said.year, said.day} - {0} <= digits
+        relative = not stated and _RELATIVE_DAY.search(quote.text) and _is_near(said, source)
+        if foreign or relative or any(gives(source, each, said) for each in stated):
+            return Ruling("proved", proofs=(quote.proof,))
+    return None
+
+
+def _is_near(said: Date, source: Source) -> bool:
+    """Near enough to the day of publication for "on Tuesday" or "last year" to mean it."""
+    if not (day := source.snapshot.published):
+        return False
+    months = 12 * ((said.year or day.year) - day.year) + (said.month or day.month) - day.month
+    return abs(months) <= (1 if said.month else 12)

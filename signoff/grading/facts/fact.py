@@ -1,14 +1,11 @@
 """What code finds out about one figure, date or name, and what a judge may offer for one."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from signoff.core.document import Span
-
-if TYPE_CHECKING:
-    from signoff.grading.facts.figure import Figure
 
 Kind = Literal["figure", "date", "name"]
 State = Literal["proved", "contradicted", "open"]
@@ -42,19 +39,6 @@ class Fact:
     proofs: tuple[Proof, ...] = ()
     # How it follows from the proofs, such as "59 - 49 = 10". Empty if a source states it.
     working: str = ""
-
-
-@dataclass(frozen=True)
-class Ruling:
-    """A fact's state, before it is given its place in the draft."""
-
-    state: State
-    # What is wrong and how to mend it, to follow the fact's own text in a sentence.
-    fault: str = ""
-    proofs: tuple[Proof, ...] = ()
-    working: str = ""
-    # For a proved figure, the exact value that it stands for.
-    exact: "Figure | None" = None
 
 
 class Working(BaseModel, frozen=True):

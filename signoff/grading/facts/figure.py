@@ -54,6 +54,19 @@ class Figure:
         return self.readings[0].value
 
     @property
+    def signed(self) -> float:
+        return -self.value if self.negative else self.value
+
+    @property
+    def is_precise(self) -> bool:
+        """With three digits of its own, it is too exact to be hit by chance."""
+        return len("".join(filter(str.isdigit, self.text)).strip("0")) > 2
+
+    @property
+    def is_duration(self) -> bool:
+        return bool(self.kinds & {"time", "months"})
+
+    @property
     def money(self) -> bool:
         return bool(self.kinds & CODES)
 
@@ -76,6 +89,14 @@ class Figure:
         if (self.name and other.counts_things) or (other.name and self.counts_things):
             return self.noun == other.noun
         return len({COUNTED.get(figure.noun) for figure in (self, other)} - {None}) < 2
+
+    def alike(self, other: "Figure") -> bool:
+        """Whether a writer could have put one in the other's place."""
+        if self.period and other.period and self.period != other.period:
+            return False
+        if bool(self.kinds) != bool(other.kinds):
+            return bool(self.kinds & other.open_to or other.kinds & self.open_to)
+        return self.same_unit(other)
 
     def restates(self, other: "Figure") -> bool:
         """Whether this is a fair way to write the other's amount."""

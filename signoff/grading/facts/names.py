@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from signoff.core.document import Span
 from signoff.core.folding import CJK
+from signoff.core.quotes import count_words
 from signoff.grading.facts import vocabulary as known
-from signoff.grading.facts.fact import Ruling
-from signoff.grading.facts.source import Source
+from signoff.grading.facts.source import Quote, Source
 from signoff.grading.facts.statement import Statement
-from signoff.grading.facts.words import stem, stems
+from signoff.grading.facts.value import Ruling
+from signoff.grading.facts.words import capitalised, stem, stems
 
+_LONGEST_NAME = 12
+# In percent: how alike two spellings of one name are, as from another alphabet.
+_ALIKE = 70
 _WORD = re.compile(rf"[^\W_{CJK}]+(?:(?:[&+]|\.(?=\w\b)|[-.](?=\d))[^\W_{CJK}]+)*")
 _VERSION = re.compile(r"v\d[\d.]*|\d+(?:\.\d+){2,}")
 _OPENS = re.compile(r"(?:^|[.!?:;|—–]\s|\s-\s|[\"“„«(‘]|\s')\W*\Z")
@@ -20,16 +25,24 @@ _JOINS = re.compile(r"[ -]| of (?:the )?")
 _ARTICLE = re.compile(r"\b(?:an?|our|your|any|no|each|per) \Z", re.I)
 # What makes one capitalised word a party to the news, or its place.
 _DEALS = "acquired|bought|launched|announced|released|hired|sued|joined|unveiled|introduced"
-_ACTS = re.compile(rf"'s\b| (?:has |also )?(?:{_DEALS}|acquires|buys|invested|partnered|merged)\b")
+_ACTS = re.compile(
+    rf"'s\b| (?:has |also )?(?:{_DEALS}|acquires|buys|invested|partnered|merged|sells|owns|competes"
+    r"|employs|(?:charges|raised)(?= \W\d)|is (?:an?|the|its|our) (?:\w+ ){0,2}"
+    r"(?:rival|competitor|company|startup|vendor|maker|firm|leader))\b"
+)
 _ACTED_ON = re.compile(
-    rf"\b(?:{_DEALS}|by|with|than|against|from|into|called|named|rivals?|competitors?|CEO|includes?"
-    r"|including|buys|acquires|launches|customers?|its|(?:expand|mov|sold|sell|switch)\w* to"
+    rf"\b(?:{_DEALS}|by|with|than|against|from|rivals?|competitors?|its"
+    r"|(?:expand|mov|sold|sell|switch)\w* (?:in)?to"
     r"|(?:offices?|based|headquarter\w+|open\w+|launch\w+|available|stores?|cent[er]+s?|plant)"
     r"(?: \w+){0,2} in),? \Z"
 )
+# Where a word says only where something is, or of what kind.
+_IN_PASSING = re.compile(r"(?:\b(?i:in|at|of|on|to|across|the|an?|his|her)|[A-Z]\w+,) \Z")
+_OF_A_PEOPLE = re.compile(r"\w+(?:an|ish|ese|ch|ic)s?")
 # Capitalised, but no person, company, product or place.
 _NO_NAMES = {*known.FUNCTION_WORDS, *known.MONTHS, *known.UNITS, *known.SCALE_WORDS} | known.words(
     "sie ihr ihre ihren ihrer ihrem ihnen "
+    "neither either both none everyone "
     "i you who what nobody there here let today monday tuesday wednesday thursday friday saturday "
     "sunday mr mrs ms dr prof jr sr st inc ltd gmbh ceo cfo cto coo vp hr it pr ai ml api ui ux "
     "crm erp saas b2b b2c smb sme sso mfa sla kpi roi arr mrr nps cagr yoy mom qoq ytd fy h1 h2 "
@@ -68,6 +81,34 @@ def hold_name(name: str, sources: Sequence[Source], *, german: bool) -> Ruling:
     return Ruling("proved")
 
 
+def verify_name(name: str, statement: Statement, quotes: Sequence[Quote]) -> Ruling | None:
+    """The source's own form of it: shorter, spelled otherwise, or in another language."""
+    for quote in quotes:
+        translated = not (statement.english and quote.source.english)
+        # A translation is a name that the sentence lacks, or any words for an acronym such as AVC.
+        unused = capitalised(quote.text) - stems(statement.text) or not quote.text.isascii()
+        is_form = _is_like(name, quote.text.title()) or (translated and (unused or name.isupper()))
+        if is_form and count_words(quote.text) <= _LONGEST_NAME:
+            return Ruling("proved", proofs=(quote.proof,))
+    return None
+
+
+def _is_like(name: str, text: str) -> bool:
+    """Whether the text may have one of its words in another spelling."""
+    from rapidfuzz.fuzz import ratio
+
+    theirs = capitalised(text)
+    return any(ratio(word, other) >= _ALIKE for word in stems(name) for other in theirs)
+
+
+def is_abbreviated(statement: Statement, span: Span, sources: Sequence[Source]) -> bool:
+    """A table may have NA for North America, and LATAM for Latin America."""
+    words = re.findall(r"\w+", statement.text[: span[1]].upper())[-2:]
+    cuts = product((1, 2, 3), repeat=2) if words[1:] else ()
+    short = "|".join(words[0][:one] + words[1][:other] for one, other in cuts)
+    return any(s.is_data and short and re.search(rf"\b(?:{short})\b", s.text) for s in sources)
+
+
 def is_party(statement: Statement, span: Span) -> bool:
     """Whether something is reported of it."""
     text, (start, end) = statement.text, span
@@ -86,6 +127,9 @@ def is_background(statement: Statement, span: Span, sources: Sequence[Source]) -
     # A first name may open the sentence, where its capital showed nothing.
     surname = text[:start].istitle() and text[:start].strip().lower() not in known.FUNCTION_WORDS
     if surname or is_party(statement, span) or re.search(r"\d|[a-z][A-Z]", name):
+        return False
+    in_passing = " " in name or _IN_PASSING.search(text, 0, start) or _OF_A_PEOPLE.fullmatch(name)
+    if statement.english and not (in_passing or any(_is_like(name, s.text) for s in sources)):
         return False
     # A source has the same words, and then another name.
     lead = re.search(r"\w+ \w+ \Z", text[:start])

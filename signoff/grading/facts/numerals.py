@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from signoff.grading.facts.figure import Reading
+from signoff.grading.facts.figure import Figure, Reading
 from signoff.grading.facts.vocabulary import NUMBER_WORDS, any_of
 
 DIGITS = re.compile(
@@ -46,6 +46,14 @@ def read_digits(numeral: str, continental: bool) -> tuple[Reading, ...]:
     if digits.rfind(",") > digits.rfind("."):
         return (_reading(digits.replace(".", "").replace(",", ".")),)
     return (_reading(digits.replace(",", "")),)
+
+
+def numerals_in(text: str, offset: int = 0, *, continental: bool = False) -> list[Figure]:
+    """Bare digits, whatever stands around them."""
+    return [
+        Figure(n[0], offset + n.start(), offset + n.end(), read_digits(n[0], continental))
+        for n in DIGITS.finditer(text)
+    ]
 
 
 def may_be_continental(text: str) -> bool:

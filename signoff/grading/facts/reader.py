@@ -33,7 +33,7 @@ _PLUS_OR_MINUS = re.compile(r"(?:^|[\s(])(?<![\d%] )([+-])\Z")
 _MOVE = any_of(known.DIRECTIONS)
 # "Fell 5%", "cut its price by $5" and "a rise of 5%", but not "fell to 5%".
 _MOVED_BY = re.compile(
-    rf"\b({_MOVE})(?:(?: [\w']+){{0,3}}? (?:by|um)| (?:of|de|un|was|is))?"
+    rf"\b(?<!made )(?<!makes )({_MOVE})(?:(?: [\w']+){{0,3}}? (?:by|um)| (?:of|de|un|was|is))?"
     rf" (?:(?!up to)(?:{any_of(known.HEDGES)}|just|only|another) ?)?\Z"
 )
 _MOVE_FOLLOWS = re.compile(rf" (?:price |annual )?({_MOVE})\b(?! (?:to|from|front)\b)")
@@ -133,6 +133,9 @@ def _read(text: str, start: int, end: int, readings: tuple[Reading, ...]) -> Fig
     plain = readings[0].value
     end, readings = _with_scale(text, end, readings, bool(kinds))
     end, kinds, size = _with_unit(text, end, kinds)
+    if kinds == known.PERCENT and size > 1:  # "Two-thirds" will do for 63% or 70%.
+        plain *= size
+        readings, size = (Reading(plain, 8),), 1
     period = _PERIOD.match(text, end, end + 80)
     per = _PER.match(text, end, end + 40)
     after = _NOUN.match(text, end, end + 40)

@@ -1,7 +1,6 @@
 """A sentence of a draft, read for its figures and for what it says them of."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,75 +11,88 @@ from signoff.grading.facts.dates import read_dates
 from signoff.grading.facts.figure import Figure, Reading, is_plural
 from signoff.grading.facts.numerals import may_be_continental
 from signoff.grading.facts.reader import read_figures, under_header
+from signoff.grading.facts.timing import Timing
+from signoff.grading.facts.value import Words
 from signoff.grading.facts.words import capitalised, clauses, fold, stems, terms, tokens
 
 _LARGEST_SMALL_WORD = 12
 _WINDOW = re.compile(r"\b(?:last|past|next|previous|coming|prior|trailing) \Z", re.I)
 _USUAL_WINDOWS = {days * 86_400 for days in (1, 2, 3, 7, 14, 28, 30, 60, 90)}
 _OWN_PICK = re.compile(r"\b(?:top|the other)[ -]\Z", re.I)
-_SAID_OF = re.compile(r" (?:of|for|in|on)\b[^,;]*")
 _NEXT_WORDS = re.compile(r"(?:[ -][^\W\d_]+){1,2}")
-# The figure is said to be worked out from others.
 _WORKED_OUT = re.compile(
-    r"\b(?:more|less|fewer|extra|higher|lower|cheaper|dearer|above|below|ahead|behind|off|by|up"
-    r"|down|differ\w*|gap|spread|sav\w+|totall?(?:ing|s)?|together|combined|sum|between them|adds?"
-    r"|leav\w+|remain\w*|average|mean|change|premium|discount|markup|or|so|would|works? out|net"
-    r"|times|in all|mehr|weniger|zusammen|insgesamt|also|soit|plus|moins|más|menos)\b|[=≈×]|\dx\b",
+    r"\b(?:than|up|down|extra|by|differ\w*|gap|spread|sav\w+|totall?(?:ing|s)?|together|combined|sum"
+    r"|between them|leav\w+|remain\w*|average|mean|change|or|so|would|works? out|net|times|in all"
+    r"|mehr|weniger|zusammen|insgesamt|also|soit|plus|moins|más|menos)\b|[=≈×]|\dx\b",
     re.I,
 )
+WAY = re.compile(rf"(?<!\w)(?<!made )(?:{known.any_of(known.WAYS)})(?![a-z])", re.I)
+_COMPARED = rf"(?<!\w)(?:{known.any_of(known.WAYS.keys() - known.DIRECTIONS.keys())})(?![a-z])"
+_WAY_BEFORE = re.compile(rf"({_COMPARED})(?<!above)(?<!below) ?(?:by )?\Z", re.I)
+_WAY_AFTER = re.compile(rf"(?: [a-z]+s)? ({WAY.pattern})(?! (?:to|from)\b)", re.I)
+_CHANGE_HEADER = re.compile(r"\b(?:change|growth|diff\w*|delta|wow|mom|qoq|vs)\b|[Δ±]", re.I)
+# What follows a comma, or gives a reason, is no longer what the figure is said of.
+_ASIDE = re.compile(r", | (?:on|because|due|thanks|amid|despite|(?:led|driven) by) (?!the )[a-z]")
+_SUPPOSING = re.compile(
+    r"(?:\b(?:for|an?|of|so|if|over|across|on|say|für|pour|para|\w+ing)|[x×*]) ?(?:just )?\Z", re.I
+)
+_WOULD_COST = re.compile(r"(?: [a-z]+){0,3} (?:would|will|costs?|comes? to|runs?|totals?)\b")
 
 
 class Statement:
-    def __init__(self, sentence: Sentence, above: str, english: bool) -> None:
+    def __init__(self, sentence: Sentence, above: str, english: bool, timing: Timing) -> None:
         """`above` is the heading or list item that it stands under."""
-        self.sentence = sentence
-        self.english = english
+        self.sentence, self.english, self.timing = sentence, english, timing
         self.text = fold(sentence.text)
         self.dates, self.dateless = read_dates(self.text)
         claim, column = sentence.claim, sentence.column
-        in_row = column is not None and claim.kind == "row"
         # For a cell, its column's header and its row's first cell.
-        self.headers = (
-            fold(" | ".join([*claim.columns[column : column + 1], *claim.cells[: min(column, 1)]]))
-            if in_row and column is not None
-            else ""
-        )
-        self.above = terms(above)
-        self.earlier = terms(claim.text[: sentence.start]) if not in_row else frozenset()
+        self.headers = ""
+        if column is not None and claim.kind == "row":
+            headers = [*claim.columns[column : column + 1], *claim.cells[: min(column, 1)]]
+            self.headers = fold(" | ".join(headers))
+        self.context = terms(f"{above}\n{claim.text[: sentence.start]}")
+        # Whatever its title says, a report is on its own period.
+        self.context |= timing.marks(above if claim.headings[1:] or claim.depth else "")
+        # The cells of its row, or else just itself.
+        self.row = [self]
+        self.names = capitalised(self.text) | stems(self.headers)
 
     @cached_property
     def mentions(self) -> list["Mention"]:
         continental = not self.english or may_be_continental(self.text)
         read = read_figures(self.dateless, continental=continental)
-        figures = [self._typed(figure) for figure in read if self._is_quantity(figure)]
+        return self.around([self._typed(figure) for figure in read if self._is_quantity(figure)])
+
+    def around(self, figures: list[Figure]) -> list["Mention"]:
         spans = clauses(self.dateless, [(figure.start, figure.end) for figure in figures])
         return [Mention(self, *each) for each in zip(figures, spans, strict=True)]
 
     @cached_property
     def places(self) -> list[tuple[str, int]]:
-        """Each word and part of a date, and where it stands. A cell's headers stand at -1."""
+        """Each word and mark of time, and where it stands. A cell's headers stand at -1."""
+        columns = " ".join(self.sentence.claim.columns)
         return [
             *((word, -1) for word in terms(self.headers)),
+            *((mark, -1) for mark in self.timing.marks(self.headers.replace("vs", ""), columns)),
             *tokens(self.dateless),
             *((mark, date.start) for date in self.dates for mark in date.marks),
+            *self.timing.places(self.text),
         ]
 
-    @cached_property
-    def names(self) -> frozenset[str]:
-        return capitalised(self.text) | stems(self.headers)
-
     def _is_quantity(self, figure: Figure) -> bool:
-        """Not so "one of them" or "the two agree", nor the report's own pick or window."""
-        if figure.kinds & {"time", "months"} and _WINDOW.search(self.text, 0, figure.start):
+        """Not so "one of them" or "the two agree", nor the report's own pick, window or week."""
+        if figure.is_duration and _WINDOW.search(self.text, 0, figure.start):
             usual = figure.value * figure.size in _USUAL_WINDOWS
             return bool(self.sentence.claim.marks) and not usual
         if not figure.kinds and _OWN_PICK.search(self.text, 0, figure.start):
             return False
+        if any(start < figure.end <= end for start, end in self.timing.own_in(self.text)):
+            return False
         if figure.money or figure.percent or not figure.text[0].isalpha():
             return True
-        if figure.value > _LARGEST_SMALL_WORD:
-            return True
-        return figure.value > 1 and bool(figure.kinds or self.counted(figure))
+        is_large = figure.value > _LARGEST_SMALL_WORD
+        return is_large or (figure.value > 1 and bool(figure.kinds or self.counted(figure)))
 
     def counted(self, figure: Figure) -> str:
         """The "offices" of "three new offices"."""
@@ -96,8 +108,6 @@ class Statement:
         if not self.english and re.search(r"(?<![\d.,])\d{1,3},\d{3}(?![.,]?\d)", figure.text):
             value, step = figure.readings[0]
             figure = replace(figure, readings=(*figure.readings, Reading(value / 1e3, step / 1e3)))
-        if not self.headers:
-            return figure
         return replace(under_header(figure, self.headers), direction=figure.direction)
 
 
@@ -107,32 +117,38 @@ class Mention:
 
     statement: Statement
     figure: Figure
+    # The stretch of the sentence that goes with it rather than with another figure.
     clause: Span
 
     @property
-    def others(self) -> Sequence["Mention"]:
+    def others(self) -> list["Mention"]:
         return [other for other in self.statement.mentions if other is not self]
 
-    @cached_property
-    def words(self) -> frozenset[str]:
-        """Those of the whole sentence, but for its own."""
-        start, end = self.figure.start, self.figure.end
-        return frozenset(word for word, at in self.statement.places if not start <= at < end)
+    @property
+    def claimed(self) -> list["Mention"]:
+        """The other figures of its sentence, or of its row."""
+        return [m for each in self.statement.row for m in each.mentions if m is not self]
+
+    def words_in(self, start: int, end: int) -> Words:
+        """Those of this stretch and of a cell's headers, but for the figure's own."""
+        own, places = range(self.figure.start, self.figure.end), self.statement.places
+        return frozenset(w for w, at in places if at < 0 or (start <= at < end and at not in own))
 
     @cached_property
-    def near(self) -> frozenset[str]:
-        """Those of its own clause."""
-        start, end = self.clause
-        places = self.statement.places
-        return self.words & {word for word, at in places if at < 0 or start <= at < end}
+    def words(self) -> Words:
+        return self.words_in(0, len(self.statement.text))
 
     @cached_property
-    def subject(self) -> frozenset[str]:
-        """The words that may say what it is the value of: those before it, or its "of cables"."""
-        said_of = _SAID_OF.match(self.statement.text, self.figure.end, self.clause[1])
-        if self.figure.counts_things:
-            return stems(self.figure.noun)
-        return stems(f"{self.before} {said_of[0] if said_of else ''}")
+    def near(self) -> Words:
+        """The words between the commas around it, or after an opening such as "At $5,"."""
+        (start, end), text = self.clause, self.statement.dateless
+        after = _ASIDE.search(text, self.figure.end, end)
+        between = (
+            max(text.rfind(", ", 0, self.figure.start), start),
+            after.start() if after else end,
+        )
+        times = self.statement.timing.of(self.statement.text, self.figure.start, self.figure.end)
+        return (self.words_in(*between) or self.words_in(start, 0 if start else end)) | times
 
     @property
     def before(self) -> str:
@@ -142,6 +158,27 @@ class Mention:
     def wording(self) -> str:
         return f"{self.statement.headers} {self.statement.text[slice(*self.clause)]}"
 
-    @property
+    @cached_property
+    def way(self) -> int:
+        """1 if it says by how much something is greater, and -1 if less."""
+        statement, text = self.statement, self.statement.text
+        word = _WAY_BEFORE.search(self.before) or _WAY_AFTER.match(text, self.figure.end)
+        if way := self.figure.direction or (word and known.WAYS.get(word[1].lower())):
+            return way
+        if self.others or not _CHANGE_HEADER.search(statement.headers):
+            return 0
+        # In a column of changes a bare figure is a rise, unless its row says otherwise.
+        return -1 if text.startswith("(") else int(not WAY.search(statement.sentence.claim.text))
+
+    @cached_property
     def worked_out(self) -> bool:
-        return bool(self.figure.direction or _WORKED_OUT.search(self.wording))
+        """It is said to follow from other figures."""
+        is_compared = re.search(_COMPARED, self.wording, re.I)
+        return bool(self.way or is_compared or _WORKED_OUT.search(self.wording))
+
+    @property
+    def is_supposed(self) -> bool:
+        """An example, such as the 10 in "for 10 seats that is $490". It reports nothing."""
+        figure, text = self.figure, self.statement.text
+        lead_in = _SUPPOSING.search(text, max(figure.start - 20, 0), figure.start)
+        return bool(lead_in or _WOULD_COST.match(text, figure.end)) and not figure.percent

@@ -8,315 +8,224 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, product
-from typing import NamedTuple
 
 from signoff.grading.facts import vocabulary as known
-from signoff.grading.facts.fact import Proof, Ruling
 from signoff.grading.facts.figure import Figure, Reading, written
-from signoff.grading.facts.source import Entry, alike
-from signoff.grading.facts.statement import Mention
+from signoff.grading.facts.statement import WAY, Mention
 from signoff.grading.facts.subjects import named_values
+from signoff.grading.facts.value import Ruling, Value, worked
 from signoff.grading.facts.words import stems
 
-PER_YEAR = {"year": 1, "quarter": 4, "month": 12, "week": 52, "day": 365}
-_COMPARED = re.compile(
-    r"\b(?:(more|higher|above|dearer|larger|bigger|premium|markup|ahead)"
-    r"|less|lower|below|cheaper|smaller|fewer|off|discount|sav\w+)\b",
-    re.I,
-)
-_THAN = re.compile(
-    r" (?:(more|higher|dearer|larger|bigger)|less|lower|cheaper|smaller) than (?P<base>[\w' ]+)"
-)
-_MEAN = re.compile(r"\b(?:averag\w+|mean)\b", re.I)
-_COMPOUND = re.compile(r"CAGR|compound|annual|a year|per year", re.I)
-_YEARLY = re.compile(r"\b(?:year|annual)", re.I)
+_PER_YEAR = {"year": 1, "quarter": 4, "month": 12, "week": 52, "day": 365}
+_THAN = re.compile(rf" (?:{WAY.pattern}) than ([\w' ]+)")
+_MOVED = re.compile(rf"\b({known.any_of(known.DIRECTIONS)}) (from|(?<!up )(?<!down )to) \Z", re.I)
 _FROM = re.compile(r"\b(?:from|von) (?:\w+ )?\Z", re.I)
-_MOVED_FROM = re.compile(rf"\b({known.any_of(known.DIRECTIONS)}) from \Z", re.I)
-_MOVED_TO = re.compile(rf"\b(?!up|down)({known.any_of(known.DIRECTIONS)}) to \Z", re.I)
 _TO = re.compile(r"(?:\b(?:to|auf)|→) (?:\w+ )?\Z", re.I)
-_SUPPOSED = re.compile(
-    r"(?:\b(?:for|an?|of|so|if|over|across|on|say|für|pour|para|\w+ing)|[x×*]) ?(?:just )?\Z", re.I
-)
-_WOULD_COST = re.compile(r"(?: [a-z]+){0,3} (?:would|will|costs?|comes? to|runs?|totals?)\b")
+_CHANGE = "({1} / {0} - 1) × 100"
+
+# A formula, and its operands.
+_Step = tuple[str, Sequence[Value]]
 
 
-class Operand(NamedTuple):
-    # The source's exact value, not the sentence's rounded one.
-    figure: Figure
-    proofs: tuple[Proof, ...] = ()
-    mention: Mention | None = None
-
-    @property
-    def value(self) -> float:
-        return self.figure.value * self.figure.size
-
-    def __str__(self) -> str:
-        return written(self.figure.value)
-
-
-class Step(NamedTuple):
-    value: float
-    working: str
-    operands: Sequence[Operand]
-
-
-def is_supposed(mention: Mention) -> bool:
-    """An example, such as the 10 in "for 10 seats that is $490". It reports nothing."""
-    figure = mention.figure
-    lead_in = _SUPPOSED.search(mention.statement.text, max(figure.start - 20, 0), figure.start)
-    would = _WOULD_COST.match(mention.statement.text, figure.end)
-    return bool(lead_in or would) and not figure.percent
-
-
-def against_direction(mention: Mention, entries: Sequence[Entry]) -> Ruling | None:
+def against_direction(mention: Mention, values: Sequence[Value]) -> Ruling | None:
     """Such as "fell from $49 to $59", which is wrong whatever a source says."""
     said, text = mention.figure, mention.statement.text
-    for old in (other.figure for other in mention.others if alike(other.figure, said)):
-        verb = _MOVED_FROM.search(text, max(old.start - 30, 0), old.start)
-        if verb and text[old.end : said.start] == " to " and not (old.negative or said.negative):
-            rise = said.value * said.size - old.value * old.size
-            if known.DIRECTIONS[verb[1].lower()] * rise < 0:
-                way = "rise" if rise > 0 else "fall"
-                return Ruling("contradicted", f'after {old.text} is a {way}, not "{verb[1]}".')
+    old = next((m for m in mention.others if text[m.figure.end : said.start] == " to "), None)
+    if not (verb := _MOVED.search((old or mention).before)) or (verb[2] == "from") != bool(old):
+        return None
+    pair = [Value(old.figure), Value(said)] if old and old.figure.alike(said) else []
     # "Cables grew to $11M in 2019" leaves the old value to the row.
-    verb = None if mention.others else _MOVED_TO.search(mention.before)
-    if verb and len(mention.statement.dates) < 2 and (row := _in_row(mention, entries)):
-        was, now = (each.figure for each in row)
-        agreement = known.DIRECTIONS[verb[1].lower()] * (now.value - was.value)
-        if agreement < 0 and said.restates(now) and not (was.negative or now.negative):
-            step = Step(now.value - was.value, f"{row[1]} - {row[0]}", row)
-            return _refuted(f'does not go with "{verb[1]}"', step)
-    return None
+    if not mention.others and len(mention.statement.dates) < 2:
+        pair = _in_row(mention, values)
+    if not pair or not said.restates(pair[1].figure) or any(v.figure.negative for v in pair):
+        return None
+    rise = worked("{1} - {0}", said, *_in_one_unit(said, pair))
+    is_wrong = known.DIRECTIONS.get(verb[1].lower(), 0) * rise.figure.signed < 0
+    return _refuted(f'does not go with "{verb[1]}"', rise) if is_wrong else None
+
+
+def against_comparison(mention: Mention, operands: Sequence[Value]) -> Ruling | None:
+    """Such as "$40 less than Starter", where Starter's is the lower price."""
+    than = _THAN.match(mention.statement.text, mention.figure.end)
+    if not than or len(operands) != 2 or not operands[0].figure.alike(operands[1].figure):
+        return None
+    ordered = sorted(operands, key=lambda each: mention.way * each.figure.value * each.figure.size)
+    right, wrong = (stems(" ".join(w for p in v.proofs for w in p.labels)) for v in ordered)
+    if not stems(than[1]) & (wrong - right) or stems(than[1]) & (right - wrong):
+        return None
+    fault = (
+        f"goes the other way: {than[1]} has the {'higher' if mention.way > 0 else 'lower'} value."
+    )
+    return Ruling("contradicted", fault, (*ordered[0].proofs, *ordered[1].proofs))
 
 
 def follow(
-    mention: Mention, proved: Mapping[Mention, Ruling], entries: Sequence[Entry]
+    mention: Mention, proved: Mapping[Mention, Value], values: Sequence[Value]
 ) -> dict[Mention, Ruling]:
     """The ruling on this figure, and on any example that it uses. Empty if no step applies.
 
-    `proved` is what has been proved in its paragraph, item or row.
+    `proved` are the exact values behind the other figures of its paragraph, item or row.
     """
     said = mention.figure
-    operands = [
-        Operand(_exact(other, ruling.exact), ruling.proofs, other)
-        for other, ruling in proved.items()
-        if other is not mention and ruling.exact
-    ]
-    operands.sort(key=lambda operand: _distance(mention, operand))
-    change = _change(mention, operands, entries)
-    if change and (ruling := _by_change(mention, *change)):
+    nearest = sorted(proved.keys() - {mention}, key=lambda other: _distance(mention, other))
+    exact = _in_one_unit(said, [_exact(other.figure, proved[other]) for other in nearest])
+    if ruling := _by_change(mention, dict(zip(nearest, exact, strict=True)), values):
         return {mention: ruling}
     # "$40 more than Starter" leaves Starter's price unsaid.
-    named = _named(mention, entries, mention.words) if mention.worked_out or said.period else []
-    unsaid = {entry.figure.value: entry for entry in named}
-    stated = {operand.figure.value for operand in operands}
-    implied = [Operand(e.figure, (e.proof,)) for value, e in unsaid.items() if value not in stated]
-    for step in _steps(mention, operands + implied if len(unsaid) < 3 else operands):
-        if said.rounds(step.value / said.size):
-            if reverse := _against_comparison(mention, step):
-                return {mention: reverse}
-            used = (operand.mention for operand in step.operands)
-            ruling = _proved(said, step)
-            examples = {m: replace(ruling, exact=m.figure) for m in used if m and m not in proved}
-            return examples | {mention: ruling}
+    named = _amounts(mention, values) if mention.worked_out or said.period else []
+    unsaid = {value.figure.value: value for value in named if value.layout != "metric"}
+    stated = {value.figure.value for value in exact}
+    exact += [v for number, v in unsaid.items() if number not in stated and len(unsaid) < 3]
+    examples = [Value(m.figure) for m in mention.others if m.is_supposed and m not in proved]
+    for formula, operands in _steps(mention, exact, examples):
+        periods = (each.figure.period for each in operands if said.same_unit(each.figure))
+        result = worked(formula, replace(said, period=said.period or next(periods, "")), *operands)
+        if said.rounds(result.figure.value):
+            ruling = against_comparison(mention, operands) or result.proves()
+            return with_examples(mention, ruling, operands)
     return {}
 
 
-def _against_comparison(mention: Mention, step: Step) -> Ruling | None:
-    """Such as "$40 less than Starter", where Starter's is the lower price."""
-    than = _THAN.match(mention.statement.text, mention.figure.end)
-    if not than or len(step.operands) != 2 or not alike(*(each.figure for each in step.operands)):
-        return None
-    low, high = (
-        stems(" ".join(label for proof in each.proofs for label in proof.labels))
-        for each in sorted(step.operands, key=lambda each: each.value)
-    )
-    right, wrong = (low, high) if than[1] else (high, low)
-    base = stems(than["base"])
-    if base & (wrong - right) and not base & (right - wrong):
-        fault = (
-            f"goes the other way: {than['base']} has the {'higher' if than[1] else 'lower'} value."
-        )
-        return Ruling("contradicted", fault, _proofs(step))
-    return None
+def with_examples(
+    mention: Mention, ruling: Ruling, operands: Sequence[Value]
+) -> dict[Mention, Ruling]:
+    """A quantity that the sentence only supposes stands with the sum that uses it."""
+    used = ((m, v) for m in mention.claimed for v in operands if v.figure is m.figure)
+    return {m: replace(ruling, exact=value) for m, value in used} | {mention: ruling}
 
 
-def _exact(mention: Mention, stated: Figure) -> Figure:
-    said = mention.figure
+def _distance(mention: Mention, other: Mention) -> tuple[bool, int, int]:
+    here, there = (m.statement.sentence.start + m.figure.start for m in (mention, other))
+    return other.statement is not mention.statement, abs(here - there), there
+
+
+def _exact(said: Figure, value: Value) -> Value:
+    """The source's value, not the sentence's rounded one, with the unit that either gives."""
+    stated = value.figure
     reading = next((r for r in stated.readings if said.rounds(r.value)), stated.readings[0])
-    size = stated.size if stated.kinds else said.size
+    size = said.size if said.kinds else stated.size
+    reading = reading.times(stated.size / size if stated.kinds else 1)
     kinds, period = said.kinds or stated.kinds, said.period or stated.period
-    return replace(said, readings=(reading,), kinds=kinds, size=size, period=period)
+    figure = replace(said, readings=(reading,), kinds=kinds, size=size, period=period)
+    return replace(value, figure=figure)
 
 
-def _distance(mention: Mention, operand: Operand) -> tuple[bool, int]:
-    def place(other: Mention) -> int:
-        return other.statement.sentence.start + other.figure.start
-
-    other = operand.mention or mention
-    return other.statement is not mention.statement, abs(place(other) - place(mention))
-
-
-def _change(
-    mention: Mention, operands: Sequence[Operand], entries: Sequence[Entry]
-) -> tuple[Operand, Operand] | None:
-    """The old and the new value, from "from" and "to" or else from a row's dated columns."""
-    if not (mention.figure.direction or mention.figure.percent):
-        return None
-
-    def after(word: re.Pattern[str]) -> Iterator[Operand]:
-        for each in operands:
-            other = each.mention
-            if other and other.statement is mention.statement and word.search(other.before):
-                yield each
-
-    if old := next(after(_FROM), None):
-        rest = (o for o in (*after(_TO), *operands) if o is not old and alike(old.figure, o.figure))
-        return (old, new) if (new := next(rest, None)) else None
-    return _in_row(mention, entries) if mention.figure.direction else None
+def _in_one_unit(said: Figure, values: Sequence[Value]) -> list[Value]:
+    sizes, converted = {said.kinds: said.size}, []
+    for value, figure in ((value, value.figure) for value in values):
+        size = sizes.setdefault(figure.kinds, figure.size) if not figure.money else said.size
+        readings = (figure.readings[0].times(figure.size / size),)
+        converted.append(replace(value, figure=replace(figure, readings=readings, size=size)))
+    return converted
 
 
-def _in_row(mention: Mention, entries: Sequence[Entry]) -> tuple[Operand, Operand] | None:
-    subject = mention.subject | stems(mention.statement.headers)
-    row = {_when(entry): entry for entry in _named(mention, entries, subject) if entry.cell}
+def _amounts(mention: Mention, values: Sequence[Value]) -> list[Value]:
+    """Those of the subjects that it names, for a difference or a ratio."""
+    like = replace(mention.figure, period="")
+    if like.percent or like.kinds == known.TIMES:
+        like = replace(like, kinds=frozenset(), open_to=known.CODES)
+    named = named_values(mention, values, like)
+    return [value for value in named if value.figure.money and value.layout == "card"] or named
+
+
+def _in_row(mention: Mention, values: Sequence[Value]) -> list[Value]:
+    """The old and the new value, from the dated columns of the row that it names."""
+
+    def when(value: Value) -> tuple[int, ...]:
+        return tuple(int(m[2:]) for part in "yqmd" for m in value.labels.time if m[1] == part)
+
+    named = _amounts(mention, values)
+    rows = {(value.group, value.labels[:2]) for value in named if value.layout == "cell"}
+    row = {when(v): v for v in values if len(rows) == 1 and (v.group, v.labels[:2]) in rows}
     years = {int(word[2:]) for word in mention.words if word[:2] == "@y"}
-    times = sorted(when for when in row if when and (not years or when[0] <= max(years)))
-    times = [when for when in times if len(years) < 2 or when[0] in years]
-    if len(times) < 2 or len({row[when].line for when in times}) > 1:
+    times = sorted(time for time in row if time and (not years or time[0] <= max(years)))
+    times = [time for time in times if len(years) < 2 or time[0] in years]
+    return [row[time] for time in times[-2:]] if times[1:] else []
+
+
+def _by_change(
+    mention: Mention, proved: Mapping[Mention, Value], values: Sequence[Value]
+) -> Ruling | None:
+    """Between the figures after "from" and "to", or else a row's."""
+    said, own = mention.figure, [m for m in proved if m.statement is mention.statement]
+    ends = [m for m in own if _FROM.search(m.before)][:1]
+    later = (*(m for m in own if _TO.search(m.before)), *proved)
+    ends += [m for m in later if ends and m is not ends[0] and ends[0].figure.alike(m.figure)][:1]
+    pair = [proved[m] for m in ends] or (_in_row(mention, values) if said.direction else [])
+    if len(pair) < 2 or any(each.figure.signed <= 0 for each in pair):
         return None
-    old, new = (Operand(row[when].figure, (row[when].proof,)) for when in times[-2:])
-    return old, new
-
-
-def _named(mention: Mention, entries: Sequence[Entry], words: frozenset[str]) -> list[Entry]:
-    """The amounts of the subjects that these words name, for a difference or a ratio."""
-    said = mention.figure
-    if said.percent or said.kinds == known.TIMES:
-        said = replace(said, kinds=frozenset(), open_to=known.CODES)
-    subject = Mention(mention.statement, replace(said, period=""), mention.clause)
-    subject.words = words
-    named = named_values(subject, entries)
-    prices = [entry for entry in named if entry.figure.money and entry.layout == "card"]
-    return prices or named
-
-
-def _when(entry: Entry) -> tuple[int, ...]:
-    marks = entry.labels[1].words
-    return tuple(int(m[2:]) for part in "yqmd" for m in sorted(marks) if m[:2] == f"@{part}")
-
-
-def _by_change(mention: Mention, old: Operand, new: Operand) -> Ruling | None:
-    said = mention.figure
-    if not old.value or old.figure.negative or new.figure.negative:
-        return None
-    rise = new.value - old.value
-    steps = [Step(rise, f"{new} - {old}", (old, new))] if alike(said, old.figure) else []
-    if said.percent:
-        steps.append(Step(100 * rise / old.value, f"({new} / {old} - 1) × 100", (old, new)))
-    for step in steps:
-        if said.rounds(abs(step.value) / said.size):
-            if said.direction * rise >= 0:
-                return _proved(said, step)
-            return _refuted("goes the other way", step)
-    if said.percent and said.direction and old.mention and new.mention and old.mention.figure.value:
-        rounded = 100 * abs(new.mention.figure.value / old.mention.figure.value - 1)
-        if said.rounds(rounded) or said.rounds(100 * abs(rise) / (new.value or 1)):
-            return _refuted("is not the change between the source's exact values", steps[-1])
+    formulas = ["{1} - {0}"] * (said.alike(pair[0].figure) and bool(said.direction or said.percent))
+    for formula in formulas + [_CHANGE] * said.percent:
+        change = worked(formula, said, *pair)
+        if said.rounds(change.figure.value):
+            is_right = said.direction * change.figure.signed >= 0
+            return change.proves() if is_right else _refuted("goes the other way", change)
+    if said.percent and said.direction and ends and ends[0].figure.value:
+        # It is worked out from the rounded figures, or from the wrong end.
+        rounded = worked(_CHANGE, said, *(Value(m.figure) for m in ends))
+        if any(said.rounds(v.figure.value) for v in (rounded, worked(_CHANGE, said, *pair[::-1]))):
+            right = worked(_CHANGE, said, *pair)
+            return _refuted("is not the change between the source's exact values", right)
     return None
 
 
-def _steps(mention: Mention, operands: Sequence[Operand]) -> Iterator[Step]:
-    said = mention.figure
-    # A figure with three digits of its own is too exact to be hit by chance.
-    precise = len(re.sub(r"\D", "", said.text).strip("0")) > 2
+def _steps(mention: Mention, operands: Sequence[Value], examples: list[Value]) -> Iterator[_Step]:
+    said, wording = mention.figure, mention.wording.lower()
+    precise = said.is_precise
     if said.percent or said.kinds == known.TIMES:
-        amounts = [each for each in operands if each.value and not each.figure.percent]
+        amounts = [each for each in operands if each.figure.value and not each.figure.percent]
         # "From $49 to $59, $10 or 20% more" compares the prices, not the $10.
-        amounts.sort(key=lambda each: not each.figure.readings[0].step)
-        pairs = (p for p in combinations(amounts[:4], 2) if alike(p[0].figure, p[1].figure))
-        for pair in list(pairs)[: 6 if precise else 1]:
-            yield from _ratios(mention, *sorted(pair, key=lambda each: each.value))
-    same = [each for each in operands if alike(replace(said, period=""), each.figure)]
-    for each in same[:2]:
-        period = said.period or ("year" if _YEARLY.search(mention.wording) else "")
-        given, wanted = PER_YEAR.get(each.figure.period), PER_YEAR.get(period)
-        if given and wanted and given != wanted:
-            yield Step(each.value * given / wanted, f"{each} × {given} / {wanted}", [each])
-    if said.money:
-        yield from _prices(mention, same[: 3 if precise else 2], operands)
-    same = [each for each in same if alike(said, each.figure)]
-    if mention.worked_out:
-        for a, b in list(combinations(same[:3], 2))[: 3 if precise else 1]:
-            low, high = sorted((a, b), key=lambda each: each.value)
-            yield Step(high.value - low.value, f"{high} - {low}", (high, low))
-        for terms in (same[:n] for n in range(2, len(same) + 1)):
-            total, added = sum(term.value for term in terms), " + ".join(map(str, terms[::-1]))
-            if _MEAN.search(mention.wording):
-                yield Step(total / len(terms), f"({added}) / {len(terms)}", terms)
-            elif not said.direction:
-                yield Step(total, added, terms)
+        amounts.sort(key=lambda each: bool(each.working))
+        for pair in _pairs(amounts[:4])[: 6 if precise else 1]:
+            yield from _ratios(mention, pair)
+    same = [each for each in operands if replace(said, period="").alike(each.figure)]
+    wanted = _PER_YEAR.get(said.period or ("year" if re.search("year|annual", wording) else ""))
+    counts = [each for each in (*operands, *examples) if not each.figure.money][:3] * said.money
+    for price, count in product(same[: 3 if precise else 2], [None, *counts]):
+        given = _PER_YEAR.get(price.figure.period)
+        converted = f" × {given} / {wanted}" if given and wanted and given != wanted else ""
+        if not count:
+            yield from [("{}" + converted, [price])] * bool(converted)
+        elif count.figure.percent:
+            yield from ((f, [price, count]) for f in ("{} × {} / 100", "{} × (1 - {} / 100)"))
+        elif count.figure.value > 1:
+            yield "{} × {}" + converted * bool(said.period), [count, price]
+    same = [each for each in same if said.alike(each.figure) and mention.worked_out]
+    yield from (("{1} - {0}", pair) for pair in _pairs(same[:3])[: 3 if precise else 1])
+    for n in range(2, len(same) + 1):
+        if re.search(r"\b(?:averag\w+|mean)\b", wording):
+            yield f"({' + '.join(['{}'] * n)}) / {n}", same[:n][::-1]
+        elif not said.direction:
+            yield " + ".join(["{}"] * n), same[:n][::-1]
 
 
-def _prices(
-    mention: Mention, prices: Sequence[Operand], operands: Sequence[Operand]
-) -> Iterator[Step]:
-    """A price for so many, for one of so many, or with a discount."""
-    supposed = [Operand(m.figure, (), m) for m in mention.others if is_supposed(m)]
-    others = [each for each in (*operands, *supposed) if not each.figure.money]
-    for price, other in product(prices, others[:3]):
-        number, used = other.figure.value, (price, other)
-        given, wanted = PER_YEAR.get(price.figure.period), PER_YEAR.get(mention.figure.period)
-        if other.figure.percent:
-            yield Step(price.value * number / 100, f"{price} × {other}%", used)
-            yield Step(price.value * (1 - number / 100), f"{price} × (1 - {other}%)", used)
-        elif given and wanted and given != wanted:
-            working = f"{other} × {price} × {given} / {wanted}"
-            yield Step(number * price.value * given / wanted, working, used)
-        elif number > 1:
-            yield Step(number * price.value, f"{other} × {price}", used)
-            if other.proofs:
-                yield Step(price.value / number, f"{price} / {other}", used)
+def _pairs(values: Sequence[Value]) -> list[list[Value]]:
+    """The lower one first."""
+    pairs = (pair for pair in combinations(values, 2) if pair[0].figure.alike(pair[1].figure))
+    return [sorted(pair, key=lambda each: each.figure.value) for pair in pairs]
 
 
-def _ratios(mention: Mention, low: Operand, high: Operand) -> Iterator[Step]:
+def _ratios(mention: Mention, pair: list[Value]) -> Iterator[_Step]:
     """A rise is measured from the lower figure, and a cut from the higher."""
-    said, pair, ratio = mention.figure, (low, high), high.value / low.value
-    wording = mention.wording
-    compared = _COMPARED.search(wording)
-    way = said.direction or (0 if not compared else 1 if compared[1] else -1)
+    said, statement = mention.figure, mention.statement
     if not said.percent:
-        yield Step(ratio, f"{high} / {low}", pair)
+        yield "{1} / {0}", pair
         return
-    unsaid = not way and (mention.worked_out or not mention.statement.english)
-    if way > 0 or (unsaid and mention.statement.headers):
-        yield Step(100 * (ratio - 1), f"({high} / {low} - 1) × 100", pair)
-    if way < 0 or (unsaid and mention.statement.headers):
-        yield Step(100 * (1 - 1 / ratio), f"(1 - {low} / {high}) × 100", pair)
-    if not way:
-        yield Step(100 / ratio, f"{low} / {high} × 100", pair)
-    if way >= 0 and _COMPOUND.search(wording):
-        spans = [(m.figure.value * m.figure.size / 12, m) for m in mention.others]
-        years = [(span, m) for span, m in spans if "months" in m.figure.kinds]
-        dated = [date.year for date in mention.statement.dates if date.year]
-        for span, term in years[:1] or [(max(dated, default=0) - min(dated, default=0), mention)]:
-            if span >= 1:
-                working = f"(({high} / {low}) ** (1 / {written(span)}) - 1) × 100"
-                used = (*pair, Operand(term.figure, (), term))
-                yield Step(100 * (ratio ** (1 / span) - 1), working, used)
+    word = WAY.search(mention.wording)
+    way = mention.way or (known.WAYS.get(word[0].lower(), 0) if word else 0)
+    formulas = {1: _CHANGE, -1: "(1 - {0} / {1}) × 100", 0: "{0} / {1} × 100"}
+    unsaid = not way and statement.headers and (mention.worked_out or not statement.english)
+    yield from ((formula, pair) for key, formula in formulas.items() if unsaid or key == way)
+    if way >= 0 and re.search(r"CAGR|compound|annual|(?:a|per) year", mention.wording, re.I):
+        years = [date.year for date in statement.dates if date.year] or [0]
+        terms = (m.figure for m in mention.others if "months" in m.figure.kinds)
+        term = next(terms, replace(said, readings=(Reading(max(years) - min(years), 1),), size=12))
+        if (span := term.value * term.size / 12) >= 1:
+            yield f"(({{1}} / {{0}}) ** (1 / {span:g}) - 1) × 100", [*pair, Value(term)]
 
 
-def _proved(said: Figure, step: Step) -> Ruling:
-    periods = (each.figure.period for each in step.operands if said.same_unit(each.figure))
-    reading = Reading(abs(step.value) / said.size, 0)
-    exact = replace(said, readings=(reading,), period=said.period or next(periods, ""))
-    return Ruling("proved", "", _proofs(step), f"{step.working} = {written(step.value)}", exact)
-
-
-def _refuted(fault: str, step: Step) -> Ruling:
-    way = "rise" if step.value > 0 else "fall"
-    size = f"{abs(step.value):.1f}%" if "100" in step.working[-3:] else written(abs(step.value))
-    return Ruling("contradicted", f"{fault}: {step.working} is a {way} of {size}.", _proofs(step))
-
-
-def _proofs(step: Step) -> tuple[Proof, ...]:
-    return tuple(dict.fromkeys(proof for operand in step.operands for proof in operand.proofs))
+def _refuted(fault: str, change: Value) -> Ruling:
+    figure = change.figure
+    size = f"{figure.value:.1f}%" if figure.percent else written(figure.value)
+    fault = f"{fault}: {change.working} is a {'fall' if figure.negative else 'rise'} of {size}."
+    return Ruling("contradicted", fault, change.proofs)

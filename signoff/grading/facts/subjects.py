@@ -1,26 +1,41 @@
-"""Does a source say a value of the subject and period that the sentence names?
+"""Does a source say a value of the subject, column and time that the sentence names?
 
-Only the words in which two labels differ can tell them apart. So a value is displaced when the
-sentence has the words that are peculiar to another value's label, and not those of its own.
+Only the words in which two labels differ can tell them apart. So a value is displaced by a rival
+when the words peculiar to the rival's label stand closer to the figure than those of its own.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
-from signoff.grading.facts.source import Entry, Label
+from signoff.grading.facts import vocabulary as known
+from signoff.grading.facts.figure import Figure
 from signoff.grading.facts.statement import Mention
-from signoff.grading.facts.words import stems, tokens
+from signoff.grading.facts.timing import BEFORE, NOW
+from signoff.grading.facts.value import Value, Words
+from signoff.grading.facts.words import stems
 
 # With these and a label's words, a sentence does no more than state that label's value.
 _PLAIN = stems(
     "cost costs priced price charges came comes stood stands amounted reported reports recorded "
     "posted made company group plan tier now fiscal year during end ended value figure"
 )
+_PLAIN_OF_A_METRIC = (_PLAIN - stems("year plan price cost")) | stems(
+    "reached hit brought generated totalled totaled closed finished took saw slightly sharply "
+    "again only just about around nearly day week month quarter period last previous before than "
+    "region channel total overall there change trend share " + " ".join(known.WAYS)
+)
 # Too common to name a row by themselves.
 _VAGUE = stems("total other net all table")
-_SAME_SUBJECT = re.compile(r"(?:The (?:company|firm|group)|Its?|We|Our)\b")
+WHOLE = stems("total")
 _LISTED = re.compile(r",? (?:and |or )?")
+_COMPARING = "unlike|than|above|below|behind|beyond|besides?|after|since|against|versus|ahead of"
+_SECOND_SUBJECT = re.compile(
+    rf"[;:]|\b(?:{_COMPARING}|and|but|while|whose|from|next|other|compared|instead|if)\b", re.I
+)
+_BESIDE = re.compile(rf"\b(?i:{_COMPARING}|\w+ing from) (?:the )?[A-Z]")
+_LIFTED = re.compile(r"(\w+) (?:to|up|down|by|higher|lower) (?:\w+ )?\Z")
+_MOST_RIVALS = 40
 
 
 class Doubt(IntEnum):
@@ -30,167 +45,225 @@ class Doubt(IntEnum):
     CERTAIN = 2
 
 
-def displacement(mention: Mention, entry: Entry) -> tuple[Doubt, list[Entry]]:
+class _Reach(IntEnum):
+    """How far from a figure a label is named."""
+
+    CLAUSE = 0
+    SENTENCE = 1
+    CONTEXT = 2
+    # With nothing said, a report on a period speaks of the whole, and of that period.
+    UNSAID = 3
+
+
+def displacement(
+    mention: Mention, value: Value, values: Iterable[Value]
+) -> tuple[Doubt, list[Value]]:
     """How sure it is that the sentence speaks of other values than this one, and which."""
-    doubts = {
-        rival: _displaces(mention, entry, rival) or _by_lead(mention, entry, rival)
-        for rival in entry.peers(mention.words | mention.statement.above)
-        if not mention.figure.restates(rival.figure)
-        or mention.figure.direction * rival.figure.direction < 0
-    }
+    said, words = mention.figure, mention.words | mention.statement.context | WHOLE
+    rivals = [
+        rival
+        for rival in values
+        if rival.group == value.group and not all(map(words.isdisjoint, rival.labels))
+        if _is_offered(rival, value.figure)
+        if not said.restates(rival.figure) or mention.way * rival.figure.direction < 0
+    ]
+    rivals.sort(key=lambda rival: _fit(mention, rival), reverse=True)
+    doubts = {rival: _displaces(mention, value, rival) for rival in rivals[:_MOST_RIVALS]}
     worst = max(doubts.values(), default=Doubt.NONE)
-    return worst, best_named(mention, (rival for rival, doubt in doubts.items() if doubt))
+    return worst, _best(mention, [rival for rival, doubt in doubts.items() if doubt])
 
 
-def named_values(mention: Mention, entries: Iterable[Entry]) -> list[Entry]:
-    """The values of its kind that a table or a card gives for what the sentence names."""
-    return best_named(
-        mention,
-        (
-            entry
-            for entry in entries
-            if entry.headers and not mention.near.isdisjoint(entry.tags)
-            if _is_named(mention, entry) and entry.is_offered_for(mention.figure)
-        ),
+def better_worded(
+    mention: Mention, value: Value, values: Sequence[Value]
+) -> tuple[Doubt, list[Value]]:
+    """The sentence's words may stand with another value, anywhere in the sources."""
+    said, statement = mention.figure, mention.statement
+    figures = [each.figure for each in statement.mentions]
+    words = mention.words - stems(" ".join(figure.text for figure in figures))
+    words = frozenset(word for word in words if word[0].isalpha())
+    is_named = value.is_headed and value.names and value.names <= words
+    if is_named or value.layout == "metric" or not statement.english:
+        return Doubt.NONE, []
+
+    def lead(rival: Value, among: Words) -> float:
+        own, theirs = (among & v.words.union(*v.labels) for v in (value, rival))
+        return (len(theirs) - len(own)) / len(among) if among else 0
+
+    # A sentence that also has this figure may be the very one that is restated.
+    agreeing = {v.words for v in values if said.restates(v.figure)}
+    rivals = [
+        rival
+        for rival in values
+        if not words.isdisjoint(rival.words) and rival.words not in agreeing
+        if said.kinds & (rival.figure.kinds | rival.figure.open_to)
+        or said.noun == rival.figure.noun != ""
+        if _is_offered(rival, said) and not any(f.restates(rival.figure) for f in figures)
+    ]
+    if not (best := max(rivals, key=lambda v: (lead(v, words), _fit(mention, v)), default=None)):
+        return Doubt.NONE, []
+    ahead = lead(best, words)
+    if best.is_headed and best.names <= words and ahead == 1 and is_plain(mention, best, words):
+        return Doubt.CERTAIN, [best]
+    # It is the source's own sentence, but for the figure.
+    is_restated = len(words - best.words) <= len(words) // 4 and not statement.headers
+    if is_restated and ahead * len(words) > 1 and len(words) > 2:
+        return Doubt.CERTAIN if ahead >= 0.5 and len(words) > 5 else Doubt.SOME, [best]
+    # "Acme raised $9M", where the source has "raised" only with another amount.
+    by_verb = best.group == value.group and lead(best, words - statement.names) == 1
+    return Doubt.SOME if by_verb and not value.is_headed else Doubt.NONE, [best]
+
+
+def named_values(mention: Mention, values: Iterable[Value], like: Figure) -> list[Value]:
+    """The values of this kind that a table or a card gives for what the sentence names."""
+    near = mention.words_in(*mention.clause)
+    names = near & mention.statement.names
+    dated = {word for word in near if word[0] == "@"}
+
+    def is_named(value: Value) -> bool:
+        subject, column, time = value.labels
+        own = value.names or subject
+        if value.layout == "card":
+            return bool(own) and own <= names
+        in_time = not (dated and time) or dated <= time or value.layout == "metric"
+        return in_time and bool((own - _VAGUE and own <= near) or (column and column <= names))
+
+    return _best(
+        mention, [v for v in values if v.is_headed and is_named(v) and _is_offered(v, like)]
     )
 
 
-def is_plain(mention: Mention, entry: Entry) -> bool:
-    """Whether the sentence says nothing but that this entry's subject has this figure."""
-    row, column = entry.labels
-    figures = stems(" ".join(other.figure.text for other in mention.others))
-    rest = mention.words - row.words - column.words - entry.words - _PLAIN - figures
-    return not rest and not mention.figure.direction
+def is_plain(mention: Mention, value: Value, words: Words) -> bool:
+    """Whether these words say nothing but that this value's subject has this figure."""
+    figures = stems(" ".join(other.figure.text for other in mention.statement.mentions))
+    rest = {w for w in words.difference(*value.labels, value.words, figures) if w[0] != "~"}
+    if value.layout != "metric":
+        return rest <= _PLAIN and not mention.figure.direction
+    is_timed = mention.statement.timing.own_in(f"{mention.statement.headers} {mention.wording}")
+    is_timed += mention.statement.timing.own_in(mention.statement.text)
+    return {w for w in rest if w[0].isalpha() or not is_timed} <= _PLAIN_OF_A_METRIC
 
 
-def best_named(mention: Mention, entries: Iterable[Entry]) -> list[Entry]:
-    def fit(entry: Entry) -> tuple[int, int, int]:
-        row, column = entry.labels
-        words = row.words | column.words
-        unnamed = len(row.words - mention.words) if entry.cell else 0
-        return len(words & mention.near), len(words & mention.words), -unnamed
-
-    fits = {entry: fit(entry) for entry in entries}
-    best = max(fits.values(), default=None)
-    return [entry for entry in fits if fits[entry] == best]
+def _is_offered(value: Value, like: Figure) -> bool:
+    """Could it be the right value? A word such as "free" is one only where it stands alone."""
+    is_idiom = value.figure.text.isalpha() and not value.figure.readings[0].step
+    in_passing = is_idiom and len(value.words) > len(value.proofs[0].labels) + 2
+    return like.alike(value.figure) and not (value.struck or in_passing)
 
 
-def _is_named(mention: Mention, entry: Entry) -> bool:
-    row, column = entry.labels
-    if not entry.cell:
-        return bool(row.names) and row.names <= mention.near & mention.statement.names
-    own = row.names or row.words
-    periods = {word for word in mention.near if word[0] == "@"}
-    theirs = {word for word in row.words | column.words if word[0] == "@"}
-    in_period = not (periods and theirs) or periods <= theirs
-    by_column = column.words - theirs and column.words <= mention.near & mention.statement.names
-    return in_period and bool((own - _VAGUE and own <= mention.near) or by_column)
+def _fit(mention: Mention, value: Value) -> tuple[int, int, bool, int]:
+    words = frozenset().union(*value.labels)
+    unnamed = len(value.labels.subject - mention.words) if value.layout == "cell" else 0
+    return len(words & mention.near), len(words & mention.words), NOW in words, -unnamed
 
 
-def _displaces(mention: Mention, entry: Entry, rival: Entry) -> Doubt:
-    """The rival must fit better in one respect, and no worse in the other."""
-    doubts = []
-    for own, other in zip(entry.labels, rival.labels, strict=True):
+def _best(mention: Mention, values: Sequence[Value]) -> list[Value]:
+    best = max((_fit(mention, value) for value in values), default=None)
+    return [value for value in values if _fit(mention, value) == best]
+
+
+def _displaces(mention: Mention, value: Value, rival: Value) -> Doubt:
+    """The rival must fit better in one respect, and no worse in any other."""
+    in_grid, doubts = value.layout in ("cell", "metric"), []
+    for own, other in zip(value.labels, rival.labels, strict=True):
+        mine, theirs = own - other, other - own
+        names = value.names - rival.names, rival.names - (own if in_grid else value.names)
+        by_name = own is value.labels.subject and (any(names) if in_grid else all(names))
         if own == other:
             continue
-        doubt = _points_to(mention, own, other, entry, rival)
+        if by_name:
+            mine, theirs = names
+        if in_grid and not theirs and not mine & mention.words:
+            theirs = other  # "Revenue", where the value is that of "Cost of revenue".
+        doubt = _points_to(mention, value, rival, mine, theirs)
         # In "revenue was $5M in 2018 and $6M in 2019", the second leaves its subject unsaid.
-        fits_better = other.words - own.words and (own.words - other.words) & mention.near
-        if not doubt and (entry.cell or fits_better):
+        if not doubt and (in_grid or (theirs and mine & mention.near)):
             return Doubt.NONE
         doubts.append(doubt)
-    doubt = max(doubts, default=Doubt.NONE)
-    if doubt and entry.headers and is_plain(mention, rival):
+    if value.layout == "card":
+        # A card has many lines, and only the like line of another card could have been meant.
+        one, two = (each.labels.subject - each.names for each in (value, rival))
+        doubts *= bool(one & two) or max(len(one), len(two)) < 3
+    return max(doubts, default=Doubt.NONE)
+
+
+def _points_to(mention: Mention, value: Value, rival: Value, mine: Words, theirs: Words) -> Doubt:
+    """`mine` and `theirs` are the words in which the two differ, in one respect."""
+    if twin := next((m for m in mention.others if m.figure.restates(rival.figure)), None):
+        return Doubt.CERTAIN if _is_crossed(mention, twin, mine, theirs) else Doubt.NONE
+    reach = _reach(mention, value, mine, theirs)
+    if reach is None or not (mine or value.layout == "cell"):
+        return Doubt.NONE
+    is_own_named = bool(mine & (mention.words | mention.statement.context))
+    words = mention.near if reach is _Reach.CLAUSE and is_own_named else mention.words
+    is_stated = value.is_headed and is_plain(mention, rival, words)
+    if mine == WHOLE:  # A row is often named as what moved the total.
+        leads = theirs <= mention.words_in(0, mention.figure.start) and not mention.others
+        if is_stated and (reach is _Reach.CLAUSE or leads):
+            return Doubt.CERTAIN
+        lifted = _LIFTED.search(mention.before)
+        return Doubt.NONE if reach or (lifted and stems(lifted[1]) & value.words) else Doubt.SOME
+    if is_stated and (reach < _Reach.CONTEXT or value.layout == "metric"):
         return Doubt.CERTAIN
-    if entry.layout != "card":
-        return doubt
-    # A card has many lines, and only the like line of another card could have been meant.
-    mine, theirs = (e.labels[0].words - e.labels[0].names for e in (entry, rival))
-    return doubt if mine & theirs or max(len(mine), len(theirs)) < 3 else Doubt.NONE
-
-
-def _points_to(mention: Mention, own: Label, other: Label, entry: Entry, rival: Entry) -> Doubt:
-    mine, theirs = own.names - other.names, other.names - own.names
-    if entry.cell:
-        theirs -= own.words
-    by_name = bool(mine or theirs if entry.cell else mine and theirs)
-    together = (entry.line, entry.sentence) == (rival.line, rival.sentence)
-    # "The company raised $3M from Fjord" has no other subject than "Acme made $9M" has.
-    if entry.layout == "prose" and not together:
-        by_name &= not any(_SAME_SUBJECT.match(e.block.text, e.sentence[0]) for e in (entry, rival))
-    if not by_name:
-        mine, theirs = own.words - other.words, other.words - own.words
-    named, ours = theirs & mention.words, mine & mention.words
-    twin = next((m for m in mention.others if m.figure.restates(rival.figure)), None)
-    is_period = any(word[0] == "@" for word in named)
-    if not mine and not entry.cell:
+    if theirs & rival.labels.time and reach in (_Reach.CLAUSE, _Reach.UNSAID):
+        return Doubt.CERTAIN
+    if reach and (NOW in mine or theirs == WHOLE):
         return Doubt.NONE
-    if not theirs:  # "Revenue", where the value is that of "Cost of revenue".
-        label = other.names or other.words
-        shorter = entry.cell and label and label <= mention.words
-        return Doubt.SOME if shorter and not ours and not twin else Doubt.NONE
-    if not named:
-        return Doubt.NONE if ours or twin else _from_above(mention, mine, theirs, entry)
-    if not is_period and 2 * len(named) < len(theirs) + (not entry.cell):
-        return Doubt.NONE
-    by_chance = entry.cell and named == theirs and 2 * len(ours) < len(mine)
-    if not _is_crossed(mention, ours, named, twin) if ours and not by_chance else twin:
-        return Doubt.NONE
+    if reach is _Reach.CONTEXT:
+        return Doubt.NONE if value.layout == "prose" else Doubt.SOME
     # The other words around the value are the sentence's too, so the two may speak of one thing.
-    echoes = len((own.words - other.words - mine) & mention.near)
-    # In "Europe accounts for 41%, Asia for 22%", they are left unsaid of the second.
-    unsaid = by_name and together and other.words - other.names <= own.words
-    if not unsaid and echoes > len((other.words - own.words - theirs) & mention.near):
-        return Doubt.SOME if entry.headers else Doubt.NONE
-    if not named & mention.near:
-        return Doubt.CERTAIN if ours else Doubt.SOME
-    if is_period:
-        return Doubt.CERTAIN
-    if entry.layout == "prose":
-        frames = own.words - own.names, other.words - other.names
-        parallel = by_name and (frames[0] <= frames[1] or frames[1] <= frames[0])
-        # The report's heading or an earlier sentence may have named the value's own subject.
-        bare = not any(map(str.isalpha, entry.block.text))
-        introduced = bare and mine & (mention.statement.above | mention.statement.earlier)
-        certain = parallel and named <= mention.statement.names and not introduced
-    else:
-        spelled_out = entry.cell and len(other.names) > 1 and other.names <= mention.near
-        certain = named <= mention.statement.names | mention.subject or bool(spelled_out)
-    return Doubt.CERTAIN if certain and named == theirs and named - _VAGUE else Doubt.SOME
+    frame, other = value.labels.subject - value.names, rival.labels.subject - rival.names
+    unsaid = value.words == rival.words and other <= frame  # "Europe has 41%, Asia 22%".
+    if not unsaid and len(frame & mention.near) > len(other & mention.near):
+        return Doubt.SOME if value.is_headed and not reach else Doubt.NONE
+    # In prose, only a like clause under another name is sure to be about another subject.
+    parallel = mine <= value.names and theirs <= rival.names and (frame <= other or other <= frame)
+    is_sure = (value.layout != "prose" or parallel) and _is_its_subject(mention, value, theirs)
+    return Doubt.CERTAIN if is_sure and not is_own_named else Doubt.SOME
 
 
-def _by_lead(mention: Mention, entry: Entry, rival: Entry) -> Doubt:
-    """As in "Acme raised $9M", where the source has "raised" only before another amount."""
-    lead, theirs = (
-        [word for word, _ in tokens(text[-40:])][-1:]
-        for text in (mention.before, rival.block.text[rival.sentence[0] : rival.span[0]])
+def _is_its_subject(mention: Mention, value: Value, label: Words) -> bool:
+    """Whether the figure is said of this label, and does not merely stand near it."""
+    statement, lead = mention.statement, mention.statement.text[: mention.figure.start]
+    # "For Team, the bill comes to $59" has no second subject that the figure could go with.
+    is_first = not any(other.figure.start < lead.rfind(", ") for other in mention.others)
+    is_sole = value.is_headed and is_first and not _SECOND_SUBJECT.search(statement.text)
+    is_name = all(word in statement.names or word[0] == "@" for word in label)
+    is_row = value.layout == "cell" and (len(label) > 1 or label <= stems(mention.before))
+    is_near = label <= (mention.words if is_sole else mention.near)
+    return (
+        is_near and (is_name or is_row) and not (label <= _VAGUE or _BESIDE.search(mention.before))
     )
-    shared = entry.words & mention.words - mention.statement.names
-    points = entry.layout == "prose" and lead and lead == theirs and lead[0] not in entry.words
-    return Doubt.SOME if points and not (shared or mention.others) else Doubt.NONE
 
 
-def _is_crossed(
-    mention: Mention, ours: frozenset[str], theirs: frozenset[str], twin: Mention | None
-) -> bool:
-    """Both subjects are named. Does this figure go with the wrong one?"""
-    misplaced = bool(theirs & mention.near) and not ours & mention.near
-    if not twin:
-        return misplaced
+def _reach(mention: Mention, value: Value, mine: Words, theirs: Words) -> _Reach | None:
+    """How near the rival's label is named, if the value's own is not named as near."""
+    scopes = [mention.near, mention.words, mention.statement.context]
+    if value.layout == "metric" and mention.statement.english:
+        scopes = [scope - WHOLE if theirs == WHOLE else scope for scope in scopes]
+        scopes.append(WHOLE | {NOW})
+    for reach, scope in zip(_Reach, scopes, strict=False):
+        named, ours = theirs & scope, mine & scope
+        by_chance = value.layout == "cell" and named == theirs and 2 * len(ours) < len(mine)
+        if ours and not (named and by_chance):
+            return None
+        most = 2 * len(named) >= len(theirs) + (value.layout != "cell")
+        if named and (most or min(named)[0] == "@"):
+            return reach
+    return None
+
+
+def _is_crossed(mention: Mention, twin: Mention, mine: Words, theirs: Words) -> bool:
+    """The sentence gives both values and names both. Does each go with the wrong one?"""
+    if NOW in mine and BEFORE in theirs:  # "It rose to $5M from $6M" leaves this period unsaid.
+        is_twin_now = BEFORE not in twin.near | twin.words_in(0, twin.clause[1])
+        if BEFORE in mention.near and is_twin_now:
+            return True
     places = mention.statement.places
-    own, other = (min(at for word, at in places if word in words) for words in (ours, theirs))
+    own, other = (min((at for w, at in places if w in ws), default=None) for ws in (mine, theirs))
+    if own is None or other is None or 2 * len(theirs & mention.words) < len(theirs):
+        return False
     first, second = sorted((mention.figure, twin.figure), key=lambda figure: figure.start)
-    in_order = (own < other) == (first is mention.figure)
+    misplaced = theirs & mention.near and not mine & mention.near
     # "Team and Pro cost $49 and $59".
     listed = _LISTED.fullmatch(mention.statement.text, first.end, second.start)
-    return not in_order and own != other and (misplaced or bool(listed))
-
-
-def _from_above(
-    mention: Mention, mine: frozenset[str], theirs: frozenset[str], entry: Entry
-) -> Doubt:
-    """The sentence names neither, but its heading or parent item may."""
-    statement = mention.statement
-    if entry.layout == "prose" or mine & (statement.above | statement.earlier):
-        return Doubt.NONE
-    return Doubt.SOME if theirs <= statement.above and theirs - _VAGUE else Doubt.NONE
+    return own != other and (own < other) != (first is mention.figure) and bool(misplaced or listed)

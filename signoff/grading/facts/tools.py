@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from signoff.grading.facts.dates import read_dates
 from signoff.grading.facts.figure import Figure, written
+from signoff.grading.facts.operands import CALENDAR, operands_of
 from signoff.grading.facts.reader import read_figures
-from signoff.grading.facts.recomputing import CALENDAR, operands_of
-from signoff.grading.facts.source import Entry, Source
+from signoff.grading.facts.source import Source
+from signoff.grading.facts.value import Value
 from signoff.grading.facts.vocabulary import PERCENT
 from signoff.grading.facts.words import fold
 
@@ -23,13 +24,15 @@ _TYPED_ARITHMETIC = re.compile(
 )
 
 
-def results(tool: Source, known: Sequence[Entry]) -> tuple[list[Entry], str]:
-    """The entries that count, and why the rest do not. A calculation must start from `known`."""
+def results(
+    tool: Source, known: Sequence[Value], on_pages: Sequence[Value]
+) -> tuple[list[Value], str]:
+    """The values that count, and why the rest do not. A calculation must start from `known`."""
     given = list(_values(tool.snapshot.facts.get("input", "")))
     if tool.snapshot.title == "calculate":
         return _calculated(tool, " ".join(given), known)
     if "sql" in tool.snapshot.facts:  # Our own tool, which lists any number that was typed.
-        return _queried(tool, known)
+        return _queried(tool, on_pages)
     fault = f"comes from the input of {tool.address}. Cite a source that states it, or remove it."
     queries = [_CONDITION.sub("", value) for value in given if _SELECT.match(value)]
     for sql in queries:
@@ -38,7 +41,7 @@ def results(tool: Source, known: Sequence[Entry]) -> tuple[list[Entry], str]:
     typed = _figures(" ; ".join([*queries, *(v for v in given if not _SELECT.match(v))]))
     echoes = {reading.value for figure in typed for reading in figure.readings}
     echoes |= {value * 100 for value in echoes if value < 10}
-    return [entry for entry in tool.entries if entry.figure.value not in echoes], fault
+    return [value for value in tool.values if value.figure.value not in echoes], fault
 
 
 def filtered_by(tool: Source, figure: Figure) -> bool:
@@ -48,19 +51,18 @@ def filtered_by(tool: Source, figure: Figure) -> bool:
     return bool(figure.hedge) and any(map(figure.same_number, _figures(conditions)))
 
 
-def _queried(tool: Source, known: Sequence[Entry]) -> tuple[list[Entry], str]:
+def _queried(tool: Source, given: Sequence[Value]) -> tuple[list[Value], str]:
     """A table has so many numbers that one of them could be the typed one by chance."""
     assumed = " * ".join(tool.snapshot.facts.get("assumed", ()))
-    given = [e.figure for e in known if e.source.snapshot.kind not in ("table", "tool")]
     if not (missing := operands_of(assumed, given, {1, 100})[1]):
-        return tool.entries, ""
+        return tool.values, ""
     return [], (
         f"is not proved by {tool.address}, which uses {written(missing[0])}. Neither the task nor "
         "a cited source gives that number. Cite one that does, or remove the figure."
     )
 
 
-def _calculated(tool: Source, expression: str, known: Sequence[Entry]) -> tuple[list[Entry], str]:
+def _calculated(tool: Source, expression: str, known: Sequence[Value]) -> tuple[list[Value], str]:
     lead = f"is not proved by {tool.address}, which"
     mend = "Cite the sources of its operands, or remove the figure."
     dates, bare = (
@@ -68,15 +70,15 @@ def _calculated(tool: Source, expression: str, known: Sequence[Entry]) -> tuple[
     )
     if len(re.findall(r"\d[\d_.]*(?:e\d+)?", bare)) + len(dates) < 2:
         return [], f"{lead} only repeats its input. {mend}"
-    used, missing = operands_of(bare, [entry.figure for entry in known], CALENDAR | {100})
+    used, missing = operands_of(bare, known, CALENDAR | {100})
     if missing or not (used or dates):
         start = written(missing[0]) if missing else "a number"
         return [], f"{lead} starts from {start}, which no cited source states. {mend}"
     # Multiplying by 100 makes a percentage. It must not make $4,900 of $49.
-    if re.search(r"[*×]\s*100\b|\b100\s*[*×]", bare) and all(f.value != 100 for f in used):
-        percent = [replace(e, figure=replace(e.figure, kinds=PERCENT)) for e in tool.entries[:1]]
+    if re.search(r"[*×]\s*100\b|\b100\s*[*×]", bare) and all(v.figure.value != 100 for v in used):
+        percent = [replace(v, figure=replace(v.figure, kinds=PERCENT)) for v in tool.values[:1]]
         return percent, f"{lead} gives a percentage. {mend}"
-    return tool.entries, ""
+    return tool.values, ""
 
 
 def _figures(text: str) -> list[Figure]:

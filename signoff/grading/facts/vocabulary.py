@@ -90,6 +90,9 @@ UNITS: dict[str, tuple[frozenset[str], float]] = {
         "% ％ percent per_cent pct prozent procent proc процентов процента": (PERCENT, 1),
         "pour_cent por_ciento per_cento por_cento": (PERCENT, 1),
         "pp percentage_point percentage_points percentage-point prozentpunkte": (PERCENT, 1),
+        "thirds": (PERCENT, 100 / 3),
+        "quarters_of": (PERCENT, 25),
+        "fifths": (PERCENT, 20),
         "basis_points bps": (PERCENT, 0.01),
         "x × times fold 倍": (TIMES, 1),
         "ms millisecond milliseconds": (words("time"), 0.001),
@@ -208,11 +211,22 @@ DIRECTIONS = table(
         "rise rises rose risen rising raise raises raised increase increases increased": 1,
         "increasing grow grows grew grown growing growth gain gains gained up climbed": 1,
         "jump jumped surged hike hiked stieg stiegen gestiegen anstieg wuchs erhöht hausse": 1,
+        "soared advanced rebounded climbs jumps gaining climbing": 1,
         "augmenté progressé subió aumentó aumento creció subida": 1,
         "fall falls fell fallen falling drop drops dropped decline declines declined down": -1,
         "decrease decreases decreased decreasing cut cuts reduced reduction lowered shrank": -1,
         "slipped dipped plunged sank sanken gesunken fiel fielen rückgang baisse baissé": -1,
+        "slid eased tumbled slumped dip dips slips slides contracted softened weakened": -1,
+        "shrinks shrinking dropping declining slipping": -1,
         "reculé diminué chuté bajó cayó caída disminuyó": -1,
+    }
+)
+
+# These also compare two things, so a source may fairly put the same figure the other way round.
+WAYS = DIRECTIONS | table(
+    {
+        "higher more above ahead larger bigger dearer premium markup added adds adding ▲ ↑": 1,
+        "lower less fewer below behind smaller cheaper discount off saves saving lost shed ▼ ↓": -1,
     }
 )
 
@@ -236,6 +250,16 @@ COUNTED = table(
         "offices locations stores": "places",
         "reviews ratings": "reviews",
         "integrations": "integrations",
+    }
+)
+
+# By their stems, the sums of money that no writer would call by each other's names.
+MEASURES = table(
+    {
+        "revenue": words("revenue"),
+        "profit ebitda loss margin": words("profit"),
+        "incom earning": words("revenue profit"),
+        "expens expenditur": words("expenses"),
     }
 )
 

@@ -10,7 +10,7 @@ from signoff.core.document import Span
 from signoff.core.draft.sentences import language_of
 from signoff.core.folding import CJK
 from signoff.grading.facts.dates import read_dates
-from signoff.grading.facts.vocabulary import words
+from signoff.grading.facts.vocabulary import table, words
 
 _FOLDS = str.maketrans(
     "\u00a0\u202f\u2009\u2007⁰¹²³⁴⁵⁶⁷⁸⁹−‐‑’＄０１２３４５６７８９", " " * 14 + "---'$0123456789"
@@ -21,6 +21,8 @@ _EMPTY = words(
     "a an the and or but so as at by for from in into of on per to with that this these those its "
     "it is was are were be been has had have their our we they s which while also"
 )
+_SYNONYMS = table({"sales turnover revenue revenues": "revenue", "overall altogether": "total"})
+LIST_GAP = re.compile(r", (?:and |or )?| (?:and|or|und|et|y) |\n")
 _TURN = re.compile(r";|, (?:although|though|while|whereas|but|während|aber|mais|pero)\b")
 # Where one figure's words end and the next one's begin, firmest first.
 _BREAKS = [
@@ -28,7 +30,8 @@ _BREAKS = [
     for pattern in (
         r"[;。；]|[.!?] | \| ",
         r"\b(?:while|whereas|but|versus|vs|against|compared|während|gegenüber|contre|frente)\b",
-        r", |[、，(]|\b(?:and|or|und|et|y)\b",
+        r", |[、，]|\b(?:and|or|und|et|y)\b",
+        r"\(",
         r"\b(?:from|to|than|of|auf)\b|[:)]",
     )
 ]
@@ -47,6 +50,8 @@ def is_english(text: str) -> bool:
 
 @lru_cache(maxsize=65536)
 def stem(word: str) -> str:
+    if same := _SYNONYMS.get(word.casefold()):
+        return same
     plain = unicodedata.normalize("NFKD", word.casefold())
     plain = "".join(char for char in plain if not unicodedata.combining(char))
     return re.sub(r"(?<=\w{3})(?:(?<!s)s|e|(?<=[^aeiou])(?:y|ies)|es)$", "", plain)

@@ -1,275 +1,325 @@
 """Verifies what a judge offers for an open fact. Code finds each quote and redoes the sums."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
 from math import isclose
 
-from signoff.core.quotes import count_words, locate
+from signoff.core.arithmetic import BadExpression, evaluate
 from signoff.grading.facts import vocabulary as known
-from signoff.grading.facts.dates import Date
-from signoff.grading.facts.dating import gives
-from signoff.grading.facts.fact import Proof, Ruling, Working
 from signoff.grading.facts.figure import Figure, written
 from signoff.grading.facts.holding import hold
-from signoff.grading.facts.numerals import DIGITS, read_digits
-from signoff.grading.facts.recomputing import is_arithmetic, recomputed
-from signoff.grading.facts.source import Entry, Source
+from signoff.grading.facts.numerals import numerals_in
+from signoff.grading.facts.operands import CALENDAR, NUMBER, operands_of
+from signoff.grading.facts.source import Quote
 from signoff.grading.facts.statement import Mention, Statement
-from signoff.grading.facts.words import capitalised, stem, stems
+from signoff.grading.facts.steps import against_comparison, with_examples
+from signoff.grading.facts.subjects import Doubt, displacement
+from signoff.grading.facts.value import Ruling, Value
+from signoff.grading.facts.words import LIST_GAP, capitalised, stem, stems
 
-_OF_TIME = stems("year date deadline")
-_LONGEST_NAME = 12
 _ADVICE = re.compile(
     r"\b(?:should|recommend|suggest|consider|propos|aim\b|i would|we (?:c|w)ould|next steps?"
-    r"|budget of|choose|actions?\b|advice|tips?\b"
-    r"|sollte|empf[eo]h|schritte|devr[ai]|recomm?[ae]nd|deber[íi])"
-    r"|^(?:run|try|test|pilot|set|plan|budget|ask|book|review|revisit|check|start|allow|target) ",
+    r"|budget of|choose|actions?\b|advice|tips?\b|to do\b|suppos|assum)"
+    r"|^(?:run|try|test|pilot|set|plan|budget|ask|book|review|revisit|check|start|allow|target|if"
+    # A bare word and then its object is an order, as in "Keep a third" and "Give it 2 weeks".
+    r"|(?!\w+(?:s|ed|ing|ly) )[a-z]{3,}(?= (?:an?|the|your|our|it|them|at least|no more) )) ",
     re.I,
 )
-# "Match the 30% cut", "since 400 left" and "churn is 35%" report their figure, which is the #.
-_GIVEN = re.compile(
-    r"\b(?:the|this|(?:since|because|given|now that)\b[^,;]*|(?<!target )(?<!goal )(?:is|are)) #",
+# "Match their $39", "the 30% cut", "since 400 left" and "churn is 35%" report the figure, the #.
+_REPORTED = re.compile(
+    r"\b(?:its|their|it(?= (?:\w+s|\w+ed)\b)|they|was|were|has|had)\b|'s\b"
+    r"|\b(?:the|this|(?:since|because|given|now that)\b[^,;]*|(?<!target )(?<!goal )(?:is|are)) #",
     re.I,
 )
-_RELATIVE_DAY = re.compile(r"day\b|tomorrow|\b(?:last|this|next) (?:week|month|year)|\bago\b", re.I)
-
-
-@dataclass(frozen=True)
-class Quote:
-    source: Source
-    start: int
-    end: int
-
-    @property
-    def text(self) -> str:
-        return self.source.text[self.start : self.end]
-
-    @property
-    def proof(self) -> Proof:
-        return self.source.proof(self.start, self.end)
-
-    @property
-    def dates(self) -> list[Date]:
-        return [d for d in self.source.dates if self.start < d.end and d.start < self.end]
-
-    @property
-    def numerals(self) -> Iterator[Figure]:
-        """Its digits as they stand, even in "300mg", unless they are struck out or unclear."""
-        source = self.source
-        for found in DIGITS.finditer(source.text, self.start, self.end):
-            line, (start, end) = source.place(*found.span())
-            block = source.blocks[line]
-            if not any(a < end and start < b for a, b in (*block.struck, *block.unsure)):
-                yield Figure(found[0], *found.span(), read_digits(found[0], not source.english))
-
-    def holds(self, entry: Entry) -> bool:
-        figure = entry.figure
-        return entry.source is self.source and self.start < figure.end and figure.start < self.end
-
-
-def find(working: Working, sources: Sequence[Source]) -> list[Quote]:
-    """The quotes that are there. What rests on one that is not will lack its operand."""
-    places = (
-        (Quote(s, *span) for s in sources if (span := locate(text, s.snapshot.document)))
-        for text in working.quotes
-    )
-    return [quote for found in places if (quote := next(found, None))]
-
-
-def verify_figure(
-    mention: Mention,
-    working: Working,
-    quotes: Sequence[Quote],
-    entries: Sequence[Entry],
-    beside: Sequence[Figure],
-) -> dict[Mention, Ruling]:
-    """The figure and any example that it uses, if proved. `beside` stand in the report."""
-    said = mention.figure
-    quoted = [entry for entry in entries if any(quote.holds(entry) for quote in quotes)]
-    proofs = tuple(quote.proof for quote in quotes)
-    if working.expression == "count":
-        counted = _counts(mention, quotes, entries)
-        return (
-            {mention: Ruling("proved", "", proofs, f"{len(quotes)} counted", said)}
-            if counted
-            else {}
-        )
-    if between := _time_between(said, quotes):
-        return {mention: Ruling("proved", "", proofs, between, said)}
-    if is_arithmetic(working.expression):
-        years = [stated.year for quote in quotes for stated in quote.dates if stated.year]
-        unread = [
-            numeral
-            for quote in quotes
-            for numeral in quote.numerals
-            if numeral.value not in years and not any(_covers(entry, numeral) for entry in quoted)
-        ]
-        return recomputed(mention, working.expression, quoted, [*beside, *unread], years)
-    ruling = hold(mention, quoted, vouched=True)
-    if ruling.state == "proved":
-        return {mention: ruling}
-    for quote in quotes if ruling.state == "open" and not said.money and not said.percent else ():
-        # Code knows few number words beyond English.
-        in_words = (
-            not quote.source.english and not re.search(r"\d", quote.text) and said.value <= 12
-        )
-        if in_words or _has_same_digits(mention, quote, quoted):
-            return {mention: Ruling("proved", proofs=proofs, exact=said)}
-    return {}
-
-
-def _time_between(said: Figure, quotes: Sequence[Quote]) -> str:
-    """A model cannot write dates into arithmetic, so code counts the days from first to last."""
-    days: list[date] = []
-    for stated in (each for quote in quotes for each in quote.dates):
-        with suppress(ValueError):
-            days.append(date(stated.year, stated.month, stated.day))
-    if len(set(days)) < 2 or not said.kinds & {"time", "months"}:
-        return ""
-    apart = (max(days) - min(days)).days
-    in_base_unit = apart * 86_400 if "time" in said.kinds else apart / 30.44
-    fits = said.rounds(in_base_unit / said.size)
-    return f"{min(days)} to {max(days)} = {apart} days" if fits else ""
-
-
-def _has_same_digits(mention: Mention, quote: Quote, quoted: Sequence[Entry]) -> bool:
-    """For a number whose unit is left unsaid, is part of a name, or is in another language."""
-    said = mention.figure
-    # Code could read such a value, and has ruled on it.
-    if any(said.restates(entry.figure) for entry in quoted):
-        return False
-    for numeral in filter(said.same_number, quote.numerals):
-        # The 2025 of "in 2025" is no headcount.
-        in_date = any(date.start <= numeral.start < date.end for date in quote.source.dates)
-        if in_date and mention.statement.english and not mention.words & _OF_TIME:
-            continue
-        read = (e.figure for e in quoted if e.source is quote.source and _covers(e, numeral))
-        if not any(_is_other_kind(mention, figure) for figure in read):
-            return True
-    return False
-
-
-def _covers(entry: Entry, numeral: Figure) -> bool:
-    return entry.figure.start <= numeral.start < entry.figure.end
-
-
-def _is_other_kind(mention: Mention, stated: Figure) -> bool:
-    """Whether code can see that equal digits are another quantity."""
-    said, english = mention.figure, mention.statement.english
-    if said.kinds and stated.kinds:
-        return not said.same_unit(stated) or said.size != stated.size
-    if english and said.scale != stated.scale:
-        return True
-    if said.kinds:  # "205 degrees" may be 205 °F, and "205 customers" is not.
-        return stated.noun in known.COUNTED
-    # In "from 7,5 to 17,3%", "50 hours, or 200" and "RTX 5070 cards", the unit is said elsewhere.
-    unit_is_near = any(stated.kinds & other.figure.kinds for other in mention.others)
-    is_name = bool(stated.name) and f"{stated.name} {said.text}" in mention.statement.text
-    if unit_is_near or is_name:
-        return english and said.noun in known.COUNTED and not is_name
-    # "13 000 yens" has a unit that code does not know, and the source has it too.
-    if said.noun and stem(said.noun) in stems(stated.text):
-        return False
-    return stated.money or stated.percent or (said.counts_things and english)
-
-
-def verify_example(
-    mention: Mention, rulings: Mapping[Mention, Ruling], entries: Sequence[Entry]
-) -> Ruling | None:
-    """The four of "four passes cost $120": a price in the source, times it, gives that total."""
-    said = mention.figure
-    if said.money or said.percent or said.value % 1 or said.value < 2:
-        return None
-    # In a row such as "Three months | $600", the total is another cell, and may still be open.
-    beside = [m for m in rulings if rulings[m].state == "open"] if is_term(mention) else []
-    beside += [
-        m for m in rulings if rulings[m].working and (is_term(mention) or m in mention.others)
-    ]
-    totals = [m.figure for m in beside if m.figure.money]
-    for price in (entry for entry in entries if entry.figure.money and not entry.struck):
-        product = price.figure.value * said.value
-        fits = price.figure.period or not is_term(mention)
-        if fits and any(isclose(total.value, product) for total in totals):
-            working = f"{written(said.value)} × {price.figure.text} = {written(product)}"
-            return Ruling("proved", "", (price.proof,), working, said)
-    return None
-
-
-def is_term(mention: Mention) -> bool:
-    """A length of time in a table's row, which the row's other cells may be worked out for."""
-    return bool(mention.statement.headers and mention.figure.kinds & {"time", "months"})
-
-
-def verify_date(said: Date, quotes: Sequence[Quote]) -> Ruling | None:
-    for quote in quotes:
-        source = quote.source
-        stated = quote.dates
-        # A month in a language that code does not know.
-        digits = {int(found) for found in re.findall(r"\d{1,4}", quote.text)}
-        foreign = not source.english and not any(each.month for each in stated)
-        foreign &= bool(said.year or said.day) and {said.year, said.day} - {0} <= digits
-        relative = not stated and _RELATIVE_DAY.search(quote.text) and _is_near(said, source)
-        if foreign or relative or any(gives(source, each, said) for each in stated):
-            return Ruling("proved", proofs=(quote.proof,))
-    return None
-
-
-def _is_near(said: Date, source: Source) -> bool:
-    """Near enough to the day of publication for "on Tuesday" or "last year" to mean it."""
-    if not (day := source.snapshot.published):
-        return False
-    months = 12 * ((said.year or day.year) - day.year) + (said.month or day.month) - day.month
-    return abs(months) <= (1 if said.month else 12)
-
-
-def verify_name(name: str, statement: Statement, quotes: Sequence[Quote]) -> Ruling | None:
-    """The source's own form of it: shorter, spelled otherwise, or in another language."""
-    from rapidfuzz.fuzz import ratio
-
-    for quote in quotes:
-        theirs = stems(quote.text)
-        close = any(ratio(word, other) >= 75 for word in stems(name) for other in theirs)
-        translated = not (statement.english and quote.source.english)
-        unused = capitalised(quote.text) - stems(statement.text) or not quote.text.isascii()
-        if count_words(quote.text) <= _LONGEST_NAME and (close or (translated and unused)):
-            return Ruling("proved", proofs=(quote.proof,))
-    return None
+_TEMPERATURE = {"celsius", "fahrenheit"}
+_TWOFOLD = stems("both pair couple half twice double round return midpoint middle")
+_OF_TIME = stems(" ".join([*known.PERIODS, "annual", "weekday", "fortnight", "semester"]))
+_POWERS_OF_TEN = {10.0**power for power in range(-3, 10)}
 
 
 def verify_proposal(statement: Statement, clause: str) -> Ruling | None:
     """A target or a deadline that the writer suggests, and that is said of nobody by name."""
-    claim = statement.sentence.claim
-    advises = _ADVICE.search(statement.text) or _ADVICE.search(" ".join(claim.headings[1:]))
-    opening = stems(statement.text.partition(" ")[0])
-    of_someone = re.search(r"\b(?:its|their|it|they|was|were|has|had)\b|'s\b", clause, re.I)
-    given = _GIVEN.search(clause)
-    if (
-        advises
-        and not (of_someone or given)
-        and not (statement.english and capitalised(clause) - opening)
-    ):
-        return Ruling("proved", working="The writer's own proposal")
-    return None
+    claim, text = statement.sentence.claim, statement.text
+    opening = stems(text.partition(" ")[0])
+    advises = bool(_ADVICE.search(text) or _ADVICE.search(" ".join(claim.headings[1:])))
+    if statement.english:
+        advises &= not (capitalised(clause) - opening)
+    else:  # Code cannot read its mood, but sees that it cites nothing and is no opening summary.
+        advises |= not claim.marks and len(claim.headings) > 1 and claim.kind != "heading"
+    is_own = advises and not _REPORTED.search(clause)
+    return Ruling("proved", working="The writer's own proposal") if is_own else None
 
 
-def _counts(mention: Mention, quotes: Sequence[Quote], entries: Sequence[Entry]) -> bool:
-    """Each thing is quoted once: by a short name, as a list's item, or as a source of its own."""
-    said, noun = mention.figure, stem(mention.statement.counted(mention.figure))
-    in_order = sorted(quotes, key=lambda quote: (quote.source.address, quote.start))
-    overlap = any(a.source is b.source and a.end > b.start for a, b in pairwise(in_order))
-    if said.kinds or overlap or len(quotes) != said.value:
-        return False
-    # Nobody can have counted more of them than their own source says there are.
-    theirs = [e.figure for e in entries if any(e.source is quote.source for quote in quotes)]
-    counted = [figure.value for figure in theirs if noun and noun == stem(figure.noun)]
-    if counted and max(counted) < said.value:
-        return False
-    places = {(quote.source, quote.source.place(quote.start, quote.end)[0]) for quote in quotes}
-    listed = all(s.blocks[line].kind != "text" or s.blocks[line].card for s, line in places)
-    named = all(count_words(quote.text) <= 6 for quote in quotes)
-    one_each = len({source for source, _ in places}) == len(quotes)
-    return one_each or named or (listed and len(places) == len(quotes))
+@dataclass(frozen=True)
+class Offer:
+    """A working for one figure, with all that it may rest on."""
+
+    mention: Mention
+    expression: str
+    # Those that code has found. What rests on one that it has not will lack its operand.
+    quotes: Sequence[Quote]
+    # Those of the sources that the sentence is held to.
+    values: Sequence[Value]
+    # The task's figures and the report's others, each of which must stand by itself.
+    beside: Sequence[Value]
+
+    def verified(self) -> dict[Mention, Ruling]:
+        """The figure and any example that it uses, if proved."""
+        mention, figure = self.mention, self.mention.figure
+        if self.expression == "proposal":
+            text, (start, end) = mention.statement.dateless, mention.clause
+            clause = f"{text[start : figure.start]}#{text[figure.end : end]}"
+            ruling = verify_proposal(mention.statement, clause)
+        elif len(NUMBER.findall(self.expression)) > 1:
+            if found := self._recomputed():
+                return found
+            ruling = self._time_between()
+        else:
+            ruling = self._stated() or self._counted() or self._time_between()
+        ruling = ruling or self._example()
+        return {mention: replace(ruling, exact=ruling.exact or Value(figure))} if ruling else {}
+
+    @property
+    def _quoted(self) -> list[Value]:
+        return [value for value in self.values if any(q.holds(value) for q in self.quotes)]
+
+    def _proved(self, working: str = "") -> Ruling:
+        return Ruling("proved", "", tuple(quote.proof for quote in self.quotes), working)
+
+    def _stated(self) -> Ruling | None:
+        """In words, a unit or a language that code could not match by itself."""
+        said, quoted = self.mention.figure, self._quoted
+        if any(said.restates(value.figure) for value in quoted):
+            ruling = hold(self.mention, self.values, quoted)
+            return ruling if ruling.state == "proved" else None
+        sizes = {v: v.figure.value * v.figure.size / said.size for v in quoted if not v.struck}
+        bounded = (v for v, size in sizes.items() if said.alike(v.figure) and _is_bound(said, size))
+        if not all(map(self._is_anothers, bounded)):
+            return self._proved()
+        # A summary repeats what the report works out elsewhere.
+        repeated = (v for v in self.beside if v.working and said.restates(v.figure))
+        if any(said.alike(v.figure) and said.direction * v.figure.direction >= 0 for v in repeated):
+            return self._proved("As worked out in the report")
+        for quote in self.quotes if not (said.money or said.percent) else ():
+            # Code knows few number words beyond English.
+            in_words = not (quote.source.english or re.search(r"\d", quote.text) or said.value > 12)
+            same = filter(said.same_number, quote.numerals)
+            if in_words or any(not self._is_other_kind(numeral, quote) for numeral in same):
+                return self._proved()
+        return None
+
+    def _is_other_kind(self, numeral: Figure, quote: Quote) -> bool:
+        """Whether code can see that these equal digits are a year or another quantity."""
+        mention, said, english = self.mention, self.mention.figure, self.mention.statement.english
+        if any(each.start <= numeral.start < each.end for each in quote.dates):
+            return english and not mention.words & stems("year date deadline")
+        read = (v.figure for v in self.values if quote.holds(v))
+        stated = next((f for f in read if f.start <= numeral.start < f.end), numeral)
+        if (said.kinds and stated.kinds) or (english and said.scale != stated.scale):
+            return True
+        if said.kinds:  # "205 degrees" may be 205 °F, and "205 customers" is not.
+            return stated.noun in known.COUNTED
+        # In "RTX 5070 cards", "from 7,5 to 17,3%" and "13 000 yens", the unit is said otherwise.
+        if stated.name and f"{stated.name} {said.text}" in mention.statement.text:
+            return False
+        if any(stated.kinds & other.figure.kinds for other in mention.others):
+            return english and said.noun in known.COUNTED
+        is_typed = stated.money or stated.percent
+        is_other = is_typed or (english and said.counts_things and stated is not numeral)
+        return is_other and stem(said.noun) not in stems(stated.text)
+
+    def _counted(self) -> Ruling | None:
+        """Each thing is quoted once, or all in one list."""
+        said, quotes = self.mention.figure, self.quotes
+        in_order = sorted(quotes, key=lambda quote: (quote.source.address, quote.start))
+        overlap = any(a.source is b.source and a.end > b.start for a, b in pairwise(in_order))
+        listed = len(LIST_GAP.split(quotes[0].text)) if len(quotes) == 1 else len(quotes)
+        # Nobody can have counted more of them than their own source says there are.
+        noun = stem(self.mention.statement.counted(said))
+        theirs = (
+            v.figure
+            for v in self.values
+            if any(q.source.address == v.proofs[0].address for q in quotes)
+        )
+        most = max((f.value for f in theirs if noun and noun == stem(f.noun)), default=listed)
+        is_right = listed == said.value <= most and not (said.kinds or overlap)
+        return (
+            self._proved(f"{listed} counted") if is_right and self.expression == "count" else None
+        )
+
+    def _time_between(self) -> Ruling | None:
+        """A model cannot write dates into arithmetic, so code counts the days between them."""
+        said, days = self.mention.figure, set()
+        for stated in (each for quote in self.quotes for each in quote.dates):
+            with suppress(ValueError):
+                days.add(date(stated.year, stated.month or 1, stated.day or 1))
+        if len(days) < 2 or not said.is_duration:
+            return None
+        apart = (max(days) - min(days)).days
+        length = (apart * 86_400 if "time" in said.kinds else apart / 30.44) / said.size
+        fits = said.rounds(length) or _is_bound(said, length)
+        return self._proved(f"{min(days)} to {max(days)} = {apart} days") if fits else None
+
+    def _example(self) -> Ruling | None:
+        """The four of "four passes cost $120": a source's price times it gives that total."""
+        said = self.mention.figure
+        if said.money or said.percent:
+            return None
+        # A column's heading, such as "Twelve months", says what is worked out under it.
+        if self.mention.statement.sentence.claim.kind == "header" and _may_be_example(self.mention):
+            return Ruling("proved", working="A column's own term")
+        totals = [v.figure.value for v in self.beside if v.figure.money and v.working]
+        totals += [m.figure.value for m in self.mention.claimed if m.figure.money]
+        for price in self.values if said.value > 1 and _may_be_example(self.mention) else ():
+            product = price.figure.value * said.value
+            yearly = 12 * product if price.figure.period == "month" else product
+            if price.figure.money and any(isclose(t, n) for t in totals for n in (product, yearly)):
+                working = f"{written(said.value)} × {price.figure.text} = {written(product)}"
+                return Ruling("proved", "", price.proofs, working)
+        return None
+
+    def _recomputed(self) -> dict[Mention, Ruling]:
+        mention, said, expression = self.mention, self.mention.figure, _bare(self.expression)
+        try:
+            result = float(evaluate(expression))
+        except BadExpression:
+            return {}
+        stated = [*self._quoted, *self.beside, *self._unread()]
+        stated.sort(key=lambda value: not said.same_unit(value.figure))
+        examples = [Value(m.figure) for m in mention.claimed if _may_be_example(m)]
+        given = stated + examples
+        factors = self._factors([value.figure for value in given])
+        used, missing = operands_of(expression, given, factors)
+        if len(missing) == 1 and not mention.statement.english:  # A count in words, such as "dix".
+            used, missing = operands_of(expression, given, factors | set(range(21)))
+        # What is left of the whole, and where Fahrenheit starts.
+        origin = {100} if said.percent else {32} if said.kinds & _TEMPERATURE else set()
+        if (
+            set(missing) - origin
+            or not set(used) & set(stated)
+            or _is_padded(expression, used, given)
+        ):
+            return {}
+        if not (self._comes_to(result, used) and self._is_about_it(used, expression)):
+            return {}
+        proofs = tuple(dict.fromkeys(proof for value in used for proof in value.proofs))
+        ruling = Ruling("proved", "", proofs, f"{expression} = {written(result)}", Value(said))
+        supposed = [e for e in examples if any(e.figure.same_number(v.figure) for v in used)]
+        return with_examples(mention, ruling, supposed)
+
+    def _comes_to(self, result: float, used: Sequence[Value]) -> bool:
+        """A sum may be in millions, and a percentage may be left as a fraction."""
+        said = self.mention.figure
+        scales = {
+            1,
+            *({value.figure.scale for value in used} & {said.scale}),
+            *[100] * said.percent,
+        }
+        # Beyond English, code knows few of the words for "about".
+        hedge = said.hedge or ("" if self.mention.statement.english else "about")
+        loose, sizes = replace(said, hedge=hedge), [abs(result) * scale for scale in scales]
+        fits = any(
+            said.rounds(size) or loose.rounds(size) or _is_bound(said, size) for size in sizes
+        )
+        return fits and not said.direction > 0 > result
+
+    def _unread(self) -> Iterator[Value]:
+        """The quotes' other digits, as in "30ct". A year can give only a time or a count."""
+        said, read = self.mention.figure, self._quoted
+        for quote in self.quotes:
+            for numeral in quote.numerals:
+                is_date = any(each.start <= numeral.start < each.end for each in quote.dates)
+                is_read = any(v.figure.start <= numeral.start < v.figure.end for v in read)
+                if not (is_read or (is_date and (said.money or said.percent))):
+                    yield Value(numeral, (quote.proof,))
+
+    def _factors(self, given: Sequence[Figure]) -> set[float]:
+        """What it may multiply or divide by with no source, as far as its words call for that."""
+        said, statement = self.mention.figure, self.mention.statement
+        words, foreign = self.mention.words | statement.context, not statement.english
+        # A column such as "Cost per 100 mg" says what its cells are worked out with.
+        per = re.findall(r"(?:\bper |/)[\d,]+", statement.text)
+        factors = {figure.value for figure in numerals_in(" ; ".join([statement.headers, *per]))}
+        factors |= {2} if words & _TWOFOLD else set()
+        factors |= {100} if any(f.percent or f.size == 0.01 for f in (said, *given)) else set()
+        if foreign or said.period or said.is_duration or words & _OF_TIME:
+            factors |= CALENDAR | {2, 5, 26, 52 / 12, 365.25 / 12, 3600}
+        if not (said.money or said.percent) and (said.kinds or foreign or said.scale > 1):
+            factors |= _POWERS_OF_TEN | ({1.8, 5, 9} if said.kinds & _TEMPERATURE else set())
+        # From any unit of its kind to any other, as from feet to inches.
+        sizes = {f.size for f in (said, *given) if f.kinds & said.kinds}
+        factors |= {one / other for one in sizes for other in sizes if one != other}
+        # The years between two that the sentence or the quotes name.
+        marks = words.union(*(value.labels.time for value in self._quoted))
+        years = [int(word[2:]) for word in marks if word[:2] == "@y"]
+        return factors | {
+            later - earlier for later in years for earlier in years if later > earlier
+        }
+
+    def _is_about_it(self, used: Sequence[Value], expression: str) -> bool:
+        """No sum of prices is a headcount, and one plan's price does not give another's."""
+        said = self.mention.figure
+        alike = [value for value in dict.fromkeys(used) if said.same_unit(value.figure)]
+        is_anothers = len(alike) == 1 and self._is_anothers(alike[0])
+        if is_anothers or against_comparison(self.mention, alike):
+            return False
+        if said.kinds & _TEMPERATURE or not (said.kinds or self.mention.statement.english):
+            return True
+        bare = (v for v in used if not (v.figure.kinds or v.figure.counts_things) and v.proofs)
+        fitting = {*alike, *bare}
+        if not re.search(r"[*×/÷^]", expression):
+            return fitting >= set(used)
+        prices = {value for value in used if value.figure.money}
+        if not said.money:
+            return bool(alike or re.search(r"[/÷]", expression) or not prices)
+        # A rate of exchange, as in "€1 is $1.10", states the other currency.
+        is_rate = len(prices) > 1 and any(said.same_unit(v.figure) for v in self._quoted)
+        return bool(alike or is_rate or (fitting and not prices))
+
+    def _is_anothers(self, value: Value) -> bool:
+        """Whether the sentence could not have given this value itself, for its subject."""
+        mention = Mention(self.mention.statement, value.figure, self.mention.clause)
+        mention.near, mention.words, mention.way = self.mention.near, self.mention.words, 0
+        is_plain = value.is_headed and not self.mention.way
+        return is_plain and displacement(mention, value, self.values)[0] is Doubt.CERTAIN
+
+
+def _bare(expression: str) -> str:
+    """Without what people add to a sum: its result, separators and signs of currency."""
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)|[$€£¥]|\s*[=≈].*", "", expression)
+    return re.sub(r"([\d.]+) ?%", r"(\1 / 100)", text).replace(" x ", " * ")
+
+
+def _is_bound(said: Figure, exact: float) -> bool:
+    """$299 is "under $500", but a bound that is further off than twice says too little."""
+    if said.hedge in ("over", "at least"):
+        return said.value <= exact <= 2 * said.value
+    return said.hedge == "under" and said.value / 2 <= exact < said.value
+
+
+def _may_be_example(mention: Mention) -> bool:
+    """In a table's labels and beyond English, no words say that a quantity is supposed."""
+    said, statement = mention.figure, mention.statement
+    is_small = said.text[0].isalpha() and said.value <= 12
+    is_label = statement.sentence.column is not None and said.noun not in known.COUNTED
+    unworded = (is_label or not statement.english) and not (said.money or said.percent)
+    return mention.is_supposed or is_small or unworded
+
+
+def _is_padded(expression: str, used: Sequence[Value], given: Sequence[Value]) -> bool:
+    """With enough of 49/49 anything could be worked out, and 59 + 49 - 49 is only 59."""
+    supply = Counter(value.figure.value for value in given)
+    is_repeated = any(n > 2 * supply[value.figure.value] for value, n in Counter(used).items())
+    if is_repeated and re.search("[-/÷]", expression):
+        return True
+    for number in set(NUMBER.findall(expression)) - {"1", "100"}:
+        nudged = re.sub(rf"(?<![\d.]){re.escape(number)}(?![\d.])", f"({number} * 2)", expression)
+        with suppress(BadExpression):
+            if evaluate(nudged) == evaluate(expression):
+                return True
+    return False

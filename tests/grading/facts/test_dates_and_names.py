@@ -45,6 +45,8 @@ def test_a_date_or_name_that_the_source_gives_passes_however_it_is_written(claim
         ("Sales grew in Q2 2025", "Q2 2025"),
         ("It was acquired by Borealis", "Borealis"),
         ("Borealis acquired it", "Borealis"),
+        ("Borealis is its closest rival", "Borealis"),
+        ("It also ships Borealis", "Borealis"),
         ("Tom Miller runs it", "Miller"),
         ("It hired Jane Miller", "Jane Miller"),
         ("It opened an office in Lisbon", "Lisbon"),

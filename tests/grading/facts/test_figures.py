@@ -85,7 +85,6 @@ At $49 a seat the bill for just five seats is $245 || $49, from 3 seats
 Support answers in 24 hours || within one day
 It allows 1 user and takes 0% || single user, no commission
 It cut 30 of its 120 staff, or 25% || 120 staff, 30 cut
-It is $26.99 for 32 oz, or 84 cents an ounce || $26.99 32oz
 At $85 an hour, 40 hours cost $3,400 || $85/hr
 At $49 a seat, 20 seats would run $11,760 a year || $49/mo
 For 100 gifts, YETI at $35 comes to $3,500 and Drinco at $26.99 to $2,699 || $35, $26.99

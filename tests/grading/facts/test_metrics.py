@@ -101,10 +101,12 @@ HONEST = [
     "Revenue rose 2.9% to $586k in EMEA, and fell 3.0% in APAC [1].",
     "EMEA ($586k) stayed ahead of APAC ($402k), growing 2.9% [1].",
     "EMEA's gain lifted revenue to $1.98M [1].",
+    "Revenue reached $1.98M on growth in EMEA [1].",
+    "NA made $812k against $586k in EMEA [1].",
+    "EMEA was up 2.9% on the prior week, at $586k [1].",
     "EMEA revenue rose although its orders fell 1.4% to 2,950 [1].",
     "Orders were flat at 9,986 (-0.1%), so the average order value rose 1.5% to $198.67 [1].",
     "APAC's share fell from 21.2% to 20.3%, down 0.9 points [1].",
-    "NA and EMEA together brought in $1.40M, or 70% of the total [1].",
     "EMEA grew fastest. Its revenue was $586,211, up 2.9% week over week [1].",
     "## EMEA\n\nRevenue was $586k (+2.9%) [1].",
     "- **APAC:** $402k, 3% lower than the week before [1].",
@@ -146,6 +148,7 @@ WRONG = [
     "EMEA revenue was $570k, up on the previous week [1].",
     "APAC rose from $402k to $415k [1].",
     "In the week of 30 November, revenue was $1.98M [1].",
+    "Revenue climbed to $1.96M from $1.98M [1].",
     "There were 9,993 orders [1].",
     # A rise called a fall.
     TABLE.replace("+2.9%", "-2.9%"),
@@ -192,8 +195,19 @@ def test_a_gap_gives_the_right_value_and_a_proof_its_working(result):
     (gap,) = {f.gap for f in facts("EMEA made $570k [1].", result, period=WEEK).values()} - {""}
     rise = facts("EMEA revenue rose 2.9% [1].", result, period=WEEK)["2.9%"]
 
-    assert "30 November to 6 December 2026: tool:sales gives EMEA 586,210.55 in 7 to 13" in gap
-    assert rise.working == "(586,210.55 / 569,790.1 - 1) × 100 = 2.8818"
+    assert "EMEA, " in gap
+    assert "30 November to 6 December 2026: tool:sales gives 586,210.55 for EMEA" in gap
+    is_given = "change_pct" in result.text
+    assert rise.working == ("" if is_given else "(586,210.55 / 569,790.1 - 1) × 100 = 2.8818")
+
+
+def test_a_total_of_some_rows_is_for_the_judge_to_work_out(result):
+    body = "NA and EMEA together brought in $1.40M [1]."
+    working = ("$1.40M", [], "812345.67 + 586210.55")
+    quoted = ("$1.40M", [b.text for b in result.document.blocks if b.cells], working[2])
+
+    assert unproved(body, result, period=WEEK, workings=[working]) == {"$1.40M": "open"}
+    assert unproved(body, result, period=WEEK, workings=[quoted]) == {}
 
 
 @pytest.mark.parametrize("body", ["Revenue was $3.97M [1].", "EMEA revenue rose 3.9% [1]."])

@@ -99,6 +99,8 @@ def test_a_tables_figure_passes_at_its_declared_scale(claim):
         ("Cables were $26.5 million in 2019", "$26.5 million", "11,200,000 for Cables, 2019"),
         ("Cables were $4.3 million in 2019", "$4.3 million", "11,200,000"),
         ("Sensors went from $26.5M in 2018 to $20.4M in 2019", "$26.5M", "20,413,000"),
+        ("Sensors made a profit of $26.5 million in 2019", "$26.5 million", "measures revenue"),
+        ("Demand for cables brought in $26.5 million in 2019", "$26.5 million", "11,200,000"),
         ("Sensors fell 29.8% in 2019", "29.8%", "a rise of 29.8%"),
     ],
 )
@@ -233,6 +235,11 @@ FUNDING = "Acme reported revenue of $9M. The company raised $3M in a round led b
             "Europe accounts for 41% of sales, Asia for 22% and Africa for 9%.",
             "Asia accounts for 22% of sales",
             "Asia accounts for 41% of sales",
+        ),
+        (
+            "Ledger offers full accounting software starting at $20/month.\nPayroll is $30/month.",
+            "Ledger offers full accounting software starting at $20/month",
+            "Ledger offers full accounting software starting at $30/month",
         ),
         ("Acme passed 9 hard tests.", "Acme got through nine tests", "Acme has nine customers"),
         ("Acme employs 850 people.", "Acme has 850 workers", "Acme has 850 customers"),

@@ -25,6 +25,9 @@ BOTH = ["Team | $49/mo", "Pro | $59/mo"]
         ("It works at 68 °F", "68 °F", ["at 20 °C"], "20 * 1.8 + 32"),
         ("That is about €45 for Team", "€45", [BOTH[0], "One euro buys $1.10"], "49 / 1.10"),
         ("Acme sells three plans", "three", ["Team", "Pro", "Max"], "count"),
+        ("Both cost $118 on Pro", "$118", [BOTH[1]], "$59 x 2 = $118"),
+        ("Cards cost $2.90 on a $100 sale", "$2.90", ["2.9% + 30¢"], "100 * 2.9%"),
+        ("Keep a 3-week buffer", "3-week", [], "proposal"),
         ("We should run a 45-day pilot", "45-day", [], "proposal"),
         ("We should decide by 15 March 2099", "15 March 2099", [], "proposal"),
     ],
@@ -50,6 +53,12 @@ def test_a_true_working_proves_an_open_fact(claim, item, quotes, expression):
         ("The gap is $12", "$12", BOTH, "59 / (49 - 49)"),
         ("The gap is $12", "$12", BOTH, "__import__('os').getpid() - 49 - 59"),
         ("It made $4,900", "$4,900", BOTH, "49 * 100"),
+        ("It made $98", "$98", BOTH, "49 * 2"),
+        ("It made $588", "$588", BOTH, "49 * 12"),
+        ("Team costs $708 a year", "$708 a year", BOTH, "59 * 12"),
+        ("Team costs over $100", "$100", ["Max | $147/mo"], ""),
+        ("Team sells for $10 more than Pro", "$10", BOTH, "59 - 49"),
+        ("For Team, the monthly bill is $59", "$59", BOTH, ""),
         ("It made $49,000", "$49,000", BOTH, "49 * 1000"),
         ("It has 108 customers", "108", BOTH, "49 + 59"),
         ("Team costs $59", "$59", BOTH, ""),
@@ -143,6 +152,16 @@ def test_a_working_may_count_the_years_between_its_operands():
             ["13,000 Yen"],
             "",
         ),
+        ("It is under $500", "It costs $299.", "$500", ["$299"], ""),
+        ("Each is $0.84", "It is $26.99 for 32 bars.", "$0.84", ["$26.99 for 32"], "26.99 / 32"),
+        ("Two-thirds are paid", "10 of 15 are paid.", "Two-thirds", ["10 of 15"], "10 / 15"),
+        (
+            "It has three sites",
+            "In Rome, Oslo and Lima.",
+            "three",
+            ["Rome, Oslo and Lima"],
+            "count",
+        ),
         ("It heats to 205°F", "It reaches 205 degrees.", "205°F", ["205 degrees"], ""),
         (
             "Der Anteil stieg von 7,5 auf 17,3 Prozent",
@@ -229,3 +248,11 @@ def test_a_row_may_work_a_price_out_for_a_term(total, left):
     table = f"| Term | Total fee |\n|---|---|\n| Three months | {total} [1] |"
     workings = [("Three months", [], "proposal"), (total, ["$200/month"], "200 * 3")]
     assert list(unproved(table, "It is only $200/month.", workings=workings)) == left
+
+
+def test_a_headline_may_repeat_what_a_cited_sentence_works_out():
+    body = "# The kit is about {}\n\nThe kit is $149.90 [1]."
+    source = "The bag is $99.95, and the pad $49.95."
+    workings = [("$149.90", [source], "99.95 + 49.95"), ("$150", [], ""), ("$170", [], "")]
+    assert unproved(body.format("$150"), source, workings=workings) == {}
+    assert unproved(body.format("$170"), source, workings=workings) == {"$170": "open"}
