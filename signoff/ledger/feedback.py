@@ -23,6 +23,8 @@ class Feedback(SQLModel, table=True):
     note: str = prose(default="")
     # The receipt of the message that asked them for it.
     asked_in: str | None = None
+    # The owner who found the report right after all.
+    overruled_by: str | None = prose(default=None)
     at: datetime = Field(default_factory=now)
 
 

@@ -140,6 +140,7 @@ def _add_columns() -> None:
     add("snapshot", "withdrawn", sa.Boolean, sa.false())
     add("feedback", "note", sa.Text, "")
     add("feedback", "asked_in", sa.String)
+    add("feedback", "overruled_by", sa.Text)
     add("eval", "version", sa.Text)
     add("draft", "written", sa.Text, "")
     add("verdict", "round", sa.Integer, "1")
