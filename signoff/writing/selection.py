@@ -19,7 +19,8 @@ def select(material: Material, source_tokens: int, pick: Picker | None = None) -
     """Changed figures always go in. With nobody to pick, so does all that is new."""
     if material.tokens <= source_tokens:
         return material.shown()
-    outlines = source_tokens * _OUTLINES
+    # Once a reader has been through all of it, an outline has less to tell.
+    outlines = source_tokens * _OUTLINES / (2 if pick else 1)
     tags = material.tokens - _tokens(material.excerpts)
     room = max(int(source_tokens - outlines - tags), source_tokens // 4)
     by_rank = {rank: _in_turns(material, rank) for rank in Rank}
