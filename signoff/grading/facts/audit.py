@@ -116,7 +116,9 @@ class Audit:
                     beside += [Value(m.figure) for m, ruling in rulings.items() if ruling.exact]
                     beside += [*self._elsewhere(mention), *self._task.values]
                     quotes = Quote.all_of(working.quotes, sources)
-                    found = Offer(mention, working.expression, quotes, values, beside).verified()
+                    found = Offer(
+                        mention, working.expression, quotes, values, beside, self.today
+                    ).verified()
                     rulings |= {m: r for m, r in found.items() if rulings[m].state == "open"}
         for mention in statement.mentions:
             span = mention.figure.start, mention.figure.end
@@ -149,7 +151,8 @@ class Audit:
                 if working.expression == "proposal" and (said.year or 9999) >= self.today.year:
                     ruling = verify_proposal(statement, statement.dateless) or ruling
                 else:
-                    ruling = verify_date(said, Quote.all_of(working.quotes, sources)) or ruling
+                    quotes = Quote.all_of(working.quotes, sources)
+                    ruling = verify_date(said, quotes, working.expression) or ruling
             span = said.start, said.start + len(said.text)
             # No source need spell out the report's own period.
             if any(

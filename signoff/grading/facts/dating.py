@@ -78,7 +78,16 @@ def _in_table(source: Source, stated: Date) -> bool:
     return bool(source.blocks[source.place(stated.start, stated.end)[0]].cells)
 
 
-def verify_date(said: Date, quotes: Sequence[Quote]) -> Ruling | None:
+def verify_date(said: Date, quotes: Sequence[Quote], expression: str) -> Ruling | None:
+    # A year that is so many after another, as in "2026 + 5".
+    if sum_ := re.fullmatch(r"(\d{4}) ?([-+]) ?(\d{1,3})", expression):
+        year, years = int(sum_[1]), int(sum_[2] + sum_[3])
+        is_dated = any(each.year == year for quote in quotes for each in quote.source.dates)
+        is_quoted = any(n.value == abs(years) for quote in quotes for n in quote.numerals)
+        if is_dated and is_quoted and said.parts == (year + years, 0, 0, 0):
+            return Ruling(
+                "proved", "", tuple(q.proof for q in quotes), f"{expression} = {said.year}"
+            )
     for quote in quotes:
         source = quote.source
         stated = quote.dates

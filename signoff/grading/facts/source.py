@@ -24,6 +24,7 @@ from signoff.grading.facts.words import capitalised, clauses, fold, is_english, 
 # A line this short is a label or a price rather than prose, and belongs to its heading.
 _SHORT_LINE = 80
 _IDIOM = re.compile(rf"\b(?:{known.any_of(known.IDIOMS)})\b")
+_ORDINAL = re.compile(rf"\b(?:{known.any_of(known.ORDINALS)})\b", re.I | re.A)
 _MOVES = stems(" ".join(known.DIRECTIONS))
 # A line that never ends is cut too, since words so far apart say nothing of each other.
 _SENTENCE = re.compile(r".{1,600}?(?:(?<=\S)(?<!\b[A-Z])[.!?] (?=[A-Z\"“])|。|$)|.{600}", re.M)
@@ -248,8 +249,12 @@ class Quote:
 
     @property
     def numerals(self) -> list[Figure]:
-        """Its digits as they stand, even in "300mg", unless they are struck out or unclear."""
+        """Its numbers as they stand, even in "300mg" or "a third", unless struck or unclear."""
         found = numerals_in(self.text, self.start, continental=not self.source.english)
+        for word in _ORDINAL.finditer(self.source.text, self.start, self.end):
+            found.append(
+                Figure(word[0], *word.span(), (Reading(known.ORDINALS[word[0].lower()], 1),))
+            )
         return [each for each in found if not self.source.is_marked(each, "struck", "unsure")]
 
     def holds(self, value: Value) -> bool:

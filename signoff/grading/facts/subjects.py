@@ -7,6 +7,7 @@ when the words peculiar to the rival's label stand closer to the figure than tho
 import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from itertools import islice
 
 from signoff.grading.facts import vocabulary as known
 from signoff.grading.facts.figure import Figure
@@ -60,15 +61,14 @@ def displacement(
 ) -> tuple[Doubt, list[Value]]:
     """How sure it is that the sentence speaks of other values than this one, and which."""
     said, words = mention.figure, mention.words | mention.statement.context | WHOLE
-    rivals = [
+    named = [v for v in values if v.group == value.group and not words.isdisjoint(v.tags)]
+    rivals = (
         rival
-        for rival in values
-        if rival.group == value.group and not all(map(words.isdisjoint, rival.labels))
+        for rival in sorted(named, key=lambda rival: -len(rival.tags & words))
         if _is_offered(rival, value.figure)
         if not said.restates(rival.figure) or mention.way * rival.figure.direction < 0
-    ]
-    rivals.sort(key=lambda rival: _fit(mention, rival), reverse=True)
-    doubts = {rival: _displaces(mention, value, rival) for rival in rivals[:_MOST_RIVALS]}
+    )
+    doubts = {rival: _displaces(mention, value, rival) for rival in islice(rivals, _MOST_RIVALS)}
     worst = max(doubts.values(), default=Doubt.NONE)
     return worst, _best(mention, [rival for rival, doubt in doubts.items() if doubt])
 
@@ -86,14 +86,15 @@ def better_worded(
         return Doubt.NONE, []
 
     def lead(rival: Value, among: Words) -> float:
-        own, theirs = (among & v.words.union(*v.labels) for v in (value, rival))
+        own, theirs = (among & (v.words | v.tags) for v in (value, rival))
         return (len(theirs) - len(own)) / len(among) if among else 0
 
+    alike = sorted(values, key=lambda rival: -len(words & rival.words))[:_MOST_RIVALS]
     # A sentence that also has this figure may be the very one that is restated.
-    agreeing = {v.words for v in values if said.restates(v.figure)}
+    agreeing = {rival.words for rival in alike if said.restates(rival.figure)}
     rivals = [
         rival
-        for rival in values
+        for rival in alike
         if not words.isdisjoint(rival.words) and rival.words not in agreeing
         if said.kinds & (rival.figure.kinds | rival.figure.open_to)
         or said.noun == rival.figure.noun != ""
@@ -105,9 +106,11 @@ def better_worded(
     if best.is_headed and best.names <= words and ahead == 1 and is_plain(mention, best, words):
         return Doubt.CERTAIN, [best]
     # It is the source's own sentence, but for the figure.
-    is_restated = len(words - best.words) <= len(words) // 4 and not statement.headers
-    if is_restated and ahead * len(words) > 1 and len(words) > 2:
-        return Doubt.CERTAIN if ahead >= 0.5 and len(words) > 5 else Doubt.SOME, [best]
+    unshared = len(words - best.words)
+    is_restated = len(words) > 2 and unshared <= len(words) // 4 and not statement.headers
+    if is_restated and ahead * len(words) > 1:
+        is_verbatim = unshared <= 1 and len(words) > 6 and ahead >= 0.5
+        return Doubt.CERTAIN if is_verbatim else Doubt.SOME, [best]
     # "Acme raised $9M", where the source has "raised" only with another amount.
     by_verb = best.group == value.group and lead(best, words - statement.names) == 1
     return Doubt.SOME if by_verb and not value.is_headed else Doubt.NONE, [best]
@@ -135,7 +138,7 @@ def named_values(mention: Mention, values: Iterable[Value], like: Figure) -> lis
 def is_plain(mention: Mention, value: Value, words: Words) -> bool:
     """Whether these words say nothing but that this value's subject has this figure."""
     figures = stems(" ".join(other.figure.text for other in mention.statement.mentions))
-    rest = {w for w in words.difference(*value.labels, value.words, figures) if w[0] != "~"}
+    rest = {w for w in words - value.tags - value.words - figures if w[0] != "~"}
     if value.layout != "metric":
         return rest <= _PLAIN and not mention.figure.direction
     is_timed = mention.statement.timing.own_in(f"{mention.statement.headers} {mention.wording}")
@@ -151,7 +154,7 @@ def _is_offered(value: Value, like: Figure) -> bool:
 
 
 def _fit(mention: Mention, value: Value) -> tuple[int, int, bool, int]:
-    words = frozenset().union(*value.labels)
+    words = value.tags
     unnamed = len(value.labels.subject - mention.words) if value.layout == "cell" else 0
     return len(words & mention.near), len(words & mention.words), NOW in words, -unnamed
 

@@ -1,6 +1,7 @@
 """A figure with what it is said of, whether a source states it or code has worked it out."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from signoff.core.arithmetic import evaluate
@@ -39,6 +40,11 @@ class Value:
     struck: bool = False
     # All the words of its page, if that is in English, so that rules about wording hold.
     page: Words = frozenset()
+
+    @cached_property
+    def tags(self) -> Words:
+        """The words of all its labels."""
+        return frozenset().union(*self.labels)
 
     @property
     def is_headed(self) -> bool:

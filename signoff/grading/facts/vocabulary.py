@@ -177,6 +177,9 @@ NUMBER_WORDS = (
     | {word: n for n, word in enumerate(_GERMAN.split(), 2)}
 )
 
+_PLACES = "first second third fourth fifth sixth seventh eighth ninth tenth"
+ORDINALS = {word: n for n, word in enumerate(_PLACES.split(), 1)} | {"quarter": 4}
+
 # Words on a page that a writer may fairly put in digits.
 IDIOMS = table(
     {
@@ -187,7 +190,10 @@ IDIOMS = table(
         "half halved": [(50.0, PERCENT)],
         "twice doubled doubles doubling": [(2.0, TIMES), (100.0, PERCENT)],
         "tripled triples tripling": [(3.0, TIMES), (200.0, PERCENT)],
+        "half_an_hour": [(1_800.0, words("time"))],
+        "fortnight fortnightly biweekly": [(14.0 * _DAY, words("time"))],
         "decade": [(120.0, words("months"))],
+        "century": [(1_200.0, words("months"))],
     }
 )
 

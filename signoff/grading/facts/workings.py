@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
-from math import isclose
+from math import ceil, floor, isclose
 
 from signoff.core.arithmetic import BadExpression, evaluate
 from signoff.grading.facts import vocabulary as known
@@ -15,6 +15,7 @@ from signoff.grading.facts.figure import Figure, written
 from signoff.grading.facts.holding import hold
 from signoff.grading.facts.numerals import numerals_in
 from signoff.grading.facts.operands import CALENDAR, NUMBER, operands_of
+from signoff.grading.facts.reader import figures_in
 from signoff.grading.facts.source import Quote
 from signoff.grading.facts.statement import Mention, Statement
 from signoff.grading.facts.steps import against_comparison, with_examples
@@ -36,10 +37,19 @@ _REPORTED = re.compile(
     r"|\b(?:the|this|(?:since|because|given|now that)\b[^,;]*|(?<!target )(?<!goal )(?:is|are)) #",
     re.I,
 )
+_CLOCK = re.compile(r"\b(\d\d?)(?=:\d\d| ?[ap]\.?m\b)(?::(\d\d))? ?(?:([ap])\.?m\b)?", re.I)
+_DAY = 86_400
+_GIVEN = re.compile(r"^(?:With|Take|Given|In an?) \Z|\b(?:If|if|Suppose|[Aa]ssum\w+)\b")
 _TEMPERATURE = {"celsius", "fahrenheit"}
 _TWOFOLD = stems("both pair couple half twice double round return midpoint middle")
 _OF_TIME = stems(" ".join([*known.PERIODS, "annual", "weekday", "fortnight", "semester"]))
 _POWERS_OF_TEN = {10.0**power for power in range(-3, 10)}
+# From one customary unit to another or to a metric one: lengths, areas, volumes and weights.
+_CONVERSIONS = {
+    *(2.54, 25.4, 0.0254, 0.3048, 30.48, 0.9144, 1.609, 1.852, 12, 3, 5280),
+    *(0.0929, 0.4047, 2.59, 43_560, 29.57, 236.6, 0.473, 0.946, 3.785, 4.546),
+    *(28.35, 0.4536, 453.6, 16, 1024),
+}
 
 
 def verify_proposal(statement: Statement, clause: str) -> Ruling | None:
@@ -67,6 +77,7 @@ class Offer:
     values: Sequence[Value]
     # The task's figures and the report's others, each of which must stand by itself.
     beside: Sequence[Value]
+    today: date
 
     def verified(self) -> dict[Mention, Ruling]:
         """The figure and any example that it uses, if proved."""
@@ -79,8 +90,10 @@ class Offer:
             if found := self._recomputed():
                 return found
             ruling = self._time_between()
+        elif self.expression == "count":
+            ruling = self._counted() or self._stated()
         else:
-            ruling = self._stated() or self._counted() or self._time_between()
+            ruling = self._stated() or self._time_between()
         ruling = ruling or self._example()
         return {mention: replace(ruling, exact=ruling.exact or Value(figure))} if ruling else {}
 
@@ -102,13 +115,17 @@ class Offer:
         if not all(map(self._is_anothers, bounded)):
             return self._proved()
         # A summary repeats what the report works out elsewhere.
-        repeated = (v for v in self.beside if v.working and said.restates(v.figure))
-        if any(said.alike(v.figure) and said.direction * v.figure.direction >= 0 for v in repeated):
+        may_repeat = self.mention.worked_out or not self.mention.statement.sentence.claim.marks
+        repeated = (v.figure for v in self.beside if may_repeat and v.working)
+        if any(
+            said.restates(f) and said.alike(f) and said.direction * f.direction >= 0
+            for f in repeated
+        ):
             return self._proved("As worked out in the report")
         for quote in self.quotes if not (said.money or said.percent) else ():
             # Code knows few number words beyond English.
             in_words = not (quote.source.english or re.search(r"\d", quote.text) or said.value > 12)
-            same = filter(said.same_number, quote.numerals)
+            same = (n for n in quote.numerals if said.same_number(n) and not n.text.isalpha())
             if in_words or any(not self._is_other_kind(numeral, quote) for numeral in same):
                 return self._proved()
         return None
@@ -125,7 +142,7 @@ class Offer:
         if said.kinds:  # "205 degrees" may be 205 °F, and "205 customers" is not.
             return stated.noun in known.COUNTED
         # In "RTX 5070 cards", "from 7,5 to 17,3%" and "13 000 yens", the unit is said otherwise.
-        if stated.name and f"{stated.name} {said.text}" in mention.statement.text:
+        if stated.name and stem(stated.name) in mention.words:
             return False
         if any(stated.kinds & other.figure.kinds for other in mention.others):
             return english and said.noun in known.COUNTED
@@ -141,29 +158,31 @@ class Offer:
         listed = len(LIST_GAP.split(quotes[0].text)) if len(quotes) == 1 else len(quotes)
         # Nobody can have counted more of them than their own source says there are.
         noun = stem(self.mention.statement.counted(said))
-        theirs = (
-            v.figure
-            for v in self.values
-            if any(q.source.address == v.proofs[0].address for q in quotes)
-        )
+        addresses = {quote.source.address for quote in quotes}
+        theirs = (v.figure for v in self.values if v.proofs[0].address in addresses)
         most = max((f.value for f in theirs if noun and noun == stem(f.noun)), default=listed)
         is_right = listed == said.value <= most and not (said.kinds or overlap)
-        return (
-            self._proved(f"{listed} counted") if is_right and self.expression == "count" else None
-        )
+        return self._proved(f"{listed} counted") if is_right else None
 
     def _time_between(self) -> Ruling | None:
-        """A model cannot write dates into arithmetic, so code counts the days between them."""
-        said, days = self.mention.figure, set()
+        """Dates and times of day go into no sum, so code counts from first to last, or to today."""
+        said, moments = self.mention.figure, {}
         for stated in (each for quote in self.quotes for each in quote.dates):
             with suppress(ValueError):
-                days.add(date(stated.year, stated.month or 1, stated.day or 1))
-        if len(days) < 2 or not said.is_duration:
+                day = date(stated.year, stated.month or 1, stated.day or 1)
+                moments[day.toordinal() * _DAY] = str(day)
+        if len(moments) == 1 and self.expression:
+            moments[self.today.toordinal() * _DAY] = str(self.today)
+        for clock in _CLOCK.finditer("" if moments else " ".join(q.text for q in self.quotes)):
+            hour = int(clock[1]) % 12 + 12 * (clock[3] in "pP") if clock[3] else int(clock[1])
+            moments[3600 * hour + 60 * int(clock[2] or 0)] = clock[0].strip()
+        if len(moments) < 2 or not said.is_duration:
             return None
-        apart = (max(days) - min(days)).days
-        length = (apart * 86_400 if "time" in said.kinds else apart / 30.44) / said.size
-        fits = said.rounds(length) or _is_bound(said, length)
-        return self._proved(f"{min(days)} to {max(days)} = {apart} days") if fits else None
+        first, last = min(moments), max(moments)
+        length = (last - first) / said.size / (1 if "time" in said.kinds else 30.44 * _DAY)
+        # An age is rounded down.
+        fits = said.rounds(length) or said.value == int(length) or _is_bound(said, length)
+        return self._proved(f"{moments[first]} to {moments[last]}") if fits else None
 
     def _example(self) -> Ruling | None:
         """The four of "four passes cost $120": a source's price times it gives that total."""
@@ -197,13 +216,17 @@ class Offer:
         used, missing = operands_of(expression, given, factors)
         if len(missing) == 1 and not mention.statement.english:  # A count in words, such as "dix".
             used, missing = operands_of(expression, given, factors | set(range(21)))
-        # What is left of the whole, and where Fahrenheit starts.
-        origin = {100} if said.percent else {32} if said.kinds & _TEMPERATURE else set()
-        if (
-            set(missing) - origin
-            or not set(used) & set(stated)
-            or _is_padded(expression, used, given)
-        ):
+        # "A family of four" may go in as two and two.
+        if parted := [e for e in examples if missing[1:] and e.figure.value == sum(missing) < 13]:
+            used, missing = used + parted, []
+        # What is left of the whole or of an hour, and where Fahrenheit starts.
+        origins: dict[float, object] = {
+            100: said.percent,
+            60: said.is_duration,
+            32: said.kinds & _TEMPERATURE,
+        }
+        is_sourced = all(map(origins.get, missing)) and set(used) & set(stated)
+        if not is_sourced or _is_padded(expression, used, given):
             return {}
         if not (self._comes_to(result, used) and self._is_about_it(used, expression)):
             return {}
@@ -215,22 +238,23 @@ class Offer:
     def _comes_to(self, result: float, used: Sequence[Value]) -> bool:
         """A sum may be in millions, and a percentage may be left as a fraction."""
         said = self.mention.figure
-        scales = {
-            1,
-            *({value.figure.scale for value in used} & {said.scale}),
-            *[100] * said.percent,
-        }
+        is_scaled = any(value.figure.scale > 1 for value in used)
+        scales = {1, said.scale if is_scaled else 1, 100 if said.percent else 1}
         # Beyond English, code knows few of the words for "about".
         hedge = said.hedge or ("" if self.mention.statement.english else "about")
         loose, sizes = replace(said, hedge=hedge), [abs(result) * scale for scale in scales]
-        fits = any(
-            said.rounds(size) or loose.rounds(size) or _is_bound(said, size) for size in sizes
-        )
+        fits = any(said.rounds(n) or loose.rounds(n) or _is_bound(said, n) for n in sizes)
+        # It takes 9 visits to cover the price of 8.3.
+        fits |= not said.kinds and result > 1 and said.value in (floor(result), ceil(result))
         return fits and not said.direction > 0 > result
 
     def _unread(self) -> Iterator[Value]:
-        """The quotes' other digits, as in "30ct". A year can give only a time or a count."""
+        """The quotes' other numbers, as in "30ct". A year can give only a time or a count."""
         said, read = self.mention.figure, self._quoted
+        # Any value may go in as the sentence would write it: an hour as 60, $300M as 0.3.
+        for value in (value for value in read if value.figure.kinds & said.kinds):
+            reading = value.figure.readings[0].times(value.figure.size / said.size / said.scale)
+            yield replace(value, figure=replace(value.figure, readings=(reading,)))
         for quote in self.quotes:
             for numeral in quote.numerals:
                 is_date = any(each.start <= numeral.start < each.end for each in quote.dates)
@@ -247,19 +271,21 @@ class Offer:
         factors = {figure.value for figure in numerals_in(" ; ".join([statement.headers, *per]))}
         factors |= {2} if words & _TWOFOLD else set()
         factors |= {100} if any(f.percent or f.size == 0.01 for f in (said, *given)) else set()
-        if foreign or said.period or said.is_duration or words & _OF_TIME:
-            factors |= CALENDAR | {2, 5, 26, 52 / 12, 365.25 / 12, 3600}
-        if not (said.money or said.percent) and (said.kinds or foreign or said.scale > 1):
-            factors |= _POWERS_OF_TEN | ({1.8, 5, 9} if said.kinds & _TEMPERATURE else set())
-        # From any unit of its kind to any other, as from feet to inches.
-        sizes = {f.size for f in (said, *given) if f.kinds & said.kinds}
-        factors |= {one / other for one in sizes for other in sizes if one != other}
+        units = {(value.figure.kinds, value.figure.size) for value in self._quoted}
+        is_same = said.kinds and units == {(said.kinds, said.size)}
+        converts = not (is_same or said.money or said.percent)
+        if foreign or said.period or words & _OF_TIME or (converts and said.is_duration):
+            factors |= CALENDAR | {2, 5, 10, 26, 52 / 12, 365.25 / 12, 3600}
+        if converts and not said.is_duration and (foreign or said.kinds or not said.counts_things):
+            factors |= _POWERS_OF_TEN | _CONVERSIONS | {1 / factor for factor in _CONVERSIONS}
+        factors |= {1.8, 5, 9} if said.kinds & _TEMPERATURE else set()
+        # Such as "a dozen", which by itself is no figure to check.
+        checked = {mention.figure.value for mention in statement.mentions}
+        factors |= {figure.value for figure in figures_in(statement.text)} - checked
         # The years between two that the sentence or the quotes name.
         marks = words.union(*(value.labels.time for value in self._quoted))
         years = [int(word[2:]) for word in marks if word[:2] == "@y"]
-        return factors | {
-            later - earlier for later in years for earlier in years if later > earlier
-        }
+        return factors | {abs(one - other) for one in years for other in years if one != other}
 
     def _is_about_it(self, used: Sequence[Value], expression: str) -> bool:
         """No sum of prices is a headcount, and one plan's price does not give another's."""
@@ -308,7 +334,8 @@ def _may_be_example(mention: Mention) -> bool:
     is_small = said.text[0].isalpha() and said.value <= 12
     is_label = statement.sentence.column is not None and said.noun not in known.COUNTED
     unworded = (is_label or not statement.english) and not (said.money or said.percent)
-    return mention.is_supposed or is_small or unworded
+    is_given = not said.percent and _GIVEN.search(mention.before)
+    return bool(mention.is_supposed or is_small or unworded or is_given)
 
 
 def _is_padded(expression: str, used: Sequence[Value], given: Sequence[Value]) -> bool:

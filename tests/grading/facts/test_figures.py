@@ -92,6 +92,8 @@ Ordering 14 tumblers at $35 costs $490 || $35. Gift set $490
 It fell 0.3 MB, from 7.6 to 7.3 || 7.6 MB, 7.3 MB
 It fell 56%, from 19.1 MB to 8.4 || 19.1 MB, 8.4 MB
 It allows 1 user || for one user
+Pay comes every two weeks || Pay is biweekly
+It has 67% || It has two-thirds
 """
 
 INVENTED = """

@@ -53,6 +53,10 @@ def test_a_true_working_proves_an_open_fact(claim, item, quotes, expression):
         ("The gap is $12", "$12", BOTH, "59 / (49 - 49)"),
         ("The gap is $12", "$12", BOTH, "__import__('os').getpid() - 49 - 59"),
         ("It made $4,900", "$4,900", BOTH, "49 * 100"),
+        ("It has 2,032 customers", "2,032", ["800 customers"], "800 * 2.54"),
+        ("It works at 40 °C", "40 °C", ["at 20 °C"], "20 * 2"),
+        ("It lasts 12 days", "12 days", BOTH, ""),
+        ("It opened in 2019", "2019", ["2 offices"], "2017 + 2"),
         ("It made $98", "$98", BOTH, "49 * 2"),
         ("It made $588", "$588", BOTH, "49 * 12"),
         ("Team costs $708 a year", "$708 a year", BOTH, "59 * 12"),
@@ -162,6 +166,14 @@ def test_a_working_may_count_the_years_between_its_operands():
             ["Rome, Oslo and Lima"],
             "count",
         ),
+        ("A dozen cost $59.88", "Each is $4.99.", "$59.88", ["$4.99"], "4.99 * 12"),
+        ("A party of four pays $136", "$40, or $28.", "$136", ["$40, or $28"], "2*40 + 2*28"),
+        ("The class lasts 90 minutes", "It runs 10:00-11:30.", "90 minutes", ["10:00-11:30"], ""),
+        ("It is 152 cm wide", 'Width: 60" overall.', "152 cm", ['60"'], "60 * 2.54"),
+        ("It takes 75 minutes", "15 min, 1 hour.", "75 minutes", ["15 min, 1 hour"], "15 + 60"),
+        ("It pays off in 9 visits", "$250, or $30.", "9", ["$250, or $30"], "250 / 30"),
+        ("33% snore", "A third of them snore.", "33%", ["A third of them"], "1 / 3 * 100"),
+        ("Cover ends in 2031", "From 2026, for 5 years.", "2031", ["for 5 years"], "2026 + 5"),
         ("It heats to 205°F", "It reaches 205 degrees.", "205°F", ["205 degrees"], ""),
         (
             "Der Anteil stieg von 7,5 auf 17,3 Prozent",
@@ -256,3 +268,9 @@ def test_a_headline_may_repeat_what_a_cited_sentence_works_out():
     workings = [("$149.90", [source], "99.95 + 49.95"), ("$150", [], ""), ("$170", [], "")]
     assert unproved(body.format("$150"), source, workings=workings) == {}
     assert unproved(body.format("$170"), source, workings=workings) == {"$170": "open"}
+
+
+@pytest.mark.parametrize(("age", "left"), [("41 years", []), ("51 years", ["51 years"])])
+def test_an_age_is_counted_up_to_the_reports_date(age, left):
+    options = {"workings": [(age, ["in 1986"], "2027 - 1986")], "as_of": date(2027, 9, 4)}
+    assert list(unproved(f"It is {age} old [1].", "It opened in 1986.", **options)) == left
