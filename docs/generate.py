@@ -24,6 +24,7 @@ from signoff.grading.rubric import Rubric
 from signoff.sources import kinds as sources
 from signoff.sources.source import Source
 from signoff.workspace.deployment import Deployment
+from signoff.workspace.lessons_file import Lessons
 from signoff.writing.tools import kinds as tools
 from signoff.writing.tools.spec import ToolSpec
 
@@ -47,6 +48,7 @@ def generated() -> dict[Path, str]:
         "schemas/deployment.json": _schema(Deployment),
         "schemas/rubric.json": _schema(Rubric),
         "schemas/cases.json": _schema(Cases),
+        "schemas/lessons.json": _schema(Lessons),
     }
     return {DOCS / name: text for name, text in files.items()}
 

@@ -146,9 +146,9 @@ class Trials(ExitStack):
             return Outcome.FAIL, f"It stopped to ask, and nobody answers in an eval. {row.reason}"
         expect, best = ready.case.expect, context.run.best()
         gaps = unmet(expect, row, best)
-        if expect.avoids and best and not gaps:
+        wrong = ready.frozen.wrong_report if ready.frozen and expect.result == "satisfied" else ""
+        if (expect.avoids or wrong) and best and not gaps:
             judge = Judge(context.claude, context.deployment.grader, "expect")
-            wrong = ready.frozen.wrong_report if ready.frozen else ""
             try:
                 gaps = repeated_mistakes(expect, wrong, (context.run, best), judge)
             except Stop as stop:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import httpx2
 from pydantic import BaseModel
@@ -14,7 +15,7 @@ from signoff.core.settings import Settings
 from signoff.core.text import read_text
 from signoff.delivery.channel import Channel
 from signoff.delivery.kinds import AnyChannel
-from signoff.delivery.message import Attachment, Message
+from signoff.delivery.message import Attachment, Button, Message
 from signoff.delivery.outbox import Outbox
 from signoff.ledger.database import LedgerFault
 from signoff.workspace import yaml_file
@@ -35,13 +36,15 @@ def alert(
     *paragraphs: str,
     run_id: str | None = None,
     files: tuple[Attachment, ...] = (),
+    buttons: tuple[Button, ...] = (),
 ) -> None:
     """Send plain text to the deployment's owner, once for each key. It never raises."""
     owners: Sequence[Channel] = ()
     try:
         owners = owner_channels(workspace, name)
         outbox = Outbox(workspace.ledger, workspace.settings, name)
-        problems = outbox.post(key, _plain(paragraphs, files), owners, run_id)
+        message = replace(_plain(paragraphs, files), buttons=buttons)
+        problems = outbox.post(key, message, owners, run_id)
     except LedgerFault:
         alert_directly(workspace.settings, owners, *paragraphs)
         return

@@ -28,6 +28,7 @@ class Action(StrEnum):
     REJECT = "reject"
     USEFUL = "useful"
     WRONG = "wrong"
+    OVERRULE = "overrule"
     ACCEPT = "accept"
     DECLINE = "decline"
 

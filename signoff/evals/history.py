@@ -10,7 +10,7 @@ from sqlmodel import col
 from signoff.core.outcome import Mode
 from signoff.evals.counting import EDITED, FINISHED, GRADED, SATISFIED, SUCCEEDED, of_verdicts
 from signoff.ledger.database import Database
-from signoff.ledger.feedback import Feedback
+from signoff.ledger.feedback import WRONG, Feedback
 from signoff.ledger.tables import ModelCall, Run, StoredFinding, StoredVerdict, ToolCall
 
 _FLAGS = [
@@ -53,7 +53,7 @@ def load_runs(ledger: Database, *conditions: Any) -> pd.DataFrame:
             graded_at=of_verdicts(StoredVerdict.at, own),
             tool_failed=exists().where(col(ToolCall.run_id) == Run.id, col(ToolCall.failed)),
             useful=marks.where(col(Feedback.useful)).scalar_subquery(),
-            wrong=marks.where(~col(Feedback.useful)).scalar_subquery(),
+            wrong=marks.where(WRONG).scalar_subquery(),
         ).where(*conditions),
     ).set_index("id")
     started, graded = (pd.to_datetime(runs[at], utc=True) for at in ("started_at", "graded_at"))

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from signoff.core.draft import Draft
+from signoff.core.draft.sentences import Sentence
 from signoff.core.loop import Attempt
 from signoff.grading.facts.words import capitalised, stems
 
@@ -59,8 +60,17 @@ def _sentences(report: Attempt) -> list[Said]:
     for sentence in draft.sentences:
         proof = proofs.get((sentence.line, sentence.text))
         quotes = [(quote.text, quote.address) for quote in proof.quotes] if proof else []
-        cited = [(c.quote, c.address) for c in draft.cited_by(sentence.claim) if c.quote]
+        own, cited = _marks_on(sentence), draft.cited_by(sentence.claim)
+        beside = [(c.quote, c.address) for c in cited if c.quote and c.n in own]
+        around = [(c.quote, c.address) for c in cited if c.quote]
+        # The marks of a paragraph cover all of it, but a sentence's own come first.
+        evidence = beside or quotes or around
         # A cell says little without its row.
         text = sentence.text if sentence.column is None else sentence.claim.text
-        found.setdefault((sentence.line, text), {}).update(dict.fromkeys(quotes or cited))
+        found.setdefault((sentence.line, text), {}).update(dict.fromkeys(evidence))
     return [Said(*place, tuple(quotes)[:_QUOTES_SHOWN]) for place, quotes in found.items()]
+
+
+def _marks_on(sentence: Sentence) -> set[int]:
+    placed = sentence.claim.placed_marks
+    return {mark.n for mark in placed if sentence.start < mark.offset <= sentence.end}

@@ -10,7 +10,7 @@ from rapidfuzz.fuzz import token_sort_ratio
 from rapidfuzz.utils import default_process
 from sqlmodel import col
 
-from signoff.control.alert import alert, owner_channels
+from signoff.control.alert import owner_channels
 from signoff.core.clock import Deadline, now
 from signoff.core.errors import Stop, UserError
 from signoff.core.outcome import Status
@@ -20,7 +20,7 @@ from signoff.evals.counting import SOUND
 from signoff.grading.judge import Judge
 from signoff.grading.judged import Judged
 from signoff.grading.questions import Unusable
-from signoff.learning.about import closest
+from signoff.learning.marks import tell_of_reading
 from signoff.learning.occasions import notice
 from signoff.learning.offers import offer
 from signoff.learning.proposal import STEP, Proposal, propose
@@ -92,8 +92,10 @@ def _take_up(workspace: Workspace, lesson: Lesson) -> None:
     ):
         return
     outcome: dict[str, object] = {"why": "It was interrupted."}
+    proposal = None
     try:
-        outcome = _outcome(Plan.load(workspace, lesson.deployment, sending=False), lesson)
+        plan = Plan.load(workspace, lesson.deployment, sending=False)
+        proposal, outcome = _work_out(plan, lesson)
     except Unusable as fault:
         outcome = {"state": State.DROPPED, "why": str(fault)}
     except (Stop, UserError) as obstacle:
@@ -102,13 +104,16 @@ def _take_up(workspace: Workspace, lesson: Lesson) -> None:
         pause = timedelta(minutes=min(2**tries, _SLOWEST_MINUTES))
         lessons.change(ledger, lesson, not_before=now() + pause, **outcome)
     # As it was saved, since that is what will be written.
-    if (lesson := lessons.find(ledger, lesson.id)).state is State.OFFERED:
+    lesson = lessons.find(ledger, lesson.id)
+    if proposal and lesson.origin is Origin.REASON:
+        tell_of_reading(workspace, lesson, proposal.sentence)
+    if lesson.state is State.OFFERED:
         owners = owner_channels(workspace, lesson.deployment)
         outbox = Outbox(ledger, workspace.settings, lesson.deployment)
         outbox.post(f"lesson:{lesson.id}", offer(workspace, lesson), owners)
 
 
-def _outcome(plan: Plan, lesson: Lesson) -> dict[str, object]:
+def _work_out(plan: Plan, lesson: Lesson) -> tuple[Proposal, dict[str, object]]:
     from signoff.claude.client import Claude
 
     ledger = plan.workspace.ledger
@@ -123,8 +128,19 @@ def _outcome(plan: Plan, lesson: Lesson) -> dict[str, object]:
     claude = Claude(plan.workspace.settings, Account(run, _caps(plan, run), deadline), deadline)
     shown = (draft, run.snapshots(), earlier[-_EARLIER_SHOWN:])
     proposal = propose(claude, plan, lesson, *shown, may_be_criterion=bool(good))
-    if draft and lesson.origin is Origin.REASON:
-        _tell_of_sentence(plan, lesson, (run, draft), proposal)
+    judge = Judge(claude, plan.deployment.grader, f"{STEP}-trial")
+    wrong = (run, draft) if draft else None
+    return proposal, _outcome(plan, proposal, earlier, wrong, good, judge)
+
+
+def _outcome(
+    plan: Plan,
+    proposal: Proposal,
+    earlier: Sequence[Lesson],
+    wrong: Report | None,
+    good: Sequence[Report],
+    judge: Judge,
+) -> dict[str, object]:
     criterion = proposal.criterion and proposal.criterion.judge
     refused = [each.text for each in earlier if each.state is not State.ACCEPTED]
     if any(_is_among(refused, text) for text in (proposal.instruction, criterion) if text):
@@ -132,10 +148,9 @@ def _outcome(plan: Plan, lesson: Lesson) -> dict[str, object]:
     offered = {"state": State.OFFERED, "why": proposal.why}
     trial: list[str] = []
     standing = [each.describe() for each in plan.rubric_file.rubric.criteria]
-    if proposal.criterion and criterion and draft and good and not _is_among(standing, criterion):
+    if proposal.criterion and criterion and wrong and good and not _is_among(standing, criterion):
         tried = Judged(id=_free_id(proposal.criterion.id, plan, earlier), judge=criterion)
-        judge = Judge(claude, plan.deployment.grader, f"{STEP}-trial")
-        holds, trial = try_criterion(tried, (run, draft), good, judge)
+        holds, trial = try_criterion(tried, wrong, good, judge)
         if holds:
             return offered | {"text": criterion, "criterion_id": tried.id, "trial": trial}
         trial = [f"A criterion was tried, and is not offered. {trial[0]}"]
@@ -161,15 +176,6 @@ def _good_reports(plan: Plan) -> list[Report]:
     """The latest that passed and were sent, and that nobody has marked wrong."""
     runs = plan.workspace.ledger.delivered(plan.name, GOOD_REPORTS_TRIED, SOUND, ~col(Run.pruned))
     return [(run, report) for run in runs if (report := run.best())]
-
-
-def _tell_of_sentence(plan: Plan, lesson: Lesson, wrong: Report, proposal: Proposal) -> None:
-    """The owner heard at once of the sentence that shares its words. It may mean another."""
-    run, report = wrong
-    said = closest(proposal.sentence, report) if proposal.sentence else None
-    if said and said != closest(lesson.feedback, report):
-        lead = f"A model has read the reason given on run {run.id}, and takes it to be about this."
-        alert(plan.workspace, plan.name, f"lesson:{lesson.id}:about", lead, *said.in_words())
 
 
 def _is_among(known: Sequence[str], text: str) -> bool:

@@ -47,10 +47,12 @@ def occasion(lesson: Lesson) -> str:
     if lesson.origin is Origin.EDIT:
         return f"From the edit of run {lesson.run_id}."
     what = "a reader's reason" if lesson.origin is Origin.REASON else "a retry note"
+    return f"From {what} on run {lesson.run_id}: {quoted(lesson)}"
+
+
+def quoted(lesson: Lesson) -> str:
     words = " ".join(lesson.feedback.split())
-    return (
-        f"From {what} on run {lesson.run_id}: “{words[:_QUOTED]}{'…' if words[_QUOTED:] else ''}”"
-    )
+    return f"“{words[:_QUOTED]}{'…' if words[_QUOTED:] else ''}”"
 
 
 def answer(workspace: Workspace, lesson_id: str, action: Action, by: str) -> str:

@@ -27,7 +27,7 @@ def try_criterion(
         return False, [f"It does not fail {_named(wrong)}, which fell short."]
     for report in good:
         if _findings([criterion], report, judge)[0].status != "pass":
-            return False, [f"It does not pass {_named(report)}, against which nothing is known."]
+            return False, [f"It does not pass {_named(report)}, which nobody objected to."]
     passes = [f"It passes {_named(report)}." for report in good]
     return True, [f"It fails {_named(wrong)}: {found.reason}", *passes]
 
@@ -36,6 +36,8 @@ def repeated_mistakes(expect: Expect, wrong: str, report: Report, judge: Judge) 
     """Each of a case's mistakes that a trial makes. Raises `Stop` if that cannot be told."""
     if wrong and _words(wrong) == _words(report[1].text):
         return ["It repeats the report that was marked wrong."]
+    if not expect.avoids:
+        return []
     criteria = [
         Judged(id=f"avoids-{n}", judge=f"Does not make this mistake, in any wording: {mistake}")
         for n, mistake in enumerate(expect.avoids, 1)

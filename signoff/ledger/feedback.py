@@ -28,18 +28,30 @@ class Feedback(SQLModel, table=True):
     at: datetime = Field(default_factory=now)
 
 
-WRONG = ~col(Feedback.useful)
+WRONG = ~col(Feedback.useful) & col(Feedback.overruled_by).is_(None)
 # A condition on `Run`.
 MARKED_WRONG = exists().where(col(Feedback.run_id) == Run.id, WRONG).correlate(Run)
 
 
 def mark(database: Database, run_id: str, user: str, useful: bool, note: str = "") -> None:
-    """A reader has one mark on a run, and may change it. The same mark again keeps its reason."""
+    """A reader has one mark on a run, and may change it. The same mark again keeps its reason.
+
+    Once they have been overruled, only a new reason makes their Wrong count again.
+    """
     with database.write(lock=f"feedback:{run_id}") as session:
         new = Feedback(run_id=run_id, user=user, useful=useful, note=note)
         if (old := session.get(Feedback, (run_id, user))) and old.useful == useful:
             new.note, new.asked_in = note or old.note, old.asked_in
+        if old and (useful or note in ("", old.note)):
+            new.overruled_by = old.overruled_by
         session.merge(new)
+
+
+def overrule(database: Database, run_id: str, by: str) -> int:
+    """Returns how many marks were Wrong."""
+    standing = update(Feedback).where(col(Feedback.run_id) == run_id, WRONG)
+    with database.write(lock=f"feedback:{run_id}") as session:
+        return session.exec(standing.values(overruled_by=by)).rowcount
 
 
 def record_asking(database: Database, run_id: str, user: str, receipt: str) -> None:

@@ -38,9 +38,7 @@ class CasesFile:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._root = plan.workspace.root
-        self._folder = (plan.version_of or plan).file.with_suffix(".cases")
-        spellings = [Path(f"{self._folder}{suffix}") for suffix in (".yaml", ".yml")]
-        self.path = next((p for p in spellings if (self._root / p).exists()), spellings[0])
+        self.path = plan.workspace.cases_file(plan.name)
 
     def load(self) -> list[ReadyCase]:
         """With no file, the deployment itself is the one case."""
@@ -50,7 +48,7 @@ class CasesFile:
 
     def add(self, entry: dict[str, Any], frozen: Frozen) -> Path:
         """Append a case and leave the rest of the file as it is. Returns the frozen file's path."""
-        path = self._folder / f"{frozen.run_id}.json"
+        path = self.path.with_suffix("") / f"{frozen.run_id}.json"
         with FileLock(self._plan.workspace.state / "cases.lock"):
             text = self._text()
             if any(case.id == entry["id"] for case in self._parse(text)):

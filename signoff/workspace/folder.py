@@ -22,6 +22,8 @@ from signoff.workspace.renames import copy_of, renamed
 log = logging.getLogger("signoff.workspace")
 
 MIN_FREE_BYTES = 10_000_000
+# The files that belong to a deployment, by what follows its name.
+_BESIDE = (".cases", ".lessons")
 
 
 def default_root() -> Path:
@@ -87,9 +89,10 @@ class Workspace:
             # Another process may have seen the same.
             with suppress(FileNotFoundError):
                 copy_of(self.state, old).replace(copy_of(self.state, new))
-            if not (lessons := self.root / self.lessons_file(new)).exists():
-                with suppress(FileNotFoundError):
-                    (self.root / self.lessons_file(old)).rename(lessons)
+            for kind in _BESIDE:
+                if not (file := self.root / self._beside(new, kind)).exists():
+                    with suppress(FileNotFoundError):
+                        (self.root / self._beside(old, kind)).rename(file)
             log.info("%s was renamed to %s, and keeps its history and its pause switch.", old, new)
 
     def keep_copy(self, name: str) -> None:
@@ -105,12 +108,22 @@ class Workspace:
             path.stem: path.relative_to(self.root)
             for path in sorted((self.root / "deployments").iterdir())
             if path.suffix in (".yaml", ".yml")
-            and not path.stem.endswith((".cases", ".lessons"))
+            and not path.stem.endswith(_BESIDE)
             and not path.name.startswith(".")
         }
 
     def lessons_file(self, name: str) -> Path:
-        return Path("deployments", f"{name}.lessons.yaml")
+        return self._beside(name, ".lessons")
+
+    def cases_file(self, name: str) -> Path:
+        return self._beside(name, ".cases")
+
+    def _beside(self, name: str, kind: str) -> Path:
+        spellings = [Path("deployments", f"{name}{kind}{end}") for end in (".yaml", ".yml")]
+        there = [path for path in spellings if (self.root / path).exists()]
+        if len(there) > 1:
+            raise UserError(f"{there[0].name} has the same name.", "Merge them.", file=there[1])
+        return (there or spellings)[0]
 
     def deployment_file(self, name: str) -> Path:
         files = self.deployment_files()

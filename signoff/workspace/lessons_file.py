@@ -1,13 +1,14 @@
 """The lessons that a deployment's owner has accepted."""
 
+import re
 import sys
 from io import StringIO
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from ruamel.yaml import YAML
 
-from signoff.core.spec import Spec
+from signoff.core.spec import Spec, one_or_many
 from signoff.core.text import read_text
 from signoff.grading.judged import Judged
 from signoff.grading.rubric import AnyCriterion
@@ -15,7 +16,7 @@ from signoff.ledger.lessons import Lesson
 from signoff.workspace import yaml_file
 from signoff.workspace.deployment import Words
 from signoff.workspace.folder import Workspace
-from signoff.workspace.saving import has_entries, save
+from signoff.workspace.saving import has_entries, save, with_schema
 
 _HEADING = "# Accepted lessons. Every run follows them as they stand here, so edit or remove any."
 
@@ -23,7 +24,9 @@ _HEADING = "# Accepted lessons. Every run follows them as they stand here, so ed
 class Lessons(Spec):
     """`deployments/NAME.lessons.yaml`, to which `signoff accept` adds."""
 
-    instructions: tuple[Words, ...] = Field((), description="For the writer, never the grader.")
+    instructions: Annotated[tuple[Words, ...], BeforeValidator(one_or_many)] = Field(
+        (), description="For the writer, never the grader."
+    )
     criteria: tuple[AnyCriterion, ...] = Field((), description="Added to the rubric's own.")
 
     @classmethod
@@ -45,19 +48,21 @@ def read(workspace: Workspace, name: str) -> Lessons:
 
 def add(workspace: Workspace, lesson: Lesson) -> None:
     """The owner's own entries and comments stay."""
-    text = _text(workspace, lesson.deployment)
+    text, path = _text(workspace, lesson.deployment), workspace.lessons_file(lesson.deployment)
     yaml, out = YAML(), StringIO()
     yaml.preserve_quotes, yaml.width = True, sys.maxsize
     yaml.indent(sequence=4, offset=2)
-    if not has_entries(text):
-        out.write(f"{text.strip().removesuffix('[]') or _HEADING}\n")
-    tree = yaml.load(text) or {}
+    if has_entries(text):
+        tree = yaml.load(text) or {}
+    else:
+        tree, comments = {}, "\n".join(re.findall("#.*", text))
+        out.write(f"{comments or with_schema(path, _HEADING)}\n")
     key = "criteria" if lesson.criterion_id else "instructions"
-    tree[key] = tree.get(key) or []
+    tree[key] = one_or_many(tree.get(key))
     criterion = {"id": lesson.criterion_id, "judge": lesson.text}
     tree[key].append(criterion if lesson.criterion_id else lesson.text)
     yaml.dump(tree, out)
-    save(workspace.root, workspace.lessons_file(lesson.deployment), out.getvalue())
+    save(workspace.root, path, out.getvalue())
 
 
 def _text(workspace: Workspace, name: str) -> str:

@@ -4,6 +4,9 @@ from pathlib import Path
 
 from signoff.core.errors import UserError
 
+# Not among the user's files, so that they can be replaced by those of a newer Signoff.
+SCHEMAS = Path(".signoff/schemas")
+
 
 def save(root: Path, path: Path, text: str, *, private: bool = False) -> None:
     """A reader of the file sees all of the old text or all of the new.
@@ -26,6 +29,13 @@ def save(root: Path, path: Path, text: str, *, private: bool = False) -> None:
         raise UserError(cause, "Check the folder's permissions.", file=path) from None
 
 
+def with_schema(file: Path, text: str) -> str:
+    """A first line from which editors complete and check a file in deployments/ or rubrics/."""
+    kind = Path(file.stem).suffix[1:]
+    kind = kind if kind in ("cases", "lessons") else file.parts[0].removesuffix("s")
+    return f"# yaml-language-server: $schema=../{SCHEMAS.as_posix()}/{kind}.json\n{text}"
+
+
 def has_entries(yaml: str) -> bool:
     lines = (line.partition("#")[0].strip() for line in yaml.splitlines())
-    return any(line not in ("", "---", "[]") for line in lines)
+    return any(line not in ("", "---", "...", "[]") for line in lines)

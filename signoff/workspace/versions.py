@@ -22,6 +22,8 @@ def version_of(live: Plan, version: str) -> Plan:
         return replace(plan, version_of=live)
     proposed = (Lesson.id == version, Lesson.deployment == live.name, col(Lesson.text) != "")
     for lesson in lessons.listed(workspace.ledger, *proposed):
+        if lesson.text in live.lessons.texts:
+            raise UserError(f"{live.name} follows lesson {version} already.", "Leave out --versus.")
         return replace(live.taught(Lessons.of(lesson)), version_of=live)
     raise UserError(
         f'"{version}" is neither a file nor a lesson of {live.name}.',

@@ -137,6 +137,8 @@ def _explain(error: ErrorDetails) -> tuple[str, str]:
     if error["type"] == "value_error":
         cause, _, fix = str(error["ctx"]["error"]).partition(". ")
         return f"{cause.rstrip('.')}.", fix or "Correct it."
+    if error["type"] == "string_type" and isinstance(error["input"], dict):
+        return f"{'.'.join(keys)} should be text.", 'Put text that holds ": " in quotes.'
     expected = {
         "tuple_type": "should be a list, such as [a, b]",
         "model_type": "should be keys with values, such as {key: value}",

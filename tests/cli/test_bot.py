@@ -188,6 +188,27 @@ def test_wrong_asks_for_a_reason_wherever_the_report_was_read(sandbox, telegram,
     assert "That did nothing" in phone.say("Hello", "77")
 
 
+def test_an_owner_overrules_a_wrong_and_only_a_new_reason_brings_it_back(sandbox, telegram, phone):
+    def succeeded():
+        return signoff_json("export")[0]["success"]
+
+    run = sandbox.run()
+    [report] = telegram.sent_to(READERS)
+    phone.tap(report, "👎 Wrong", "77")
+    [told] = telegram.sent_to(OWNER)
+
+    assert "Only an owner" in phone.tap(told, "The report was right", "77") and not succeeded()
+    assert "overruled 1 Wrong mark" in phone.tap(told, "The report was right") and succeeded()
+    for label in ("👎 Wrong", "👍 Useful", "👎 Wrong"):
+        phone.tap(report, label, "77")
+    assert succeeded() and "Grader's misses: 1" not in phone.say("/scorecard")
+    phone.say("It is $39", "77", reply_to=report)
+    assert "It is $39" in telegram.sent_to(OWNER)[-1].text and not succeeded()
+    assert "--overrule" in signoff("mark", run.id, "useful").stderr and not succeeded()
+    signoff("mark", run.id, "useful", "--overrule")
+    assert succeeded() and [each["state"] for each in signoff_json("lessons")] == ["dropped"]
+
+
 def test_a_lesson_is_offered_unasked_and_only_an_owner_can_accept_it(
     sandbox, claude, telegram, phone, monkeypatch
 ):
@@ -199,7 +220,7 @@ def test_a_lesson_is_offered_unasked_and_only_an_owner_can_accept_it(
 
     with learner.in_the_background(Workspace()):
         phone.say("That price is old", "77", reply_to=report)
-        [offer] = telegram.wait_for(lambda: [m for m in telegram.sent_to(OWNER) if m.buttons])
+        [offer] = telegram.wait_for(lambda: [m for m in telegram.sent if "Accept" in m.buttons])
 
     assert run.id in offer.text and list(offer.buttons) == ["Accept", "Decline"]
     assert "Only an owner" in phone.tap(offer, "Accept", "77") and not file.exists()

@@ -41,6 +41,7 @@ _NOTICE_BYTES = 2 * 200
 _TAPS: dict[Action, Callable[[Workspace, Person, Press], str]] = {
     Action.USEFUL: readers.mark,
     Action.WRONG: readers.mark,
+    Action.OVERRULE: review.overrule,
     Action.ACCEPT: review.answer_offer,
     Action.DECLINE: review.answer_offer,
 }

@@ -14,7 +14,7 @@ from signoff.delivery.message import Action, Press
 from signoff.delivery.telegram import receipt
 from signoff.learning import marks
 from signoff.ledger import feedback
-from signoff.ledger.feedback import WRONG, Feedback
+from signoff.ledger.feedback import Feedback
 from signoff.ledger.outbox import with_receipt
 from signoff.ledger.record import RunRecord
 from signoff.workspace.folder import Workspace
@@ -116,7 +116,8 @@ def _wrong_mark(workspace: Workspace, user: User, run_id: str) -> Feedback | Non
 
 
 def _wrong_by(user: User) -> tuple[object, ...]:
-    return Feedback.user == _key(user), WRONG
+    """Overruled or not, since they may yet give a reason."""
+    return Feedback.user == _key(user), ~col(Feedback.useful)
 
 
 def _key(user: User) -> str:

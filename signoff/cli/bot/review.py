@@ -7,7 +7,7 @@ from signoff.core.errors import UserError
 from signoff.core.text import MAX_TEXT_FILE_BYTES
 from signoff.delivery import decisions
 from signoff.delivery.message import Action, Press
-from signoff.learning import offers
+from signoff.learning import marks, offers
 from signoff.ledger import lessons
 from signoff.ledger.outbox import with_receipt
 from signoff.workspace.folder import Workspace
@@ -51,6 +51,12 @@ def edit(workspace: Workspace, person: Person, press: Press, text: str) -> str:
     decided = decisions.edit(run, text, str(person), press.turn)
     launch(workspace, plan.name, run.id)
     return decided.summary
+
+
+def overrule(workspace: Workspace, person: Person, press: Press) -> str:
+    run = workspace.ledger.find(press.run_id)
+    owned_plan(workspace, person, run.row.deployment)
+    return marks.overrule(run, str(person))
 
 
 def answer_offer(workspace: Workspace, person: Person, press: Press) -> str:

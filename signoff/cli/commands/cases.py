@@ -51,6 +51,13 @@ def add(
         say(warning, "yellow", aside=True)
     if any(snapshot.private for snapshot in (*frozen.snapshots, *(frozen.tool_results or ()))):
         say(f"{path} holds text from private sources. Mind who can read it.", "yellow", aside=True)
+    if frozen.wrong_report and not should_fail and "avoids" not in entry["expect"]:
+        say(
+            f"Run {run.id} was marked wrong with no reason, so a trial fails only if it repeats "
+            "that report. To catch the mistake in any wording, name it under expect.avoids.",
+            "yellow",
+            aside=True,
+        )
     if as_json:
         print_json({"id": entry["id"], "cases_file": file.path, "frozen": path})
     else:
@@ -62,11 +69,6 @@ def add(
 
 def _expected_of(run: RunRecord) -> dict[str, Any]:
     wrong, report = wrong_marks(run.database, run.id), run.best()
-    if wrong and not any(mark.note for mark in wrong):
-        raise UserError(
-            f"Run {run.id} was marked wrong with no reason, so a case could not tell the mistake.",
-            f'First give one: signoff mark {run.id} wrong --note "..."',
-        )
     expected: dict[str, Any] = {"result": "satisfied"}
     for reason in dict.fromkeys(" ".join(mark.note.split()) for mark in wrong if mark.note):
         said = closest(reason, report) if report else None

@@ -9,6 +9,7 @@ from signoff.cli.start import scaffold
 from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.workspace.folder import default_root
+from signoff.workspace.saving import with_schema
 
 NEXT_STEPS = """\
   signoff doctor --live weekly-kpis  asks for your Anthropic key, and tries everything once
@@ -31,7 +32,7 @@ def init(folder: Path | None, as_json: bool) -> None:
             if file == sample_shop.FILE:
                 sample_shop.write_sample_shop(root / file, now().date())
             elif file.suffix == ".yaml" and len(file.parts) == 2:
-                text = scaffold.with_schema(file, (examples / file).read_text("utf-8"))
+                text = with_schema(file, (examples / file).read_text("utf-8"))
                 (root / file).write_text(text, "utf-8")
             else:
                 shutil.copyfile(examples / file, root / file)

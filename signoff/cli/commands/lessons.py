@@ -6,9 +6,11 @@ from sqlmodel import col
 from signoff.cli.output import json_option, print_json, say
 from signoff.cli.run_filter import known_deployment
 from signoff.cli.whoami import whoami
+from signoff.core.text import plural
 from signoff.delivery.message import Action
 from signoff.learning import learner, marks, offers
 from signoff.learning.occasions import notice
+from signoff.ledger.feedback import wrong_marks
 from signoff.ledger.lessons import Lesson, State, find, listed
 from signoff.workspace.folder import Workspace
 
@@ -20,17 +22,28 @@ lesson_argument = click.argument("lesson_id", metavar="LESSON")
 @click.argument("run_id", metavar="RUN")
 @click.argument("verdict", type=click.Choice(["wrong", "useful"], case_sensitive=False))
 @click.option("--note", default="", help="The reason. Quote the words or figure that it is about.")
+@click.option("--overrule", is_flag=True, help="With useful: set aside every reader's Wrong.")
 @json_option
-def mark(run_id: str, verdict: str, note: str, as_json: bool) -> None:
+def mark(run_id: str, verdict: str, note: str, overrule: bool, as_json: bool) -> None:
     """Mark RUN's report, as a reader's button does.
 
     A wrong report stops counting as a success, and its owner is told. From the reason, a model
     proposes a lesson.
     """
+    if overrule and verdict == "wrong":
+        raise click.UsageError("--overrule says that the report was right. Mark it useful.")
     workspace, user = Workspace(), whoami()
     run, key = workspace.ledger.find(run_id), f"cli:{user}"
     marks.mark(run, key, verdict == "useful", note)
     say(f"You marked run {run.id} {verdict}.", aside=as_json)
+    standing = wrong_marks(workspace.ledger, run.id)
+    if overrule:
+        say(marks.overrule(run, user), aside=as_json)
+    elif verdict == "useful" and standing:
+        still = f"It still has {plural(len(standing), 'Wrong mark')}, so it is no success."
+        say(f"{still} If the report was right, add --overrule.", aside=True)
+    elif verdict == "wrong" and all(each.user != key for each in standing):
+        say("An owner has overruled your mark. A new reason makes it count again.", aside=True)
     marks.tell_owner(workspace, run, key, user)
     if verdict == "wrong" and not note.strip():
         say(f'What was wrong? Say so with: signoff mark {run.id} wrong --note "..."', aside=True)

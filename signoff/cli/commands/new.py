@@ -41,6 +41,7 @@ from signoff.sources.web import UrlSource
 from signoff.workspace.deployment import Schedule
 from signoff.workspace.folder import Workspace, default_root
 from signoff.workspace.plan import Plan
+from signoff.workspace.saving import with_schema
 from signoff.workspace.ticks import local, ticks_after
 
 MAX_TASK_CHARACTERS = 20_000
@@ -287,7 +288,7 @@ def _write(root: Path, name: str, texts: dict[Path, str]) -> Plan:
             (root / file).parent.mkdir(exist_ok=True)
             with (root / file).open("x", encoding="utf-8") as opened:
                 written.append(root / file)
-                opened.write(scaffold.with_schema(file, text))
+                opened.write(with_schema(file, text))
         return Plan.load(Workspace(root), name)
     except BaseException:
         for file in written:

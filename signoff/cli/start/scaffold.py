@@ -4,11 +4,10 @@ import shutil
 from pathlib import Path
 
 from signoff.cli import sample_shop
+from signoff.workspace.saving import SCHEMAS
 
 # A frozen case holds the text of private sources.
 _IGNORED = (".env", ".signoff/", "out/", sample_shop.FILE.as_posix(), "deployments/*.cases/")
-# Not among the user's files, so that they can be replaced by those of a newer Signoff.
-_SCHEMAS = Path(".signoff/schemas")
 
 
 def examples() -> Path:
@@ -20,16 +19,10 @@ def examples() -> Path:
 def prepare(root: Path) -> None:
     (root / "deployments").mkdir(parents=True, exist_ok=True)
     _keep_out_of_git(root / ".gitignore")
-    (root / _SCHEMAS.parent).mkdir(mode=0o700, exist_ok=True)
-    (root / _SCHEMAS).mkdir(exist_ok=True)
+    (root / SCHEMAS.parent).mkdir(mode=0o700, exist_ok=True)
+    (root / SCHEMAS).mkdir(exist_ok=True)
     for schema in (examples() / "docs/schemas").glob("*.json"):
-        shutil.copyfile(schema, root / _SCHEMAS / schema.name)
-
-
-def with_schema(file: Path, text: str) -> str:
-    """A first line from which editors complete and check a file in deployments/ or rubrics/."""
-    kind = "cases" if file.stem.endswith(".cases") else file.parts[0].removesuffix("s")
-    return f"# yaml-language-server: $schema=../{_SCHEMAS.as_posix()}/{kind}.json\n{text}"
+        shutil.copyfile(schema, root / SCHEMAS / schema.name)
 
 
 def _keep_out_of_git(file: Path) -> None:
