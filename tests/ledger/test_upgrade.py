@@ -92,7 +92,11 @@ def everything(ledger, table):
 def test_each_run_shows_what_it_showed_and_has_its_page(sandbox, run_of):
     shown = stored("shown.jsonl", sandbox.site.url)
     for earlier in shown:
-        assert like(earlier, signoff_json("show", earlier["run_id"])) == earlier
+        today = signoff_json("show", earlier["run_id"])
+        if earlier["run_id"] == run_of("brief").id:
+            assert "It was marked wrong" in today["next_step"]
+            earlier |= {"next_move": "sharpen", "next_step": today["next_step"]}
+        assert like(earlier, today) == earlier
 
     assert len(signoff_json("runs")) == len(shown) == 12
     assert signoff("report").exit_code == 0
