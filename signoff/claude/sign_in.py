@@ -96,7 +96,7 @@ def _client(
     except Exception as fault:  # Each cloud's library has errors of its own.
         raise UserError(f"Signing in to {platform} failed: {fault}") from None
     if kind == "Anthropic" and not (client.api_key or client.auth_token or client.credentials):
-        raise UserError("The default Anthropic profile cannot be read.", f"Mend it, or set {_KEY}.")
+        raise UserError("The default Anthropic profile cannot be read.", f"Fix it, or set {_KEY}.")
     if kind == "AnthropicVertex" and not client.project_id:
         raise UserError("ANTHROPIC_VERTEX_PROJECT_ID is not set.", "Put it in .env, or export it.")
     # A cloud's client has the same methods, apart from those that its platform lacks.

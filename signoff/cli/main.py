@@ -37,7 +37,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "show": ("show", "Show one run's verdicts, costs and next move."),
         "approve": ("decide", "Send a held or escalated report, or allow a tool call."),
         "reject": ("decide", "Drop a held or escalated report, or deny a tool call."),
-        "edit": ("decide", "Mend a held or escalated report by hand, and have it graded."),
+        "edit": ("decide", "Fix a held or escalated report by hand, and have it graded."),
         "retry": ("decide", "Start another round from the best draft."),
         "history": ("history", "List every recorded change in the sources."),
         "report": ("report", "Write HTML pages with the proof."),

@@ -43,4 +43,4 @@ class Plugins(Generic[T]):
             else:
                 return cast(type[T], kind)
         cause = f'"{name}" comes from the package {packages}, whose {point.value} {fault}'
-        raise ValueError(f"{cause}. Mend or upgrade that package.")
+        raise ValueError(f"{cause}. Fix or upgrade that package.")

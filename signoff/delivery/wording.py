@@ -22,7 +22,7 @@ AWAITS_APPROVAL = "It passed its rubric, and is held for approval."
 _GAPS_SHOWN = 3
 _NOT_GRADED = "It could not be graded against its latest rubric and sources."
 _NAMES_SHOWN = 20
-_HOW_TO_EDIT = "To mend it yourself, edit the attached .md file and send it as a reply."
+_HOW_TO_EDIT = "To fix it yourself, edit the attached .md file and send it as a reply."
 # For each way of ending without a pass: what happened, and what usually mends it.
 _SHARPEN = (
     "Tell the writer what it lacks, add sources, or reword the rubric. A retry uses your edits."
@@ -39,7 +39,7 @@ _ENDINGS = {
         "A retry gets new time. If this recurs, raise budget.run_minutes.",
     ),
     Result.INTERRUPTED: ("The run was interrupted before a draft passed.", ""),
-    Result.FAILED: ("The run failed.", "Mend the cause, or wait for it to pass, and retry."),
+    Result.FAILED: ("The run failed.", "Fix the cause, or wait for it to pass, and retry."),
 }
 
 
@@ -93,7 +93,7 @@ def held(run: RunRecord, reason: str) -> Message:
     why = "" if reason == AWAITS_APPROVAL else f"{literal(reason)} "
     choices = (
         f"`signoff approve {row.id}` sends it, `signoff reject {row.id}` drops it, "
-        f"`signoff edit {row.id}` lets you mend it, and "
+        f"`signoff edit {row.id}` lets you fix it, and "
         f'`signoff retry {row.id} --note "..."` asks the writer to.'
     )
     return Message(
@@ -254,17 +254,17 @@ def why_it_ended(run: RunRecord) -> str:
 
 def _next_step(row: Run, attempt: Attempt | None, *, edited: bool) -> str:
     if row.mode is not Mode.LIVE:
-        return f"**Next:** mend the cause, then `signoff run {row.deployment} --dry-run` again."
+        return f"**Next:** fix the cause, then `signoff run {row.deployment} --dry-run` again."
     advice = _ENDINGS[row.result if row.result in _ENDINGS else Result.FAILED][1]
     if edited and row.result is Result.MAX_ITERATIONS_REACHED:
         advice = "Edit it again, or retry to hand it to the writer."
     if attempt and attempt.verdict.contradiction:
-        advice = "Mend the task or the rubric, and retry."
+        advice = "Fix the task or the rubric, and retry."
     if coming := later_tries.in_words(row):
         advice = f"{coming} You will not be told of this outage again."
     lines = [
         f"**Next:** {literal(advice)}",
-        f"- `signoff edit {row.id}` lets you mend it by hand, and grades that" if attempt else "",
+        f"- `signoff edit {row.id}` lets you fix it by hand, and grades that" if attempt else "",
         f'- `signoff retry {row.id} --note "..."` starts another round',
         f"- `signoff approve {row.id}` sends it, and tells readers that it did not pass"
         if attempt

@@ -43,7 +43,7 @@ def _on_criterion(record: CriterionRecord) -> Advice | None:
     runs = plural(record.runs, "run")
     if record.ungraded >= OFTEN * record.runs and record.ungraded > record.failed:
         why = f"{record.id} could not be graded in {record.ungraded} of {runs}."
-        return Advice("rubric", f"{why} Mend its check, or reword it so that a quote settles it.")
+        return Advice("rubric", f"{why} Fix its check, or reword it so that a quote settles it.")
     if record.failed < OFTEN * record.runs:
         return None
     fails = f"{record.id} failed in {record.failed} of {runs}"
@@ -53,9 +53,9 @@ def _on_criterion(record: CriterionRecord) -> Advice | None:
     if record.process:
         return Advice("runbook", f"{fails}. Spell out the steps that it looks for.")
     if 2 * record.unmended > record.failed:
-        why = f"{fails}, and feedback left it unmended in {record.unmended}."
+        why = f"{fails}, and feedback did not fix it in {record.unmended}."
         return Advice("rubric", f"{why} It is unclear, or asks for what the sources do not hold.")
-    why = f"{fails}, and feedback mended it in {record.failed - record.unmended}."
+    why = f"{fails}, and feedback fixed it in {record.failed - record.unmended}."
     return Advice("runbook", f"{why} Tell the writer how beforehand, and save a draft each time.")
 
 

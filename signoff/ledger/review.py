@@ -135,4 +135,4 @@ def next_step(run: RunRecord) -> tuple[Move, str]:
     cause = "" if row.status is Status.REJECTED else row.reason
     if coming := later_tries.in_words(row):
         return "escalate", f"{cause} {coming} To try now: {again}.".strip()
-    return "escalate", f"{cause} Mend the cause, then {again}.".strip()
+    return "escalate", f"{cause} Fix the cause, then {again}.".strip()

@@ -38,7 +38,7 @@ class NotDrawable(Exception):
     """Its text is a gap for the writer."""
 
     def __init__(self, line: int, why: str) -> None:
-        mend = "Mend the table, or remove the chart comment above it."
+        mend = "Fix the table, or remove the chart comment above it."
         super().__init__(f"Line {line}: the table cannot be drawn: {why}. {mend}")
 
 
