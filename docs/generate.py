@@ -71,9 +71,9 @@ def _commands(group: click.Group, path: str) -> Iterator[str]:
 
 def _deployment() -> Iterator[str]:
     yield (
-        "For completion and checking in an editor, copy [the schemas](../schemas) into your "
-        "workspace, and start a file with "
-        "`# yaml-language-server: $schema=../schemas/deployment.json`."
+        "Editors complete and check the files that `signoff init` and `signoff new` write, by "
+        "[these schemas](../schemas). Start any other file with "
+        "`# yaml-language-server: $schema=../.signoff/schemas/deployment.json`."
     )
     yield from _sections(Deployment, set(KINDS[Criterion]))
     yield f"## Environment\n\n{inspect.getdoc(Settings)}\n\n{_table(Settings, upper=True)}"

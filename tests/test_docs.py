@@ -10,22 +10,42 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from docs.generate import generated
+from docs.generate import NOTICE, generated
 from signoff.cli.main import main
 from signoff.evals.case import Cases
+from signoff.ledger.lifecycle import Transition
 from signoff.workspace import yaml_file
 from signoff.workspace.folder import Workspace
+from signoff.workspace.lessons_file import Lessons
 from signoff.workspace.plan import Plan
 from signoff.workspace.rubric_file import RubricFile
 from tests.sandbox import signoff
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-WRITTEN = [page for page in PAGES if page.parent.name != "reference"]
+PAGES = [
+    *(ROOT / name for name in ("README.md", "CHANGELOG.md")),
+    *sorted((ROOT / "docs").rglob("*.md")),
+    *sorted((ROOT / "benchmarks").rglob("README.md")),
+]
+WRITTEN = [page for page in PAGES if NOTICE not in page.read_text()]
+FILE = re.compile(r"# (\S+/\S+\.(?:yaml|py))\b")
 
 
 def blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text(), re.M | re.S)
+
+
+def files_on(page):
+    return {named[1]: text for _, text in blocks(page) if (named := FILE.match(text))}
+
+
+def prose(page):
+    return re.sub(r"(?ms)^```.*?^```$", "", page.read_text())
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
 def schema_for(path):
@@ -49,11 +69,10 @@ def test_the_shipped_examples_fit_their_schemas():
         jsonschema.validate({"criteria": [{"id": "a", "check": "nope"}]}, schema_for("rubrics/"))
 
 
-@pytest.mark.parametrize("page", WRITTEN, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(files_on, WRITTEN)), ids=lambda page: page.name)
 def test_the_files_on_a_page_load(page, tmp_path, monkeypatch):
     signoff("init", tmp_path)
-    named = (re.match(r"# (\S+/\S+\.(?:yaml|py))\b", text) for _, text in blocks(page))
-    files = {name[1]: name.string for name in named if name}
+    files = files_on(page)
     for path, text in files.items():
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).write_text(text)
@@ -63,6 +82,8 @@ def test_the_files_on_a_page_load(page, tmp_path, monkeypatch):
     for path, text in files.items():
         if path.endswith(".cases.yaml"):
             yaml_file.parse(Cases, text, path, tmp_path)
+        elif path.endswith(".lessons.yaml"):
+            yaml_file.parse(Lessons, text, path, tmp_path)
         elif path.startswith("rubrics/") and path.endswith(".yaml"):
             RubricFile.read(path, tmp_path)
         elif path.endswith(".yaml"):
@@ -83,13 +104,38 @@ def test_the_commands_in_the_manual_parse():
     assert len(lines) > 20
 
 
-def test_links_between_pages_lead_somewhere():
-    links = (
-        page.parent / target
-        for page in PAGES
-        for target in re.findall(
-            r"\]\(([\w./-]+)[)#]", re.sub(r"(?s)`+.*?`+", "", page.read_text())
-        )
-    )
+def test_the_ci_page_shows_what_its_command_prints(tmp_path, monkeypatch):
+    (_, table), (_, report), (_, command), (_, output), *_ = blocks(ROOT / "docs/ci.md")
+    (tmp_path / "sales.csv").write_text(table)
+    (tmp_path / "report.md").write_text(report)
+    monkeypatch.chdir(tmp_path)
 
-    assert [link for link in links if not link.exists()] == []
+    assert signoff(*shlex.split(command)[1:]).stdout == output
+
+
+def test_the_python_page_shows_what_its_example_prints(tmp_path, monkeypatch, capsys):
+    (_, program), (_, output), *_ = blocks(ROOT / "docs/python.md")
+    monkeypatch.chdir(tmp_path)
+
+    exec(program, {})
+
+    assert capsys.readouterr().out == output
+
+
+def test_the_diagram_has_every_transition():
+    arrows = re.findall(r"(\w+) --> (\w+): (.*)", (ROOT / "docs/architecture.md").read_text())
+    drawn = {(a, b, label) for a, b, labels in arrows for label in labels.split(", ")}
+
+    assert drawn >= {(a, t.target, t.label) for t in Transition for a in t.sources}
+
+
+def test_links_and_anchors_lead_somewhere():
+    dead = []
+    for page in PAGES:
+        text = re.sub(r"`[^`]*`", "", prose(page))
+        for path, anchor in re.findall(r'(?:\]\(|src=")([\w./-]*)(?:#([\w-]+))?[)"]', text):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                dead.append(f"{page.name}: {path}#{anchor}")
+
+    assert dead == []
