@@ -6,6 +6,12 @@ from datetime import date, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
+# Words that label a date as that of an update.
+UPDATED = re.compile(
+    r"modif|updat|edited|revis|reviewed|aktuali[sz]|geändert|bearbeitet|mise? à jour"
+    r"|actuali[sz]|aggiorn|atualiz|bijgewerkt|обновл|更新",
+    re.I,
+)
 # What a date leaves out would otherwise be taken from today, and so change with each run.
 _NO_DATE = datetime.fromisoformat("0001-01-01")
 _LONGEST = 80
@@ -26,7 +32,8 @@ _AGO = re.compile(rf"(\d{{1,3}}|an?) ({'|'.join(_DAYS_IN)})s? ago", re.I)
 def moment_in(written: str, language: str = "", day_first: bool | None = None) -> datetime | None:
     """With the zone that it was written in, if any. `language` is a tag such as `en-GB`.
 
-    `day_first` says how to read 03/12/2026. By default the language does.
+    `day_first` says how to read 03/12/2026. By default the language does, and plain English
+    or none leaves it unread.
     """
     from dateutil.parser import parse
 
@@ -36,9 +43,13 @@ def moment_in(written: str, language: str = "", day_first: bool | None = None) -
     text = _YEAR_MONTH_DAY.sub(r"\1-\2-\3 ", _TWELVE_HOUR.sub(_in_24_hours, text))
     with suppress(ValueError, OverflowError):
         return parsedate_to_datetime(text)
-    if day_first is None:
-        day_first = language.lower().replace("_", "-") not in ("", "en", "en-us")
+    if day_first is None and language.lower() not in ("", "en"):
+        day_first = language.lower().replace("_", "-") != "en-us"
     numeric = _YEAR_LAST.search(text)
+    if numeric and numeric[2] != "." and day_first is None:
+        low, high = sorted((int(numeric[1]), int(numeric[3])))
+        if low < high <= 12:
+            return None
     with suppress(ValueError, OverflowError):
         dayfirst = bool(numeric and (day_first or numeric[2] == "."))
         moment: datetime = parse(text, default=_NO_DATE, dayfirst=dayfirst)

@@ -2,22 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from signoff.core.clock import now
-from signoff.sources.dates import moment_in
+from signoff.sources.dates import UPDATED, moment_in
 
 _PUBLISHED = re.compile(r"publish|pub.?date|publication|created|issued|posted|(?:^|[._:])date$")
-_CHANGED = re.compile(
-    r"modif|updat|edited|revis|reviewed|aktuali[sz]|geändert|bearbeitet|mise? à jour"
-    r"|actuali[sz]|aggiorn|atualiz|bijgewerkt|обновл|更新",
-    re.I,
-)
 # Site builders date every page. Such a date on a pricing page is not an article's date.
 _NOT_ARTICLES = re.compile(r"Page|WebSite|Product|Organization|Application|Image|Book|Movie")
 # A year or a month alone would be completed by guessing.
@@ -46,12 +42,7 @@ def published_on(tree: LexborHTMLParser) -> date | None:
     root = tree.css_first("html[lang]")
     language = (root and root.attrs["lang"]) or ""
 
-    def days(written: Iterator[str]) -> list[date]:
-        whole = (value for value in written if _WHOLE_DATE.search(value[:60]))
-        moments = filter(None, (moment_in(value, language) for value in islice(whole, 6)))
-        latest = (now() + timedelta(days=2)).date()
-        return [moment.date() for moment in moments if _FIRST_DAY <= moment.date() <= latest]
-
+    days = partial(_days, language=language)
     stated = days(_in_meta(tree))[:1] + days(_in_json_ld(tree))[:1] or days(_in_markup(tree))[:1]
     byline = days(_in_byline(tree))
     # Older dates below the first make a list of articles. Newer ones are replies.
@@ -65,10 +56,23 @@ def published_on(tree: LexborHTMLParser) -> date | None:
     return min(stated + byline[:1], default=None)
 
 
+def dateline(lines: list[str]) -> date | None:
+    """The day that these opening lines of a document give as its own. Several make a list."""
+    days = set(_days(_in_lines(lines)))
+    return days.pop() if len(days) == 1 else None
+
+
+def _days(written: Iterable[str], language: str = "") -> list[date]:
+    whole = (value for value in written if _WHOLE_DATE.search(value[:60]))
+    moments = filter(None, (moment_in(value, language) for value in islice(whole, 6)))
+    latest = (now() + timedelta(days=2)).date()
+    return [moment.date() for moment in moments if _FIRST_DAY <= moment.date() <= latest]
+
+
 def _in_meta(tree: LexborHTMLParser) -> Iterator[str]:
     for meta in tree.css('meta:is([name], [property], head > [itemprop^="date"])[content]'):
         name = next(filter(None, map(meta.attrs.get, ("property", "name", "itemprop"))), "").lower()
-        if _PUBLISHED.search(name) and not _CHANGED.search(name) and "publisher" not in name:
+        if _PUBLISHED.search(name) and not UPDATED.search(name) and "publisher" not in name:
             yield meta.attrs["content"] or ""
 
 
@@ -115,16 +119,16 @@ def _is_update(node: LexborNode) -> bool:
     label = f"{node.attrs.get('class')} {node.attrs.get('itemprop')}".lower()
     if node.parent and len(node.parent.css("time")) == 1:
         label += f" {node.parent.attrs.get('class')}".lower()
-    if _CHANGED.search(label) and "publish" not in label:
+    if UPDATED.search(label) and "publish" not in label:
         return True
     after = next(_texts(node, "next"), "")
-    if re.fullmatch(r"\(\D{,20}\)", after) and _CHANGED.search(after):
+    if re.fullmatch(r"\(\D{,20}\)", after) and UPDATED.search(after):
         return True
     before, earlier = [*islice(_texts(node, "prev"), 2), "", ""][:2]
     if len(before) <= 3 and before != "·":  # As in `<b>Updated</b> on`.
         before = f"{earlier} {before}"
     since_last_date = _DATE_IN_TEXT.split(before[-60:])[-1][-30:]
-    return bool(_CHANGED.search(since_last_date) or _CHANGED.search(node.text()[:20]))
+    return bool(UPDATED.search(since_last_date) or UPDATED.search(node.text()[:20]))
 
 
 def _in_byline(tree: LexborHTMLParser) -> Iterator[str]:
@@ -133,17 +137,21 @@ def _in_byline(tree: LexborHTMLParser) -> Iterator[str]:
     if not title:
         return
     above, below = _near(title, "prev", _ABOVE_TITLE), _near(title, "next", _BELOW_TITLE)
-    for texts in (below, above[::-1]):
-        for label, text in zip(["", *texts], texts, strict=False):
-            start = 0
-            for found in _DATE_IN_TEXT.finditer(text if len(text) <= _LONGEST_BYLINE else ""):
-                before, start = text[start : found.start()], found.end()
-                if not before.strip(": ") and not _DATE_IN_TEXT.search(label):
-                    # Its label may be in an element of its own.
-                    labelled = label.endswith(":") or before or _CHANGED.search(label[-30:])
-                    before = label[-30:] if labelled else ""
-                if _BEFORE_A_BYLINE_DATE.search(before) and not _CHANGED.search(before):
-                    yield found[0]
+    yield from _in_lines(below)
+    yield from _in_lines(above[::-1])
+
+
+def _in_lines(texts: list[str]) -> Iterator[str]:
+    for label, text in zip(["", *texts], texts, strict=False):
+        start = 0
+        for found in _DATE_IN_TEXT.finditer(text if len(text) <= _LONGEST_BYLINE else ""):
+            before, start = text[start : found.start()], found.end()
+            if not before.strip(": ") and not _DATE_IN_TEXT.search(label):
+                # Its label may be in an element of its own.
+                labelled = label.endswith(":") or before or UPDATED.search(label[-30:])
+                before = label[-30:] if labelled else ""
+            if _BEFORE_A_BYLINE_DATE.search(before) and not UPDATED.search(before):
+                yield found[0]
 
 
 def _near(node: LexborNode, side: str, characters: int) -> list[str]:

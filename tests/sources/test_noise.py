@@ -1,6 +1,7 @@
 import random
 import uuid
 from base64 import b64encode
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
@@ -82,11 +83,38 @@ def weeks(*copies, delivered=True):
     return counts
 
 
+def read_on(day):
+    return {"fetched_at": datetime(2026, 1, day, 7, tzinfo=UTC)}
+
+
 @pytest.mark.parametrize("delivered", [True, False])
-def test_what_changes_in_every_run_becomes_noise_unless_it_is_a_price(delivered):
-    copies = [page(f"<p>Stand: {n}. Januar 2026<p>Team<p>Es kostet {n} €") for n in range(1, 7)]
+def test_the_day_of_each_reading_becomes_noise_and_a_price_does_not(delivered):
+    html = "<p>Stand: {0}. Januar 2026<p>Team<p>Es kostet {0} €"
+    copies = [page(html.format(n), **read_on(n)) for n in range(1, 7)]
 
     assert weeks(*copies, delivered=delivered) == [2, 2, 2, 1, 1]
+
+
+def test_a_stamp_that_keeps_changing_becomes_noise():
+    copies = [page(f"<p>Last updated on 2026-01-0{n}.") for n in range(1, 7)]
+
+    assert weeks(*copies) == [1, 1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<p>This week we opened an office in {city} for our customers.",
+        "<p>The offer ends on {day} January 2026.",
+        "<h2>Updates</h2><p>Our last outage was on 2025-12-{day}.",
+        "<p>Get the <a href=/releases/{city}.zip>latest release</a> here.",
+    ],
+)
+def test_words_other_dates_and_links_stay_news_however_often_they_change(html):
+    cities = enumerate(["Oslo", "Lima", "Bern", "Rome", "Riga", "Doha"], 1)
+    copies = [page(html.format(city=city, day=n + 10), **read_on(n)) for n, city in cities]
+
+    assert weeks(*copies) == [1] * 5
 
 
 def test_seeing_one_change_again_teaches_nothing_and_a_pause_ends_a_streak():
@@ -98,7 +126,8 @@ def test_seeing_one_change_again_teaches_nothing_and_a_pause_ends_a_streak():
 
 
 def test_in_data_a_count_stays_news_and_only_a_date_becomes_noise():
-    copies = [reply({"at": f"2026-01-0{n}", "users": n}) for n in range(1, 7)]
+    replies = {n: reply({"at": f"2026-01-0{n}", "users": n}) for n in range(1, 7)}
+    copies = [one.model_copy(update=read_on(n)) for n, one in replies.items()]
 
     assert weeks(*copies) == [2, 2, 2, 1, 1]
 

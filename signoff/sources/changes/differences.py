@@ -98,7 +98,6 @@ def _of_links(old: Snapshot, new: Snapshot) -> Iterator[Difference]:
                     redact(now),
                     went=frozenset({(label, was, 0)}),
                     came=frozenset({(label, now, 0)}),
-                    place=("link", label),
                 )
 
 
