@@ -81,8 +81,8 @@ def _read(context: RunContext) -> Gathered:
     log.info("Read %d of %s; %d changed.", read, plural(len(own), "source"), changed)
     for failed in (reading.snapshot for reading in own if reading.snapshot.problem):
         log.warning("Could not read %s: %s", failed.address, failed.cause)
-    for address, what in gathered.partly_read.items():
-        log.warning("Only partly read %s. Not read: %s", address, what)
+    for partly in (reading.snapshot for reading in own if reading.snapshot.not_read):
+        log.warning("Only partly read %s. Not read: %s", partly.address, partly.why_not_read)
     return gathered
 
 

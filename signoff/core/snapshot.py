@@ -16,11 +16,16 @@ Kind = Literal["page", "feed", "pdf", "json", "text", "table", "tool", "report",
 
 
 class Unread(BaseModel, frozen=True):
-    """A part of a page that its markup does not give. A browser may be able to read it."""
+    """A part of a source that was not read. Of a page, a browser may be able to read it."""
 
-    # "browser" is no part, but what this machine lacks to read them, with the command to get it.
-    kind: Literal["frame", "shadow", "script", "unsure", "browser", "scan"]
-    what: str
+    # "browser" is no part, but why none could read them.
+    kind: Literal["frame", "shadow", "script", "unsure", "browser", "scan", "comments"]
+    what: str = ""
+    # The cause and its mend, for the owner alone.
+    why: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.what} ({self.why})" if self.why else self.what
 
 
 class Snapshot(BaseModel, frozen=True):
@@ -71,7 +76,7 @@ class Snapshot(BaseModel, frozen=True):
     @field_validator("unread")
     @classmethod
     def _safe_parts(cls, parts: tuple[Unread, ...]) -> tuple[Unread, ...]:
-        return tuple(Unread(kind=part.kind, what=_safe(part.what)) for part in parts)
+        return tuple(Unread(kind=p.kind, what=_safe(p.what), why=_safe(p.why)) for p in parts)
 
     @field_serializer("document")
     def _without_defaults(self, document: Document) -> dict[str, Any]:
@@ -96,12 +101,17 @@ class Snapshot(BaseModel, frozen=True):
     @property
     def not_read(self) -> str:
         """What a partly read page leaves out, in words. Unsure digits were read, and marked."""
-        parts = [part.what for part in self.unread if part.kind != "unsure"]
+        parts = [part.what for part in self.unread if part.what and part.kind != "unsure"]
         # Readers are told of this, and a private page's frames may have secret addresses.
-        if self.private and self.kind == "page":
-            mends = [part.what for part in self.unread if part.kind == "browser"]
-            parts = ["a frame, or what a script fills in"] * (parts != mends) + mends
+        if parts and self.private and self.kind == "page":
+            return "a frame, or what a script fills in"
         return "; ".join(parts)
+
+    @property
+    def why_not_read(self) -> str:
+        """`not_read` with its causes and their mends, which no reader or model gets."""
+        causes = dict.fromkeys(part.why for part in self.unread if part.why)
+        return self.not_read and "; ".join([self.not_read, *causes])
 
     @property
     def query(self) -> str:

@@ -15,10 +15,11 @@ def remarks(run: RunRecord, draft: str | None, *, for_readers: bool = False) -> 
         _because(f"Could not read {address}", public_reason(why) if for_readers else why)
         for address, why in (gathered.failed.items() if gathered else ())
     ]
-    lines += [
-        f"Only partly read {address}. Not read: {what}."
-        for address, what in (gathered.partly_read.items() if gathered else ())
-    ]
+    partly = gathered.partly_read if gathered else {}
+    if partly and not for_readers:
+        whys = {source.address: source.why_not_read for source in run.snapshots()}
+        partly = {address: whys.get(address) or what for address, what in partly.items()}
+    lines += [f"Only partly read {address}. Not read: {what}." for address, what in partly.items()]
     lines += also_changed(run, draft) if draft else []
     for notes in run.all(SpecialistNotes, SpecialistNotes.failure != ""):
         why = "" if for_readers else notes.failure

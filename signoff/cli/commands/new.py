@@ -230,14 +230,14 @@ def _got(page: Found) -> str:
     if read.kind == "feed":
         size = plural(len(read.facts["entries"]), "item")
         size += f", the newest of {read.published}" if read.published else ""
-    missed = f"; not read: {read.not_read}" if read.not_read else ""
+    missed = f"; not read: {read.why_not_read}" if read.why_not_read else ""
     return f"{shorten(read.title, 50, placeholder='…')} ({size}{missed})".strip()
 
 
 def _described(page: Found) -> dict[str, object]:
     read = page.snapshot
     named = {"source": read.address, "kind": page.kind, "title": read.title}
-    return named | {"ok": read.live, "problem": read.cause, "not_read": read.not_read or None}
+    return named | {"ok": read.live, "problem": read.cause, "not_read": read.why_not_read or None}
 
 
 def _without_unwanted(pages: list[Found]) -> list[Found]:

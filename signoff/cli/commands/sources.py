@@ -46,7 +46,7 @@ def _described(reading: Reading) -> dict[str, Any]:
         "text": snapshot.text,
         "problem": snapshot.cause,
         "state": reading.state,
-        "not_read": snapshot.not_read or None,
+        "not_read": snapshot.why_not_read or None,
         "rendered": bool(snapshot.facts.get("rendered")),
         "kind": snapshot.kind if snapshot.live else None,
         "title": snapshot.title,
@@ -82,6 +82,6 @@ def _row(reading: Reading) -> list[object]:
         detail = f"{plural(len(reading.news), 'change')} since {reading.baseline.as_of}"
     if reading.noise:
         detail = f"{detail} ({plural(len(reading.noise), 'difference')} left out as noise)".lstrip()
-    if snapshot.not_read:
-        detail = f"{detail} (not read: {snapshot.not_read})".lstrip()
+    if snapshot.why_not_read:
+        detail = f"{detail} (not read: {snapshot.why_not_read})".lstrip()
     return [snapshot.address, reading.state, f"{estimate_tokens(snapshot.text):,}", detail]

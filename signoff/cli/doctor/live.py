@@ -63,7 +63,7 @@ def _source(plan: Plan, read: Snapshot) -> Answer:
         fix = f"Correct it in {plan.file}, or remove it."
         return fail("source", plan.name, f"{read.address}: {read.cause}. {fix}")
     if read.not_read:
-        return warn("source", plan.name, f"{read.address} was read, but not: {read.not_read}.")
+        return warn("source", plan.name, f"{read.address} was read, but not: {read.why_not_read}.")
     return ok("source", plan.name, f"{read.address}: {plural(len(read.text.split()), 'word')}.")
 
 

@@ -56,9 +56,7 @@ class PageReader:
         try:
             return self._rendered(download)
         except Unreadable as problem:
-            lack = Unread(
-                kind="browser" if isinstance(problem, NoBrowser) else "script", what=str(problem)
-            )
+            lack = Unread(kind="browser", why=str(problem))
             return Snapshot(**dict(plain) | {"unread": (*plain.unread, lack)})
 
     def _rendered(self, download: Download) -> Snapshot:
@@ -74,12 +72,12 @@ class PageReader:
             lack = (
                 f'`select: "{self.select}"` finds no text' if self.select else "the page is empty"
             )
-            raise Unreadable("; ".join([f"{lack}, even in a browser", *page.missed[:1]])) from None
-        missed = (Unread(kind="script", what=what) for what in page.missed[:_MOST_MISSED])
+            first = map(str, page.missed[:1])
+            raise Unreadable("; ".join([f"{lack}, even in a browser", *first])) from None
         # A secret cannot be struck from a picture.
         html = unescape(page.download.body.decode())
         changes = {
-            "unread": (*snapshot.unread, *missed),
+            "unread": (*snapshot.unread, *page.missed[:_MOST_MISSED]),
             "screenshots": (page.screenshot,) if page.screenshot and redact(html) == html else (),
             "facts": snapshot.facts | {"rendered": True},
         }

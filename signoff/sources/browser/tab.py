@@ -10,6 +10,7 @@ import httpx2
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page
 
 from signoff.core.clock import Deadline
+from signoff.core.snapshot import Unread
 from signoff.sources.browser import click
 from signoff.sources.browser.chromium import MAX_PAGE_MEGABYTES, chromium_for
 from signoff.sources.browser.flatten import WATCH, flatten, loaded
@@ -53,7 +54,7 @@ class Rendered:
     # A WebP image in base 64, unless none would fit.
     screenshot: str | None
     # Why some of it may be missing.
-    missed: list[str]
+    missed: list[Unread]
 
 
 def render(start: Start, clicks: Sequence[str], fetcher: Fetcher) -> Rendered:

@@ -16,6 +16,7 @@ import httpx2
 from playwright.async_api import CDPSession, Error, Page
 
 from signoff.core.clock import Deadline
+from signoff.core.snapshot import Unread
 from signoff.sources.addresses import citable
 from signoff.sources.download import Download, Unreadable
 from signoff.sources.fetcher import Ask, Disallowed, Fetcher
@@ -81,7 +82,7 @@ class Traffic:
         self.document: Download | None = None
         self.private = start.download.private
         # What the page asked for and did not get, where that may have cost it some content.
-        self.missed: list[str] = []
+        self.missed: list[Unread] = []
         # What ends the reading: the main frame failed, or a guardrail waits for an answer.
         self.fault: Exception | None = None
 
@@ -111,7 +112,7 @@ class Traffic:
 
     def give_up(self) -> None:
         if not self._pending:
-            self.missed.append("the page had not finished loading")
+            self.missed.append(Unread(kind="script", what="the page had not finished loading"))
         for request in self._pending.values():
             self._note(request, Unreadable("no answer in time"))
         self._pending.clear()
@@ -193,7 +194,9 @@ class Traffic:
         if self._navigates(request):
             self.fault = self.fault or Unreadable(f"it leads to {address}: {problem}")
         elif self._may_hold_content(request, problem):
-            self.missed.append(f"{address} did not load ({problem})")
+            self.missed.append(
+                Unread(kind="script", what=f"{address} did not load", why=str(problem))
+            )
 
     def _may_hold_content(self, request: _Request, problem: Unreadable) -> bool:
         """Other sites' trackers fail on most pages. They post, or are closed to robots."""

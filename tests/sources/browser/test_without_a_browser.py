@@ -3,7 +3,7 @@ import pytest
 from signoff.delivery.remarks import remarks
 from signoff.pages.run_page import readers_page
 from signoff.testing.server import Response
-from tests.sandbox import PRICING, QUOTE, signoff_json
+from tests.sandbox import PRICING, QUOTE, READERS, signoff_json
 from tests.sources.test_web import read
 
 pytestmark = pytest.mark.usefixtures("no_browser")
@@ -70,6 +70,8 @@ def test_a_partly_read_page_says_so_to_all_and_is_not_skipped_as_unchanged(sandb
     assert [run.row.status for run in runs] == ["delivered"] * 2
     assert QUOTE in runs[1].gathered().text and "not_read" in runs[1].gathered().text
     assert MEND in remarks(runs[1], None)[0]
+    told = [*sandbox.claude.writer.requests, *sandbox.telegram.sent_to(READERS)]
+    assert "Only partly read" in str(told) and MEND not in str(told) + readers_page(runs[1])
     assert "only partly read" in readers_page(runs[1])
     assert MEND in signoff_json("sources", "brief")[0]["not_read"]
 
