@@ -8,6 +8,7 @@ import pytest
 from signoff.core.quotes import locate
 from tests.sources.reading import read, values
 
+OFFICE = "http://schemas.openxmlformats.org"
 MARKDOWN = """\
 # Prices
 
@@ -19,13 +20,23 @@ Team is ~~$59~~ **$49** a [month](https://acme.test/terms) for each <user>.
 """
 
 
-def docx(body):
+def docx(body, **parts):
     file = BytesIO()
-    namespace = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+    namespace = (
+        f'xmlns:w="{OFFICE}/wordprocessingml/2006/main" '
+        f'xmlns:r="{OFFICE}/officeDocument/2006/relationships"'
+    )
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
         archive.writestr(
             "word/document.xml", f"<w:document {namespace}><w:body>{body}</w:body></w:document>"
         )
+        links = "".join(f'<Relationship Id="{n}" Type="t" Target="{n}.xml"/>' for n in parts)
+        archive.writestr(
+            "word/_rels/document.xml.rels",
+            f'<Relationships xmlns="{OFFICE}/package/2006/relationships">{links}</Relationships>',
+        )
+        for name, xml in parts.items():
+            archive.writestr(f"word/{name}.xml", f"<w:part {namespace}>{xml}</w:part>")
     return file.getvalue()
 
 
@@ -78,6 +89,37 @@ def test_hidden_text_in_a_word_file_is_not_read_and_a_double_line_strikes(saved)
     (line,) = saved("a.docx", docx(f"<w:p>{old}{shown}{hidden}</w:p>")).document.blocks
 
     assert (line.text, line.struck) == ("$59 $49", ((0, 3),))
+
+
+def test_a_word_file_gives_the_headers_and_footers_that_it_shows(saved):
+    section = (
+        '<w:sectPr><w:headerReference w:type="default" r:id="header1"/>'
+        '<w:headerReference w:type="first" r:id="header2"/>'
+        '<w:footerReference w:type="default" r:id="footer1"/></w:sectPr>'
+    )
+    link = f'<w:hyperlink r:id="terms">{run("Prices exclude VAT")}</w:hyperlink>'
+    file = docx(
+        f"<w:p><w:pPr>{section}</w:pPr>{run('Team is $49')}</w:p>{section}",
+        header1=f"<w:p>{run('Valid until March')}{run(' or so', '<w:vanish/>')}</w:p>",
+        header2=f"<w:p>{run('Switched off')}</w:p>",
+        footer1=f"<w:p>{link}</w:p><w:p>{run('2')}</w:p>",
+    )
+
+    found = saved("a.docx", file)
+
+    assert (found.text, found.not_read) == (
+        "Team is $49\nValid until March\nPrices exclude VAT",
+        "",
+    )
+
+
+def test_comments_in_a_word_file_are_reported_as_unread(saved):
+    body = f'<w:p>{run("Team is $49")}<w:r><w:commentReference w:id="0"/></w:r></w:p>'
+    comment = f'<w:comment w:id="0"><w:p>{run("Now $59")}</w:p></w:comment>'
+
+    found = saved("a.docx", docx(body, comments=comment))
+
+    assert (found.text, found.not_read) == ("Team is $49", "comments")
 
 
 def test_a_link_in_markdown_shows_its_address(saved):

@@ -1,5 +1,6 @@
 import re
 from collections import Counter
+from datetime import date
 from io import BytesIO
 
 import pytest
@@ -10,10 +11,15 @@ from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import SimpleDocTemplate, Table
 
+from signoff.core.clock import now
+from signoff.core.draft import Draft
 from signoff.core.quotes import locate
+from signoff.grading.checks.freshness import Freshness
+from signoff.grading.evidence import Evidence
 from signoff.pages.proof import panels
 from signoff.sources.content import read_pdf
 from signoff.sources.download import Unreadable
+from signoff.sources.library import Library
 from tests.sources.reading import values
 
 LEFT = [
@@ -219,7 +225,45 @@ def test_a_scanned_page_among_others_is_reported_as_unread():
 
     report = read(scan, lambda canvas: lines(canvas, LEFT), scan, lambda canvas: None, scan)
 
-    assert report.not_read == "pictures with no text, on page 3"
+    assert report.not_read == "pictures with no text, on pages 1, 3, 5"
+
+
+def test_a_comment_is_reported_as_unread():
+    def commented(canvas):
+        lines(canvas, LEFT)
+        canvas.textAnnotation("The price is now $59.", Rect=(72, 600, 200, 620))
+
+    assert read(commented).not_read == "comments"
+
+
+@pytest.mark.parametrize(
+    ("line", "published"),
+    [
+        ("Published 14 March 2018", date(2018, 3, 14)),
+        ("March 14, 2018", date(2018, 3, 14)),
+        ("The offer ends on 14 March 2018", None),
+        ("Annual report", None),
+    ],
+)
+def test_a_pdf_is_dated_by_its_first_page_and_not_by_its_export(line, published):
+    def draw(canvas):
+        lines(canvas, [line], y=760)
+        lines(canvas, LEFT)
+
+    assert read(draw, invariant=False).published == published
+
+
+def test_an_undated_pdf_is_no_news_and_no_newer_than_its_file():
+    draft = Draft.parse('It grew [1].\n\n## Sources\n[1] "Revenue grew" - A - file:a.pdf')
+
+    def gaps(invariant, **options):
+        report = read(lambda canvas: lines(canvas, LEFT), invariant=invariant)
+        library = Library(None, [report.model_copy(update={"watched": True})])
+        evidence = Evidence(task="", as_of=now().date(), library=library)
+        return str(Freshness(id="fresh", days=30, **options).run(draft, evidence).gaps)
+
+    assert "undated" in gaps(False, at_least=1)
+    assert "made on 2000-01-01" in gaps(True)
 
 
 def test_a_locked_pdf_says_so():

@@ -91,7 +91,7 @@ class Freshness(Check):
 def _only_current(page: Snapshot) -> bool:
     """It shows how things stand today, and not since when."""
     undated = not page.published and " (as of " not in page.address
-    return undated and page.live and page.watched and page.kind == "page"
+    return undated and page.live and page.watched and page.kind in ("page", "pdf")
 
 
 def _quote_dates(draft: Draft, page: Snapshot) -> Iterator[date]:
@@ -116,6 +116,8 @@ def _staleness(page: Snapshot, cutoff: date, today: date) -> str | None:
     dated = page.published
     if not dated and " (as of " in page.address:
         dated = page.fetched_at.date()
+    if not dated and (made := page.facts.get("made_on")) and made < str(cutoff):
+        return f"made on {made}"
     if not dated:
         return None if page.watched or page.kind == "tool" else "undated"
     if (dated - today).days > _AHEAD_DAYS:

@@ -30,6 +30,7 @@ class Page:
     phrases: list[Phrase]
     # Written in other directions, such as a chart's axis label.
     turned: list[list[Phrase]]
+    has_comment: bool = False
 
 
 @dataclass

@@ -13,10 +13,12 @@ from signoff.sources.download import Unreadable
 from signoff.sources.pdf.blocks import Page, document_of
 from signoff.sources.pdf.phrases import phrases_of
 from signoff.sources.pdf.pieces import pieces_on
+from signoff.sources.published import dateline
 
 MAX_PAGES = 1000
 MAX_PAGE_SECONDS = 4
 
+_OPENING_BLOCKS = 12
 _DAY = re.compile(r"(?:D:)?(\d{8})")
 
 
@@ -29,8 +31,7 @@ def read_pdf(address: str, data: bytes) -> Snapshot:
             if pdf.get_formtype() == pypdfium2.raw.FORMTYPE_ACRO_FORM:
                 _print_fields(pdf)
             pages = [_page(pdf, index) for index in range(len(pdf))]
-            # The covers are often pictures, and say nothing that the rest does not.
-            blank = [index for index in range(1, len(pdf) - 1) if not pages[index].phrases]
+            blank = [index for index, page in enumerate(pages) if not page.phrases]
             scans = [str(index + 1) for index in blank if _has_picture(pdf, index)]
             title, created = map(pdf.get_metadata_value, ("Title", "CreationDate"))
     except pypdfium2.PdfiumError as error:
@@ -41,14 +42,18 @@ def read_pdf(address: str, data: bytes) -> Snapshot:
     if not document.text:
         raise Unreadable("the PDF holds no text; if it is a scan, run it through OCR first")
     which = f"page{'s' * (len(scans) > 1)} {', '.join(scans[:10])}{', …' * (len(scans) > 10)}"
-    unread = (Unread(kind="scan", what=f"pictures with no text, on {which}"),) if scans else ()
+    unread = [Unread(kind="scan", what=f"pictures with no text, on {which}")] * bool(scans)
+    unread += [Unread(kind="comments", what="comments")] * any(p.has_comment for p in pages)
+    opening = [b.text for b in document.blocks[:_OPENING_BLOCKS] if not b.cells and b.page == 1]
     return Snapshot(
         address=address,
         kind="pdf",
         title=title,
         document=document,
-        unread=unread,
-        published=_day(created),
+        unread=tuple(unread),
+        published=dateline(opening),
+        # Each export stamps a file anew, so this shows only that its text is no newer.
+        facts={"made_on": _day(created)},
     )
 
 
@@ -63,7 +68,7 @@ def _print_fields(pdf: Any) -> None:
 def _page(pdf: Any, index: int) -> Page:
     with step(f"page {index + 1} of the PDF", MAX_PAGE_SECONDS), closing(pdf[index]) as page:
         main, *turned = [phrases_of(pieces) for pieces in pieces_on(page)] or [[]]
-        return Page(page.get_height(), main, turned)
+        return Page(page.get_height(), main, turned, _has_comment(page))
 
 
 def _has_picture(pdf: Any, index: int) -> bool:
@@ -71,8 +76,17 @@ def _has_picture(pdf: Any, index: int) -> bool:
         return any(True for _ in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
 
 
-def _day(written: str) -> date | None:
+def _has_comment(page: Any) -> bool:
+    """A note, or text typed over the page. Links and form fields are annotations too."""
+    raw, kinds = pypdfium2.raw, set()
+    for number in range(raw.FPDFPage_GetAnnotCount(page)):
+        kinds.add(raw.FPDFAnnot_GetSubtype(annotation := raw.FPDFPage_GetAnnot(page, number)))
+        raw.FPDFPage_CloseAnnot(annotation)
+    return bool(kinds & {raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_FREETEXT})
+
+
+def _day(written: str) -> str | None:
     with suppress(ValueError):
         if found := _DAY.match(written):
-            return date.fromisoformat(found[1])
+            return str(date.fromisoformat(found[1]))
     return None
