@@ -98,7 +98,9 @@ class FileSource(TableSource):
     def load(self, root: Path, period: Period | None) -> "Table":
         from signoff.sources.tables.table import Table
 
-        return Table.from_file(self._cells(self._path(root, MAX_MEGABYTES)), self, self.totals)
+        table = Table.from_file(self._cells(self._path(root, MAX_MEGABYTES)), self, self.totals)
+        is_guessed = self.header_row is None and self._suffix in (*_DELIMITED, *_WORKBOOKS)
+        return table.without_doubtful_names(self) if is_guessed else table
 
     def _cells(self, path: Path) -> "Cells":
         if self._suffix in _DELIMITED:

@@ -1,6 +1,7 @@
 """Finding the column names under whatever title and notes a person put above them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise, takewhile, zip_longest
 
@@ -11,6 +12,10 @@ ROWS_TO_SEARCH = 100
 
 _MAX_NOTES = 6
 _NO_VALUE = re.compile(r"n/?a|null|nan|none|true|false|unknown|tbd|.*\d{2}.*", re.I)
+_NO_NAME = re.compile(r"#?n/?a|null|nan|none|true|false|unknown|tbd|\W*|column \d+", re.I)
+_LABEL = re.compile(r"(?:^|[ _])(?:name|id|title|type|status|category|description)$|^[a-z]$", re.I)
+# Among so many values that all recur, a new one is unlikely.
+_MANY = 20
 _YEAR = re.compile(r"(19|20)\d\d")
 _SHAPES = (
     re.compile(r"[-+$€£]?\d+([.,]\d+)*"),
@@ -40,6 +45,17 @@ def find_header(rows: Sequence[Row], header_row: int | None) -> tuple[int, list[
     if not header_row:
         index = _settled(rows, index, [i for i in filled if i > index], usual)
     return index, list(rows[index])
+
+
+def is_plainly_a_name(name: str, below: Sequence[str], is_text: bool) -> bool:
+    """It could hardly be one more of the values that stand below it."""
+    if not below or name in below or _NO_NAME.fullmatch(name):
+        return False
+    if not is_text or _LABEL.search(name):
+        return True
+    signs = (_has_digits, lambda cell: "@" in cell, lambda cell: "/" in cell)
+    stands_out = any(not sign(name) and all(map(sign, below)) for sign in signs)
+    return stands_out or (len(below) >= _MANY and min(Counter(below).values()) > 1)
 
 
 def _settled(rows: Sequence[Row], index: int, after: Sequence[int], usual: int) -> int:

@@ -18,6 +18,7 @@ from signoff.sources.download import Unreadable
 from signoff.sources.tables.cells import Cells, DecimalMark
 from signoff.sources.tables.column import Column, tidied
 from signoff.sources.tables.conventions import Ambiguous, Conventions
+from signoff.sources.tables.header import ROWS_TO_SEARCH, is_plainly_a_name
 from signoff.sources.tables.margins import notes_below, units_row
 from signoff.sources.tables.missing import NA, may_name_something, sure_markers, without_na
 from signoff.sources.tables.options import TableOptions
@@ -29,6 +30,11 @@ _PATIENCE, _LONG_WEEKEND = 3, timedelta(days=4)
 _DAYS_FOR_A_PACE = 5
 
 MAX_NAME_CHARACTERS = 200
+
+_NAMES_WITHHELD = (
+    "The first row could be names or data, so it is neither shown nor counted. "
+    "Setting `header_row` settles that."
+)
 
 
 @dataclass(frozen=True)
@@ -123,6 +129,18 @@ class Table:
             for each in dated
             if len(each)
         ]
+
+    def without_doubtful_names(self, options: TableOptions) -> Self:
+        """Over text alone the first row may be data, and rows are not to be shared."""
+        named = (*options.key, *options.hide, *(rule.column for rule in options.rules))
+        if options.share_rows or options.pandera or any(map(self.find, named)) or not self.rows:
+            return self
+        for column in self.columns:
+            below = column.values.dropna().head(ROWS_TO_SEARCH)
+            if is_plainly_a_name(column.name, list(map(str, below)), column.type == "text"):
+                return self
+        columns = [replace(c, name=f"column {n}") for n, c in enumerate(self.columns, 1)]
+        return replace(self, columns=columns, notes=(*self.notes, _NAMES_WITHHELD))
 
     def visible(self, options: TableOptions) -> Self:
         """A hidden column that is not there may have been renamed, so that is an error."""

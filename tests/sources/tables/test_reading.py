@@ -194,6 +194,31 @@ def test_a_table_without_a_header_does_not_give_its_first_row_away(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "content", ["Ada Byron,Asthma\nBo Ek,Gout\n", "Ada Byron,N/A,Asthma\nBo Ek,12,Gout\n"]
+)
+def test_a_first_row_that_may_be_data_is_kept_from_the_models(tmp_path, content):
+    table = read_csv(tmp_path, content)
+
+    assert "Ada" not in table.model_dump_json() and "header_row" in table.text
+    assert "Ada" in read_csv(tmp_path, content, header_row=1).text
+
+
+@pytest.mark.parametrize(
+    ("content", "keys"),
+    [
+        ("Kunde,Ort\nAda,Oslo\n", {"key": "kunde"}),
+        ("Kunde,Ort\nAda,Oslo\n", {"share_rows": "query"}),
+        ("Kunde,Umsatz\nAda,12\n", {}),
+        ("Kunde,Post\nAda,ada@a.example\n", {}),
+        ("Kunde,Ort\n" + "Ada,Oslo\nBo,Bern\n" * 10, {}),
+        ("Kunde,First name\nByron,Ada\n", {}),
+    ],
+)
+def test_a_header_over_text_is_kept_where_something_shows_it(tmp_path, content, keys):
+    assert column(read_csv(tmp_path, content, **keys), "Kunde")
+
+
+@pytest.mark.parametrize(
     ("content", "rows", "nulls"),
     [
         ("a,b\n", 0, {"a": 0, "b": 0}),
