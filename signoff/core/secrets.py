@@ -14,6 +14,8 @@ from urllib.parse import quote, unquote
 MASK = "[redacted]"
 # Striking a shorter value wherever it stands would mangle ordinary words.
 MIN_LENGTH = 8
+# Anything shorter is a setting, such as `on` or `1`, and could keep nobody out.
+_SHORTEST = 4
 _SECRET_NAME = re.compile(
     r"(APIKEY|TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIALS?|AUTH_STRING|_PWD|(^|_)(KEY|PASS|PAT))"
     r"(_?\d+)?$|BEARER_TOKEN_",
@@ -29,7 +31,8 @@ _ORDINARY = re.compile(
 _FACTORY_PASSWORDS = ("postgres", "password")
 # What comes before a value that is given as a password.
 _AS_PASSWORD = (
-    r"""(?i:pass\w{0,6}|pwd|secret|token|_key)\d?["']? ?[=:] ?["']?|://[^/\s:@]{0,200}:"""
+    r"""(?i:pass\w{0,6}|pwd|secret|token|[_-]key|authorization|cookie)\d?["']? ?[=:] ?["']?"""
+    r"|(?i:bearer) |://[^/\s:@]{0,200}:"
 )
 _WORD_START, _WORD_END = r"(?<![^\W_])", r"(?![^\W_])"
 
@@ -54,6 +57,15 @@ def protect(secret: str) -> None:
         _learn(secret, MASK, _AS_PASSWORD, _WORD_END)
     elif len(secret) >= MIN_LENGTH:
         _learn(secret, MASK)
+    elif len(secret) >= _SHORTEST:
+        _protect_as_word(secret)
+
+
+def _protect_as_word(secret: str) -> None:
+    """What a report could say is struck only from errors and where it is given as a password."""
+    _learn(secret, MASK, _AS_PASSWORD, _WORD_END)
+    could_be_said = is_ordinary(secret) or secret.lower().removesuffix("s") in ("secret", "token")
+    protect_word(secret, MASK, errors_only=could_be_said)
 
 
 def protect_word(text: str, mask: str, *, errors_only: bool = False) -> None:
@@ -72,11 +84,12 @@ def protect_environment(environment: Mapping[str, str], *, used: bool = False) -
         if password := _URL_PASSWORD.search(value):
             found += (password[2], unquote(password[2]))
         for secret in found:
+            if not used and len(secret) < MIN_LENGTH:
+                continue
             if used or not is_ordinary(secret) or secret in _FACTORY_PASSWORDS:
                 protect(secret)
-            elif len(secret) >= MIN_LENGTH:
-                _learn(secret, MASK, _AS_PASSWORD, _WORD_END)
-                protect_word(secret, MASK, errors_only=True)
+            else:
+                _protect_as_word(secret)
 
 
 def is_ordinary(value: str) -> bool:

@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from signoff.core.clock import now
 from signoff.core.errors import UserError, Waiting
-from signoff.core.secrets import describe, protect, redact
+from signoff.core.secrets import MIN_LENGTH, describe, protect, redact, redact_error
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import digest
 from signoff.sources import feeds
@@ -118,7 +118,7 @@ class UrlSource(Source):
         for name, value in headers.items():
             if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
                 raise ValueError(f'the header "{name}" cannot be sent. Use one line of ASCII.')
-            secrets = _variables_in(value)
+            secrets = [known for known in _variables_in(value) if len(known) >= MIN_LENGTH]
             if _CREDENTIAL.search(name):
                 secrets += [value, value.rpartition(" ")[2]]
             for secret in secrets:
@@ -255,7 +255,7 @@ def unavailable(address: str, error: Exception) -> Snapshot:
     """Whatever one source does to a parser, the others are still read."""
     problem = str(error) if isinstance(error, Unreadable | UserError) else describe(error)
     facts = {"reachable": True} if isinstance(error, NotText) else {}
-    return Snapshot(address=address, problem=problem, facts=facts)
+    return Snapshot(address=address, problem=redact_error(problem), facts=facts)
 
 
 def _variables_in(text: str) -> list[str]:

@@ -9,6 +9,7 @@ from signoff.core import secrets
 from signoff.core.errors import Outage, UserError
 from signoff.core.secrets import MASK, protect, protect_environment, redact, redacted_json
 from signoff.core.variables import fill_in
+from signoff.sources.web import UrlSource
 
 SECRET = "correct-horse"
 
@@ -114,3 +115,19 @@ def test_a_host_from_a_variable_is_secret_in_lower_case_too(template, value):
     url = httpx2.URL(fill_in(template, {"AT": value}))
 
     assert "tenant" not in redact(str(url)) + secrets.redact_error(f"{url.host} is unknown")
+
+
+@pytest.mark.parametrize("value", ["Bearer k3y9z", "k3y9z"])
+def test_a_short_credential_in_a_header_is_struck(value):
+    UrlSource(url="https://a.example", headers={"Authorization": value, "Accept-Language": "en"})
+
+    assert redact("You sent k3y9z, not k3y9zz, in en") == f"You sent {MASK}, not k3y9zz, in en"
+
+
+@pytest.mark.parametrize("word", ["hunter", "4821", "secret"])
+def test_a_short_credential_that_a_report_could_say_is_struck_only_where_it_is_one(word):
+    protect(word)
+
+    assert redact(f"The {word} plan") == f"The {word} plan"
+    assert word not in redact(f'"X-Api-Key": "{word}", Authorization: Bearer {word}')
+    assert word not in secrets.describe(ValueError(f"{word} was refused"))
