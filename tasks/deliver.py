@@ -1,11 +1,10 @@
 """Send the report to its readers, or the trouble to its owner. Only a live run sends or saves."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from signoff.control.sending import is_stopped_by_pause
+from signoff.core.markup import literal
 from signoff.core.secrets import describe
 from signoff.delivery import archive, wording
 from signoff.delivery.message import Attachment, Message
@@ -24,12 +23,15 @@ def deliver(context: RunContext) -> None:
     if not context.live:
         return _end(context, Transition.SKIP, "It passed, and nothing was sent: this was a trial.")
     row, message = context.run.row, wording.report(context.run)
-    if context.deployment.files and context.deployment.deliver:
-        message = _with_files(context, message)
+    message, lacks = _with_files(context, message) if context.deployment.deliver else (message, "")
     alert = f"{row.id}:undelivered"
     problems = context.outbox.post(
         f"{row.id}:report:{row.chosen_draft}", message, context.deployment.deliver, row.id
     )
+    if lacks:
+        told = f"The report of {row.deployment}, run {row.id}, lacks a file.{lacks}"
+        notice = Message(literal(told), subject=f"{row.deployment}'s report lacks a file")
+        context.outbox.post(f"{row.id}:files", notice, context.deployment.escalate, row.id)
     superseded = context.ledger.delivered(row.deployment, 1, Run.started_at > row.started_at)
     archive.save_report(
         context.workspace.root, context.run, message, latest=not problems and not superseded
@@ -45,10 +47,12 @@ def deliver(context: RunContext) -> None:
         outbox.drop(session, OutboxPart.run_id == row.id, OutboxPart.key == alert)
     if message.preface:
         return _end(
-            context, Transition.DELIVER, f"It did not pass, and {row.decided_by} overruled that."
+            context,
+            Transition.DELIVER,
+            f"It did not pass, and {row.decided_by} overruled that.{lacks}",
         )
     approved = f", and {row.decided_by} approved it" if row.decided_by else ""
-    return _end(context, Transition.DELIVER, f"It passed its rubric{approved}.")
+    return _end(context, Transition.DELIVER, f"It passed its rubric{approved}.{lacks}")
 
 
 @step("escalate")
@@ -105,33 +109,35 @@ def _request_decision(context: RunContext, kind: str, message: Message) -> None:
         )
 
 
-def _with_files(context: RunContext, message: Message) -> Message:
-    from signoff.pages.files import files_for_readers
-
+def _with_files(context: RunContext, message: Message) -> tuple[Message, str]:
+    """A file that cannot be made does not hold up its message, and is named for the owner."""
+    lacks = ""
     for kind in context.deployment.files:
-        with _optional(kind):
+        try:
+            from signoff.pages.files import files_for_readers
+
             files = files_for_readers(kind, context.run, message.edition())
             message = replace(message, attachments=(*message.attachments, *files))
-    return message
+        except Exception as error:
+            lacks += f" {_not_attached(kind, error)}"
+    return message, lacks
 
 
 def _with_page(context: RunContext, message: Message) -> Message:
     """The whole run, which is for the owner alone."""
     from signoff.pages.run_page import full_page
 
-    with _optional("page"):
-        page = Attachment(f"{context.plan.name}-{context.run.id}.html", full_page(context.run))
-        return replace(message, attachments=(*message.attachments, page))
-    return message
-
-
-@contextmanager
-def _optional(what: str) -> Iterator[None]:
-    """A file that cannot be made does not hold up its message."""
     try:
-        yield
+        page = Attachment(f"{context.plan.name}-{context.run.id}.html", full_page(context.run))
     except Exception as error:
-        log.warning("The message goes without its %s: %s", what, describe(error))
+        lack = literal(_not_attached("page", error))
+        return replace(message, footer=f"{message.footer}\n\n{lack}")
+    return replace(message, attachments=(*message.attachments, page))
+
+
+def _not_attached(what: str, error: Exception) -> str:
+    log.warning("%s", told := f"Its {what} could not be attached ({describe(error)}).")
+    return told
 
 
 def _end(context: RunContext, transition: Transition, reason: str) -> None:

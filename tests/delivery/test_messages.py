@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import pytest
 
 from signoff.core.outcome import Result
@@ -246,6 +248,18 @@ def test_files_go_with_a_report_and_the_command_writes_them_too(sandbox, claude,
     assert "Plans (file)" in report.text and b"Plans (file)" in proof.document
     assert "finance/" not in report.text and b"finance/" not in proof.document
     assert [name[-3:] for name in written["files"]] == ["csv", "pdf"]
+
+
+def test_the_owner_hears_of_a_file_that_could_not_be_made(sandbox, claude, telegram, monkeypatch):
+    monkeypatch.setattr("signoff.pages.files.as_pdf", Mock(side_effect=OSError("no fonts")))
+    sandbox.deployment(attach=["pdf"])
+    claude.writer.replies = [sandbox.draft()]
+
+    row = sandbox.run().row
+
+    [report], [alert] = telegram.sent_to(READERS), telegram.sent_to(OWNER)
+    assert row.status == "delivered" and "fonts" not in report.text
+    assert "pdf could not be attached (OSError: no fonts)" in alert.text and "pdf" in row.reason
 
 
 def test_a_missing_pdf_extra_stops_a_run_before_any_money_is_spent(sandbox, claude, monkeypatch):
