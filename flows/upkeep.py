@@ -9,7 +9,7 @@ from prefect import State, flow
 from prefect.states import Completed, Failed
 
 from signoff.control.alert import alert
-from signoff.control.discovery import named_server
+from signoff.control.discovery import is_anothers, named_server
 from signoff.control.prefect_api import PrefectApi
 from signoff.control.recovery import Repair, due_repairs
 from signoff.control.schedules import how_it_differs, keep_in_step, rule_of, rules_of, sound_plan
@@ -55,6 +55,8 @@ def _compare_with_server(workspace: Workspace, plans: Sequence[Plan], api: Prefe
     """An edit is told of, not put back: this worker's copy of the file may be the one behind."""
     sound, served = {plan.name: plan for plan in plans}, api.deployments()
     for name in workspace.deployment_files().keys() & served.keys():
+        if is_anothers(workspace, served[name]):
+            continue
         keep_in_step(workspace, plan := sound.get(name), api, served[name])
         if plan and (difference := how_it_differs(plan, served[name])):
             key = digest([rule_of(plan), rules_of(served[name]), served[name]["parameters"]])

@@ -2,11 +2,13 @@
 
 import os
 from secrets import token_urlsafe
+from typing import Any
 
 from filelock import FileLock
 
 from signoff.control.prefect_api import PrefectApi
 from signoff.core.secrets import protect
+from signoff.ledger.deployments import is_served
 from signoff.ledger.leases import is_locked
 from signoff.workspace.folder import Workspace
 
@@ -17,6 +19,13 @@ PASSWORD = "prefect-password"
 
 # Marks a PREFECT_API_URL that ends with this process, and so is no use to one that it starts.
 EMBEDDED = "SIGNOFF_EMBEDDED_PREFECT"
+
+# On what `serve` lists on a server that is not its own. The ledger knows which of those are ours.
+SERVE_TAG = "signoff-serve"
+NAME_TAKEN = (
+    "Prefect has a deployment of this name that another workspace or a worker runs. "
+    "Rename the file, or delete that deployment in Prefect if it is no longer used."
+)
 
 
 def find_server(workspace: Workspace) -> PrefectApi | None:
@@ -51,3 +60,13 @@ def server_password(workspace: Workspace) -> str:
             file.write_text(password := f"signoff:{token_urlsafe(24)}")
     protect(password)
     return password
+
+
+def is_anothers(workspace: Workspace, served: dict[str, Any]) -> bool:
+    """Another workspace's `serve` made it, on a server that they share."""
+    return SERVE_TAG in served.get("tags", ()) and not is_served(workspace.ledger, served["id"])
+
+
+def own_deployment(workspace: Workspace, api: PrefectApi, name: str) -> dict[str, Any] | None:
+    served = api.deployment(name)
+    return None if served and is_anothers(workspace, served) else served

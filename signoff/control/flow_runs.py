@@ -4,7 +4,7 @@ import logging
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from signoff.control.discovery import find_server
+from signoff.control.discovery import find_server, own_deployment
 from signoff.control.prefect_api import NoAnswer, PrefectApi
 from signoff.workspace.folder import Workspace
 
@@ -50,7 +50,7 @@ def ask_wish(api: PrefectApi, flow_run_id: str | None) -> Wish | None:
 def wish_for_tick(workspace: Workspace, name: str, tick: datetime) -> Wish | None:
     """Raises `NoAnswer`. A tick has several flow runs if its schedule was made anew."""
     api = find_server(workspace)
-    if not api or not (deployment := api.deployment(name)):
+    if not api or not (deployment := own_deployment(workspace, api, name)):
         return None
     slack = timedelta(seconds=1)
     its_own = {

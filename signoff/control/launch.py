@@ -8,7 +8,7 @@ import sys
 from datetime import datetime
 from threading import Thread
 
-from signoff.control.discovery import find_server, is_serving
+from signoff.control.discovery import find_server, is_serving, own_deployment
 from signoff.control.prefect_api import NoAnswer
 from signoff.ledger.record import RunRecord
 from signoff.workspace.folder import Workspace
@@ -46,7 +46,7 @@ def launch(
 def _through_deployment(workspace: Workspace, name: str, parameters: object) -> str | None:
     """The id of the flow run that was queued, if anything serves the deployment."""
     api = find_server(workspace)
-    deployment = api.deployment(name) if api else None
+    deployment = own_deployment(workspace, api, name) if api else None
     if not api or not deployment or not (deployment["work_pool_name"] or is_serving(workspace)):
         return None
     path = f"/deployments/{deployment['id']}/create_flow_run"

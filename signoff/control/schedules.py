@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from signoff.control.discovery import find_server
+from signoff.control.discovery import find_server, own_deployment
 from signoff.control.prefect_api import NoAnswer, PrefectApi
 from signoff.core.clock import now
 from signoff.core.errors import UserError
@@ -41,7 +41,7 @@ def set_paused(workspace: Workspace, name: str, paused: bool) -> None:
     with _switching(workspace):
         _choose(workspace, name, paused)
         try:
-            if (api := find_server(workspace)) and (served := api.deployment(name)):
+            if (api := find_server(workspace)) and (served := own_deployment(workspace, api, name)):
                 show_on_server(workspace, api, served, paused)
         except NoAnswer as problem:
             log.warning("%s\nThe change is saved; `serve` or upkeep will pass it on.", problem)
@@ -55,7 +55,7 @@ def paused(plan: Plan) -> bool:
 def paused_by_hand(workspace: Workspace, name: str) -> bool:
     """By a command, the bot or the UI, whose switch may have been flipped a moment ago."""
     with suppress(UserError):
-        if (api := find_server(workspace)) and (served := api.deployment(name)):
+        if (api := find_server(workspace)) and (served := own_deployment(workspace, api, name)):
             keep_in_step(workspace, sound_plan(workspace, name), api, served)
     return bool(state_of(workspace.ledger, name).paused)
 

@@ -11,6 +11,7 @@ from prefect.exceptions import PrefectHTTPStatusError
 from prefect.runner import Runner
 from prefect.schedules import Cron
 
+from signoff.control.discovery import NAME_TAKEN, SERVE_TAG
 from signoff.control.prefect_api import PrefectApi
 from signoff.control.schedules import (
     Rule,
@@ -44,7 +45,9 @@ class Listing(NamedTuple):
 
 
 class DeploymentSync:
-    def __init__(self, workspace: Workspace, api: PrefectApi, runner: Runner) -> None:
+    def __init__(
+        self, workspace: Workspace, api: PrefectApi, runner: Runner, *, shared: bool = False
+    ) -> None:
         self.plans: dict[str, Plan] = {}
         self.broken: dict[str, str] = {}
         # Called when a deployment is new to Prefect, or its schedule has changed.
@@ -52,6 +55,8 @@ class DeploymentSync:
         self._workspace = workspace
         self._api = api
         self._runner = runner
+        # The server is not our own, so others may have deployments on it.
+        self._shared = shared
         self._files: dict[str, Path] = {}
         self._versions: dict[str, object] = {}
         self._listed: dict[str, Listing] = {}
@@ -92,6 +97,10 @@ class DeploymentSync:
 
     def _read_server(self) -> dict[str, Served]:
         files, served = self._files, self._api.deployments()
+        for name in files.keys() & served.keys():
+            if self._is_taken(served[name]):
+                self._report(name, UserError(NAME_TAKEN, file=files[name]))
+                del served[name]
         for name in (self.plans.keys() | self.broken.keys() | served.keys()) - files.keys():
             self._withdraw(name, served.get(name))
         for name in files.keys() & served.keys():
@@ -99,6 +108,10 @@ class DeploymentSync:
         for plan in self.plans.values():
             expected_since(plan)
         return served
+
+    def _is_taken(self, served: Served) -> bool:
+        is_run = SERVE_TAG in served["tags"] or served["work_pool_name"]
+        return bool(self._shared and is_run and not is_served(self._workspace.ledger, served["id"]))
 
     def _load(self, name: str, file: Path) -> None:
         known = self.plans.get(name)
@@ -130,25 +143,26 @@ class DeploymentSync:
 
     async def _list(self, name: str, listing: Listing, plan: Plan | None) -> None:
         rule, off = listing.rule, wanted_paused(self._workspace, name, plan)
-        await self._runner.aadd_flow(
+        served_id = await self._runner.aadd_flow(
             produce,
             name,
             schedule=Cron(rule[0], timezone=rule[1], active=not off) if rule else None,
             paused=off,
             parameters={"name": name},
             description=listing.description,
+            tags=[SERVE_TAG] * self._shared,
         )
-        await asyncio.to_thread(self._settle, name, off, scheduled=bool(rule))
+        await asyncio.to_thread(self._settle, name, str(served_id), off, scheduled=bool(rule))
         if plan:
             self.broken.pop(name, None)
             self.changed(plan)
         self._listed[name] = listing
 
-    def _settle(self, name: str, off: bool, *, scheduled: bool) -> None:
+    def _settle(self, name: str, served_id: str, off: bool, *, scheduled: bool) -> None:
+        with changing(self._workspace.ledger, name) as state:
+            state.served_id = served_id
         if not (served := self._api.deployment(name)):
             return
-        with changing(self._workspace.ledger, name) as state:
-            state.served_id = served["id"]
         for schedule in [] if scheduled else served["schedules"]:
             self._api.call("DELETE", f"/deployments/{served['id']}/schedules/{schedule['id']}")
         served["schedules"] = served["schedules"] if scheduled else []

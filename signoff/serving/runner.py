@@ -81,11 +81,16 @@ class Serving:
         self._runner = Runner(
             "signoff", query_seconds=poll, prefetch_seconds=0, pause_on_shutdown=False
         )
-        self._sync = DeploymentSync(self._workspace, self._api, self._runner)
+        self._sync = DeploymentSync(
+            self._workspace, self._api, self._runner, shared=not self._server
+        )
 
     async def _list_flows(self) -> None:
         await self._sync.refresh()
-        await self._runner.aadd_flow(upkeep, "upkeep")
+        listed = await asyncio.to_thread(self._api.deployment, "upkeep", "upkeep")
+        # Workers depend on the schedule that theirs has.
+        if not (listed and listed["work_pool_name"]):
+            await self._runner.aadd_flow(upkeep, "upkeep")
 
     async def _start_runner(self) -> asyncio.Task[None]:
         running = asyncio.create_task(self._runner.start())

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from sqlmodel import col
 
 from signoff.cli.doctor.answer import Answer, fail, ok, warn
-from signoff.control.discovery import find_server, is_serving
+from signoff.control.discovery import NAME_TAKEN, find_server, is_anothers, is_serving
 from signoff.control.prefect_api import NoAnswer
 from signoff.control.recovery import overdue_tick
 from signoff.control.schedules import how_it_differs, paused, upcoming
@@ -41,7 +41,9 @@ def serving(workspace: Workspace, plans: Sequence[Plan]) -> Iterator[Answer]:
         yield (warn if is_serving(workspace) else fail)("serving", "", problem)
         return
     for plan in plans:
-        if plan.name in served and (difference := how_it_differs(plan, served[plan.name])):
+        if plan.name in served and is_anothers(workspace, served[plan.name]):
+            yield fail("serving", plan.name, NAME_TAKEN)
+        elif plan.name in served and (difference := how_it_differs(plan, served[plan.name])):
             yield fail("serving", plan.name, difference)
     if is_serving(workspace):
         yield ok("serving", "", "`signoff serve` is running.")
