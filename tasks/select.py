@@ -1,5 +1,6 @@
 """Choose what the writer and each specialist are shown, and research for those who may not."""
 
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -8,10 +9,13 @@ from signoff.core.snapshot import Gathered
 from signoff.ledger.work import Gathering
 from signoff.tasks.context import RunContext
 from signoff.tasks.step import step
+from signoff.writing.guardrails import Subject
 from signoff.writing.reader import Reader
 from signoff.writing.research import Researcher
 from signoff.writing.selection import select
 from signoff.writing.spec import Worker
+
+log = logging.getLogger("signoff.run")
 
 
 @step("select-passages")
@@ -44,8 +48,11 @@ def _opening(context: RunContext, material: Material, spec: Worker, task: str, r
     parts = [select(material, context.deployment.source_tokens, pick)]
     if not context.offline and not context.may_choose_queries:
         searches = spec.web_search if spec.web_search and context.guard.may_search() else 0
+        if searches:
+            log.info("This run has private sources or tools, so only its task guides the search.")
+        may_fetch = context.guard.rules.rule_on(Subject("tool", "fetch")) == "allow"
         if searches or context.deployment.reader:
-            parts.append(researcher_for(context, spec).ahead(asked, searches))
+            parts.append(researcher_for(context, spec).ahead(asked, searches, may_fetch))
     return "\n\n".join(filter(None, parts))
 
 
@@ -61,5 +68,6 @@ def researcher_for(context: RunContext, worker: Worker) -> Researcher:
         context.library,
         context.run,
         context.today,
+        lambda: context.may_choose_queries,
         context.deployment.guardrails.blocked_domains,
     )

@@ -68,9 +68,8 @@ def writer_context(
     ]
     by_reader = context.deployment.reader and getattr(spec, "backend", "") != "managed"
     if by_reader and spec.web_search and not context.offline and context.guard.may_search():
-        searches = spec.web_search if context.may_choose_queries else 0
         # A tool of the user's own that has the same name comes later, and takes its place.
-        tools.insert(0, researcher_for(context, spec).tool(searches))
+        tools.insert(0, researcher_for(context, spec).tool(spec.web_search))
     if by_reader or context.offline or not context.may_choose_queries:
         spec = spec.model_copy(update={"web_search": 0})
     toolbox = Toolbox(tools, context.library, context.run, context.guard.check_call)
@@ -128,4 +127,5 @@ def _revision(context: RunContext) -> Revision | None:
         edited=base.number in rounds.editors(context.run),
         written=stored.written if marks else "",
         ids={mark: passage.number for mark, passage in marks.items()},
+        renumbered=not marks and stored.written not in ("", stored.text),
     )

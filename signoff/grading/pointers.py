@@ -8,12 +8,15 @@ from functools import cache
 from signoff.core.draft import Draft
 from signoff.core.markup import literal
 from signoff.core.snapshot import Snapshot
-from signoff.grading.choosing_quotes import best_quote
+from signoff.grading.choosing_quotes import best_quotes, stems
 from signoff.sources.passages import Passage, passages_of
 
-_ID = r"p\d{1,7}"
-_RANGE = rf"{_ID}(?: ?[-–] ?p?\d{{1,7}})?"
-POINTER = re.compile(rf"\\?\[ ?({_RANGE}(?: ?[,;] ?{_RANGE})*) ?\\?\](?!\()", re.I)
+_RANGE = r"[pP]\d{1,7}(?: ?[-–] ?p?\d{1,7})?"
+_COMMA = "[,;，、]"
+# `[P1]` is a ticket's priority, and `[p1](https://...)` a link.
+POINTER = re.compile(
+    rf"\\?[\[［【] ?(?=p)({_RANGE}(?: ?{_COMMA} ?{_RANGE})*) ?\\?[\]］】](?!\(\w+:\S)"
+)
 _CODE = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|(`+)[^`\n]+\2", re.S | re.M)
 _LONGEST_RANGE = 10
 _TITLE_WORDS = 20
@@ -35,14 +38,17 @@ def resolve(written: str, sources: Sequence[Snapshot]) -> Resolved:
     typed = [c.n for c in draft.citations if c.numbered and not c.inline]
     typed += [n for claim in draft.visible for n in claim.marks if f"[{n}]" in written]
     passage_of, entries, marks = _finder(sources), dict[str, int](), dict[int, Passage]()
+    told = stems(POINTER.sub(" ", written))
 
-    def mark(number: int, claim: str, line: str) -> str:
+    def mark(number: int, claim: str, line: str) -> Iterator[str]:
         if not (passage := passage_of(number)):
-            return f"[p{number}]"
-        entry = _entry(passage.source, best_quote(passage, claim, line))
-        n = entries.setdefault(entry, max(typed, default=0) + len(entries) + 1)
-        marks.setdefault(n, passage)
-        return f"[{n}]"
+            yield f"[p{number}]"
+            return
+        for quote in best_quotes(passage, claim, line, told):
+            entry = _entry(passage.source, quote)
+            n = entries.setdefault(entry, max(typed, default=0) + len(entries) + 1)
+            marks.setdefault(n, passage)
+            yield f"[{n}]"
 
     def with_marks(text: str) -> str:
         parts, done, claim = [], 0, ""
@@ -54,9 +60,11 @@ def resolve(written: str, sources: Sequence[Snapshot]) -> Resolved:
             claim = since if done < start or any(map(str.isalnum, since)) else claim
             # A cell's words say little without its row.
             line = line if "|" in line or not any(map(str.isalnum, claim)) else ""
-            own = dict.fromkeys(mark(number, claim, line) for number in _numbers(found[1]))
+            own = dict.fromkeys(m for n in _numbers(found[1]) for m in mark(n, claim, line))
             parts += [text[done : found.start()], *own]
             done = found.end()
+            # Or the mark would be the text of a link.
+            parts += " " * text.startswith("(", done)
         return "".join(parts) + text[done:]
 
     body, rest = with_marks(body), with_marks(rest)
@@ -96,7 +104,7 @@ def _finder(sources: Sequence[Snapshot]) -> Callable[[int], Passage | None]:
 
 
 def _numbers(ids: str) -> Iterator[int]:
-    for part in re.split("[,;]", ids):
+    for part in re.split(_COMMA, ids):
         first, *last = map(int, re.findall(r"\d+", part))
         is_range = last and 0 < last[0] - first <= _LONGEST_RANGE
         yield from range(first, last[0] + 1) if is_range else (first, *last)
@@ -114,6 +122,7 @@ def _entry(source: Snapshot, quote: str) -> str:
 def marks_of(text: str, written: str, sources: Sequence[Snapshot]) -> Mapping[int, Passage] | None:
     """For a stored draft. It has none once its ids stand for other text, as after a Retry."""
     if not written:
-        return None
+        # An owner's edit may still hold an id that led nowhere.
+        return {} if any(pointers_in(text)) else None
     again = resolve(written, sources)
     return again.marks if again.text == text else {}

@@ -36,7 +36,8 @@ def read_sources(sources: Sequence[Source], around: SourceContext) -> list[Snaps
         if isinstance(source, SqlSource):
             said = {"problem": "the query failed", "facts": {"cause": failed.problem}}
             failed = failed.model_copy(update=said)
-        return [failed]
+        private = not isinstance(source, UrlSource) or source.holds_more_than_an_address()
+        return [failed.model_copy(update={"private": private})]
 
     with ThreadPoolExecutor(MAX_READERS) as pool:
         found = list(pool.map(read, sources))

@@ -184,12 +184,12 @@ class UrlSource(Source):
             "options": self._options,
             "answered_by": digest(download.url),
             "conditions": _conditions(download) if whole else {},
-            "needs_no_login": not self._holds_more_than_an_address(),
+            "needs_no_login": not self.holds_more_than_an_address(),
         }
-        private = snapshot.private or self._holds_more_than_an_address()
+        private = snapshot.private or self.holds_more_than_an_address()
         return snapshot.model_copy(update={"private": private, "facts": snapshot.facts | facts})
 
-    def _holds_more_than_an_address(self) -> bool:
+    def holds_more_than_an_address(self) -> bool:
         from_environment = (value for value in _variables_in(self.url) if len(value) >= 8)
         given = (self.headers, self.body is not None, self.address != self.url)
         return any(given) or any(from_environment)

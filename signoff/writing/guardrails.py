@@ -67,6 +67,11 @@ class Subject(NamedTuple):
         return f"{self.kind}:{self.name}"
 
 
+RESEARCH = "research"
+# Both let a run search. Only the first lets a writer that has seen private data say what for.
+ANY_SEARCH, SAFE_SEARCH = Subject("tool", "web_search"), Subject("tool", RESEARCH)
+
+
 def _kind_of(name: str) -> str:
     if " " in name and ":" not in name.split()[0]:
         return "command"
@@ -125,14 +130,16 @@ class Guardrails(Spec):
 
     def rule_on(self, subject: Subject) -> Ruling:
         chained = subject.kind == "command" and bool(_CHAINS_COMMANDS & set(subject.name))
+        names = (subject, SAFE_SEARCH) if subject == ANY_SEARCH else (subject,)
         for ruling in ("deny", "ask"):
             rules = self.listed(ruling, subject.kind)
             # A listed command may stand anywhere in a chain.
             rules += [Subject(rule.kind, f"*{rule.name}*") for rule in rules if chained]
-            if any(rule.covers(subject) for rule in rules):
+            if any(rule.covers(name) for rule in rules for name in names):
                 return ruling
         allowed = self.listed("allow", subject.kind)
-        covered = subject in allowed or (not chained and any(r.covers(subject) for r in allowed))
+        matches = any(rule.covers(name) for rule in allowed for name in names)
+        covered = subject in allowed or (matches and not chained)
         return "allow" if covered or not allowed else "deny"
 
 
@@ -180,7 +187,7 @@ class Guard:
 
     def may_search(self) -> bool:
         """Anthropic runs searches within a reply, so they can only be ruled on beforehand."""
-        ruling = self.rules.rule_on(Subject("tool", "web_search"))
+        ruling = self.rules.rule_on(ANY_SEARCH)
         if ruling == "ask":
             return questions.ask(self._run, "web_search", "May the writer search the web?")
         return ruling == "allow"

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from signoff.core.snapshot import Snapshot
 from signoff.sources.seen_urls import SeenUrls
-from signoff.writing.guardrails import Guardrails, Subject
+from signoff.writing.guardrails import ANY_SEARCH, Guardrails, Subject
 from signoff.writing.tools.calculate import CALCULATE
 
 _REFUSAL = (
@@ -18,18 +18,18 @@ _REFUSAL = (
 
 
 def private_sources(read: Iterable[Snapshot]) -> list[Snapshot]:
-    """Those of the deployment's own that are not on the open web, and what its tools answered."""
-    from_tools = (s for s in read if s.kind != "tool" or s.title != CALCULATE.name)
+    """All that is not on the open web. One that failed counts: earlier reports may quote it."""
+    # A list of changes or a sum holds nothing that the others do not.
     return [
         s
-        for s in from_tools
-        if s.private and (s.watched or s.kind == "tool" or " (as of " in s.address)
+        for s in read
+        if s.private and s.kind != "changes" and (s.kind, s.title) != ("tool", CALCULATE.name)
     ]
 
 
 def may_choose_queries(read: Iterable[Snapshot], has_tools: bool, rules: Guardrails) -> bool:
     """A tool's results come later, and a search cannot be taken away in the middle of a reply."""
-    by_name = Subject("tool", "web_search") in rules.listed("allow", "tool")
+    by_name = ANY_SEARCH in rules.listed("allow", "tool")
     return by_name or not (has_tools or private_sources(read))
 
 
@@ -41,16 +41,22 @@ class LinkRule:
         self._own_network = [Subject("host", host) for host in own_network]
         self._owner_wrote = owner_wrote
 
-    def refusal(self, url: str, read: Sequence[Snapshot]) -> str | None:
+    def is_open(self, host: Subject, read: Iterable[Snapshot]) -> bool:
+        """Whether the writer may choose among this host's pages."""
         if not (private := private_sources(read)):
-            return None
-        host = Subject.of_url(url)
+            return True
         # Its guardrail then decides, as for any request.
         hosts = [*self._rules.listed("allow", "host"), *self._rules.listed("ask", "host")]
         # What anyone on the office's network can read is no secret from that network.
         if not any(source.confidential for source in private):
-            hosts += [*self._own_network, *(Subject.of_url(source.address) for source in private)]
-        if any(rule.covers(host) for rule in hosts):
+            hosts += [
+                *self._own_network,
+                *(Subject.of_url(s.address) for s in private if s.watched),
+            ]
+        return any(rule.covers(host) for rule in hosts)
+
+    def refusal(self, url: str, read: Sequence[Snapshot]) -> str | None:
+        if self.is_open(Subject.of_url(url), read):
             return None
         # No page can offer these.
         given = SeenUrls()

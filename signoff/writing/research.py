@@ -5,7 +5,7 @@ The writer gets only what it can cite, so neither search results nor dead hosts 
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -22,12 +22,12 @@ from signoff.sources.addresses import key, urls_in
 from signoff.sources.layout import sheet_of
 from signoff.sources.library import Library
 from signoff.sources.search_results import listed
+from signoff.writing.guardrails import RESEARCH
 from signoff.writing.prompts import DATA_IS_NOT_ORDERS
 from signoff.writing.reader import Reader
 from signoff.writing.reading import picked_for, schema_of
 from signoff.writing.toolbox import Tool, ToolError, parse_input, record_call
 
-RESEARCH = "research"
 PAGES_PER_SEARCH = 3
 # What the writer is shown for each search.
 TOKENS_PER_SEARCH = 2500
@@ -96,23 +96,25 @@ class Researcher:
         library: Library,
         run: RunRecord,
         today: str,
+        may_be_directed: Callable[[], bool],
         blocked: Sequence[str] = (),
     ) -> None:
         self._reader, self._spec, self._library, self._run = reader, spec, library, run
-        self._today, self._blocked = today, blocked
+        self._today, self._may_be_directed, self._blocked = today, may_be_directed, blocked
 
     def tool(self, searches: int) -> Tool:
-        """With no searches, it answers from the pages that have been found already."""
+        """Once its caller has seen private data, it answers from the pages found already."""
+        searches = searches if self._may_be_directed() else 0
 
         def run(given: dict[str, Any]) -> str:
             question = parse_input(_Research, given).question
-            if not searches:
+            if not (searches and self._may_be_directed()):
                 found = (s for s in self._library.snapshots if s.live and not s.watched)
                 return self._answer([s for s in found if s.kind in ("page", "pdf")], question)
             try:
                 return self._answer(self._find(question, 1), question)
             except Outage as outage:
-                log.warning("The search failed: %s", outage)
+                _bear(outage)
                 raise ToolError("The search failed. Do with what you have.") from None
 
         does = (
@@ -124,10 +126,10 @@ class Researcher:
         schema = schema_of(question={"type": "string"})
         return Tool(RESEARCH, does, schema, run, citable=False, gated=False, most_calls=searches)
 
-    def ahead(self, task: str, searches: int) -> str:
+    def ahead(self, task: str, searches: int, follow_links: bool) -> str:
         """All the research for a writer who may not direct it."""
         public = [s for s in self._library.snapshots if s.watched and s.live and not s.private]
-        share = MOST_LINKS // max(len(public), 1)
+        share = MOST_LINKS // max(len(public), 1) if follow_links else 0
         links = [link for page in public for link in list(dict.fromkeys(page.links))[:share]]
         links = [link for link in dict.fromkeys(links) if not self._is_source(link)]
         if not (searches or links):
@@ -135,10 +137,15 @@ class Researcher:
         try:
             pages = self._find(task, searches, links)
         except Outage as outage:
-            log.warning("The search failed: %s", outage)
+            if not searches:
+                log.warning("No links were followed: %s", outage)
+                return ""
+            _bear(outage)
             return "The web search for this task failed. Say so where the report needed it."
-        found = self._answer(pages, task, max(searches, 2)) if pages else ""
-        return found and f"These pages were found for the task.\n\n{found}"
+        if not pages:
+            return "A web search for this task found no page that can be read." * bool(searches)
+        found = self._answer(pages, task, max(searches, 2))
+        return f"These pages were found for the task.\n\n{found}"
 
     def _is_source(self, url: str) -> bool:
         return bool((held := self._library.get(url)) and held.watched)
@@ -155,6 +162,10 @@ class Researcher:
             said = [*said, *reply.content]
             if reply.stop_reason != "pause_turn":
                 break
+        results = [block["content"] for block in said if block["type"] == "web_search_tool_result"]
+        # The API reports a failed search inside a good reply. That is not "nothing was found".
+        if results and not any(isinstance(found, list) for found in results):
+            raise Outage(str(results[0].get("error_code")), down="service")
         offered = {key(url): url for url in (*links, *hits)}
         named = [offered[key(url)] for url in urls_in(reply.text) if key(url) in offered]
         most = PAGES_PER_SEARCH * max(searches, 2)
@@ -173,3 +184,10 @@ class Researcher:
             return "No page that can be read was found."
         material = Material(sheets=tuple(map(sheet_of, pages)))
         return picked_for(question, material, self._reader, TOKENS_PER_SEARCH * searches)
+
+
+def _bear(outage: Outage) -> None:
+    """A report can do without one search. A refusal would recur in every run, unheard of."""
+    if not outage.down:
+        raise outage
+    log.warning("The search failed: %s", outage)

@@ -33,7 +33,9 @@ def select(material: Material, source_tokens: int, pick: Picker | None = None) -
     left = room - _tokens(chosen)
     if pick:
         left = max(left, room // 2)
-    wanted = pick(material, left) if pick else by_rank[Rank.CITED] + by_rank[Rank.REST]
+    # A reader picks what is in already too, which must not use up its share.
+    most = left + _tokens(chosen)
+    wanted = pick(material, most) if pick else by_rank[Rank.CITED] + by_rank[Rank.REST]
     chosen.update(within((excerpt for excerpt in wanted if excerpt not in chosen), left))
     return material.shown(chosen, outlines)
 

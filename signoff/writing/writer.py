@@ -58,6 +58,8 @@ class Revision:
     # The base as the writer wrote it, and the id behind each mark that code then gave it.
     written: str = ""
     ids: Mapping[int, int] = field(default_factory=dict)
+    # The base's ids now stand for other text, so it goes on with the marks that code gave it.
+    renumbered: bool = False
 
     @property
     def text(self) -> str:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from signoff.core.material import Excerpt, Material, Rank, Sheet
 from signoff.core.outcome import Status
 from signoff.testing.replies import (
     Says,
@@ -17,7 +18,8 @@ from signoff.testing.replies import (
     text,
     tool_use,
 )
-from tests.sandbox import CITATIONS, PRICING, QUOTE, READERS
+from signoff.writing.selection import select, within
+from tests.sandbox import CITATIONS, OWNER, PRICING, QUOTE, READERS, signoff
 
 SECRET = "Our margin is 73.5 percent."
 NEWS = "Acme opened an office in Lisbon."
@@ -226,3 +228,89 @@ def test_guardrails_can_allow_more(sandbox, private_run):
 
     assert sorted(picked(sandbox)) == ["/pick/1", "/pick/7"]
     assert "Who rivals us?" in prompt_of(sandbox.claude.searcher.requests[0])
+
+
+def test_pasted_rules_keep_the_search_and_leave_it_out_of_the_writers_hands(sandbox, private_run):
+    links = private_run(writer={"web_search": 3})
+    sandbox.claude.searcher.replies = [finds(links[1])]
+    script = [calls("research", question=SECRET), calls("fetch", url=links[7]), sandbox.draft()]
+    sandbox.claude.writer.replies = list(script)
+    sandbox.run()
+    file = sandbox.root / "deployments/brief.yaml"
+    file.write_text(file.read_text() + signoff("guardrails", "brief").stdout + '    - "fetch"\n')
+    sandbox.claude.writer.replies = list(script)
+
+    assert sandbox.run().row.status is Status.DELIVERED
+
+    assert len(sandbox.claude.searcher.requests) == 2
+    assert "73.5" not in json.dumps(sandbox.claude.searcher.requests)
+    assert set(picked(sandbox)) == {"/pick/1"}
+
+
+def test_a_run_stays_private_when_its_private_source_fails(sandbox, private_run):
+    """Its writer is still shown the earlier reports."""
+    links = private_run()
+    (sandbox.root / "margin.md").write_bytes(b"\0\1\2")
+    sandbox.claude.writer.replies = [calls("fetch", url=links[7]), sandbox.draft()]
+
+    run = sandbox.run()
+
+    assert list(run.gathered().failed) == ["file:margin.md"]
+    assert picked(sandbox) == []
+
+
+def test_no_link_is_followed_ahead_where_fetching_is_denied(sandbox, private_run):
+    links = private_run(guardrails={"deny": ["tool:fetch"]})
+    sandbox.claude.searcher.replies = [Says([text(links[2])])]
+
+    assert sandbox.run().row.status is Status.DELIVERED
+
+    assert picked(sandbox) == []
+
+
+def test_a_private_page_that_the_writer_fetches_ends_its_searching(sandbox, monkeypatch):
+    monkeypatch.setenv("SIGNOFF_ALLOW_HOSTS", sandbox.site.host)
+    wiki = sandbox.site.page("/wiki", f"<p>{SECRET}</p>{PRICING}")
+    sandbox.deployment(task=f"Write a brief. See {wiki}", sources=[], writer={"web_search": 1})
+    asks = calls("research", question=SECRET)
+    sandbox.claude.writer.replies = [calls("fetch", url=wiki), asks, sandbox.draft(url=wiki)]
+
+    run = sandbox.run()
+
+    assert [use.name for use in run.tool_uses()] == ["fetch", "research"]
+    assert sandbox.claude.searcher.requests == []
+
+
+def test_the_owner_hears_of_a_search_that_is_refused(sandbox, public_web):
+    sandbox.deployment(writer={"web_search": 1})
+    sandbox.claude.searcher.replies = [error(400, "invalid_request_error", "Search is not enabled")]
+    sandbox.claude.writer.replies = [calls("research", question="Any news?"), sandbox.draft()]
+
+    run = sandbox.run()
+
+    assert run.row.status is not Status.DELIVERED
+    assert "Search is not enabled" in sandbox.telegram.text_to(OWNER)
+
+
+def test_a_search_that_fails_is_not_one_that_found_nothing(sandbox, public_web):
+    use, result = search("acme news", sandbox.pricing)
+    result["content"] = {"type": "web_search_tool_result_error", "error_code": "unavailable"}
+    sandbox.deployment(writer={"web_search": 1})
+    sandbox.claude.searcher.replies = [Says([use, result, text("None.")])]
+    sandbox.claude.writer.replies = [calls("research", question="Any news?"), sandbox.draft()]
+
+    assert sandbox.run().row.status is Status.DELIVERED
+
+    assert "The search failed" in last_results(sandbox.claude.writer.requests[1])
+
+
+def test_changed_figures_do_not_use_up_the_readers_share():
+    def excerpts(rank, numbers):
+        return [Excerpt(numbers=(n,), text=f"[p{n}] {'word ' * 40}", rank=rank) for n in numbers]
+
+    own = [*excerpts(Rank.FIGURE, range(1, 40)), *excerpts(Rank.CHANGE, range(40, 80))]
+    material = Material(sheets=(Sheet(about={}, excerpts=tuple(own)),))
+
+    shown = select(material, 1000, lambda material, tokens: within(material.excerpts, tokens))
+
+    assert ("[p39]" in shown, "[p40]" in shown, "[p79]" in shown) == (True, True, False)

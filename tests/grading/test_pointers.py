@@ -8,7 +8,7 @@ from signoff.core.snapshot import Snapshot
 from signoff.grading.checks.citations import Citations
 from signoff.grading.checks.passages import passage_gaps
 from signoff.grading.evidence import Evidence
-from signoff.grading.pointers import resolve
+from signoff.grading.pointers import marks_of, resolve
 from signoff.sources.library import Library
 
 URL = "https://example.com/pricing"
@@ -128,3 +128,51 @@ def test_what_code_writes_passes_whatever_the_page_and_its_title_hold(text, titl
     library = library_of(f"The {text} new plan", title=title)
 
     assert gaps("# A\n\nThe plan is new [p1].", library) == []
+
+
+def quotes(claim, *lines, **fields):
+    text = resolved(f"# A\n\n{claim}", library_of(*lines, **fields))
+    return [citation.quote for citation in Draft.parse(text).citations]
+
+
+PRIVATE = {"address": "file:notes.md", "kind": "text", "private": True}
+
+
+def test_each_figure_of_a_sentence_gets_a_quote_that_holds_it():
+    rows = ["FreshBooks | $43", "Payroll | $9,100", "Wix | $29"]
+
+    assert quotes("FreshBooks is $43 and Wix $29 [p1].", *rows, **PRIVATE) == [rows[0], rows[2]]
+
+
+def test_a_private_quote_ends_with_its_clause_where_that_gives_nothing_away():
+    line = "The Start plan is $25 a day, and the Plus plan is $70 for Globex."
+
+    assert quotes("Start: $25 [p1]", line, **PRIVATE) == ["The Start plan is $25 a day"]
+    assert "Globex" not in quotes("Plus: $70 [p1]", line, **PRIVATE)[0]
+
+
+@pytest.mark.parametrize("first", ["Team costs $49.", "Team is dear ($49).", "Team rose 49%."])
+def test_a_sentence_may_end_in_a_figure(first):
+    assert quotes("Team: 49 [p1]", f"{first} Support is by mail.") == [first]
+
+
+@pytest.mark.parametrize("ids", ["【p1】", "［p1］", "[p1，p1]", "[p1](每月)"])
+def test_ids_are_read_in_chinese_text(ids):
+    page = "我们成立于杭州。团队版每月收费四十九元。欢迎联系我们。"
+
+    assert quotes(f"团队版收费四十九元{ids}。", page) == ["团队版每月收费四十九元。"]
+
+
+def test_a_priority_label_is_no_id_in_a_report_or_in_a_page():
+    library = library_of("[P1] Login fails for latency above 300 ms [p99]")
+    written = "# Open bugs\n\n- [P1] Login fails above 300 ms [p1]"
+
+    assert "- [P1] Login fails above 300 ms [1]\n" in resolved(written, library)
+    assert gaps(written, library) == []
+
+
+def test_an_id_that_an_owner_leaves_in_an_edit_is_still_a_gap():
+    edit = "# Acme\n\nIt is based on Mars [p99]."
+    evidence = Evidence(LIBRARY.view(), passages=marks_of(edit, "", LIBRARY.snapshots))
+
+    assert len(passage_gaps(Draft.parse(edit), evidence)) == 1

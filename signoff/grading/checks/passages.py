@@ -30,11 +30,14 @@ class Passages(Check):
 def passage_gaps(draft: Draft, evidence: Evidence) -> list[str]:
     if evidence.passages is None:
         return []
+    # A page's own "[p99]" may stand in a quote or a title.
+    entries = {citation.line for citation in draft.citations if not citation.inline}
     unknown = (
         f"Line {line}: no passage has the id {found[0]}. "
         "Cite the id that stands before the passage, or drop what rests on it."
         for found in pointers_in(draft.text)
         for line in [draft.text.count("\n", 0, found.start()) + 1]
+        if line not in entries
     )
     return [*unknown, *_misplaced(draft, evidence, evidence.passages)]
 
