@@ -18,6 +18,7 @@ POINTER = re.compile(
     rf"\\?[\[［【] ?(?=p)({_RANGE}(?: ?{_COMMA} ?{_RANGE})*) ?\\?[\]］】](?!\(\w+:\S)"
 )
 _CODE = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|(`+)[^`\n]+\2", re.S | re.M)
+_ENDS_OPEN = re.compile(r"https?://[^\s<>]+[^\w\s/<>=-]")
 _LONGEST_RANGE = 10
 _TITLE_WORDS = 20
 
@@ -115,7 +116,9 @@ def _entry(source: Snapshot, quote: str) -> str:
     title = " ".join(
         re.sub(r'["“”„«»「」]|\S+://\S*|www\.\S*', " ", source.title).split()[:_TITLE_WORDS]
     )
-    parts = [quote and f'"{literal(quote)}"', literal(title), source.address]
+    # A bare address would lose the end of `/wiki/Apple_Inc.` as punctuation.
+    address = f"<{source.address}>" if _ENDS_OPEN.fullmatch(source.address) else source.address
+    parts = [quote and f'"{literal(quote)}"', literal(title), address]
     return " - ".join(filter(None, parts))
 
 

@@ -11,6 +11,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     StringConstraints,
+    TypeAdapter,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -166,7 +167,11 @@ class Deployment(Spec):
     @classmethod
     def _is_off_or_a_model(cls, given: object, _: object) -> ModelSpec | Literal[False]:
         """Checked as one or the other, so that a mistake gets one message."""
-        return False if given is False else ModelSpec.model_validate({} if given is True else given)
+        if isinstance(given, dict | ModelSpec):
+            return ModelSpec.model_validate(given)
+        with suppress(ValueError):
+            return TypeAdapter(bool).validate_python(given) and ModelSpec()
+        raise ValueError("reader should be false, or name a model as {model: claude-haiku-5-5}.")
 
     @model_validator(mode="after")
     def _queries_have_their_period(self) -> Self:

@@ -128,6 +128,7 @@ class Plan:
         models: list[tuple[yaml_file.Location, ModelSpec]] = [
             (["writer"], deployment.writer),
             (["grader"], deployment.grader),
+            *([(["reader"], deployment.reader)] if deployment.reader else []),
             *((("specialists", n), member) for n, member in enumerate(deployment.specialists)),
         ]
         for at, spec in models:

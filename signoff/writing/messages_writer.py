@@ -27,10 +27,11 @@ class MessagesWriter:
         history = saved.messages if saved else []
         # The API's `max_uses` holds for one request only.
         may_search = searches_in(history) <= context.spec.web_search
-        if saved and may_search:
+        if saved and may_search and not (revision and revision.renumbered):
             setup = saved.setup
         else:
             # Tools cannot change under a model's thinking, so taking search away starts afresh.
+            # So does a new reading of the sources in which the ids have moved.
             system = prompts.system(context.assignment.cites_by_id)
             setup = Conversation.setup(context, system, [EDIT_DRAFT], may_search=may_search)
             history = []

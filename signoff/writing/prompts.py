@@ -101,7 +101,7 @@ def feedback(revision: Revision, show_draft: bool = False) -> str:
         lines += _why_reverted(revision.reverted, revision.base)
     if revision.edited:
         lines.append("The report's owner has edited it. Keep their changes where the gaps allow.")
-    if revision.reverted or revision.edited or revision.renumbered or show_draft:
+    if revision.reverted or revision.edited or show_draft:
         lines += [
             f"Go on from draft {revision.base.number}, the best so far. These gaps are in it:",
             fenced("draft", revision.text),

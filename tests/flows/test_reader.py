@@ -314,3 +314,28 @@ def test_changed_figures_do_not_use_up_the_readers_share():
     shown = select(material, 1000, lambda material, tokens: within(material.excerpts, tokens))
 
     assert ("[p39]" in shown, "[p40]" in shown, "[p79]" in shown) == (True, True, False)
+
+
+def test_a_retry_that_moves_the_ids_shows_the_writer_the_new_ones(sandbox):
+    sandbox.deployment(max_iterations=1)
+    sandbox.claude.writer.replies = [citing(QUOTE, "Acme's Team plan costs $59 per seat")]
+    run = sandbox.run()
+    sandbox.site.page("/pricing", f"<nav><a href='/'>Home</a></nav>{PRICING}", "Acme pricing")
+    sandbox.claude.writer.replies = [citing(QUOTE)]
+
+    signoff("retry", run.id)
+
+    assert (run.row.status, run.row.round) == (Status.DELIVERED, 2)
+    assert "[p1]" not in prompt_of(sandbox.claude.writer.requests[-1])
+
+
+@pytest.mark.parametrize(
+    ("reader", "said"), [("haiku", "should be false, or"), ({"model": "hiaku"}, "hiaku")]
+)
+def test_a_mistyped_reader_is_refused_before_anything_is_spent(sandbox, reader, said):
+    sandbox.deployment(reader=reader)
+
+    refused = signoff("run", "brief")
+
+    assert (refused.exit_code, sandbox.claude.writer.requests) == (2, [])
+    assert said in refused.output

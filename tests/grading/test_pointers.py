@@ -176,3 +176,10 @@ def test_an_id_that_an_owner_leaves_in_an_edit_is_still_a_gap():
     evidence = Evidence(LIBRARY.view(), passages=marks_of(edit, "", LIBRARY.snapshots))
 
     assert len(passage_gaps(Draft.parse(edit), evidence)) == 1
+
+
+@pytest.mark.parametrize("end", ["Apple_Inc.", "Yahoo!", "a_(b)", "a.*", "p (as of 2026-12-01)"])
+def test_an_address_that_ends_in_punctuation_is_cited_whole(end):
+    library = library_of(PRICES, address=f"https://example.com/wiki/{end}")
+
+    assert gaps("# A\n\nStarter is free [p1].", library) == []
