@@ -13,7 +13,8 @@ from signoff.core.errors import Stop
 from signoff.core.outcome import Result
 from signoff.core.text import digest
 from signoff.writing import prompts
-from signoff.writing.research import RESEARCH, note_searches, search_tool
+from signoff.writing.guardrails import RESEARCH
+from signoff.writing.research import note_searches, search_tool
 from signoff.writing.toolbox import OUT_OF_CALLS, ToolError
 from signoff.writing.writer import WriterContext
 
