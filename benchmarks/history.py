@@ -10,6 +10,7 @@ from sqlalchemy import func, insert, select
 from sqlmodel import SQLModel
 
 from signoff.core.clock import now
+from signoff.ledger.changes import StoredChange
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import ModelCall, Run, StoredDraft, StoredFinding, StoredVerdict
 
@@ -45,6 +46,19 @@ def seed(
     with ledger.write() as session:
         for table in (Run, StoredDraft, StoredVerdict, StoredFinding, ModelCall):
             session.execute(insert(table), history.rows[table])
+
+
+def seed_changes(ledger: Ledger, deployment: str, count: int) -> None:
+    """A changed price for each of the deployment's latest runs."""
+    rows = [
+        {"deployment": deployment, "key": f"{run.id}-{count}", "run_id": run.id}
+        | {"source": f"https://example.com/{n % 24}/pricing", "subject": f"Plan {n % 7}"}
+        | {"kind": "figure", "was": f"${n % 90}", "now": f"${n % 90 + 5}", "price": True}
+        | {"since": run.as_of - timedelta(days=7), "seen_on": run.as_of, "private": False}
+        for n, run in enumerate(ledger.runs(Run.deployment == deployment, limit=count))
+    ]
+    with ledger.write() as session:
+        session.execute(insert(StoredChange), rows)
 
 
 class _History:

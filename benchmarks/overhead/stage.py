@@ -5,23 +5,27 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchmarks.faults.brief import turn_of
-from benchmarks.overhead.stopwatch import SIGNOFF, Command
-from benchmarks.peer.brief import CRITERIA, TASK, Brief, first_brief, with_faults
+from benchmarks.overhead.stopwatch import SIGNOFF, Command, Timing
+from benchmarks.peer.brief import CRITERIA, TASK, Brief, first_brief
+from benchmarks.peer.cases import Case
+from benchmarks.peer.models import Models
 from benchmarks.peer.pages import Corpus, Page, serve
 from signoff.control.discovery import PASSWORD, SERVED_AT
 from signoff.control.prefect_api import PrefectApi
 from signoff.serving.environment import NO_PHONING_HOME
 from signoff.testing.messages import MessagesApi
-from signoff.testing.replies import Block, Scripted, edits, prompt_of
+from signoff.testing.replies import Block, Scripted, prompt_of
 from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi
 from tests.sandbox import CITATIONS, MADE_UP, Sandbox
+
+# Pages, and their tokens.
+REFERENCE, WATCH_LIST = (6, 22_000), (24, 150_000)
 
 _SETTINGS = ("PREFECT_", "SIGNOFF_", "ANTHROPIC_", "TELEGRAM_", "PYTHONDONTWRITEBYTECODE")
 _FAILING_TASK = "Write a brief that flatters Acme."
@@ -30,42 +34,48 @@ _EMPTY_FLOW = "from prefect import flow\n\n@flow\ndef empty():\n    pass\n\nempt
 
 @dataclass
 class Served:
-    api: PrefectApi
     seconds_to_start: float
     seconds_to_stop: float = 0
 
 
 class Stage:
-    """`brief` is one small page and one draft. `reference` is the job that the peer is given."""
+    """`brief` and `short` are one sentence on one page. `long` is a brief on a watch list."""
 
     def __init__(
-        self, scratch: Path, corpus: Corpus, site: Site, claude: MessagesApi, telegram: TelegramApi
+        self,
+        scratch: Path,
+        corpus: Corpus,
+        seed: int,
+        site: Site,
+        claude: MessagesApi,
+        telegram: TelegramApi,
     ) -> None:
         self.scratch, self.root = scratch, scratch / "workspace"
+        self.corpus, self.seed = corpus, seed
         self.sandbox = Sandbox(self.root, site, claude, telegram)
         self.environment = {
-            "PYTHONPYCACHEPREFIX": str(scratch / "bytecode"),
             **{name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)},
             **claude.environment,
             **telegram.environment,
             "SIGNOFF_ALLOW_HOSTS": site.host,
+            "SIGNOFF_BROWSER": "none",
             "TMPDIR": str(scratch),
         }
+        self.api: PrefectApi | None = None
         self.asked_at: list[float] = []
-        self._briefs: dict[str, Brief] = {}
         claude.writer.replies = [self._write]
-        self._add_jobs(corpus)
+        self._add_jobs()
 
     def signoff(self, *words: str, exits: tuple[int, ...] = (0,), **settings: str) -> Command:
         return Command([SIGNOFF, *words], self.root, self.environment | settings, exits)
 
-    def importing(self, modules: str) -> Command:
-        return Command([sys.executable, "-c", f"import {modules}"], self.root, self.environment)
+    def python(self, program: str) -> Command:
+        return Command([sys.executable, "-c", program], self.root, self.environment)
 
-    def empty_flow(self, api: PrefectApi | None = None) -> Command:
-        """With no server given, Prefect starts its own temporary one."""
+    def empty_flow(self) -> Command:
+        """With no server running, Prefect starts its own temporary one."""
         settings = NO_PHONING_HOME | {"PREFECT_HOME": str(self.scratch / "prefect")}
-        if api:
+        if api := self.api:
             settings |= {"PREFECT_API_URL": api.url, "PREFECT_API_AUTH_STRING": api.password}
         return Command([sys.executable, "empty.py"], self.root, self.environment | settings)
 
@@ -84,48 +94,61 @@ class Stage:
         ):
             try:
                 assert process.stdout.readline(), Path(log.name).read_text()
-                api = PrefectApi((state / SERVED_AT).read_text(), (state / PASSWORD).read_text())
-                yield (served := Served(api, time.perf_counter() - began))
+                self.api = PrefectApi(
+                    *((state / name).read_text() for name in (SERVED_AT, PASSWORD))
+                )
+                yield (served := Served(time.perf_counter() - began))
             finally:
                 began = time.perf_counter()
                 process.terminate()
         served.seconds_to_stop = time.perf_counter() - began
 
-    def _add_jobs(self, corpus: Corpus) -> None:
+    def pages(self, name: str, size: tuple[int, int]) -> list[Page]:
+        """Served at addresses of their own, so that one job's changes are no other's."""
+        drawn = self.corpus.pages(self.sandbox.site, *size, self.seed)
+        serve(self.sandbox.site, pages := [replace(p, url=f"{p.url}-{name}") for p in drawn])
+        return pages
+
+    def add_job(self, name: str, pages: list[Page], **keys: object) -> None:
+        sources = [{"url": page.url} for page in pages]
+        self.sandbox.deployment(
+            name, task=TASK, rubric="rubrics/full.yaml", sources=sources, **keys
+        )
+
+    def play(self, name: str, case: Case, brief: Brief, hits: Sequence[Page] = ()) -> Timing:
+        """One delivered run, with the models of the peer's comparison, which cite by pointer."""
+        claude, models = self.sandbox.claude, Models(case, brief, "points", hits)
+        parts = {
+            claude.writer: models.write,
+            claude.judge: models.judge_for_signoff,
+            claude.reader: models.pick,
+            claude.searcher: models.search,
+        }
+        usual = {script: script.replies for script in parts}
+        for script, part in parts.items():
+            script.replies = [part]
+        timing = self.signoff("run", name).time()
+        for script, replies in usual.items():
+            script.replies = replies
+        assert models.drafts and not models.faults, timing.output
+        return timing
+
+    def _add_jobs(self) -> None:
         sandbox, criteria = self.sandbox, list(CRITERIA.values())
         sandbox.write("empty.py", _EMPTY_FLOW)
-        sandbox.deployment("held", approval="required", schedule={"cron": "0 0 1 1 *"})
+        sandbox.deployment("short", approval="required", schedule={"cron": "0 0 1 1 *"})
         sandbox.deployment("failing", task=_FAILING_TASK, max_iterations=1)
-        sandbox.rubric(*criteria, name="reference")
+        sandbox.rubric(*criteria, name="full")
         by_code = [c for c in criteria if c.get("check") not in (None, "support")]
         sandbox.rubric(*by_code, name="code")
         sandbox.rubric(CITATIONS, name="quotes")
-        pages = corpus.pages(sandbox.site, 20, 150_000)
-        reference = [
-            replace(page, url=f"{page.url}-reference")
-            for page in corpus.pages(sandbox.site, 6, 22_000)
-        ]
-        serve(sandbox.site, pages + reference)
-        self._add_job("reference", reference, first_brief(reference, 0))
-        self._add_job("sources-1", pages[:2], brief := first_brief(pages[:2], 0))
-        self._add_job("sources-10", pages, brief)
-        briefs = [first_brief(pages, seed) for seed in range(10)]
-        sandbox.write("draft-1.md", briefs[0].text)
-        sandbox.write("draft-10.md", Brief([fact for one in briefs for fact in one.facts]).text)
-        sandbox.write("small.md", sandbox.draft())
-
-    def _add_job(self, name: str, pages: list[Page], brief: Brief) -> None:
-        task, sources = f"{TASK} ({name})", [{"url": page.url} for page in pages]
-        self.sandbox.deployment(name, task=task, rubric="rubrics/reference.yaml", sources=sources)
-        self._briefs[task] = brief
+        self.add_job("long", pages := self.pages("long", WATCH_LIST), approval="required")
+        self.briefs = [first_brief(pages, self.seed + n) for n in range(10)]
+        sandbox.write("short.md", sandbox.draft())
+        sandbox.write("long.md", self.briefs[0].text)
 
     def _write(self, request: Block) -> Scripted:
-        """At once. A full brief has two faults, and each revision mends one."""
         self.asked_at.append(time.perf_counter())
-        prompt = prompt_of(request)
-        for task, brief in self._briefs.items():
-            if task in prompt and (turn := turn_of(request)):
-                return edits((brief.faults[turn - 1].wrong, brief.faults[turn - 1].right))
-            if task in prompt:
-                return with_faults(brief.text, brief.faults)
+        if TASK in (prompt := prompt_of(request)):
+            return self.briefs[0].text
         return self.sandbox.draft(MADE_UP) if _FAILING_TASK in prompt else self.sandbox.draft()

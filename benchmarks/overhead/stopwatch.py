@@ -3,10 +3,13 @@
 import json
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+
+# What was timed, the figure, and its target.
+Rows = Iterator[tuple[str, str, str]]
 
 SIGNOFF = str(Path(sys.executable).with_name("signoff"))
 
@@ -33,6 +36,14 @@ class Timing:
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.cpu:.2f} CPU s, {self.megabytes:.0f} MB"
 
+    def over(self, base: "Timing") -> str:
+        ratios = f"{self.seconds / base.seconds:.2f}x, CPU {self.cpu / base.cpu:.2f}x"
+        return f"{ratios} ({self}; against {base})"
+
+    def beyond(self, base: "Timing") -> str:
+        more = f"{self.seconds - base.seconds:+.2f} s, CPU {self.cpu - base.cpu:+.2f} s"
+        return f"{more}; {self.over(base)}"
+
 
 @dataclass(frozen=True)
 class Command:
@@ -57,9 +68,9 @@ class Command:
 
 
 def in_turns(repeats: int, *commands: Command) -> list[Timing]:
-    """Each command's least times and greatest memory, after one warm-up."""
-    rounds = [[command.time() for command in commands] for _ in range(1 + repeats)]
+    """Each command's least times and greatest memory."""
+    rounds = [[command.time() for command in commands] for _ in range(repeats)]
     return [
         Timing(min(t.seconds for t in own), min(t.cpu for t in own), max(t.megabytes for t in own))
-        for own in zip(*rounds[1:], strict=True)
+        for own in zip(*rounds, strict=True)
     ]
