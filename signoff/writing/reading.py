@@ -1,11 +1,14 @@
 """Tools with which the writer reads."""
 
+from collections.abc import Sequence
+from threading import Lock
 from typing import Any
 
 from pydantic import BaseModel, Field, PositiveInt
 
 from signoff.core.material import Excerpt, Material
-from signoff.core.passages import passages, ranked
+from signoff.core.passages import Index, passages
+from signoff.core.snapshot import Snapshot
 from signoff.core.views import unmarked
 from signoff.sources.layout import sheet_of
 from signoff.sources.library import Library
@@ -37,6 +40,7 @@ class _Search(BaseModel):
 
 def reading_tools(library: Library, reader: Reader) -> list[Tool]:
     """The schemas are written out, and short, because every request pays for them."""
+    searcher = _Searcher(library)
     return [
         Tool(
             "fetch",
@@ -52,7 +56,7 @@ def reading_tools(library: Library, reader: Reader) -> list[Tool]:
             "search_sources",
             "Find passages by keywords in all that has been read, or at one address.",
             schema_of(query=_TEXT, address=_TEXT),
-            lambda given: _search(library, parse_input(_Search, given)),
+            lambda given: searcher.search(parse_input(_Search, given)),
             citable=False,
         ),
     ]
@@ -87,20 +91,44 @@ def _fetch(library: Library, reader: Reader, ask: _Fetch) -> str:
     return Material(sheets=(shown,)).shown()
 
 
-def _search(library: Library, ask: _Search) -> str:
-    shelf = [library.get(ask.address)] if ask.address else library.snapshots
-    if not (sources := [source for source in shelf if source and source.live]):
-        raise ToolError(f"{ask.address or 'Any page'} must be fetched before it can be searched.")
-    sheets = [sheet_of(s, furniture=True) for s in sorted(sources, key=lambda s: not s.watched)]
-    # What an earlier copy shares with today's is found once, in today's.
-    excerpts: dict[str, Excerpt] = {}
-    for excerpt in (excerpt for sheet in sheets for excerpt in sheet.excerpts):
-        excerpts.setdefault(unmarked(f"{excerpt.lead}\n{excerpt.text}"), excerpt)
-    texts = list(excerpts)
-    if not (found := ranked(ask.query, texts)):
-        return "No passage has any of these words."
-    close = sum(score >= found[0][1] * _CLOSE for _, score in found[:MOST_MATCHES])
-    best = {excerpts[texts[at]] for at, _ in found[: max(close, FEWEST_MATCHES)]}
-    shown = Material(sheets=tuple(s for s in sheets if best.intersection(s.excerpts))).shown(best)
-    more = f"\n\nThese are the best {len(best)} of {len(found):,} matches."
-    return shown + more * (len(found) > len(best))
+class _Shelf:
+    """Some sources, split and indexed."""
+
+    def __init__(self, sources: Sequence[Snapshot]) -> None:
+        self.sources = sources
+        watched_first = sorted(sources, key=lambda source: not source.watched)
+        self._sheets = [sheet_of(source, furniture=True) for source in watched_first]
+        # What an earlier copy shares with today's is found once, in today's.
+        excerpts: dict[str, Excerpt] = {}
+        for excerpt in (excerpt for sheet in self._sheets for excerpt in sheet.excerpts):
+            excerpts.setdefault(unmarked(f"{excerpt.lead}\n{excerpt.text}"), excerpt)
+        self._excerpts, self._index = list(excerpts.values()), Index(list(excerpts))
+
+    def matches(self, query: str) -> str:
+        if not (found := self._index.ranked(query)):
+            return "No passage has any of these words."
+        close = sum(score >= found[0][1] * _CLOSE for _, score in found[:MOST_MATCHES])
+        best = {self._excerpts[at] for at, _ in found[: max(close, FEWEST_MATCHES)]}
+        sheets = tuple(sheet for sheet in self._sheets if best.intersection(sheet.excerpts))
+        more = f"\n\nThese are the best {len(best)} of {len(found):,} matches."
+        return Material(sheets=sheets).shown(best) + more * (len(found) > len(best))
+
+
+class _Searcher:
+    """A writer searches many times, and at once. A shelf serves until more has been read."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._shelves: dict[str | None, _Shelf] = {}
+        self._lock = Lock()
+
+    def search(self, ask: _Search) -> str:
+        held = [self._library.get(ask.address)] if ask.address else self._library.snapshots
+        if not (sources := [source for source in held if source and source.live]):
+            page = ask.address or "Any page"
+            raise ToolError(f"{page} must be fetched before it can be searched.")
+        with self._lock:
+            shelf = self._shelves.get(ask.address)
+            if not shelf or shelf.sources != sources:
+                shelf = self._shelves[ask.address] = _Shelf(sources)
+        return shelf.matches(ask.query)
