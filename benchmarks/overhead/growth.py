@@ -11,8 +11,6 @@ from benchmarks.peer.brief import Brief, first_brief, later_brief
 from benchmarks.peer.cases import Case
 from benchmarks.peer.models import HITS_A_SEARCH
 from benchmarks.peer.pages import serve
-from signoff.testing.judge import judge
-from signoff.testing.replies import Block, Scripted, fenced_in
 from tests.sandbox import OWN_SEARCH, PRICING
 
 Timings = Iterator[tuple[str, Timing]]
@@ -37,7 +35,6 @@ def weeks(stage: Stage) -> Rows:
 
 
 def reports(stage: Stage) -> Rows:
-    stage.sandbox.claude.judge.replies = [_teach]
     small, large = _a_report(stage, "short"), _a_report(stage, "long")
     yield from _compared(small, large, "a watch list over one sentence")
 
@@ -127,11 +124,6 @@ def _a_report(stage: Stage, name: str) -> Timings:
     ]
     lines = ("eval NAME --trials 1 --versus LESSON", "accept LESSON")
     yield from _each(stage, lines, NAME=name, LESSON=lesson)
-
-
-def _teach(request: Block) -> Scripted:
-    lesson = {"why": "A price had no date.", "instruction": "Give the date of every price."}
-    return json.dumps(lesson) if fenced_in(request, "feedback") else judge()
 
 
 def _past(stage: Stage, more: int) -> Timings:

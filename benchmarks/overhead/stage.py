@@ -17,9 +17,11 @@ from benchmarks.peer.models import Models
 from benchmarks.peer.pages import Corpus, Page, serve
 from signoff.control.discovery import PASSWORD, SERVED_AT
 from signoff.control.prefect_api import PrefectApi
+from signoff.core.quotes import locate
 from signoff.serving.environment import NO_PHONING_HOME
+from signoff.testing.judge import judge
 from signoff.testing.messages import MessagesApi
-from signoff.testing.replies import Block, Scripted, prompt_of
+from signoff.testing.replies import Block, Scripted, fenced_in, prompt_of
 from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi
 from tests.sandbox import CITATIONS, MADE_UP, Sandbox
@@ -63,7 +65,7 @@ class Stage:
         }
         self.api: PrefectApi | None = None
         self.asked_at: list[float] = []
-        claude.writer.replies = [self._write]
+        claude.writer.replies, claude.judge.replies = [self._write], [_or_a_lesson(judge())]
         self._add_jobs()
 
     def signoff(self, *words: str, exits: tuple[int, ...] = (0,), **settings: str) -> Command:
@@ -120,7 +122,7 @@ class Stage:
         claude, models = self.sandbox.claude, Models(case, brief, "points", hits)
         parts = {
             claude.writer: models.write,
-            claude.judge: models.judge_for_signoff,
+            claude.judge: _or_a_lesson(models.judge_for_signoff),
             claude.reader: models.pick,
             claude.searcher: models.search,
         }
@@ -143,7 +145,9 @@ class Stage:
         sandbox.rubric(*by_code, name="code")
         sandbox.rubric(CITATIONS, name="quotes")
         self.add_job("long", pages := self.pages("long", WATCH_LIST), approval="required")
-        self.briefs = [first_brief(pages, self.seed + n) for n in range(10)]
+        # A quote of a sentence's first words may stop within a figure, and would be refused.
+        drawn = (first_brief(pages, self.seed + n).facts for n in range(10))
+        self.briefs = [Brief([f for f in own if locate(f.quote, f.sentence)]) for own in drawn]
         sandbox.write("short.md", sandbox.draft())
         sandbox.write("long.md", self.briefs[0].text)
 
@@ -152,3 +156,9 @@ class Stage:
         if TASK in (prompt := prompt_of(request)):
             return self.briefs[0].text
         return self.sandbox.draft(MADE_UP) if _FAILING_TASK in prompt else self.sandbox.draft()
+
+
+def _or_a_lesson(grading: Scripted) -> Scripted:
+    """`serve` may ask for one at any time."""
+    lesson = {"why": "A price had no date.", "instruction": "Give the date of every price."}
+    return lambda request: json.dumps(lesson) if fenced_in(request, "feedback") else grading
