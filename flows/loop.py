@@ -1,6 +1,9 @@
 """The loop that production and evals share."""
 
 from collections.abc import Callable
+from typing import cast
+
+from prefect.utilities.annotations import quote
 
 from signoff.core.errors import Outage, Stop
 from signoff.core.loop import next_move
@@ -61,7 +64,8 @@ def _revise(context: RunContext, gathered: Gathered, heed: Callable[[], None]) -
 
     if (this.carried_draft or this.edited_draft) and (result := ending()):
         return result
-    gathered = select_passages(context, gathered)
+    # Unless it is quoted, Prefect looks for futures in every passage and every change.
+    gathered = select_passages(context, cast("Gathered", quote(gathered)))
     with open_writer(context, gathered, consult_specialists(context, gathered)) as writer:
         while not (result := ending()):
             if (number := 1 + max((attempt.number for attempt in run.attempts()), default=0)) > 1:

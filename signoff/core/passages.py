@@ -42,21 +42,22 @@ class Index:
     """Texts to search many times."""
 
     def __init__(self, candidates: Sequence[str]) -> None:
-        counts = [Counter(terms(candidate)) for candidate in candidates]
-        self._lengths = [own.total() for own in counts]
-        self._mean_length = sum(self._lengths) / max(len(counts), 1)
-        self._holders: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
-        for index, own in enumerate(counts):
-            for term, times in own.items():
-                self._holders[term].append((index, times))
+        self._lengths: list[int] = []
+        # A candidate's position, once for each time that it has the term.
+        self._uses: defaultdict[str, list[int]] = defaultdict(list)
+        for index, own in enumerate(map(terms, candidates)):
+            self._lengths.append(len(own))
+            for term in own:
+                self._uses[term].append(index)
+        self._mean_length = sum(self._lengths) / max(len(candidates), 1)
 
     def ranked(self, query: str) -> list[tuple[int, float]]:
         """The position and Okapi BM25 score of each candidate that matches, best first."""
         scores: defaultdict[int, float] = defaultdict(float)
         for term in dict.fromkeys(terms(query)):
-            holders = self._holders.get(term, ())
+            holders = Counter(self._uses.get(term, ()))
             rarity = math.log(1 + (len(self._lengths) - len(holders) + 0.5) / (len(holders) + 0.5))
-            for index, times in holders:
+            for index, times in holders.items():
                 damping = 0.3 + 0.9 * self._lengths[index] / self._mean_length
                 scores[index] += rarity * times / (times + damping)
         return sorted(scores.items(), key=lambda match: (-match[1], match[0]))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from typing import Literal
@@ -36,6 +36,12 @@ class Reading:
     # What shows noise: the source as it was a moment later, and how it changed in recent runs.
     second: Snapshot | None = None
     last_streaks: Mapping[str, Streak] = field(default_factory=dict)
+
+    def with_second(self, second: Snapshot) -> "Reading":
+        """It keeps its comparison with the baseline, which is slow and stays the same."""
+        again = replace(self, second=second)
+        vars(again).update(_compared=self._compared, _differences=self._differences)
+        return again
 
     @cached_property
     def lines(self) -> list[Line]:

@@ -8,6 +8,7 @@ from signoff.core.draft import Draft, Sentence
 from signoff.core.markup import fenced
 from signoff.core.passages import Index
 from signoff.core.quotes import locate
+from signoff.core.same import Same
 from signoff.core.text import digest
 from signoff.core.verdict import Quote
 from signoff.grading import excerpts
@@ -15,7 +16,7 @@ from signoff.grading.evidence import Evidence
 from signoff.grading.facts.fact import WORKINGS_PROMPT, Fact
 from signoff.grading.questions import Answer, OpinionRule, Question
 from signoff.grading.sentences.changes import ChangeList
-from signoff.grading.sentences.showing import Page, Pages
+from signoff.grading.sentences.showing import Page, as_one, pages_of
 from signoff.grading.sentences.statements import Statement
 
 REPORT, TASK = "report", "task"
@@ -58,10 +59,11 @@ class Asker:
         opened = evidence.library.open_all(citation.address for citation in draft.citations)
         opened |= {snapshot.address: snapshot for snapshot in evidence.given}
         read = [*opened.values(), *evidence.library.snapshots]
-        pages = {snapshot.address: Page(snapshot) for snapshot in read if snapshot.live}
+        live = {snapshot.address: snapshot for snapshot in read if snapshot.live}
+        pages = pages_of(tuple(Same(live[address]) for address in sorted(live)))
         self._pages = {written: pages[s.address] for written, s in opened.items() if s.live}
-        self._cited = Pages(list(dict.fromkeys(self._pages.values())))
-        self._read = Pages([pages[address] for address in sorted(pages)])
+        self._cited = as_one(*dict.fromkeys(self._pages.values()))
+        self._read = as_one(*pages.values())
         self._changes = ChangeList(evidence.library.get(LIST_ADDRESS))
         self._premises = [statement for statement in statements if statement.covered]
 

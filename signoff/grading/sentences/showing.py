@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from signoff.core import views
@@ -11,6 +11,7 @@ from signoff.core.document import Block, Document
 from signoff.core.markup import fenced
 from signoff.core.passages import Index, pieces
 from signoff.core.quotes import locate
+from signoff.core.same import Same
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import estimate_tokens
 from signoff.core.verdict import Quote
@@ -129,20 +130,20 @@ class Pages:
             return []
         # Without its values, which would only bring up pages that agree.
         words = " ".join(_TELLING_WORD.findall(text))
-        on_topic = {self._sections[at][1] for at, _ in self._index.ranked(words)}
+        on_topic = {at for at, _ in self._index.ranked(words)}
         query = " ".join([*under, words])
         found = (
             (page, section)
-            for page, section in self._ranked(query)
+            for page, section in self._ranked(query, on_topic)
             if page not in cited
-            and section in on_topic
             and _DIGIT.search(section.text)
             and any(_may_overrule(page.snapshot, other.snapshot, query) for other in cited)
         )
         return [page.passage(section, "other") for page, section in _few(found)]
 
-    def _ranked(self, query: str) -> Iterator[tuple[Page, Section]]:
-        return (self._sections[at] for at, _ in self._index.ranked(query))
+    def _ranked(self, query: str, among: set[int] | None = None) -> Iterator[tuple[Page, Section]]:
+        found = self._index.ranked(query)
+        return (self._sections[at] for at, _ in found if among is None or at in among)
 
     @cached_property
     def _sections(self) -> list[tuple[Page, Section]]:
@@ -151,6 +152,17 @@ class Pages:
     @cached_property
     def _index(self) -> Index:
         return Index([f"{p.snapshot.title}\n{s.under}\n{s.text}" for p, s in self._sections])
+
+
+# A revision is graded on the same pages, which need not be split and indexed again.
+@lru_cache(maxsize=2)
+def pages_of(read: tuple[Same[Snapshot], ...]) -> dict[str, Page]:
+    return {one.value.address: Page(one.value) for one in read}
+
+
+@lru_cache(maxsize=4)
+def as_one(*pages: Page) -> Pages:
+    return Pages(pages)
 
 
 def _may_overrule(page: Snapshot, cited: Snapshot, query: str) -> bool:
