@@ -59,9 +59,7 @@ def survey(
     doubtful = [reading.snapshot for reading in (*readings, *retried) if reading.in_doubt]
     again = read_again(sources, doubtful, around)
     return [
-        reading.with_second(second)
-        if (second := again.get(reading.snapshot.address))
-        else reading
+        reading.with_second(second) if (second := again.get(reading.snapshot.address)) else reading
         for reading in readings
     ]
 
