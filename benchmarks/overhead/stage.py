@@ -26,8 +26,8 @@ from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi
 from tests.sandbox import CITATIONS, MADE_UP, Sandbox
 
-# Pages, and their tokens.
-REFERENCE, WATCH_LIST = (6, 22_000), (24, 150_000)
+# Pages, and their tokens. With fewer pages, some seeds draw no watch list that is long enough.
+REFERENCE, WATCH_LIST = (6, 22_000), (36, 150_000)
 
 _SETTINGS = ("PREFECT_", "SIGNOFF_", "ANTHROPIC_", "TELEGRAM_", "PYTHONDONTWRITEBYTECODE")
 _FAILING_TASK = "Write a brief that flatters Acme."

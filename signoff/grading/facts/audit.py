@@ -11,6 +11,7 @@ from signoff.core.document import Document, Span
 from signoff.core.draft import Claim, Draft
 from signoff.core.draft.sentences import Sentence, language_of
 from signoff.core.period import Period
+from signoff.core.same import Same
 from signoff.core.snapshot import Snapshot
 from signoff.grading.evidence import Evidence
 from signoff.grading.facts import tools
@@ -46,15 +47,15 @@ def audit(draft: Draft, evidence: Evidence) -> "Audit":
     pages = evidence.library.open_all(c.address for c in draft.citations if c.address)
     pages |= {snapshot.address: snapshot for snapshot in evidence.given}
     results = [snapshot for snapshot in evidence.library.snapshots if snapshot.kind == "tool"]
+    cited = tuple((address, Same(page)) for address, page in pages.items())
+    called = tuple(map(Same, results))
     with _LOCK:
-        cited = tuple((address, _source(_Same(page))) for address, page in pages.items())
-        called = tuple(_source(_Same(result)) for result in results)
         return _audit(draft, cited, called, _given(evidence), evidence.as_of, evidence.period)
 
 
 def audit_against(draft: Draft, snapshots: Sequence[Snapshot], evidence: Evidence) -> "Audit":
     """Against all of these, whatever the draft cites."""
-    sources = [_source(_Same(snapshot)) for snapshot in snapshots]
+    sources = [_source(Same(snapshot)) for snapshot in snapshots]
     called = [source for source in sources if source.snapshot.kind == "tool"]
     by_address = {source.address: source for source in sources}
     given = _given(evidence), evidence.as_of, evidence.period
@@ -311,31 +312,21 @@ def _fact(
     return Fact(kind, text, span, ruling.state, gap, ruling.proofs)
 
 
-@dataclass(frozen=True)
-class _Same:
-    """A snapshot as a key, by its identity."""
-
-    snapshot: Snapshot
-
-    def __hash__(self) -> int:
-        return id(self.snapshot)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other.snapshot is self.snapshot
-
-
 @lru_cache(maxsize=128)
-def _source(key: _Same) -> Source:
-    return Source(key.snapshot)
+def _source(key: Same[Snapshot]) -> Source:
+    return Source(key.value)
 
 
 @lru_cache(maxsize=8)
 def _audit(
     draft: Draft,
-    cited: tuple[tuple[str, Source], ...],
-    called: tuple[Source, ...],
+    cited: tuple[tuple[str, Same[Snapshot]], ...],
+    called: tuple[Same[Snapshot], ...],
     task: str,
     today: date,
     period: Period | None,
 ) -> Audit:
-    return Audit(draft, dict(cited), called, task, today, period)
+    """Keyed by snapshots, since a draft may cite more sources than `_source` keeps."""
+    sources = {key: _source(key) for key in (*dict(cited).values(), *called)}
+    by_address = {address: sources[key] for address, key in cited}
+    return Audit(draft, by_address, [sources[key] for key in called], task, today, period)
