@@ -16,7 +16,7 @@ from sqlalchemy import create_engine, text
 
 from signoff.control.discovery import EMBEDDED, named_server
 from signoff.core.period import Period
-from signoff.serving.environment import NO_PHONING_HOME, connect, start_server
+from signoff.serving.environment import connect, start_server
 from signoff.testing.messages import MessagesApi
 from signoff.testing.replies import calls
 from signoff.testing.site import Site
@@ -74,7 +74,7 @@ def main():
     with ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         site, claude, telegram = map(stack.enter_context, (Site(), MessagesApi(), TelegramApi()))
-        os.environ.update(NO_PHONING_HOME | claude.environment | telegram.environment)
+        os.environ.update(claude.environment | telegram.environment)
         os.environ.update(SIGNOFF_WORKSPACE=str(root), PREFECT_HOME=str(root / "prefect"))
         sandbox = Sandbox(root, site, claude, telegram)
         if not named_server():

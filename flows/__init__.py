@@ -1,1 +1,5 @@
 """The order of steps."""
+
+from signoff.core import telemetry
+
+telemetry.switch_off()

@@ -17,9 +17,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 from sqlalchemy import event, inspect
 
+from signoff.core.telemetry import NO_PHONING_HOME
 from signoff.ledger import database, schema
 from signoff.ledger.store import Ledger
-from signoff.serving.environment import NO_PHONING_HOME
 from signoff.testing.messages import MessagesApi
 from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi

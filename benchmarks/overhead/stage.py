@@ -18,7 +18,7 @@ from benchmarks.peer.pages import Corpus, Page, serve
 from signoff.control.discovery import PASSWORD, SERVED_AT
 from signoff.control.prefect_api import PrefectApi
 from signoff.core.quotes import locate
-from signoff.serving.environment import NO_PHONING_HOME
+from signoff.core.telemetry import NO_PHONING_HOME
 from signoff.testing.judge import judge
 from signoff.testing.messages import MessagesApi
 from signoff.testing.replies import Block, Scripted, fenced_in, prompt_of

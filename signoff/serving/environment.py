@@ -13,13 +13,6 @@ from signoff.core.errors import UserError
 from signoff.serving.server import LOOPBACK, OwnServer
 from signoff.workspace.folder import Workspace
 
-NO_PHONING_HOME = {
-    "DO_NOT_TRACK": "1",
-    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
-    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
-    "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
-    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-}
 _START_SECONDS = 300
 
 
@@ -73,7 +66,7 @@ def flush_prefect() -> None:
 
 
 def load_flows(workspace: Workspace) -> None:
-    """Before any other import of Prefect, which would report home. It needs no server."""
+    """Before any other import of Prefect, so that it has our settings. It needs no server."""
     _configure(workspace)
     if "signoff.flows.produce" in sys.modules:
         return
@@ -94,7 +87,7 @@ def _answering(api: PrefectApi | None) -> PrefectApi | None:
 
 
 def _configure(workspace: Workspace) -> None:
-    os.environ.update(NO_PHONING_HOME, SIGNOFF_WORKSPACE=str(workspace.root))
+    os.environ["SIGNOFF_WORKSPACE"] = str(workspace.root)
     defaults = {
         "PREFECT_HOME": str(workspace.state / "prefect"),
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
