@@ -5,6 +5,7 @@ from typing import cast
 
 from prefect.utilities.annotations import quote
 
+from signoff.core.clock import Deadline
 from signoff.core.errors import Outage, Stop
 from signoff.core.loop import next_move
 from signoff.core.outcome import Result
@@ -17,6 +18,8 @@ from signoff.tasks.route import route
 from signoff.tasks.select import select_passages
 from signoff.tasks.specialists import consult_specialists
 from signoff.tasks.write import open_writer, write
+
+_MUCH_OF_THE_TIME = 0.1
 
 
 def revise_until_done(
@@ -39,11 +42,19 @@ def revise_until_done(
             grade(context, waiting)
         result = _revise(context, gathered, heed)
     except Stop as stop:
-        outage = stop if isinstance(stop, Outage) else None
-        lifecycle.conclude(run, stop.result, str(stop), outage=outage)
+        outage = _outage_behind(stop, context.deadline)
+        lifecycle.conclude(run, stop.result, str(outage or stop), outage=outage)
         return stop.result
     lifecycle.conclude(run, result)
     return result
+
+
+def _outage_behind(stop: Stop, deadline: Deadline) -> Outage | None:
+    """A service that came back too late has failed the run as much as one that stayed away."""
+    if stop.result is Result.TIMED_OUT and deadline.lost > _MUCH_OF_THE_TIME * deadline.seconds:
+        share = f"{min(deadline.lost / deadline.seconds, 1):.0%}"
+        return Outage(f"{stop} An outage at Anthropic took {share} of it.", down="service")
+    return stop if isinstance(stop, Outage) else None
 
 
 def _has_nothing_to_say(context: RunContext, gathered: Gathered) -> bool:

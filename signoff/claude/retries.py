@@ -33,6 +33,7 @@ _LASTING = (
     *("invalid_request_error", "authentication_error", "billing_error", "permission_error"),
     *("not_found_error", "request_too_large", "validationException"),
 )
+_NEW_KEY = ". To replace an Anthropic key, run `signoff doctor --live`."
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,7 @@ def with_retries(request: Callable[[], T], deadline: Deadline, *, patient: bool 
     waited, tries, broken = 0.0, 0, 0
     while True:
         deadline.check()
+        had_left = deadline.left
         try:
             return request()
         except FAULTS as fault:
@@ -57,11 +59,12 @@ def with_retries(request: Callable[[], T], deadline: Deadline, *, patient: bool 
             tries, broken = tries + 1, broken + isinstance(fault, BrokenStream)
             cause, asked = explain(fault), _retry_after(fault)
             if not may_pass(fault):
-                raise Outage(f"Anthropic refused the request: {cause}") from None
+                fix = _NEW_KEY * isinstance(fault, anthropic.AuthenticationError)
+                raise Outage(f"Anthropic refused the request: {cause}{fix}") from None
         backoff = FIRST_WAIT_SECONDS * 2 ** min(tries - 1, _MOST_DOUBLINGS)
         wait = asked or backoff * random.uniform(1, 1.25)
         room = min(deadline.left, MAX_WAIT_SECONDS - waited) if tries < MAX_TRIES else 0
-        if patient and tries < PATIENT_TRIES and broken < MOST_BROKEN:
+        if waits_on := patient and tries < PATIENT_TRIES and broken < MOST_BROKEN:
             room = max(room, deadline.left - _SPARE * deadline.seconds)
         if wait > room:
             lasted = f" over {waited / 60:.0f} minutes" if waited >= 90 else ""
@@ -69,8 +72,10 @@ def with_retries(request: Callable[[], T], deadline: Deadline, *, patient: bool 
             if asked and room > 0:
                 what = f"asked for a wait of {wait:.0f} s"
             raise Outage(f"Anthropic {what}: {cause}", down="service")
-        log.warning("Anthropic: %s. Trying again in %.1f s.", cause, wait)
+        limit = f", and for up to {room / 60:.0f} minutes" if waits_on and room >= 90 else ""
+        log.warning("Anthropic: %s. Trying again in %.1f s%s.", cause, wait, limit)
         _sleep(wait, deadline)
+        deadline.lose(had_left)
         waited += wait
 
 

@@ -23,6 +23,7 @@ _GAPS_SHOWN = 3
 _NOT_GRADED = "It could not be graded against its latest rubric and sources."
 _NAMES_SHOWN = 20
 _HOW_TO_EDIT = "To fix it yourself, edit the attached .md file and send it as a reply."
+_TOLD_ONCE = "You will not be told again, even if every try fails: it then waits for your Retry."
 # For each way of ending without a pass: what happened, and what usually mends it.
 _SHARPEN = (
     "Tell the writer what it lacks, add sources, or reword the rubric. A retry uses your edits."
@@ -261,7 +262,7 @@ def _next_step(row: Run, attempt: Attempt | None, *, edited: bool) -> str:
     if attempt and attempt.verdict.contradiction:
         advice = "Fix the task or the rubric, and retry."
     if coming := later_tries.in_words(row):
-        advice = f"{coming} You will not be told of this outage again."
+        advice = f"{coming} {_TOLD_ONCE}"
     lines = [
         f"**Next:** {literal(advice)}",
         f"- `signoff edit {row.id}` lets you fix it by hand, and grades that" if attempt else "",

@@ -132,7 +132,7 @@ def next_step(run: RunRecord) -> tuple[Move, str]:
             f"The writer could not meet {missed}. Give it the sources or instructions that it "
             f"lacks, or reword the rubric, then {again}."
         )
-    cause = "" if row.status is Status.REJECTED else row.reason
+    cause = f"{row.reason.rstrip('.')}." if row.reason and row.status is not Status.REJECTED else ""
     if coming := later_tries.in_words(row):
         return "escalate", f"{cause} {coming} To try now: {again}.".strip()
     return "escalate", f"{cause} Fix the cause, then {again}.".strip()

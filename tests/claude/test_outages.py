@@ -1,3 +1,4 @@
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -9,7 +10,10 @@ from signoff.core.clock import Deadline
 from signoff.core.errors import Outage, Stop
 from signoff.core.meter import Tally
 from signoff.core.settings import Settings
+from signoff.flows.produce import produce
+from signoff.ledger import lifecycle
 from signoff.testing.replies import Says, error, text
+from tests.sandbox import OWNER, signoff
 
 REAL = {name: getattr(retries, name) for name in ("FIRST_WAIT_SECONDS", "PATIENT_TRIES")}
 OVERLOADED = error(529, "overloaded_error", "Overloaded")
@@ -45,7 +49,37 @@ def test_an_overload_of_twenty_minutes_is_waited_out(claude, clock, fault):
 def test_a_run_waits_for_the_writer_and_then_delivers(sandbox, claude, clock):
     claude.writer.replies = [lambda request: OVERLOADED if clock.now < 300 else sandbox.draft()]
 
-    assert sandbox.run().row.status == "delivered"
+    result = signoff("run", "brief")
+
+    assert result.exit_code == 0
+    assert re.search(r"Overloaded.* Trying again in .*, and for up to 24 minutes", result.stderr)
+
+
+@pytest.mark.parametrize("slow", ["writer", "judge"])
+def test_a_run_that_an_outage_left_too_little_time_is_tried_again(sandbox, claude, clock, slow):
+    def answer(request):
+        if clock.now < 1200:
+            return OVERLOADED
+        clock.now += 600
+        return sound[0]
+
+    script = getattr(claude, slow)
+    sound, script.replies = script.replies, [answer]
+    run = sandbox.run()
+    assert run.row.result == "timed_out" and "outage at Anthropic" in run.row.reason
+    assert "will be tried again" in sandbox.telegram.text_to(OWNER)
+
+    script.replies = sound
+    assert lifecycle.try_again(run, run.row)
+    produce("brief", run.id, return_state=True)
+    assert (run.row.status, run.row.iterations) == ("delivered", 1)
+
+
+def test_a_slow_run_is_not_tried_again_for_a_hiccup(sandbox, claude, clock):
+    claude.writer.replies = [OVERLOADED, lambda request: clock.sleep(1800) or sandbox.draft()]
+
+    row = sandbox.run().row
+    assert (row.result, row.down) == ("timed_out", None)
 
 
 def test_a_longer_one_ends_as_an_outage_with_time_to_spare(claude, clock):

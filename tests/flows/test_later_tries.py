@@ -91,6 +91,7 @@ def test_tries_are_bounded_and_the_owner_hears_once(sandbox, claude, telegram, u
 
     assert telegram.text_to(OWNER).count("It will be tried again at") == 1
     assert telegram.text_to(OWNER).count("Overloaded") == 1
+    assert "even if every try fails" in telegram.text_to(OWNER)
     assert "tried again at" not in signoff("show", run.id).stdout
 
 

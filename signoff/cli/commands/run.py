@@ -58,7 +58,7 @@ def run_flow(
     else:
         dry_run = record.row.mode is Mode.DRY if record else dry_run
         show_progress()
-        with foreground(), working(f"Running {name}"):
+        with foreground(), working(f"Running {name}. Ctrl-C stops it."):
             record, plan = run_now(workspace, name, record, dry_run=dry_run, as_of=as_of)
         if _nobody_was_sent_it(record.row, plan.deployment) and (text := wording.printed(record)):
             say(f"{text}\n", aside=as_json)
@@ -76,7 +76,7 @@ def _report(record: RunRecord, as_json: bool) -> None:
     row = record.row
     if as_json:
         print_json(summarise(row))
-    result = f" ({row.result})" if row.result else ""
+    result = f" ({row.result})" if row.result and str(row.result) != row.status else ""
     totals = f"{plural(row.iterations, 'draft')}, {dollars(row.cost_usd)}"
     say(f"Run {row.id}: {row.status}{result}. {totals}. {row.reason}".strip(), aside=as_json)
     say(f"Next: {next_step(record)[1]}", aside=as_json)
