@@ -51,8 +51,9 @@ class Cap:
         """What is spent, and what is reserved by calls in flight."""
         # A trial's call may wait for hours in a batch, and its cap ends with its eval's process.
         fresh = (col(ModelCall.at) > now() - _RESERVATION_LIFE) | (col(Run.mode) == Mode.EVAL)
-        in_flight = (col(Run.status) == Status.RUNNING) & fresh
-        held = case((in_flight, ModelCall.reserved_usd), else_=0)
+        # A regrade or a lesson is asked for after its run has ended.
+        at_work = (col(Run.status) == Status.RUNNING) | (col(ModelCall.at) > col(Run.ended_at))
+        held = case((at_work & fresh, ModelCall.reserved_usd), else_=0)
         query = select(func.sum(ModelCall.cost_usd), func.sum(held)).join(Run)
         spent, reserved = session.exec(query.where(*self.conditions)).one()
         return spent or 0, reserved or 0

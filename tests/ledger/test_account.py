@@ -6,10 +6,11 @@ import pytest
 from signoff.core.clock import Deadline, now
 from signoff.core.errors import Stop
 from signoff.core.meter import Charge
-from signoff.core.outcome import Mode
+from signoff.core.outcome import Mode, Status
 from signoff.ledger.account import Account, Cap
 from signoff.ledger.store import Ledger
 from signoff.ledger.tables import ModelCall, Run
+from tests.sandbox import force
 
 
 @pytest.fixture
@@ -36,6 +37,17 @@ def test_concurrent_runs_cannot_overspend_the_month(ledger):
     stops = [outcome.exception().result for outcome in outcomes if outcome.exception()]
     assert stops == ["budget_reached"] * 5
     assert Cap.on_month("brief", 3.5).spent(ledger) == 3
+
+
+def test_a_regrades_reservation_counts_but_not_one_that_its_run_left(ledger):
+    run, cap = ledger.start(Run(deployment="brief")), Cap.on_month("brief", 5)
+    mine = Account(run, [cap], Deadline(30))
+    mine.reserve("key", "write-1", "model", 1)
+    force(run, status=Status.ESCALATED, ended_at=now())
+    mine.reserve("key", "regrade", "model", 2)
+
+    with ledger.read() as session:
+        assert cap.totals(session) == (0, 2)
 
 
 def test_settling_frees_what_was_reserved_and_not_used(ledger):
