@@ -136,6 +136,14 @@ def test_every_file_that_is_left_is_saved_and_goes_to_the_owner_alone(sandbox, c
     assert (run.row.status, left_behind(claude)) == ("delivered", set())
 
 
+def test_a_report_md_in_another_folder_is_not_the_report(sandbox, claude):
+    notes = sandbox.draft().encode()
+    claude.work = [Work("", files=[("notes/report.md", notes)])]
+
+    assert (sandbox.run().row.status, sandbox.telegram.sent_to(READERS)) == ("escalated", [])
+    assert saved_files(sandbox) == {"notes_report.md": notes}
+
+
 def test_a_file_that_is_listed_late_is_waited_for(sandbox, claude, monkeypatch):
     claude.work = [Work(sandbox.draft(), files=[("data.csv", b"a,b")], files_late=True)]
     monkeypatch.setattr("signoff.writing.managed.platform.SETTLE_SECONDS", 3600)
@@ -153,6 +161,7 @@ def test_a_report_that_could_not_be_used_is_saved_too(sandbox, claude):
     claude.work = [Work("No heading.")]
 
     assert sandbox.run().row.status == "escalated"
+    assert "Kept out/brief/ungraded/" in signoff("prune", "--days", 0).stderr
     assert saved_files(sandbox) == {"report.md": b"No heading."}
 
 

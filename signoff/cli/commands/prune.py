@@ -21,8 +21,9 @@ from signoff.workspace.folder import Workspace
 @click.option("--dry-run", is_flag=True, help="Count what would go, and drop nothing.")
 @json_option
 def prune(days: int, dry_run: bool, as_json: bool) -> None:
-    """Drop old snapshots and transcripts. Reports, verdicts, costs and baselines stay."""
-    pruned = pruning.prune(Workspace().ledger, now() - timedelta(days=days), dry_run=dry_run)
+    """Drop old snapshots and transcripts. Reports, verdicts, costs, baselines and out/ stay."""
+    workspace, before = Workspace(), now() - timedelta(days=days)
+    pruned = pruning.prune(workspace.ledger, before, dry_run=dry_run)
     if as_json:
         print_json(asdict(pruned) | {"dry_run": dry_run})
     elif pruned.runs:
@@ -32,3 +33,8 @@ def prune(days: int, dry_run: bool, as_json: bool) -> None:
         )
     else:
         say(f"There is nothing to prune that is older than {plural(days, 'day')}.")
+    # They may be the only copy of an agent's work, so only their owner deletes them.
+    for folder in sorted(workspace.root.glob("out/*/ungraded/*")):
+        if folder.stat().st_mtime < before.timestamp():
+            kept = folder.relative_to(workspace.root)
+            say(f"Kept {kept}, which an agent left. It may hold sources' text.", aside=True)

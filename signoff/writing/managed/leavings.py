@@ -13,7 +13,7 @@ from signoff.ledger.agent_sessions import AgentSession, Leavings
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import StoredDraft
 from signoff.writing.edits import from_first_heading
-from signoff.writing.managed.outcome import OUTPUT_NAME
+from signoff.writing.managed.outcome import is_the_report
 from signoff.writing.managed.platform import Platform
 
 # For one session.
@@ -47,12 +47,11 @@ def _beside_the_report(
 ) -> Iterator[BetaFileMetadata]:
     """The report counts too if it never became a draft, but its earlier versions do not."""
     files = platform.outputs(session)
-    yield from (file for file in files if PurePath(file.filename).name != OUTPUT_NAME)
-    if reports := [file for file in files if PurePath(file.filename).name == OUTPUT_NAME]:
+    yield from (file for file in files if not is_the_report(file.filename))
+    if reports := [file for file in files if is_the_report(file.filename)]:
         text = from_first_heading(decode(platform.read(reports[-1].id, MAX_TEXT_FILE_BYTES)))
         if redact(clean(text or "")) not in {draft.text for draft in run.rows(StoredDraft)}:
             yield reports[-1]
-        yield from (file for file in reports if file.filename != reports[-1].filename)
 
 
 def _free_name(given: str, taken: Collection[str]) -> str:

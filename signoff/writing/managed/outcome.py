@@ -1,11 +1,11 @@
 """A deployment as the platform's `user.define_outcome` event."""
 
+from pathlib import PurePosixPath
 from typing import Any
 
 from signoff.writing import prompts
 
-OUTPUT_NAME = "report.md"
-OUTPUT_PATH = f"/mnt/session/outputs/{OUTPUT_NAME}"
+OUTPUT_PATH = "/mnt/session/outputs/report.md"
 # The docs put a mount path under the uploads folder; the SDK describes it as the path itself.
 BRIEFING_MOUNT = "/briefing.md"
 
@@ -14,6 +14,12 @@ READ_BRIEFING = (
     f"First read /mnt/session/uploads{BRIEFING_MOUNT} (or, if it is not there, {BRIEFING_MOUNT}), "
     "all of it. It holds your sources and instructions."
 )
+
+
+def is_the_report(filename: str) -> bool:
+    """A file may be listed with some or all of its path, and `notes/report.md` is another."""
+    parts = PurePosixPath(filename).parts
+    return PurePosixPath(OUTPUT_PATH).parts[-len(parts) :] == parts
 
 
 def define_outcome(task: str, rubric: str, max_iterations: int, *more: str) -> dict[str, Any]:

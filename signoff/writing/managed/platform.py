@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from pathlib import Path, PurePath
+from pathlib import Path
 from secrets import token_hex
 from threading import Lock
 from typing import Any, TypeVar
@@ -22,6 +22,7 @@ from signoff.core.text import clean, digest
 from signoff.ledger.agent_sessions import PlatformResource
 from signoff.ledger.database import Database
 from signoff.writing.managed.history import Event
+from signoff.writing.managed.outcome import is_the_report
 
 T = TypeVar("T")
 
@@ -110,9 +111,9 @@ class Platform:
         made = (file for file in reversed(listed) if file.downloadable is not False)
         return sorted(made, key=lambda file: file.created_at)
 
-    def output(self, session: str, name: str, max_bytes: int) -> bytes | None:
-        """The newest output file of this name."""
-        files = [file for file in self.outputs(session) if PurePath(file.filename).name == name]
+    def report(self, session: str, max_bytes: int) -> bytes | None:
+        """Its newest version."""
+        files = [file for file in self.outputs(session) if is_the_report(file.filename)]
         return self.read(files[-1].id, max_bytes) if files else None
 
     def read(self, file: str, max_bytes: int) -> bytes:

@@ -206,7 +206,7 @@ class ManagedWriter:
 
     def _report(self) -> str | None:
         limit = MAX_TEXT_FILE_BYTES
-        data = sessions.after_hours(self._context).output(self._session, outcome.OUTPUT_NAME, limit)
+        data = sessions.after_hours(self._context).report(self._session, limit)
         if data and len(data) > limit:
             raise Stop(Result.FAILED, "The agent's report is over the limit of 5 MB.")
         return from_first_heading(decode(data)) if data else None
