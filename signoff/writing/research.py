@@ -63,7 +63,9 @@ def search_request(
     parts = [fenced("links", "\n".join(links))] * bool(links) + [fenced("question", question)]
     parts.append(f"Name at most {PAGES_PER_SEARCH * max(searches, 2)} pages.")
     request = {"system": _SYSTEM, "messages": [{"role": "user", "content": "\n\n".join(parts)}]}
-    return request | ({"tools": [search_tool(searches, blocked)]} if searches else {})
+    # Each search has the model read all before it again. For only one, caching costs more.
+    cached = {"cache_control": {"type": "ephemeral"}} if searches > 1 else {}
+    return request | cached | ({"tools": [search_tool(searches, blocked)]} if searches else {})
 
 
 def note_searches(

@@ -7,6 +7,7 @@ from signoff.claude.client import Claude
 from signoff.claude.spec import DEFAULT_WRITER, ModelSpec
 from signoff.core.clock import Deadline
 from signoff.core.errors import Stop
+from signoff.core.meter import Tally
 from signoff.core.settings import Settings
 from signoff.grading import judge
 from signoff.ledger.account import Account, Cap
@@ -14,6 +15,7 @@ from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
 from signoff.testing.replies import Says, search, text, thinking
 from signoff.workspace.deployment import Deployment
+from signoff.writing.research import search_request
 
 WRITER = ModelSpec(model=DEFAULT_WRITER)
 SEARCH = {"type": "web_search_20260318", "name": "web_search", "max_uses": 8}
@@ -135,3 +137,19 @@ def test_parallel_calls_wait_for_room_and_are_not_shrunk_for_it(claude, run):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(call, range(8))) == ["Pass"] * 8
     assert {request["max_tokens"] for request in claude.judge.requests} == {spec.max_tokens}
+
+
+@pytest.mark.parametrize("searches", [1, 3])
+def test_the_readers_searches_are_cached_only_where_that_pays(claude, searches):
+    hits = [f"https://news.example/{n}" for n in range(10)]
+    blocks = [block for _ in range(searches) for block in search("acme", *hits)]
+    claude.searcher.replies = [Says([*blocks, text("Done.")])]
+    sent = search_request("What is new at Acme?", searches, hits * 20)
+
+    def cost(request):
+        Claude(Settings(), tally := Tally(), Deadline(60)).ask(ModelSpec(), "search", **request)
+        return tally.cost_usd
+
+    other = {key: value for key, value in sent.items() if key != "cache_control"}
+    other |= {} if other != sent else {"cache_control": {"type": "ephemeral"}}
+    assert cost(sent) < cost(other)
