@@ -6,9 +6,11 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from signoff.cli.start.estimate import cost_range
 from signoff.cli.start.new_file import deployment_text
 from signoff.cli.start.when import schedule_from
 from signoff.core.errors import UserError
+from signoff.core.snapshot import Snapshot
 from signoff.core.text import clean
 from signoff.sources.discovery.links import Link
 from signoff.sources.discovery.ranking import addresses_in, ranked
@@ -67,6 +69,14 @@ def test_it_finds_the_main_pages_and_says_which_it_could_not_read(site):
     assert (deployment.task, deployment.rubric) == (TASK, None)
     assert (deployment.schedule.cron, deployment.schedule.active) == ("0 9 * * *", False)
     assert 0 < made["estimate_usd"]["low"] < made["estimate_usd"]["high"] < 2
+
+
+def test_long_sources_cost_the_reader_and_not_the_writer():
+    def low(tokens):
+        page = Snapshot(address="file:a.txt", kind="text", text="abc " * tokens)
+        return cost_range(Deployment(task="Write."), [page])[0]
+
+    assert low(1000) < low(20_000) < low(15_000) < low(400_000) < 2 * low(15_000)
 
 
 def test_a_page_can_add_no_secret_and_no_private_host_to_the_sources(site):
@@ -167,6 +177,8 @@ def test_a_subdomain_counts_and_another_site_does_not():
         ("weekly", "0 7 * * MON"),
         ("Every Tuesday and Friday at 6:30 pm", "30 18 * * TUE,FRI"),
         ("weekdays 12am", "0 0 * * MON-FRI"),
+        ("Mon-Fri 8:00", "0 8 * * MON-FRI"),
+        ("tuesday to saturday at 9", "0 9 * * TUE-SAT"),
         ("monthly 8:15", "15 8 1 * *"),
         ("0 7 * * mon", "0 7 * * MON"),
     ],

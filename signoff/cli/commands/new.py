@@ -297,16 +297,16 @@ def _write(root: Path, name: str, texts: dict[Path, str]) -> Plan:
 
 
 def _say_cost(plan: Plan, low: float, high: float) -> None:
-    budget, schedule = plan.deployment.budget, plan.deployment.schedule
-    say(
-        f"A run should cost about {dollars(low)}, or {dollars(high)} if it takes every revision. "
-        f"It stops at {dollars(budget.run_usd)} a run and {dollars(budget.month_usd)} a month."
-    )
+    cap, schedule = plan.deployment.budget.month_usd, plan.deployment.schedule
+    say(f"A run should cost about {dollars(low)}, or {dollars(high)} if it takes every revision.")
     month_end = now() + timedelta(days=30)
     runs = len(list(takewhile(month_end.__gt__, ticks_after(schedule, now())))) if schedule else 0
-    if runs * low > budget.month_usd:
-        cost = f"{runs:,} runs a month would cost about {dollars(runs * low)}"
-        say(f"{cost}. Raise `budget.month_usd`, or they will stop early.", "yellow")
+    month = f"On this schedule that is about {dollars(runs * low)} a month. " * bool(runs)
+    limit = f"{month}Spending stops at {dollars(cap)} a month"
+    if runs * low > cap:
+        say(f"{limit}, so raise `budget.month_usd` or choose a slower schedule.", "yellow")
+    else:
+        say(f"{limit}.")
 
 
 def _say_next(plan: Plan, settings: Settings) -> None:

@@ -15,6 +15,8 @@ _PROMPT, _DRAFT, _REVISION = 2_500, 3_000, 1_500
 _JUDGE_READS, _JUDGE_WRITES = 25_000, 4_000
 _SEARCH, _FOUND, _ARTICLE = 30_000, 2_500, 2_000
 _LINKED_PAGES = 10
+# What the writer gets of sources that are too long to send whole.
+_PICKED = 10_000
 
 
 def cost_range(deployment: Deployment, read: Sequence[Snapshot]) -> tuple[float, float]:
@@ -22,9 +24,10 @@ def cost_range(deployment: Deployment, read: Sequence[Snapshot]) -> tuple[float,
     writer, reader = deployment.writer, deployment.reader or deployment.writer
     linked = sum(min(len(page.links), _LINKED_PAGES) for page in read if page.kind == "feed")
     sources = sum(estimate_tokens(page.text) for page in read) + linked * _ARTICLE
-    prompt = _PROMPT + min(sources, deployment.source_tokens)
+    is_long = sources > deployment.source_tokens
+    prompt = _PROMPT + (_PICKED if is_long else sources)
     # In several calls, so never at the price of one very long prompt.
-    picking = _usd(reader, input=1000) * sources / 1000 * (sources > deployment.source_tokens)
+    picking = _usd(reader, input=1000) * sources / 1000 if is_long else 0
     grading = _usd(deployment.grader, input=_JUDGE_READS, output=_JUDGE_WRITES)
 
     def run(drafts: int, searches: int) -> float:

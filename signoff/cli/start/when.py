@@ -40,7 +40,8 @@ def _cron(said: str) -> str | None:
     if len(times) > 1 or re.search(r"(every|each) \d", said) or (half and not 1 <= int(hour) <= 12):
         return None
     clock = f"{int(minute or 0)} {int(hour) % 12 + 12 * (half == 'pm') if half else int(hour)}"
-    words = [w for w in _TIME.sub("", said).replace(",", " ").split() if w not in _FILLERS]
+    days_said = re.sub(r" ?[-–] ?| to | through ", "-", _TIME.sub("", said))
+    words = [word for word in days_said.replace(",", " ").split() if word not in _FILLERS]
     if len(words) == 1 and words[0] in _DAYS:
         # In "monthly 15", the number may as well be the day.
         is_doubtful = words[0].startswith("month") and times and not (minute or half)
@@ -50,5 +51,8 @@ def _cron(said: str) -> str | None:
 
 
 def _weekday(word: str) -> str:
+    if "-" in word:
+        ends = [_weekday(end) for end in word.split("-")]
+        return "-".join(ends) if len(ends) == 2 and all(ends) else ""
     named = len(word) > 2 and any(f"{day}s".startswith(word) for day in _WEEKDAYS)
     return word[:3].upper() if named else ""
