@@ -15,10 +15,11 @@ from signoff.core.errors import Outage, UserError
 from signoff.core.meter import Tally
 from signoff.core.secrets import redact
 from signoff.core.settings import Settings
+from signoff.testing.judge import judge
 from signoff.testing.messages import API_KEY
 from signoff.testing.replies import error
 from signoff.testing.server import Response, StandIn
-from tests.sandbox import signoff
+from tests.sandbox import PRICING, signoff
 
 SEARCH = {"type": "web_search_20260318", "name": "web_search", "allowed_callers": ["direct"]}
 
@@ -140,6 +141,24 @@ def test_bedrock(gate, tmp_path):
     assert "cache_control" in first.json()["messages"][0]["content"][0]
     assert tally.charges[1].cost_usd == pytest.approx(1.1 * tally.charges[0].cost_usd)
     assert "ABSK" not in redact(first.headers["Authorization"])
+
+
+def test_a_whole_run_on_bedrock_with_the_reader(sandbox, gate, claude):
+    pytest.importorskip("boto3")
+    os.environ.update(SIGNOFF_PLATFORM="bedrock", ANTHROPIC_BEDROCK_BASE_URL=gate.url)
+    os.environ.update(AWS_REGION="eu-west-1", AWS_BEARER_TOKEN_BEDROCK="ABSKdummy0123456789")
+    filler = "".join(f"<h2>Topic {n}</h2><p>Nobody asked about topic {n}.</p>" for n in range(40))
+    sandbox.site.page("/pricing", PRICING + filler, "Acme pricing")
+    sandbox.deployment(source_tokens=300)
+    claude.writer.replies, claude.judge.replies = [sandbox.draft()], [judge()]
+
+    result = signoff("run", "brief")
+
+    assert result.exit_code == 0 and "reader failed" not in result.stderr
+    assert claude.reader.requests[0]["output_config"]["format"]["type"] == "json_schema"
+    models = {request.path.split("/")[2] for request in gate.asked}
+    assert models == {f"global.anthropic.claude-{m}" for m in ("haiku-5-5", "sonnet-5-6")}
+    assert "web_search" not in json.dumps([request.json().get("tools") for request in gate.asked])
 
 
 def test_vertex(gate, tmp_path):
