@@ -100,17 +100,22 @@ def test_a_newcomer_gets_a_scheduled_report_with_no_editor(
     assert API_KEY not in new.screen and TOKEN not in connect.screen
     assert stat.S_IMODE((folder / ".env").stat().st_mode) == 0o600
 
-    with signoff("doctor", "--live") as doctor:
-        assert doctor.exit_code() == 0, doctor.screen
-    assert "usage data" not in doctor.screen and not (tmp_path / ".prefect").exists()
-
     with signoff("run", "acme") as run:
         assert run.exit_code() == 0, run.screen
     assert "Running acme" in run.screen and len(reports()) == 1
 
     with signoff("serve", "--port", "0") as serve:
-        serve.until(lambda: len(reports()) > 1)
+        # The tick is up to a minute away, so whatever else can be done is done meanwhile.
+        serve.expect("Starting Prefect")
+        keys = folder / ".env"
+        keys.write_text(keys.read_text().replace(API_KEY, "sk-ant-revoked-0123"))
+        with signoff("doctor", "--live") as doctor:
+            doctor.answer("Paste another.*: ", API_KEY)
+            assert doctor.exit_code() == 0, doctor.screen
+        serve.expect(r"acme, run \w+: delivered")
         serve.interrupt()
         assert serve.exit_code() == 0, serve.screen
+    assert len(reports()) > 1 and API_KEY in keys.read_text()
+    assert "usage data" not in doctor.screen and not (tmp_path / ".prefect").exists()
     assert {sent.topic for sent in reports()} == {42}
     assert not telegram.sent_to("666")

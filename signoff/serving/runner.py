@@ -54,6 +54,7 @@ class Serving:
         self._stop = asyncio.Event()
         self._storage = StorageWatch(workspace)
         self._looked: object = None
+        self._told_until = now()
         self._new_runner()
 
     async def run(self, ready: Callable[[DeploymentSync], None], companion: Companion) -> None:
@@ -74,6 +75,7 @@ class Serving:
             await self._stop_runs(running, beside)
             if self._workspace.is_there:
                 self._remember_stopped_runs(began)
+                self._tell_endings()
 
     def _new_runner(self) -> None:
         poll = _POLL_SECONDS if self._server else _POLL_OTHER_SERVER_SECONDS
@@ -135,21 +137,19 @@ class Serving:
 
     def _keep_up(self) -> None:
         """In a thread, so that it needs no free place in the runner and holds up no stop."""
-        looked = now()
         while not self._stop.is_set():
             try:
-                looked = self._tell_endings(looked)
+                self._tell_endings()
                 if repairs := due_repairs(self._workspace, list(self._sync.plans.values())):
                     upkeep_with(repairs)
             except Exception as error:
                 log.warning("Upkeep failed: %s", describe(error))
             time.sleep(_UPKEEP_SECONDS)
 
-    def _tell_endings(self, since: datetime) -> datetime:
-        until = now()
+    def _tell_endings(self) -> None:
+        since, self._told_until = self._told_until, (until := now())
         for run in reversed(self._ended(since, col(Run.ended_at) <= until)):
             log.info("%s, run %s: %s. %s", run.deployment, run.id, run.status, run.reason)
-        return until
 
     def _ended(self, since: datetime, *conditions: Any) -> list[Run]:
         # The index is on the start, and few runs last a day.

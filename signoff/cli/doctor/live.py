@@ -26,7 +26,7 @@ from signoff.workspace.survey import survey
 # What to do, by a word of Anthropic's refusal. The first that is found counts.
 _ADVICE = {
     "credit": "Add credit in the Claude Console.",
-    "HTTP 401": "Copy the key from the Claude Console again.",
+    "PartnerModelFeatures": "Have your Google Cloud administrator allow it in that policy.",
     "HTTP 403": "Ask your organisation's administrator to allow this for the key.",
     "HTTP 404": "Change `model` under `{key}` in {file}.",
     "HTTP 429": "Wait, or raise the limit in the Claude Console.",

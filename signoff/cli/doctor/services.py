@@ -63,8 +63,8 @@ def _anthropic(workspace: Workspace, plans: Sequence[Plan]) -> Iterator[Answer]:
             yield fail("keys", key, f"Anthropic cannot be reached: {explain(fault)}.")
             return
         except (anthropic.AnthropicError, UnicodeError) as fault:
-            refused = isinstance(fault, anthropic.AuthenticationError)
-            fix = " Copy it from the Claude Console again." * refused
+            refused = isinstance(fault, anthropic.AuthenticationError) and key.endswith("API_KEY")
+            fix = " On a terminal, `signoff doctor --live` asks for another." * refused
             yield fail("keys", key, f"Anthropic did not accept it: {explain(fault)}.{fix}")
             return
     if models:

@@ -7,13 +7,15 @@ from pathlib import Path
 
 import click
 
-from signoff.claude.sign_in import connect, has_credentials
+from signoff.claude.sign_in import connect, credential_name
 from signoff.claude.spec import DEFAULT_WRITER
 from signoff.cli.output import say, working
 from signoff.cli.start.editing import set_variable
 from signoff.core.errors import UserError
 from signoff.core.secrets import protect
 from signoff.core.settings import Settings
+
+_KEY = "ANTHROPIC_API_KEY"
 
 
 def has_terminal() -> bool:
@@ -43,23 +45,39 @@ def ask_secret(
 
 
 def offer_key(root: Path, settings: Settings) -> Settings:
-    """The settings, with an Anthropic key if there was none and the user has one at hand."""
-    if has_credentials(settings) or not has_terminal():
+    """The settings, with a new Anthropic key if there was none that works and one is at hand."""
+    if not has_terminal():
         return settings
-    say("\nReports are written with an Anthropic key, from https://platform.claude.com.")
-    question = "Paste it (it stays hidden), or press Enter to do that later"
-    return ask_secret(root, "ANTHROPIC_API_KEY", question, _check_key, optional=True)
+    if not (name := credential_name(settings)):
+        say("\nReports are written with an Anthropic key, from https://platform.claude.com.")
+    elif name == _KEY and (refusal := _refusal(settings)):
+        say(f"\nAnthropic does not accept {_KEY}: {refusal}.", "yellow")
+        say("If you have exported it, unset it. If `signoff serve` is running, restart it after.")
+    else:
+        return settings
+    question = (
+        f"Paste {'another' if name else 'it'} (it stays hidden), or press Enter to do that later"
+    )
+    return ask_secret(root, _KEY, question, _check_key, optional=True)
 
 
 def _check_key(settings: Settings) -> None:
+    if refusal := _refusal(settings):
+        raise UserError(f"Anthropic does not accept it: {refusal}.")
+
+
+def _refusal(settings: Settings) -> str:
     import anthropic
 
     from signoff.claude.retries import explain
 
     try:
-        connect(settings).with_options(timeout=10, max_retries=1).models.retrieve(DEFAULT_WRITER)
-    except anthropic.AuthenticationError as refusal:
-        raise UserError(f"Anthropic does not accept it: {explain(refusal)}.") from None
+        with working("Checking the key"):
+            sdk = connect(settings).with_options(timeout=10, max_retries=1)
+            sdk.models.retrieve(DEFAULT_WRITER)
+    except (anthropic.AuthenticationError, UserError) as refusal:
+        return explain(refusal)
     except anthropic.APIError as fault:
         # That says nothing against the key, and asking for it again would not help.
-        say(f"It could not be checked: {explain(fault)}.", "yellow", aside=True)
+        say(f"The key could not be checked: {explain(fault)}.", "yellow", aside=True)
+    return ""
