@@ -1,15 +1,25 @@
 """The base of everything that a user writes in YAML."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 from pydantic_core import InitErrorDetails
 
 from signoff.core.errors import suggest
 from signoff.core.plugins import Plugins
 
 S = TypeVar("S", bound="Spec")
+
+# Text that a user must fill in.
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Spec(BaseModel):

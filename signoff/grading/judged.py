@@ -3,19 +3,18 @@
 import json
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
 from signoff.core.draft import Draft
 from signoff.core.markup import fenced
+from signoff.core.spec import Words
 from signoff.core.verdict import Finding
 from signoff.grading import excerpts
 from signoff.grading.criterion import NOT_FROM_A_RUN, Criterion
 from signoff.grading.evidence import Evidence
 from signoff.grading.questions import Answer, Question
-
-Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 _OF_THE_REPORT = """\
 You grade a draft against criteria. Pass a criterion only if the draft itself meets all of it; \
@@ -48,7 +47,7 @@ class AsksJudge(Criterion):
 class Judged(AsksJudge):
     """A sentence that the judge holds the report to. A pass must quote the report."""
 
-    judge: Sentence = Field(description="What must be true of the report.")
+    judge: Words = Field(description="What must be true of the report.")
     context: str = Field("", description="The heading that it stands under, if it needs one.")
 
     def describe(self) -> str:
@@ -83,7 +82,7 @@ class Judged(AsksJudge):
 class ProcessJudged(Judged):
     """A sentence that a judge of its own holds the tool calls to. It never sees the report."""
 
-    judge: Sentence = Field(description="What must be true of the tool calls.")
+    judge: Words = Field(description="What must be true of the tool calls.")
 
     process: ClassVar[bool] = True
 

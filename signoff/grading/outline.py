@@ -7,15 +7,13 @@ from itertools import groupby
 from textwrap import shorten
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field
 
 from signoff.core.draft import Claim, Draft, Section
-from signoff.core.spec import one_or_many
+from signoff.core.spec import Words, one_or_many
 from signoff.grading.criterion import Check
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-
-Names = Annotated[tuple[Name, ...], BeforeValidator(one_or_many)]
+Names = Annotated[tuple[Words, ...], BeforeValidator(one_or_many)]
 
 _THINGS = (
     r"data|news|changes?|updates?|items?|signals?|shifts?|moves?|risks?|flags?|findings?|issues?"
@@ -58,7 +56,7 @@ class Item:
 class ItemCheck(Check):
     """A check that can be held to some sections."""
 
-    section: Name | None = Field(None, description="The section to check. Default: all of them.")
+    section: Words | None = Field(None, description="The section to check. Default: all of them.")
     sections: Names = Field((), description="Several sections to check.")
 
     @property

@@ -190,9 +190,7 @@ class UrlSource(Source):
         return snapshot.model_copy(update={"private": private, "facts": snapshot.facts | facts})
 
     def holds_more_than_an_address(self) -> bool:
-        from_environment = (value for value in _variables_in(self.url) if len(value) >= 8)
-        given = (self.headers, self.body is not None, self.address != self.url)
-        return any(given) or any(from_environment)
+        return bool(self.headers) or self.body is not None or self.address != self.url
 
     def _ask(self, conditions: dict[str, str]) -> Ask:
         method = self.method or ("GET" if self.body is None else "POST")

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Mapping
 from io import StringIO
-from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 from ruamel.yaml import YAML
 
-from signoff.core.spec import Spec
+from signoff.core.spec import Spec, Words
 from signoff.evals.spec import Value
 from signoff.grading.rubric import AnyCriterion, Rubric
-
-Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 # Scripts that put no space between words, so that a word may start anywhere.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
@@ -22,14 +19,14 @@ _LETTER = rf"[^\W{_UNSPACED}]"
 class Category(Spec):
     """One kind of work, with its own criteria, tags and value."""
 
-    match: tuple[Phrase, ...] = Field(
+    match: tuple[Words, ...] = Field(
         (),
         max_length=200,
         description="Words or phrases that route a run here, sought in its task and in what is "
         "new in its sources. The most matches win; with none, the first category does.",
     )
     criteria: tuple[AnyCriterion, ...] = Field((), description="Added to the rubric's own.")
-    tags: tuple[Phrase, ...] = Field((), description="Labels in the scorecard and in exports.")
+    tags: tuple[Words, ...] = Field((), description="Labels in the scorecard and in exports.")
     value: Value | None = Field(None, description="Default: the deployment's.")
 
     def matches_in(self, text: str) -> list[str]:

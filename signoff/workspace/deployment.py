@@ -1,7 +1,7 @@
 """A deployment file: one recurring report."""
 
 from contextlib import suppress
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
@@ -10,7 +10,6 @@ from pydantic import (
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
-    StringConstraints,
     TypeAdapter,
     ValidationInfo,
     field_validator,
@@ -20,7 +19,7 @@ from pydantic import (
 from signoff.claude.spec import ModelSpec
 from signoff.core.clock import now
 from signoff.core.period import PeriodLength
-from signoff.core.spec import Spec, mistake
+from signoff.core.spec import Spec, Words, mistake
 from signoff.delivery.kinds import AnyChannel
 from signoff.delivery.message import FileKind
 from signoff.evals.spec import AlertBelow, Value
@@ -31,8 +30,6 @@ from signoff.sources.sql import SqlSource
 from signoff.workspace.category import Category
 from signoff.writing.guardrails import Guardrails
 from signoff.writing.spec import Specialist, WriterSpec
-
-Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 FOR_SENDING = ("deliver", "escalate", "owners", "heartbeat_url")
 # Text that a model reads is never filled in from the environment.

@@ -8,13 +8,12 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field
 from ruamel.yaml import YAML
 
-from signoff.core.spec import Spec, one_or_many
+from signoff.core.spec import Spec, Words, one_or_many
 from signoff.core.text import read_text
 from signoff.grading.judged import Judged
 from signoff.grading.rubric import AnyCriterion
 from signoff.ledger.lessons import Lesson
 from signoff.workspace import yaml_file
-from signoff.workspace.deployment import Words
 from signoff.workspace.folder import Workspace
 from signoff.workspace.saving import has_entries, save, with_schema
 

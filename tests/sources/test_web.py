@@ -8,6 +8,7 @@ import pytest
 
 from signoff.core.errors import UserError
 from signoff.core.quotes import locate
+from signoff.core.variables import fill_in
 from signoff.sources.changes.lines import compare
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.library import Library
@@ -210,7 +211,7 @@ def test_what_is_not_a_web_address_is_refused(url):
 
 def test_only_what_anyone_could_read_is_public(site, monkeypatch):
     url = site.page("/a", "<p>Team is $49.</p>")
-    os.environ["SHARE_LINK"] = "unlisted-4711"
+    os.environ["UNRELATED"] = site.url
 
     def private(spec):
         [page] = read(spec)
@@ -221,7 +222,7 @@ def test_only_what_anyone_could_read_is_public(site, monkeypatch):
     assert private(url)
     monkeypatch.setattr("signoff.sources.fetcher.from_public_address", lambda response: True)
     assert not private(url)
-    assert private(f"{url}?share=unlisted-4711")
+    assert private(fill_in(url + "?share=${LINK}", {"LINK": "unlisted-4711"}))
     assert private(url.replace("//", "//me:pw@"))
     assert private({"url": url, "headers": {"X-Team": "sales"}})
     assert private({"url": url, "body": "q=1"})

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from signoff.core.draft import Draft
+from signoff.core.spec import Words
 from signoff.core.text import plural
 from signoff.core.verdict import Finding
 from signoff.grading import outline
@@ -22,7 +23,7 @@ class Fields(outline.ItemCheck):
     """Every item fills in every field: by label, by table column, or in order between bars."""
 
     check: Literal["fields"] = "fields"
-    fields: Annotated[tuple[outline.Name, ...], BeforeValidator(_split)] = Field(
+    fields: Annotated[tuple[Words, ...], BeforeValidator(_split)] = Field(
         min_length=1, description="Their names, such as `[ACTION, OWNER, DEADLINE]`."
     )
 

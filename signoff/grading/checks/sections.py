@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from signoff.core.draft import Draft, Section
-from signoff.core.spec import Spec, one_or_many
+from signoff.core.spec import Spec, Words, one_or_many
 from signoff.core.text import plural
 from signoff.core.verdict import Finding
 from signoff.grading import outline
@@ -19,7 +19,7 @@ _PLACEHOLDERS = {"", "tbd", "tba", "tbc", "todo", "to do", "coming soon"}
 class Wanted(Spec):
     """One section. A plain title is short for `{title: ...}`."""
 
-    title: outline.Name = Field(description="Its heading. Case, numbering and emoji are ignored.")
+    title: Words = Field(description="Its heading. Case, numbering and emoji are ignored.")
     min_items: NonNegativeInt = Field(0, description="The fewest items that it may have.")
     max_items: NonNegativeInt | None = Field(None, description="The most.")
 

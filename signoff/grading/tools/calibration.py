@@ -12,9 +12,9 @@ from signoff.core.errors import UserError
 from signoff.core.intervals import wilson
 from signoff.core.markup import literal
 from signoff.core.snapshot import Snapshot
+from signoff.core.spec import Words
 from signoff.grading.evidence import Evidence
 from signoff.grading.judge import Judge
-from signoff.grading.judged import Sentence as Words
 from signoff.grading.questions import Question
 from signoff.grading.sentences.asking import Asker
 from signoff.grading.sentences.statements import Statement

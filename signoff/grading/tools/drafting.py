@@ -12,10 +12,10 @@ from signoff.core.draft import Draft
 from signoff.core.errors import Stop
 from signoff.core.quotes import count_words
 from signoff.core.snapshot import Snapshot
+from signoff.core.spec import Words
 from signoff.grading import excerpts, grader
 from signoff.grading.evidence import Evidence
 from signoff.grading.judge import MAX_ASKS, Judge
-from signoff.grading.judged import Sentence
 from signoff.grading.mutations import main_sections
 from signoff.grading.questions import Unusable, json_in, record_of
 from signoff.grading.rubric import Rubric
@@ -47,7 +47,7 @@ _SCHEMA = record_of({"criteria": {"type": "array", "items": _ENTRY}})
 
 class _Proposal(BaseModel):
     id: str
-    judge: Sentence
+    judge: Words
 
 
 class _Proposals(BaseModel):
