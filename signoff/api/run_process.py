@@ -40,9 +40,13 @@ def _run(request: Request) -> Run:
     from signoff.serving.run_now import leave_in_time, run_now
     from signoff.workspace.folder import Workspace
 
-    workspace = Workspace(request.workspace.expanduser())
     record, _ = run_now(
-        workspace, request.name, dry_run=request.dry_run, as_of=request.as_of, caller=request.caller
+        Workspace(request.workspace),
+        request.name,
+        dry_run=request.dry_run,
+        as_of=request.as_of,
+        caller=request.caller,
+        occasion=request.occasion,
     )
     leave_in_time(row := record.row)
     best = record.best()

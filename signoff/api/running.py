@@ -9,6 +9,7 @@ import logging
 import os
 import subprocess
 import sys
+from collections import Counter
 from datetime import date
 from pathlib import Path
 
@@ -19,6 +20,9 @@ from signoff.core.outcome import Result, Status
 from signoff.core.verdict import Verdict
 
 log = logging.getLogger("signoff")
+
+# How often each try of a user's flow or task has asked for each report.
+_calls: Counter[tuple[object, ...]] = Counter()
 
 
 class Run(BaseModel, frozen=True):
@@ -43,6 +47,8 @@ class Request(BaseModel, frozen=True):
     as_of: date | None
     # The id of the user's flow run.
     caller: str | None
+    # The same for this call and for its repeat by a retry.
+    occasion: str | None
 
 
 def run(
@@ -50,12 +56,13 @@ def run(
     workspace: str | os.PathLike[str] = ".",
     dry_run: bool = False,
     *,
-    as_of: date | None = None,
+    as_of: date | str | None = None,
 ) -> Run:
     """Produce the report `name` now, as `signoff run` does, and wait for it to end.
 
-    Called inside a Prefect flow, it is a subflow on that flow's server. A draft that does not
-    pass is no error: see the run's `status`. Progress goes to the logger `signoff`.
+    Called inside a Prefect flow, it is a subflow on that flow's server, and a retry of that flow
+    or its task goes on with the same run, unless that one was escalated or skipped. A draft that
+    does not pass is no error: see the run's `status`. Progress goes to the logger `signoff`.
 
     Args:
         name: The deployment's name.
@@ -67,8 +74,10 @@ def run(
         UserError: The run could not begin, because of a mistake in its files or settings.
     """
     caller, its_server = _calling_flow()
+    root, day = Path(workspace).expanduser().resolve(), read_day(as_of)
+    occasion = _occasion(root, name, day) if caller and not dry_run else None
     request = Request(
-        name=name, workspace=Path(workspace), dry_run=dry_run, as_of=as_of, caller=caller
+        name=name, workspace=root, dry_run=dry_run, as_of=day, caller=caller, occasion=occasion
     )
     # Those with two underscores are how a runner steers the process that it started itself.
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT__")}
@@ -100,6 +109,23 @@ def run(
         raise UserError(ending["mistake"])
     cause = ending.get("crash") or f"its process ended with status {process.returncode}"
     raise RuntimeError(f"{name} did not finish: {cause}. `signoff runs` shows whether it began.")
+
+
+def read_day(day: date | str | None) -> date | None:
+    """Also from a `datetime` or a pandas `Timestamp`."""
+    try:
+        return None if day is None else date.fromisoformat(str(day)[:10])
+    except ValueError:
+        raise UserError(f"as_of is {day!r}.", 'Give a date, such as "2026-12-14".') from None
+
+
+def _occasion(root: Path, name: str, day: date | None) -> str:
+    """A retried flow makes its subflows anew, so only the outermost one keeps its id."""
+    from prefect.runtime import flow_run, task_run
+
+    call = (flow_run.id, flow_run.run_count, task_run.id, task_run.run_count, root, name, day)
+    _calls[call] += 1
+    return f"{flow_run.root_flow_run_id} {name} {day} {_calls[call]}"
 
 
 def _calling_flow() -> tuple[str | None, dict[str, str]]:

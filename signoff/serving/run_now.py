@@ -1,22 +1,29 @@
 """Calling the flow in this process, for the command and for the Python API."""
 
+import logging
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import date
+from typing import Any
 from uuid import UUID
 
 from sqlmodel import col
 
+from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.core.outcome import Status
 from signoff.core.secrets import describe
+from signoff.core.text import digest
 from signoff.ledger.record import RunRecord
+from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run
 from signoff.serving.environment import use_prefect
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
+
+log = logging.getLogger("signoff")
 
 _ABANDON_SECONDS = 3
 
@@ -29,13 +36,20 @@ def run_now(
     dry_run: bool = False,
     as_of: date | None = None,
     caller: str | None = None,
+    occasion: str | None = None,
 ) -> tuple[RunRecord, Plan]:
-    """Start a run, or go on with `record`. With a `caller`, as a subflow of that flow run."""
+    """Start a run, or go on with `record`. With a `caller`, as a subflow of that flow run.
+
+    However often it is called for one `occasion`, the readers get one report.
+    """
     plan = Plan.load(workspace, name, sending=not dry_run)
     plan.check_ready(sending=not dry_run)
-    if as_of:
-        plan.dated(as_of)
+    dated = plan.dated(as_of) if as_of else {}
     use_prefect(workspace)
+    if occasion:
+        record = _run_for(occasion, workspace.ledger, deployment=name, **dated)
+        if record.row.paused:
+            return record, plan
     from prefect.exceptions import Pause
 
     from signoff.flows.produce import produce
@@ -61,6 +75,18 @@ def run_now(
         cause = state.data if isinstance(state.data, UserError) else state.message
         raise UserError(str(cause or "The run did not begin."))
     return run, plan
+
+
+def _run_for(occasion: str, ledger: Ledger, **fields: Any) -> RunRecord:
+    """One that was escalated or skipped has sent nothing, so a retry may do better."""
+    run_id = digest(occasion)[:12]
+    earlier = ledger.runs(Run.id == run_id)
+    if earlier and earlier[0].status in (Status.ESCALATED, Status.SKIPPED):
+        return _run_for(run_id, ledger, **fields)
+    if earlier:
+        log.warning("This flow run has already begun run %s, so it begins no other.", run_id)
+    ledger.add_once(Run(id=run_id, heartbeat_at=now(), **fields))
+    return ledger.find(run_id)
 
 
 def leave_in_time(run: Run) -> None:

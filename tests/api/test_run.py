@@ -92,6 +92,33 @@ def test_it_is_a_subflow_on_the_users_server_beside_their_own_flows_and_tasks(sa
     assert api.call("GET", f"/task_runs/{flow_run['parent_task_run_id']}")["flow_run_id"] == parent
 
 
+def test_a_retry_of_the_users_flow_or_task_sends_no_second_report(sandbox):
+    from prefect import flow, task
+
+    sandbox.deployment(max_iterations=1)
+    sandbox.claude.writer.replies = [sandbox.draft(MADE_UP), sandbox.draft()]
+    runs = []
+
+    @task(retries=1)
+    def report():
+        runs.append(signoff.run("brief"))
+        assert runs[-1].status == "delivered"
+
+    @flow
+    def reports():
+        report()
+
+    @flow(retries=1)
+    def nightly():
+        reports()
+        assert len(runs) == 3, "A later step fails once."
+
+    nightly()
+    assert [run.status for run in runs] == ["escalated", "delivered", "delivered"]
+    assert runs[1] == runs[2] and len(sandbox.ledger.runs()) == 2
+    assert len(sandbox.telegram.sent_to(READERS)) == 1
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_a_run_stops_with_its_caller_and_sends_nothing(sandbox, ending):
     writing, released = Event(), Event()
