@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from urllib.parse import urlsplit
 
 from w3lib.encoding import html_to_unicode
@@ -16,6 +17,8 @@ from signoff.sources.page import read_fragment, read_page
 
 _HTML = re.compile(r"\s*<(?:!doctype html|html|head|body)\b", re.I)
 _JSON = re.compile(r"\s*[\[{]")
+# A .json file that is not JSON, such as one with comments, is still text.
+_SAVED_MARKUP = {".html": "text/html", ".htm": "text/html", ".json": "text/plain"}
 _NOT_TEXT = ("image/", "audio/", "video/", "font/")
 # A reply of these keys alone, with an error among them, holds no data.
 _ERROR_KEYS = {"error", "errors", "message", "code", "status", "ok", "success", "extensions"}
@@ -56,7 +59,17 @@ def read_docx(address: str, data: bytes) -> Snapshot:
 
 
 def read_text_file(address: str, name: str, text: str) -> Snapshot:
+    """A saved page or a JSON file is read as it would be from the web."""
+    if media_type := _SAVED_MARKUP.get(PurePath(name).suffix.lower()):
+        return read_decoded(address, text, media_type)
     return parsed(limits_for(text), _read_plain, address, text, name)
+
+
+def read_decoded(address: str, text: str, media_type: str) -> Snapshot:
+    """HTML and JSON are known by how they start, whatever the `media_type`."""
+    headers = {"content-type": f"{media_type}; charset=utf-8"}
+    download = Download(address, 200, headers, text.encode())
+    return parsed(limits_for(text), read_markup, address, download)
 
 
 def parsed(limits: Limits, read: Callable[..., Snapshot], *args: object) -> Snapshot:

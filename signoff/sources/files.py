@@ -35,7 +35,7 @@ _SAVE_AS = {
 
 
 class FileSource(TableSource):
-    """A file, told apart by its extension: a table (CSV, TSV, XLSX, Parquet), PDF, DOCX or text."""
+    """A file, known by its extension: CSV, TSV, XLSX, Parquet, PDF, DOCX, HTML, JSON or text."""
 
     file: str = Field(min_length=1, description="Its path, from the workspace's folder.")
     sheet: str | None = Field(None, description="The sheet, in a workbook that has several.")

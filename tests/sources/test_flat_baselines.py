@@ -39,6 +39,7 @@ SOURCES = {
     "a.pdf": pdf,
     "a.xml": feed,
     "a.json": lambda price: json.dumps({"plans": [{"name": "Team", "price": price}]}).encode(),
+    "a.html": lambda price: f"<h1>Prices</h1>\n<p>Team is <b>{price}</b>.</p>\n".encode(),
     "a.md": lambda price: f"# Prices\n\nTeam is **{price}**.\n\n- Pro is ~~$99~~\n".encode(),
     "a.txt": lambda price: f"Prices\n======\n\nTeam is {price}.\n".encode(),
 }
@@ -46,7 +47,7 @@ SOURCES = {
 
 @pytest.mark.parametrize(
     ("way", "name"),
-    [*(("url", name) for name in SOURCES), ("file", "a.pdf"), ("file", "a.md"), ("file", "a.txt")],
+    [key.split() for key in json.loads(STORED.read_text("utf-8"))],
 )
 def test_only_a_real_change_is_reported_after_an_upgrade(site, tmp_path, way, name):
     baseline = Snapshot.model_validate(json.loads(STORED.read_text("utf-8"))[f"{way} {name}"])
