@@ -1,14 +1,13 @@
 """The files that a draft cites, where no deployment has gathered them."""
 
-from contextlib import closing
 from pathlib import Path
 
+from signoff.api.given import outside_a_run
 from signoff.core.draft import Draft
 from signoff.core.snapshot import Snapshot
 from signoff.grading.evidence import Evidence
 from signoff.sources.download import Unreadable
-from signoff.sources.fetcher import Fetcher
-from signoff.sources.source import SourceContext
+from signoff.sources.files import FileSource
 
 
 def with_cited_files(text: str, evidence: Evidence) -> Evidence:
@@ -26,13 +25,8 @@ def with_cited_files(text: str, evidence: Evidence) -> Evidence:
 
 
 def _read(name: str, evidence: Evidence) -> Snapshot:
-    from signoff.sources.files import FileSource
-
     _confine(name, evidence.root.resolve())
-    with closing(Fetcher()) as fetcher:
-        around = SourceContext(
-            evidence.root, fetcher, evidence.as_of, lambda address: None, lambda name: None
-        )
+    with outside_a_run(evidence) as around:
         return FileSource(file=name).read(around)[0]
 
 

@@ -2,19 +2,19 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping, Sequence, ValuesView
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from signoff.core.errors import UserError
 from signoff.core.snapshot import Snapshot
-from signoff.core.text import clean, read_text
+from signoff.core.text import clean
 from signoff.grading.evidence import Evidence
 from signoff.sources.addresses import citable, is_url, key
-from signoff.sources.content import read_download, read_text_file
-from signoff.sources.download import Download, Unreadable
+from signoff.sources.content import read_decoded
+from signoff.sources.download import Unreadable
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.files import FileSource
 from signoff.sources.source import SourceContext
@@ -24,7 +24,6 @@ from signoff.workspace import yaml_file
 if TYPE_CHECKING:
     from signoff.sources.tables.table import Table
 
-_MARKUP = {".html": "text/html", ".htm": "text/html", ".json": "application/json"}
 _A_NAME = re.compile(
     r"https?://\S+|[^\n]{1,255}\.(?:md|markdown|txt|[ct]sv|xlsx?|parquet|pdf|docx|html?|json)", re.I
 )
@@ -39,6 +38,7 @@ class Frame(Protocol):
 
 # A mapping is a file with options, as in a deployment: {"file": "sales.xlsx", "sheet": "Q3"}.
 Given = str | os.PathLike[str] | Frame | Mapping[str, Any]
+GivenSources = Given | Iterable[Given] | Mapping[str, Given]
 
 
 class _WholeFile(FileSource):
@@ -48,27 +48,22 @@ class _WholeFile(FileSource):
         return whole_table(table, self, self.address, title, around)
 
 
-def read_given(
-    sources: Given | Sequence[Given] | Mapping[str, Given], evidence: Evidence
-) -> Evidence:
+def read_given(sources: GivenSources | None, evidence: Evidence) -> Evidence:
     """A source that cannot be read is an error, lest the report be blamed for what it lacks."""
-    named: list[tuple[str, Given]]
-    if isinstance(sources, Mapping):
+    named: list[tuple[str, object]]
+    if isinstance(sources, Mapping) and "file" not in sources:
         named = [(str(name), source) for name, source in sources.items()]
-    elif isinstance(sources, Sequence) and not isinstance(sources, str | bytes):
+    elif isinstance(sources, list | tuple | set | Iterator | ValuesView):
         named = [("", source) for source in sources]
     else:
-        named = [("", sources)]
+        named = [] if sources is None else [("", sources)]
     return read_named(named, evidence)
 
 
-def read_named(sources: Sequence[tuple[str, Given]], evidence: Evidence) -> Evidence:
+def read_named(sources: Sequence[tuple[str, object]], evidence: Evidence) -> Evidence:
     """One with no name is known by its path, or by its place in the list."""
     read: dict[str, Snapshot] = {}
-    with closing(Fetcher()) as fetcher:
-        around = SourceContext(
-            evidence.root, fetcher, evidence.as_of, lambda address: None, lambda name: None
-        )
+    with outside_a_run(evidence) as around:
         for number, (name, source) in enumerate(sources, 1):
             if isinstance(source, os.PathLike):
                 source = {"file": os.fspath(source)}
@@ -85,6 +80,14 @@ def read_named(sources: Sequence[tuple[str, Given]], evidence: Evidence) -> Evid
     return replace(evidence.beside(*read.values()), given=tuple(read.values()))
 
 
+@contextmanager
+def outside_a_run(evidence: Evidence) -> Iterator[SourceContext]:
+    with closing(Fetcher()) as fetcher:
+        yield SourceContext(
+            evidence.root, fetcher, evidence.as_of, lambda address: None, lambda name: None
+        )
+
+
 def refuse_a_name(text: str) -> None:
     """Text is never taken for a path, since it may be a stranger's. Nor is a path graded."""
     if _A_NAME.fullmatch(name := text.strip()) and (" " not in name or os.path.lexists(name)):
@@ -96,14 +99,18 @@ def refuse_a_name(text: str) -> None:
 
 def located(path: Path, root: Path) -> Path:
     """From the current folder, as the shell completes it, or else from the workspace."""
+    path = Path(os.path.expanduser(path))  # noqa: PTH111  A file may be called "~draft".
     return path.absolute() if os.path.lexists(path) else root / path
 
 
 def _read(source: object, name: str, around: SourceContext) -> Snapshot:
     if isinstance(source, str):
         refuse_a_name(source)
-        return read_text_file(name, "text.md", clean(source))
-    if isinstance(source, Mapping):
+        if not source.strip():
+            raise Unreadable("it holds no text")
+        is_table = name.lower().endswith((".csv", ".tsv"))
+        return read_decoded(name, clean(source), "text/csv" if is_table else "text/markdown")
+    if isinstance(source, Mapping) and "file" in source:
         return _read_file(source, name, around)
     if isinstance(source, Frame):
         from signoff.sources.tables.frames import read_frame
@@ -111,15 +118,12 @@ def _read(source: object, name: str, around: SourceContext) -> Snapshot:
 
         return whole_table(read_frame(source), TableOptions(), name, name, around)
     kind = type(source).__name__
-    raise TypeError(f"A source must be text, a Path or a data frame. {name} is a {kind}.")
+    raise TypeError(f"{name} must be text, a Path, a data frame or {{'file': ...}}, not {kind}.")
 
 
 def _read_file(keys: Mapping[str, Any], name: str, around: SourceContext) -> Snapshot:
     keys = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in keys.items()}
     file = yaml_file.checked(_WholeFile, {**keys, "share_rows": True}, name, root=around.root)
     if not (path := located(Path(file.file), around.root)).is_file():
-        raise Unreadable("there is no such file")
-    if media_type := _MARKUP.get(path.suffix.lower()):
-        headers = {"content-type": f"{media_type}; charset=utf-8"}
-        return read_download(name, Download(name, 200, headers, read_text(path, name).encode()))
+        raise Unreadable("it is a folder" if path.is_dir() else "there is no such file")
     return file.model_copy(update={"file": str(path)}).read(around)[0]

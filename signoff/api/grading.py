@@ -2,15 +2,18 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
+from textwrap import dedent
 from typing import Any
 
 from signoff.api.cited_files import with_cited_files
-from signoff.api.given import Given, located, read_given, refuse_a_name
+from signoff.api.given import GivenSources, located, read_given, refuse_a_name
+from signoff.api.running import read_day
 from signoff.claude.sign_in import has_credentials
 from signoff.claude.spec import DEFAULT_GRADER, ModelSpec
 from signoff.core.clock import Deadline
@@ -28,7 +31,7 @@ from signoff.grading.rubric import Rubric
 from signoff.grading.verify import for_given_sources, for_text
 from signoff.sources.fetcher import Fetcher
 from signoff.sources.library import Library
-from signoff.workspace import yaml_file
+from signoff.workspace import markdown_rubric, yaml_file
 from signoff.workspace.rubric_file import RubricFile
 
 log = logging.getLogger("signoff")
@@ -36,20 +39,21 @@ log = logging.getLogger("signoff")
 TIME_LIMIT_SECONDS = 1800
 NO_KEY = "Only the code checks run: the judge needs ANTHROPIC_API_KEY."
 
-GivenRubric = (
-    str | os.PathLike[str] | Mapping[str, Any] | Sequence[Criterion | Mapping[str, Any]] | None
-)
+GivenCriterion = Criterion | Mapping[str, Any]
+GivenRubric = str | os.PathLike[str] | GivenCriterion | Sequence[GivenCriterion] | None
+
+_AS_YAML = re.compile(r"""^\{? *["']?(?:criteria|process)["']? *:""", re.M)
 
 
 def grade(
     text: str | os.PathLike[str],
     rubric: GivenRubric = None,
     *,
-    sources: Given | Sequence[Given] | Mapping[str, Given] = (),
+    sources: GivenSources | None = None,
     task: str = "",
     code_only: bool = False,
     model: str = DEFAULT_GRADER,
-    as_of: date | None = None,
+    as_of: date | str | None = None,
     workspace: str | os.PathLike[str] = ".",
 ) -> Verdict:
     """Grade any Markdown report, as `signoff grade` does.
@@ -59,7 +63,7 @@ def grade(
 
     Args:
         text: The report, or a `Path` to it.
-        rubric: A rubric's file, its keys as a dict, or a list of criteria. Default: fact checks.
+        rubric: A rubric's file, its text, its keys as a dict, or criteria. Default: fact checks.
         sources: What the report was written from: texts, `Path`s and data frames. It then needs
             no citations. In a dict, a key that is a URL stands in for that page.
         task: What the report was asked to do.
@@ -80,7 +84,9 @@ def grade(
     else:
         raise TypeError(f"The report must be text or a Path, not {type(text).__name__}.")
     settings, read = Settings.read(root), read_rubric(rubric, root)
-    with open_evidence(settings, root, task, as_of) as evidence:
+    if not code_only or "://" in text:
+        settings.refuse_unexported(root)
+    with open_evidence(settings, root, task or "", read_day(as_of)) as evidence:
         gate = Gate(read, read_given(sources, evidence), settings, model, code_only)
         if gate.lacks_judge:
             log.warning("%s With code_only=True, the fact checks pass or fail without it.", NO_KEY)
@@ -127,11 +133,15 @@ def read_argument(path: Path, root: Path) -> str:
 def read_rubric(rubric: GivenRubric, root: Path) -> Rubric | None:
     if rubric is None:
         return None
-    if isinstance(rubric, str) and "\n" in rubric.strip():
-        raise UserError("The rubric is text.", "Give its file's path, or its keys as a dict.")
+    if isinstance(rubric, str) and _AS_YAML.search(text := dedent(rubric)):
+        return yaml_file.parse(Rubric, text, "rubric", root)
+    if isinstance(rubric, str) and ("\n" in rubric.strip() or rubric.startswith(("- ", "* "))):
+        return markdown_rubric.parse(dedent(rubric), "rubric")
     if isinstance(rubric, str | os.PathLike):
         return RubricFile.parse(str(Path(rubric)), read_argument(Path(rubric), root), root).rubric
-    keys = rubric if isinstance(rubric, Mapping) else {"criteria": rubric}
+    is_one = isinstance(rubric, Criterion) or (isinstance(rubric, Mapping) and "id" in rubric)
+    listed = [rubric] if is_one else rubric
+    keys = listed if isinstance(listed, Mapping) else {"criteria": listed}
     return yaml_file.checked(Rubric, keys, "rubric", root=root)
 
 

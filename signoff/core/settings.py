@@ -17,6 +17,15 @@ from signoff.core.text import read_text
 
 _ASKED_BY = {"ANTHROPIC_API_KEY": "doctor --live", "TELEGRAM_BOT_TOKEN": "connect"}
 
+# How the variables begin that other libraries read for themselves.
+_OF_NETWORK = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_")
+_OF_SIGN_IN = {
+    "anthropic": ("ANTHROPIC_PROFILE", "ANTHROPIC_CONFIG_DIR", "ANTHROPIC_FEDERATION_"),
+    "bedrock": ("AWS_", "ANTHROPIC_BEDROCK_"),
+    "vertex": ("GOOGLE_APPLICATION_", "GOOGLE_CLOUD_", "CLOUD_ML_", "ANTHROPIC_VERTEX_"),
+    "foundry": ("ANTHROPIC_FOUNDRY_",),
+}
+
 
 class Settings(BaseSettings):
     """Environment variables. A workspace's `.env` fills in those that are not set."""
@@ -74,9 +83,7 @@ class Settings(BaseSettings):
     def read(cls, root: Path) -> "Settings":
         """As `load`, but the process keeps its own environment and logging."""
         refuse_windows()
-        text = read_text(env_file) if (env_file := root / ".env").is_file() else ""
-        in_file = dotenv_values(stream=StringIO(text)).items()
-        added = {name: value for name, value in in_file if value and name not in os.environ}
+        added = _only_in_file(root)
         secrets.protect_environment({**os.environ, **added})
         own: dict[str, Any] = {name.lower(): value for name, value in added.items()}
         settings = cls(**{name: own[name] for name in own.keys() & cls.model_fields})
@@ -88,6 +95,16 @@ class Settings(BaseSettings):
                     f"{name.upper()} is not a URL.", "Start it with http:// or https://."
                 )
         return settings
+
+    def refuse_unexported(self, root: Path) -> None:
+        """After `read`. Without these, a request would go by another way, or as someone else."""
+        starts = _OF_NETWORK + _OF_SIGN_IN.get(self.signoff_platform, ())
+        if names := [name for name in _only_in_file(root) if name.upper().startswith(starts)]:
+            raise UserError(
+                f"sets {', '.join(names)}, which libraries read only from the environment.",
+                f"Call dotenv.load_dotenv({str(root / '.env')!r}) first, or export them.",
+                file=".env",
+            )
 
     @property
     def allowed_hosts(self) -> set[str]:
@@ -105,3 +122,9 @@ class Settings(BaseSettings):
                 f"{name} holds a space, a line break or another stray character.", "Copy it again."
             )
         return value
+
+
+def _only_in_file(root: Path) -> dict[str, str]:
+    text = read_text(env_file) if (env_file := root / ".env").is_file() else ""
+    in_file = dotenv_values(stream=StringIO(text)).items()
+    return {name: value for name, value in in_file if value and name not in os.environ}

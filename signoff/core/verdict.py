@@ -122,6 +122,10 @@ class Verdict(BaseModel, frozen=True):
     # The judge's note that no draft could meet both the task and the rubric.
     contradiction: str | None = None
 
+    def __repr_args__(self) -> list[tuple[str, object]]:
+        """What a notebook shows. The fields would fill a screen, and leave out the result."""
+        return [("result", self.result), ("summary", self.summary), ("gaps", self.gaps)]
+
     @property
     def score(self) -> float:
         return round(sum(finding.points for finding in self.findings), 6)

@@ -19,7 +19,8 @@ class Criterion(Spec):
 
     id: str = Field(pattern=r"^\w[\w.-]*$", max_length=80, description="Its name in verdicts.")
     weight: PositiveFloat | None = Field(
-        None, description="Scores it from 1 to 5, times this. With no weight, it is blocking."
+        default=None,
+        description="Scores it from 1 to 5, times this. With no weight, it is blocking.",
     )
 
     # It belongs under a rubric's `process`, and grades the tool calls.
@@ -56,7 +57,8 @@ class Criterion(Spec):
 class Check(Criterion):
     """A criterion that code decides. Any subclass in `checks/` is known by its `check`."""
 
-    check: str = Field(description="The check's name.")
+    # One that is made in Python needs none.
+    check: str = Field(default="", description="The check's name.")
 
     @abstractmethod
     def run(self, draft: Draft, evidence: Evidence) -> Finding: ...

@@ -33,4 +33,5 @@ def known_checks() -> dict[str, type[Criterion]]:
         and issubclass(kind, Criterion)
         and "check" in kind.model_fields
         and not kind.model_fields["check"].is_required()
+        and kind.model_fields["check"].default
     }

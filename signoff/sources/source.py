@@ -29,7 +29,7 @@ class SourceContext:
 
 
 class Source(Spec):
-    required: bool = Field(False, description="If it cannot be read, the run escalates.")
+    required: bool = Field(default=False, description="If it cannot be read, the run escalates.")
 
     @property
     @abstractmethod

@@ -71,6 +71,8 @@ TABLES = {
     "html": lambda: saved("sales.html", pd.DataFrame(SALES).to_html(index=False)),
     "json": lambda: saved("sales.json", pd.DataFrame(SALES).to_json(orient="records")),
     "sheet": workbook,
+    "html text": lambda: f"<html>{pd.DataFrame(SALES).to_html(index=False)}",
+    "json text": lambda: pd.DataFrame(SALES).to_json(orient="records"),
 }
 
 
@@ -136,10 +138,8 @@ def test_a_key_in_dot_env_is_used_and_stays_out_of_the_process(claude):
     assert (dict(os.environ), logging.getLogRecordFactory()) == (before, logging.LogRecord)
 
 
-def test_a_rubric_is_a_file_its_keys_or_a_list_that_may_hold_ones_own_check():
+def test_a_rubric_is_a_file_its_text_its_keys_or_criteria_that_may_be_ones_own():
     class Short(signoff.Check):
-        check: str = "short"
-
         def describe(self):
             return "Has at most three words."
 
@@ -148,9 +148,31 @@ def test_a_rubric_is_a_file_its_keys_or_a_list_that_may_hold_ones_own_check():
 
     length = {"id": "length", "check": "length", "max_words": 3}
     file = saved("rubric.yaml", f"criteria: [{length}]")
-    for rubric in (file, str(file), {"criteria": [length]}, [length], [Short(id="short")]):
+    text = "\n    criteria:\n      - {id: a, check: length, max_words: 3}\n    "
+    short = Short(id="short")
+    for rubric in (file, str(file), text, {"criteria": [length]}, [length], length, [short], short):
         assert signoff.grade("All is well.", rubric).result == "satisfied"
         assert signoff.grade(saved("a.md", "All is very well."), rubric).result == "needs_revision"
+
+
+def test_a_rubric_may_be_markdown_text(claude):
+    verdict = signoff.grade("All is well.", "- Is short.\n- Is calm.")
+    assert (verdict.result, len(verdict.findings)) == ("satisfied", 2)
+
+
+def test_one_file_keeps_its_options_outside_a_list(claude):
+    file = saved("pay.csv", "team,bonus,salary\nSales,586473,771234\nLegal,210500,664321")
+    signoff.grade("Sales got a bonus of 586,473.", sources={"file": file, "hide": ["salary"]})
+    assert "586473" in str(claude.judge.requests) and "771234" not in str(claude.judge.requests)
+
+
+def test_a_proxy_in_dot_env_is_never_bypassed(claude, site):
+    os.environ.pop("ALL_PROXY", None)
+    saved(".env", f"ALL_PROXY={site.page('/', '')}\nAWS_PROFILE=backups")
+    with pytest.raises(signoff.UserError, match=r"sets ALL_PROXY, which .*\n.*load_dotenv"):
+        signoff.grade("The Team plan costs $49 per seat.", sources=NOTES)
+    assert claude.judge.requests == []
+    assert gate("The Team plan costs $49 per seat.", NOTES).result == "satisfied"
 
 
 @pytest.mark.parametrize(
@@ -165,6 +187,7 @@ def test_a_rubric_is_a_file_its_keys_or_a_list_that_may_hold_ones_own_check():
         ({"sources": pd.DataFrame({"n": range(100_001)})}, "limit of 100,000 cells"),
         ({"rubric": [{"id": "a", "check": "lenght"}]}, 'Did you mean "length"'),
         ({"rubric": "nothing.yaml"}, "nothing.yaml: cannot be read"),
+        ({"as_of": "3/4/2026"}, "Give a date"),
         ({"workspace": "nowhere"}, "is no folder"),
     ],
 )
