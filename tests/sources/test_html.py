@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from signoff.core.quotes import locate
 from signoff.core.snapshot import Snapshot
-from signoff.core.views import for_model, labelled_passages
+from signoff.core.views import for_model
 from signoff.sources.page import read_fragment
+from signoff.sources.passages import passages_of
 from tests.sources.test_page import MENU, PROSE, json_ld, read
 
 ELSEWHERE = '<link rel=stylesheet href="/site.css">'
@@ -15,6 +16,10 @@ ELSEWHERE = '<link rel=stylesheet href="/site.css">'
 
 def view(html, **options):
     return for_model(read(html, **options).document)
+
+
+def passages(document):
+    return passages_of(Snapshot(address="file:a", document=document))
 
 
 def css(rules):
@@ -53,6 +58,8 @@ def css(rules):
         ),
         (css("p{display:flex}") + "<p><i>$</i><i>49</i><i>a month</i>", "$49 a month"),
         (ELSEWHERE + "<span>per month</span><span>billed yearly</span>", "per month billed yearly"),
+        (ELSEWHERE + "<b class=t>Cheap support</b>We offer it", "Cheap support We offer it"),
+        (ELSEWHERE + "On <b class=t>Git</b>Hub", "On GitHub"),
         (ELSEWHERE + "<span>$</span><span>19</span><span>.99</span>", "$19.99"),
         (ELSEWHERE + "$4<!-- -->9 for <b>1</b>0 se<b>ats</b>", "$49 for 10 seats"),
         (ELSEWHERE + "$<span>49</span><span class=off>39</span>", "$49 39 [unclear]"),
@@ -180,7 +187,7 @@ def test_furniture_is_left_out_of_prompts_but_can_be_found_and_quoted():
 
     assert for_model(document) == "Lunch\nSoup $4\nDelivery costs $3"
     assert locate("Acme Ltd, Leeds", document)
-    assert "Acme Ltd, Leeds" in labelled_passages(document)
+    assert "Acme Ltd, Leeds" in [passage.text for passage in passages(document)]
     assert view(html, select="nav") == "Home Log in"
 
 
@@ -194,7 +201,7 @@ def test_a_row_that_is_found_comes_with_its_headers():
     rows = "".join(f"<tr><td>Item {n}<td>{n}" for n in range(99))
     document = read(f"<p>In thousands:<table><tr><th>Part<th>Sold{rows}</table>").document
 
-    assert labelled_passages(document)[-1].startswith("In thousands:\nPart | Sold\n[…]\n")
+    assert passages(document)[-1].lead == "In thousands:\nPart | Sold"
 
 
 @pytest.mark.parametrize(

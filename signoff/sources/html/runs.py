@@ -200,8 +200,10 @@ def _between(tail: str, before: Run, text: str, look: int, seam: int) -> tuple[s
         return "", False
     # Text is often cut into spans of one letter, to be animated.
     words = len(text) > 1 and len(before.text.strip()) > 1
-    siblings = seam & CLOSED and seam & OPENED and seam & UNKNOWN
-    return " " if parted or seam & SPACED or (words and (siblings or seam & BOXED)) else "", False
+    # A style sheet that we lack may set siblings apart, or a title from the sentence after it.
+    after_title = " " in before.text.strip() and last.islower() and first.isupper()
+    apart = seam & CLOSED and seam & UNKNOWN and (seam & OPENED or after_title)
+    return " " if parted or seam & SPACED or (words and (apart or seam & BOXED)) else "", False
 
 
 def _is_one_amount(tail: str, text: str) -> bool:
