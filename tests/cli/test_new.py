@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import sys
 
 import pytest
 from hypothesis import example, given
@@ -23,6 +24,7 @@ from signoff.workspace.deployment import Deployment
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from tests.sandbox import PRICING, signoff, signoff_json
+from tests.terminal import Terminal
 
 TASK = "Report on our #1 competitor: Acme."
 WORDS = "<p>Acme makes an issue tracker for software teams.</p>"
@@ -69,6 +71,24 @@ def test_it_finds_the_main_pages_and_says_which_it_could_not_read(site):
     assert (deployment.task, deployment.rubric) == (TASK, None)
     assert (deployment.schedule.cron, deployment.schedule.active) == ("0 9 * * *", False)
     assert 0 < made["estimate_usd"]["low"] < made["estimate_usd"]["high"] < 2
+
+
+STUCK = """
+import time
+from signoff.cli.main import main
+from signoff.sources.fetcher import Fetcher
+Fetcher.get = lambda *_: print("Waiting") or time.sleep(3600)
+main()
+"""
+
+
+def test_ctrl_c_does_not_wait_for_a_slow_site(site, tmp_path):
+    command = [sys.executable, "-c", STUCK, "new", "acme", TASK, "--url", site.url]
+    with Terminal(command, tmp_path, {}) as new:
+        new.expect("Waiting")
+        new.interrupt()
+        assert new.exit_code() == 1 and "Aborted!" in new.screen
+    assert not list(tmp_path.iterdir())
 
 
 def test_long_sources_cost_the_reader_and_not_the_writer():

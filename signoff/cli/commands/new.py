@@ -18,6 +18,7 @@ from signoff.claude.platforms import Feature, platform_of
 from signoff.claude.sign_in import has_credentials
 from signoff.claude.spec import DEFAULT_GRADER
 from signoff.cli import rubric_output
+from signoff.cli.foreground import nothing_to_save
 from signoff.cli.output import json_option, print_json, print_table, say, working
 from signoff.cli.start import scaffold, wiring
 from signoff.cli.start.asking import has_terminal, offer_key
@@ -201,7 +202,8 @@ def _look(typed: dict[str, str], settings: Settings) -> list[Found]:
         return []
     hosts = settings.allowed_hosts | own_hosts(UrlSource(url=url) for url in typed)
     fetcher = Fetcher(hosts, deadline=Deadline(LOOKING_SECONDS))
-    with closing(fetcher), working("Looking for pricing pages, changelogs, blogs and feeds"):
+    looking = working("Looking for pricing pages, changelogs, blogs and feeds")
+    with nothing_to_save(), closing(fetcher), looking:
         return find_pages(list(typed), fetcher)
 
 
