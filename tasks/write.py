@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from signoff.core.errors import Stop, Waiting
 from signoff.core.loop import to_revise
-from signoff.core.outcome import Mode
+from signoff.core.outcome import Mode, Result
 from signoff.core.snapshot import Gathered
 from signoff.grading.pointers import marks_of, pointers_in, resolve
 from signoff.grading.verify import in_words
@@ -66,6 +66,9 @@ def writer_context(
             spec.tools, sources, context.workspace.root, context.library, context, context.recorded
         ),
     ]
+    own = [tool.name for tool in tools if not tool.built_in]
+    if mistake := context.guard.rules.near_miss([tool.name for tool in tools], own):
+        raise Stop(Result.FAILED, mistake)
     by_reader = context.deployment.reader and getattr(spec, "backend", "") != "managed"
     if by_reader and spec.web_search and not context.offline and context.guard.may_search():
         # A tool of the user's own that has the same name comes later, and takes its place.

@@ -3,8 +3,9 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, NamedTuple
 from urllib.parse import urlsplit
@@ -21,6 +22,8 @@ from signoff.writing.toolbox import ToolError
 Ruling = Literal["allow", "ask", "deny"]
 _MOST_BLOCKED_DOMAINS = 64
 KINDS = ("tool", "host", "command")
+# Built in, but run by Anthropic or offered only to some writers.
+_NOT_ALWAYS_LISTED = ("web_search", "query", "bash", "glob", "grep", "read", "write", "edit")
 # `git *` must not let `git status; rm -r .` through.
 _CHAINS_COMMANDS = set(";&|`$<>()\n")
 _NAMES = {
@@ -127,6 +130,18 @@ class Guardrails(Spec):
             rule.name.partition(":")[0].removeprefix("*.") for rule in self.listed("deny", "host")
         }
         return sorted(name for name in names if "*" not in name)[:_MOST_BLOCKED_DOMAINS]
+
+    def near_miss(self, tools: Collection[str], own: Collection[str]) -> str | None:
+        """A rule that guards no tool, and nearly names an unguarded one of the user's `own`."""
+        offered = [Subject("tool", name) for name in (*tools, *_NOT_ALWAYS_LISTED)]
+        unguarded = [name for name in own if self.rule_on(Subject("tool", name)) == "allow"]
+        for rule in self.listed("ask", "tool") + self.listed("deny", "tool"):
+            for name in [] if any(map(rule.covers, offered)) else unguarded:
+                typed, real = rule.name.lower(), name.lower()
+                # An MCP server's `prefix` is part of its tools' names.
+                if fnmatchcase(real, f"*[_-]{typed}") or get_close_matches(typed, [real], 1, 0.85):
+                    return f'The guardrail "{rule}" matches no tool. Did you mean "tool:{name}"?'
+        return None
 
     def rule_on(self, subject: Subject) -> Ruling:
         chained = subject.kind == "command" and bool(_CHAINS_COMMANDS & set(subject.name))

@@ -132,3 +132,29 @@ def test_pasted_rules_allow_what_passed_redirects_included_and_no_more(sandbox, 
     assert signoff_json("guardrails", "brief")["guardrails"]["allow"] == ["tool:fetch", *hosts]
     assert run.row.status == "delivered"
     assert "guardrails deny tool:calculate" in run.tool_uses()[0].output
+
+
+@pytest.mark.parametrize(
+    "rule", ["tool:crm_send_refnd", "tool:CRM_Send_Refund", "tool:send_refund"]
+)
+def test_a_rule_that_just_misses_a_tool_stops_the_run_before_it_can_be_called(
+    sandbox, claude, rule
+):
+    sandbox.write("pay.py", 'def crm_send_refund() -> str:\n    """Pay."""\n    return "Paid."\n')
+    tools = [{"python": "pay.py:crm_send_refund"}]
+    sandbox.deployment(writer={"tools": tools}, guardrails={"ask": [rule]})
+    claude.writer.replies = [calls("crm_send_refund"), sandbox.draft()]
+
+    run = sandbox.run()
+
+    assert (run.row.status, run.tool_uses()) == ("escalated", [])
+    assert 'mean "tool:crm_send_refund"' in run.row.reason
+
+
+@pytest.mark.parametrize(
+    "deny", [["drop_tables"], ["web_search"], ["list_order"], ["list_*", "list_ordres"]]
+)
+def test_a_rule_may_name_a_tool_that_is_not_there(deny):
+    tools = ["list_order", "list_orders", "crm_web_search"]
+
+    assert not Guardrails(deny=deny).near_miss(tools, tools)
