@@ -73,7 +73,8 @@ def name_of(address: str, saved: Snapshot | None) -> str:
     scheme, _, rest = address.removesuffix(as_of).partition(":")
     title = saved.title if saved else ""
     if scheme == "file" and (report := _REPORT.fullmatch(rest)):
-        name = f"{_in_words(report[1])} (report)"
+        caveat = " that did not pass its checks" if saved and saved.facts.get("overruled") else ""
+        name = f"{_in_words(report[1])} (report{caveat})"
     elif scheme == "file":
         path, _, sheet = rest.partition("#")
         stem = _in_words(PureWindowsPath(path).stem)

@@ -8,6 +8,7 @@ from functools import partial
 from signoff.core.baseline import Baseline
 from signoff.core.document import Document
 from signoff.core.material import Material
+from signoff.core.outcome import Result
 from signoff.core.period import Period
 from signoff.core.snapshot import Gathered, Snapshot
 from signoff.ledger.changes import recorded
@@ -103,10 +104,13 @@ def _address_today(sources: Sequence[Source], stored: str) -> str | None:
 def _last_report(ledger: Ledger, deployment: str) -> Snapshot | None:
     for run in ledger.delivered(deployment, 1):
         if draft := run.best():
+            overruled = run.row.result is not Result.SATISFIED
+            caveat = ", which did not pass its checks" * overruled
             return Snapshot(
                 address=report_address(deployment),
                 kind="report",
-                title=f"The latest {deployment} report",
+                title=f"The latest {deployment} report{caveat}",
+                facts={"overruled": overruled},
                 document=Document.from_text(draft.text),
                 published=run.row.as_of,
                 private=True,

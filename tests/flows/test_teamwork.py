@@ -73,6 +73,18 @@ def test_a_delivery_starts_its_follower_once_and_can_be_cited(sandbox, claude):
     assert runs == [("digest", "delivered"), ("brief", "delivered")]
 
 
+def test_readers_learn_that_a_cited_report_had_not_passed(sandbox, claude, telegram):
+    sandbox.deployment("digest", sources=[{"report": "brief"}])
+    claude.writer.replies = [sandbox.draft(MADE_UP)]
+    signoff("approve", sandbox.run().id)
+    claude.writer.replies = [sandbox.draft("Team plan costs $49", url="file:out/brief/latest.md")]
+
+    run = sandbox.run("digest")
+
+    assert "did not pass" in run.gathered().text
+    assert "Brief (report that did not pass its checks)" in telegram.sent_to(READERS)[-1].text
+
+
 def test_a_run_that_escalates_starts_no_follower(sandbox, claude):
     sandbox.deployment("digest", after="brief")
     claude.writer.replies = [sandbox.draft(MADE_UP)]
