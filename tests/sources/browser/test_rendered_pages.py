@@ -132,7 +132,7 @@ def test_a_page_whose_data_or_frame_does_not_load_is_only_partly_read(site):
     [page] = read({"url": site.page("/", body), "render": "always"})
 
     assert page.live and [part.kind for part in page.unread] == ["frame", "script"]
-    assert page.not_read.endswith("/prices did not load") and "HTTP 503" in page.why_not_read
+    assert str(page.unread[1]).endswith("/prices did not load (HTTP 503)")
 
 
 def test_a_page_that_shows_a_secret_keeps_no_screenshot(site):

@@ -102,7 +102,7 @@ def test_a_page_that_sends_the_browser_to_a_forbidden_address_is_unreadable(site
 def test_a_public_page_cannot_reach_the_private_hosts_of_other_sources(site, other):
     rendered = render(site, shows(other.page("/admin", "x")), other.host, public=True)
     assert other.hits("/admin") == 0
-    assert "a public page may not reach it" in rendered.missed[0]
+    assert "a public page may not reach it" in str(rendered.missed[0])
 
 
 def test_a_redirect_does_not_let_a_page_read_another_origin(site, other):
@@ -133,7 +133,7 @@ def test_guardrails_rule_on_each_request(site, other):
 
     body = shows(f"{other.url}/data")
     denied = render(site, body, other.host, permit=refusing_with(Unreadable("denied")))
-    assert denied.missed == [f"{other.url}/data did not load (denied)"]
+    assert list(map(str, denied.missed)) == [f"{other.url}/data did not load (denied)"]
     with pytest.raises(Waiting):
         render(site, body, other.host, permit=refusing_with(Waiting()))
     assert other.requests == []
@@ -144,7 +144,8 @@ def test_robots_txt_and_the_size_cap_hold_and_nothing_is_deleted(site, monkeypat
     site.file("/robots.txt", "User-agent: *\nDisallow: /closed", "text/plain")
     site.file("/big", "x" * 6000, "text/plain")
     deleting = "<script>fetch('/item', {method: 'DELETE'})</script>"
-    big, closed = sorted(render(site, shows("/closed") + shows("/big") + deleting).missed)
+    rendered = render(site, shows("/closed") + shows("/big") + deleting)
+    big, closed = sorted(map(str, rendered.missed))
     assert "larger than the limit" in big and "robots.txt" in closed
     assert site.hits("/closed") == site.hits("/item") == 0
     assert all("Signoff" in request.headers["User-Agent"] for request in site.requests)
@@ -154,7 +155,7 @@ def test_a_page_has_only_so_many_requests(site, monkeypatch):
     monkeypatch.setattr("signoff.sources.browser.traffic.MAX_REQUESTS", 5)
     rendered = render(site, "".join(shows(f"/data?{n}") for n in range(20)))
     assert site.hits("/data") == 5
-    assert "limit of 5 requests" in rendered.missed[0]
+    assert "limit of 5 requests" in str(rendered.missed[0])
 
 
 def test_a_script_that_never_ends_meets_the_deadline_and_the_next_page_is_read(site):
@@ -182,4 +183,6 @@ def test_a_request_that_stalls_leaves_the_rest_read_and_is_named(site, monkeypat
     site.route("/stalls", lambda request: site.sleep(60) or Response())
     rendered = render(site, f"The rest{shows('/stalls')}")
     assert b"The rest" in rendered.download.body
-    assert rendered.missed == [f"{site.url}/stalls did not load (no answer in time)"]
+    assert list(map(str, rendered.missed)) == [
+        f"{site.url}/stalls did not load (no answer in time)"
+    ]
