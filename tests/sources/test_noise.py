@@ -1,7 +1,6 @@
 import random
 import uuid
 from base64 import b64encode
-from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
@@ -83,51 +82,23 @@ def weeks(*copies, delivered=True):
     return counts
 
 
-def read_on(day):
-    return {"fetched_at": datetime(2026, 1, day, 7, tzinfo=UTC)}
-
-
 @pytest.mark.parametrize("delivered", [True, False])
-def test_the_day_of_each_reading_becomes_noise_and_a_price_does_not(delivered):
-    html = "<p>Stand: {0}. Januar 2026<p>Team<p>Es kostet {0} €"
-    copies = [page(html.format(n), **read_on(n)) for n in range(1, 7)]
+def test_what_changes_in_every_run_becomes_noise_unless_it_is_a_price(delivered):
+    copies = [page(f"<p>Stand: {n}. Januar 2026<p>Team<p>Es kostet {n} €") for n in range(1, 7)]
 
     assert weeks(*copies, delivered=delivered) == [2, 2, 2, 1, 1]
 
 
-def test_a_stamp_that_keeps_changing_becomes_noise():
-    copies = [page(f"<p>Last updated on 2026-01-0{n}.") for n in range(1, 7)]
-
-    assert weeks(*copies) == [1, 1, 1, 0, 0]
-
-
-@pytest.mark.parametrize(
-    "html",
-    [
-        "<p>This week we opened an office in {city} for our customers.",
-        "<p>The offer ends on {day} January 2026.",
-        "<h2>Updates</h2><p>Our last outage was on 2025-12-{day}.",
-        "<p>Get the <a href=/releases/{city}.zip>latest release</a> here.",
-    ],
-)
-def test_words_other_dates_and_links_stay_news_however_often_they_change(html):
-    cities = enumerate(["Oslo", "Lima", "Bern", "Rome", "Riga", "Doha"], 1)
-    copies = [page(html.format(city=city, day=n + 10), **read_on(n)) for n, city in cities]
-
-    assert weeks(*copies) == [1] * 5
-
-
 def test_seeing_one_change_again_teaches_nothing_and_a_pause_ends_a_streak():
-    def dated(*days):
-        return [page(f"<p>Last updated on 2026-01-0{day}.") for day in days]
+    def seats(*counts):
+        return [page(f"<p>It has {count} seats.") for count in counts]
 
-    assert weeks(*dated(1, 2, 2, 2, 2, 2), delivered=False) == [1] * 5
-    assert weeks(*dated(1, 2, 3, 4, 4, 5), delivered=False) == [1] * 5
+    assert weeks(*seats(1, 2, 2, 2, 2, 2), delivered=False) == [1] * 5
+    assert weeks(*seats(1, 2, 3, 4, 5, 5, 6), delivered=False) == [1, 1, 1, 0, 1, 1]
 
 
 def test_in_data_a_count_stays_news_and_only_a_date_becomes_noise():
-    replies = {n: reply({"at": f"2026-01-0{n}", "users": n}) for n in range(1, 7)}
-    copies = [one.model_copy(update=read_on(n)) for n, one in replies.items()]
+    copies = [reply({"at": f"2026-01-0{n}", "users": n}) for n in range(1, 7)]
 
     assert weeks(*copies) == [2, 2, 2, 1, 1]
 
@@ -138,14 +109,7 @@ def test_in_data_a_count_stays_news_and_only_a_date_becomes_noise():
         "<table><tr><th>Plan<th>Seats<tr><td>Team<td>{}</table>",
         cards(Free="$0<p>{} downloads", Team="$9<p>900 downloads"),
         "<h2>Free</h2><ul><li>{} downloads<li>Support by mail</ul>",
-        "<p>We now have {} open positions in Lisbon.</p>",
     ],
 )
-def test_a_quantity_stays_news_however_often_it_moves(html):
+def test_a_figure_in_a_table_a_card_or_a_list_stays_news_however_often_it_moves(html):
     assert weeks(*(page(html.format(count)) for count in range(10, 17))) == [1] * 6
-
-
-def test_a_quantity_stays_news_when_its_unit_moves_with_it():
-    sizes = ("500GB", "1TB", "900GB", "2TB", "800GB", "3TB")
-
-    assert weeks(*(page(f"<p>Each team gets {size} of storage.") for size in sizes)) == [1] * 5

@@ -21,8 +21,13 @@ class Difference:
     # What differs in the earlier reading, taken widely, and in the later one, taken narrowly.
     went: frozenset[Spot] = frozenset()
     came: frozenset[Spot] = frozenset()
-    # Equal from run to run for a figure that is replaced where it stands.
+    # Equal from run to run for a value that is replaced where it stands. Otherwise None.
     place: Hashable = None
     is_moment: bool = False
     # In a card or a table, where a source sets out its facts.
     is_set_out: bool = False
+    is_item: bool = False
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.kind == "figure" and not self.is_moment

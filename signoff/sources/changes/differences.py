@@ -98,6 +98,7 @@ def _of_links(old: Snapshot, new: Snapshot) -> Iterator[Difference]:
                     redact(now),
                     went=frozenset({(label, was, 0)}),
                     came=frozenset({(label, now, 0)}),
+                    place=("link", label),
                 )
 
 
@@ -129,6 +130,7 @@ def _of_pair(old: Marked, new: Marked, place: Hashable, is_json: bool) -> list[D
         went=_all_spots(old, is_json),
         came=_all_spots(new, is_json),
         is_set_out=bool(block.card or block.cells),
+        is_item=block.kind == "item",
     )
     if was == now:
         return [replace(whole, kind="moved", price=whole.price and old.subject != new.subject)]

@@ -45,10 +45,11 @@ class Edit:
         told = replace(told, price=price or (whole.price and not went and not came))
         struck = [text for text in struck_in(self.now) if text not in struck_in(self.was)]
         if struck and went and not came:
-            yield replace(told, kind="struck", was=value(" ".join(struck)), now="")
+            yield replace(told, kind="struck", was=value(" ".join(struck)), now="", place=None)
             return
+        steady = self.now[: came[0].start] + self.now[came[-1].end :] if came else self.now
         was, now = _excerpt(self.was, went, came), _excerpt(self.now, came, went)
-        yield replace(told, was=was, now=now)
+        yield replace(told, was=was, now=now, place=(whole.place, alike and steady))
 
     def _aligned(self) -> tuple[list[Token], list[Token], list[tuple[Token, Token]]]:
         """What went, what came, and the figures that took each other's place."""

@@ -1,24 +1,19 @@
 """Telling news from what differs on every visit, by evidence. In doubt, a difference is news."""
 
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
 from typing import Any, NamedTuple
 
-from signoff.core.change import WITHIN
 from signoff.core.snapshot import Snapshot
 from signoff.core.text import digest
 from signoff.sources.changes.difference import Difference
 from signoff.sources.changes.differences import differences
 from signoff.sources.changes.lines import compare
-from signoff.sources.dates import UPDATED, moment_in
 
-# A stamp that has changed in this many runs in a row is noise, from the last of them on.
+# A value that has changed in this many runs in a row is noise, from the last of them on.
 RUNS_IN_A_ROW = 4
 # What is more than this share of a source is the source, not noise in it.
 _MOST_NOISE = 0.5
 _SMALL_CHARACTERS = 200
-# How far a site's day may be from ours: by its time zone, and behind by a nightly build too.
-_AHEAD, _BEHIND = timedelta(hours=14), timedelta(days=1)
 
 
 class Streak(NamedTuple):
@@ -62,35 +57,33 @@ def streaks_after(
     """`before` is what this gave in the last run, whether or not that one moved the baseline."""
     streaks = {}
     for difference in found:
-        if _is_stamp(difference, snapshot):
+        if _may_be_restless(difference, snapshot):
             place, value = digest(difference.place), digest(difference.now)
             last = before.get(place, Streak("", 0, False))
             runs = 0 if value == last.value else last.runs + 1
-            streaks[place] = Streak(value, runs, runs >= RUNS_IN_A_ROW if runs else last.noise)
+            # A quantity that has come to rest is news again, or readers would keep its old value.
+            stays_noise = last.noise and not difference.is_quantity
+            streaks[place] = Streak(value, runs, runs >= RUNS_IN_A_ROW if runs else stays_noise)
     return streaks
 
 
 def restless(
     found: Sequence[Difference], snapshot: Snapshot, streaks: Mapping[str, Streak]
 ) -> list[Difference]:
-    """The stamps that have changed in every recent run."""
+    """Those that have changed in every recent run."""
     noisy = {place for place, streak in streaks.items() if streak.noise}
-    own = [d for d in found if noisy and _is_stamp(d, snapshot) and digest(d.place) in noisy]
+    own = [d for d in found if noisy and _may_be_restless(d, snapshot) and digest(d.place) in noisy]
     return [] if _is_most_of(snapshot, own) else own
 
 
-def _is_stamp(difference: Difference, snapshot: Snapshot) -> bool:
-    """It says when the source was read or updated. All else that moves may be what is watched."""
-    if not difference.is_moment or not may_be_noise(difference):
+def _may_be_restless(difference: Difference, snapshot: Snapshot) -> bool:
+    """In data, a table, a card or a list, a count that moves every week is what people watch."""
+    if difference.place is None or not may_be_noise(difference):
         return False
-    if snapshot.kind not in ("json", "feed") and (snapshot.kind != "page" or difference.is_set_out):
-        return False
-    readings = (moment_in(difference.now, day_first=order) for order in (True, False))
-    days = [moment.date() for moment in readings if moment]
-    past = [day for day in days if day <= (snapshot.fetched_at + _AHEAD).date()]
-    if UPDATED.search(difference.subject.rpartition(WITHIN)[2]):
-        return bool(past) or not days
-    return any(day >= (snapshot.fetched_at - _BEHIND).date() for day in past)
+    if snapshot.kind == "json":
+        return difference.is_moment
+    is_fact = difference.is_set_out or (difference.is_item and difference.is_quantity)
+    return snapshot.kind == "feed" or (snapshot.kind == "page" and not is_fact)
 
 
 def _is_most_of(snapshot: Snapshot, found: Sequence[Difference]) -> bool:
