@@ -4,10 +4,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import lru_cache
 
 from signoff.core.folding import CJK
 from signoff.core.passages import terms
 from signoff.core.quotes import count_words
+from signoff.core.same import Same
+from signoff.core.snapshot import Snapshot
 from signoff.core.views import unmarked
 from signoff.grading.quoting import MAX_WORDS, MIN_WORDS, on_page
 from signoff.sources.passages import Passage
@@ -33,13 +36,22 @@ _TRIES = 40
 Span = tuple[int, int]
 
 
-def best_quotes(passage: Passage, claim: str, line: str, told: Set[str]) -> list[str]:
+def best_quotes(passage: Passage, claim: str, line: str, told: Set[str]) -> Sequence[str]:
     """One, and more while the passage has figures of the claim that none of them holds.
 
     It is empty text if no words would pass as a quote. `line` is all that the claim stands in,
     and `told` the stems of the whole report.
     """
-    text, source = unmarked(passage.text), passage.source
+    text, at = unmarked(passage.text), passage.lines[0].position
+    return _chosen(Same(passage.source), text, at, claim, line, frozenset(stems(text) & told))
+
+
+# A draft is resolved to be stored, graded and revised, and most of a revision stays the same.
+@lru_cache(maxsize=512)
+def _chosen(
+    page: Same[Snapshot], text: str, at: int, claim: str, line: str, told: frozenset[str]
+) -> Sequence[str]:
+    source = page.value
     sentences = [found.span() for found in _SENTENCE.finditer(text)]
     worth = _worths(claim, line, [text[start:end] for start, end in sentences])
     if source.confidential:
@@ -63,7 +75,7 @@ def best_quotes(passage: Passage, claim: str, line: str, told: Set[str]) -> list
         whole = None if source.confidential else best(_whole(text, sentences))
         return whole or best(_parts(text, sentences, _SIZES))
 
-    quotes = [next_quote() or _with_its_neighbours(passage, text)]
+    quotes = [next_quote() or _with_its_neighbours(source, text, at)]
     lacking = _figures(stems(claim) & worth.keys())
     while (lacking := lacking - stems(quotes[-1])) and len(quotes) < _MOST_QUOTES:
         for term in _figures(stems(quotes[-1]) & told):
@@ -134,13 +146,12 @@ def _parts(text: str, sentences: list[Span], sizes: Sequence[int]) -> Iterator[t
                     yield (words[first][0], words[after - 1][1]), ragged * _RAGGED
 
 
-def _with_its_neighbours(passage: Passage, text: str) -> str:
+def _with_its_neighbours(source: Snapshot, text: str, at: int) -> str:
     """For a passage of single words. A tool's one value is quote enough."""
-    if passage.source.kind == "tool" and count_words(text) < MIN_WORDS:
+    if source.kind == "tool" and count_words(text) < MIN_WORDS:
         return text
-    at = passage.lines[0].position
     for start in (at, max(at - 1, 0)):
-        near = " ".join(block.text for block in passage.source.document.blocks[start : start + 3])
-        if on_page(quote := " ".join(near.split()[:6]), passage.source):
+        near = " ".join(block.text for block in source.document.blocks[start : start + 3])
+        if on_page(quote := " ".join(near.split()[:6]), source):
             return quote
     return ""
