@@ -63,7 +63,8 @@ class Command:
                 text=True,
                 check=False,
             )
-            assert done.returncode in self.exits, f"{self.words}\n{done.stdout}{done.stderr}"
+            ended_well = done.returncode in self.exits and "Traceback" not in done.stderr
+            assert ended_well, f"{self.words}\n{done.stdout}{done.stderr}"
             return Timing(*json.load(figures), done.stdout)
 
 
