@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from textwrap import dedent
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from signoff.api.cited_files import with_cited_files
 from signoff.api.given import GivenSources, located, read_given, refuse_a_name
@@ -33,6 +34,9 @@ from signoff.sources.fetcher import Fetcher
 from signoff.sources.library import Library
 from signoff.workspace import markdown_rubric, yaml_file
 from signoff.workspace.rubric_file import RubricFile
+
+if TYPE_CHECKING:
+    from signoff.claude.client import Claude
 
 log = logging.getLogger("signoff")
 
@@ -114,7 +118,7 @@ class Gate:
             raise UserError("The report is empty.", "There is nothing to hold to the sources.")
         rubric, judge = self._rubric_for(draft), None
         if rubric.uses_judge and not self.code_only and has_credentials(self.settings):
-            judge = make_judge(self.settings, self.model)
+            judge = make_judge(self.settings, self.model, may_be_idle=not rubric.needs_judge)
         try:
             return grader.grade(text, rubric, with_cited_files(text, self.evidence), judge)
         except grader.Unfinished as stop:
@@ -145,14 +149,34 @@ def read_rubric(rubric: GivenRubric, root: Path) -> Rubric | None:
     return yaml_file.checked(Rubric, keys, "rubric", root=root)
 
 
-def make_judge(settings: Settings, model: str, tally: Tally | None = None) -> Judge:
+def make_judge(
+    settings: Settings, model: str, tally: Tally | None = None, *, may_be_idle: bool = False
+) -> Judge:
     """A missing key, or a model with no price, is refused before anything is graded."""
     from signoff.claude import prices
-    from signoff.claude.client import Claude
 
     spec = ModelSpec(model=model)
     prices.ceiling(spec, 0)
-    return Judge(Claude(settings, tally or Tally(), Deadline(TIME_LIMIT_SECONDS)), spec)
+    later = _ClaudeWhenAsked(settings, tally or Tally(), Deadline(TIME_LIMIT_SECONDS))
+    return Judge(cast("Claude", later) if may_be_idle else later.claude, spec)
+
+
+@dataclass
+class _ClaudeWhenAsked:
+    """Loading the SDK takes longer than grading a report in which code proves every figure."""
+
+    settings: Settings
+    tally: Tally
+    deadline: Deadline
+
+    @cached_property
+    def claude(self) -> "Claude":
+        from signoff.claude.client import Claude
+
+        return Claude(self.settings, self.tally, self.deadline)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self.claude, name)
 
 
 @contextmanager
