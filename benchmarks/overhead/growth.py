@@ -20,8 +20,7 @@ _REGIONS = ("North", "South", "East", "West")
 
 def grading(stage: Stage) -> Rows:
     yield from _compared(_drafts(stage, 1), _drafts(stage, 10), "ten briefs over one", "12x")
-    sizes = "100,000 rows over 1,000"
-    yield from _compared(_orders(stage, 1000), _orders(stage, 100_000), sizes)
+    yield from _compared(_orders(stage, 300), _orders(stage, 30_000), "30,000 rows over 300")
 
 
 def new(stage: Stage) -> Rows:

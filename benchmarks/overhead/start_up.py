@@ -65,12 +65,14 @@ def refusals(stage: Stage) -> Rows:
     write = stage.sandbox.write
     write("huge.md", "A sentence. " * 500_000)
     write("wide.csv", (",".join(f"c{n}" for n in range(600)) + "\n") * 10_000)
+    write("long.csv", "id,amount\n" + "".join(f"{n},{n % 97}\n" for n in range(1_000_000)))
     os.truncate(write("huge.csv", "a,b\n"), 600_000_000)
     stage.sandbox.rubric(*({"id": f"c{n}", "judge": "It is so."} for n in range(2000)), name="huge")
     grade, words = ("grade", "short.md"), "word " * 20_000
     for title, command in {
         "a draft of 6 MB": ("grade", "huge.md"),
         "a table of 600 MB": (*grade, "--source", "huge.csv"),
+        "a table of a million rows": (*grade, "--source", "long.csv"),
         "a table of 600 columns": (*grade, "--source", "wide.csv"),
         "a rubric of 2,000 criteria": (*grade, "--rubric", "rubrics/huge.yaml"),
         "a task of 100,000 characters": ("new", "huge", words),

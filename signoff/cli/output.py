@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import click
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
@@ -22,6 +23,8 @@ _COLOURS = {
     "yellow": ("ungraded", "held", "waiting", "running"),
 }
 _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
+# Rich takes a second for a thousand rows. One long cell must not widen all that follow.
+_MOST_ROWS_FOLDED, _WIDEST_PADDING = 500, 60
 # The console of the spinner that is turning, which keeps it below what is said meanwhile.
 _spinning: list[Console] = []
 
@@ -54,6 +57,9 @@ def working(doing: str) -> Iterator[None]:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    if len(rows := list(rows)) > _MOST_ROWS_FOLDED:
+        _print_columns([headers, *rows])
+        return
     table = Table(box=None, header_style="dim", pad_edge=False)
     for header in headers:
         table.add_column(_text(header), overflow="fold")
@@ -66,6 +72,18 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     with console.capture() as captured:
         console.print(table)
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _print_columns(rows: Sequence[Sequence[object]]) -> None:
+    """One line to a row, however long."""
+    texts = [["" if c is None else " ".join(_safe(c).split()) for c in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
+    padded = (map(_padded, row, widths) for row in texts)
+    click.echo("\n".join("  ".join(row).rstrip() for row in padded))
+
+
+def _padded(text: str, width: int) -> str:
+    return text + " " * (min(width, _WIDEST_PADDING) - cell_len(text))
 
 
 def print_verdict(verdict: Verdict) -> None:
@@ -100,4 +118,8 @@ class _Progress(logging.Handler):
 
 
 def _text(value: object, style: str = "") -> Text:
-    return Text(redact(clean(str(value))), style)
+    return Text(_safe(value), style)
+
+
+def _safe(value: object) -> str:
+    return redact(clean(str(value)))

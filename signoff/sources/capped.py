@@ -25,7 +25,8 @@ import psutil
 from signoff.core.secrets import describe
 from signoff.sources.download import Unreadable
 
-MAX_WORKERS = 4
+# More than there are cores would only add start-ups. With two, a long PDF blocks nothing.
+MAX_WORKERS = min(max(os.cpu_count() or 1, 2), 4)
 
 # Starting a worker costs as much as many pages, so a busy one is waited for first.
 _WAIT_FOR_IDLE_SECONDS = 1.0

@@ -130,6 +130,18 @@ def test_the_judge_backs_a_sentence_from_a_given_source(claude, mark):
     assert sentence.quotes[0].address == "file:notes"
 
 
+def test_the_sdk_is_loaded_only_once_code_leaves_a_figure_open(sandbox, claude):
+    drafts = [sandbox.draft(), sandbox.draft(claim="The Team plan costs $588 per seat a year")]
+    os.environ["SIGNOFF_ALLOW_HOSTS"] = sandbox.site.host
+    code = f"""
+import sys, signoff
+for draft in {drafts!r}:
+    signoff.grade(draft, [dict(id="figures", check="figures")])
+    print("anthropic" in sys.modules)"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\nTrue\n"
+    assert claude.judge.requests
+
+
 def test_a_key_in_dot_env_is_used_and_stays_out_of_the_process(claude):
     saved(".env", f"ANTHROPIC_API_KEY={os.environ.pop('ANTHROPIC_API_KEY')}\nOTHER=1")
     logging.setLogRecordFactory(logging.LogRecord)
