@@ -63,7 +63,13 @@ def tokens(text: str) -> Iterator[tuple[str, int]]:
         word = found[1] or found[0]
         # The A of "Plan A" is no article.
         if word.lower() not in _EMPTY or (word.isupper() and found.start()):
-            yield from ((stem(part), found.start()) for part in _CAMEL_CASE.split(word))
+            for part in _parts(word):
+                yield part, found.start()
+
+
+@lru_cache(maxsize=65536)
+def _parts(word: str) -> tuple[str, ...]:
+    return tuple(map(stem, _CAMEL_CASE.split(word)))
 
 
 def stems(text: str) -> frozenset[str]:
