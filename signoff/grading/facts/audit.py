@@ -19,7 +19,7 @@ from signoff.grading.facts.counts import count
 from signoff.grading.facts.dating import hold_date, verify_date
 from signoff.grading.facts.fact import Fact, Kind, Working
 from signoff.grading.facts.holding import hold
-from signoff.grading.facts.metrics import with_metrics
+from signoff.grading.facts.metrics import is_whole, with_metrics
 from signoff.grading.facts.names import (
     hold_name,
     is_abbreviated,
@@ -31,6 +31,7 @@ from signoff.grading.facts.names import (
 from signoff.grading.facts.source import Quote, Source
 from signoff.grading.facts.statement import Mention, Statement
 from signoff.grading.facts.steps import against_direction, follow
+from signoff.grading.facts.subtotals import Subtotals
 from signoff.grading.facts.timing import Timing
 from signoff.grading.facts.trends import wrong_trends
 from signoff.grading.facts.value import Ruling, Value
@@ -188,6 +189,8 @@ class Audit:
         mentions = [m for statement in self._statements[claim].values() for m in statement.mentions]
         values = self._values(sources) if mentions else []
         rulings = {m: against_direction(m, values) or hold(m, values) for m in mentions}
+        for table in (self._tables[s] for s in sources if mentions and s in self._tables):
+            rulings = {m: table.rule(m, ruling) for m, ruling in rulings.items()}
         # Twice, since one result may be the operand of another.
         for mention in mentions * 2:
             exact = rulings[mention].exact
@@ -239,6 +242,12 @@ class Audit:
     def _metrics(self) -> dict[Source, list[Value]]:
         data = [source for source in self._everything if source.is_data and self._sound(source)]
         return with_metrics(data, self.period, stems(self._report))
+
+    @cached_property
+    def _tables(self) -> dict[Source, Subtotals]:
+        """Those that show every row, and have no periods by which they are added up already."""
+        tables = (s for s in self._everything if s.snapshot.kind == "table" and is_whole(s))
+        return {source: Subtotals(source) for source in tables if source not in self._metrics}
 
     @cached_property
     def _everything(self) -> list[Source]:

@@ -90,15 +90,20 @@ class Date:
 
     @property
     def marks(self) -> frozenset[str]:
-        """Its parts as words, so that "FY19" names the column "2019"."""
-        named = {"y": self.year, "m": self.month, "q": 0 if self.month else self.quarter}
-        return frozenset(f"@{k}{v}" for k, v in (named | {"d": self.day}).items() if v)
+        """Its parts as words, so that "FY19" names the column "2019", and "Q2" a row of June."""
+        return frozenset(f"@{k}{v}" for k, v in zip("yqmd", self.parts, strict=True) if v)
 
     def differs_from(self, other: "Date") -> bool:
         return any(a and b and a != b for a, b in zip(self.parts, other.parts, strict=True))
 
     def follows_from(self, other: "Date") -> bool:
         return all(a in (0, b) for a, b in zip(self.parts, other.parts, strict=True))
+
+
+def time_parts(words: frozenset[str]) -> dict[str, frozenset[str]]:
+    """The marks of dates among these words, under "y", "q", "m" and "d"."""
+    marks = [word for word in words if word[0] == "@"]
+    return {one[1]: frozenset(mark for mark in marks if mark[1] == one[1]) for one in marks}
 
 
 def read_dates(text: str) -> tuple[list[Date], str]:

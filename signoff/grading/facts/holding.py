@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import isclose
 
 from signoff.grading.facts import vocabulary as known
+from signoff.grading.facts.dates import time_parts
 from signoff.grading.facts.figure import Figure
 from signoff.grading.facts.statement import Mention
 from signoff.grading.facts.subjects import (
@@ -39,6 +40,8 @@ _LIMIT = re.compile(
     r"|ceiling|stops? at|can|could|may|reach\w*|ra(?:ted|nges?))\b|\d\S* ?(?:[-–]|to) ?\W?\d",
     re.I,
 )
+# As in "In the third quarter, ...", once its date has been blanked.
+_OPENING = re.compile(r"(?:In|For|During) (?:the )?·+,")
 
 _Fault = tuple[Doubt, str, list[Value]]
 
@@ -81,6 +84,10 @@ def _faults(
     by_chance = mention.worked_out and bool(mention.others or statement.headers)
     by_chance |= said.hedge == "about" and not said.same_number(stated)
     at_most = Doubt.SOME if by_chance and value.layout != "metric" else Doubt.CERTAIN
+    other_time = _other_time(mention, value)
+    # A company's own quarters may not be the calendar's.
+    if other_time == "quarter" and "m" in time_parts(value.labels.time):
+        at_most = Doubt.SOME
     other = f"is the figure for {value.title if value.is_headed else 'something else'}"
     doubt, rivals = displacement(mention, value, values)
     if rivals and value.layout == "metric" and rivals[0].labels[:2] == value.labels[:2]:
@@ -101,9 +108,9 @@ def _faults(
     ours, theirs = _measures(mention.near), _measures(value.words)
     if ours and theirs and not ours & theirs and said.money:
         yield min(by_wording, at_most), f"measures {' and '.join(sorted(theirs))}", []
-    years = [{w for w in words if w[:2] == "@y"} for words in (value.labels.time, mention.near)]
-    if all(years) and not years[0] & years[1] and value.layout == "cell" and not mention.others:
-        yield Doubt.SOME, "is for another year", []
+    # In "5 and 6 in 2018 and 2019", the dates near a figure need not be its own.
+    if other_time and value.layout == "cell" and all(time_parts(m.near) for m in mention.others):
+        yield Doubt.SOME, f"is for another {other_time}", []
     if said.per and stated.per and not _same_thing(said.per, stated.per, value):
         yield Doubt.SOME, _PERIOD, []
     if value.page and _may_be_chance(mention, value):
@@ -111,6 +118,20 @@ def _faults(
     if not (doubt or value.struck or mention.way):
         doubt, rivals = better_worded(mention, value, values)
         yield min(doubt, at_most), other, rivals
+
+
+def _other_time(mention: Mention, value: Value) -> str:
+    """The part of the value's date in which it differs from the sentence's, if any."""
+    opening = _OPENING.match(mention.statement.dateless)
+    ours = time_parts(mention.near) or time_parts(
+        mention.words_in(0, opening.end() if opening else 0)
+    )
+    theirs = time_parts(value.labels.time)
+    is_monthly = "m" in ours and "m" in theirs
+    for part in ("year", "month" if is_monthly else "quarter"):
+        if part[0] in ours.keys() & theirs.keys() and not ours[part[0]] & theirs[part[0]]:
+            return part
+    return ""
 
 
 def _measures(words: Words) -> set[str]:

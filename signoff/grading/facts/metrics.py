@@ -163,8 +163,8 @@ def _ratios(
 
 def _counts(metric: _Metric) -> bool:
     figures = [cell.figure for cells in metric.cells.values() for _, cell in cells]
-    is_whole = not any(figure.value % 1 or figure.kinds for figure in figures)
-    return metric.adds_up and is_whole and not metric.words & _MONEY
+    are_counts = not any(figure.value % 1 or figure.kinds for figure in figures)
+    return metric.adds_up and are_counts and not metric.words & _MONEY
 
 
 def _shape(metric: _Metric) -> object:
@@ -177,12 +177,7 @@ def _metrics_of(source: Source, period: Period | None) -> list[_Metric]:
     facts = source.snapshot.facts
     if source.snapshot.kind != "table" and "sql" not in facts:
         return []
-    columns: dict[str, dict[object, Value]] = defaultdict(dict)
-    for value in source.values:
-        for cell in source.cells_of(value.figure)[:1]:
-            if cell.column_headers and not cell.is_header:
-                line = source.place(value.figure.start, value.figure.end)[0]
-                columns[cell.column_headers[0]].setdefault(line, value)
+    columns = source.columns
     cells = [(name, cell) for name in columns for cell in columns[name].values()]
     row_times = _row_times({row for _, c in cells for row in c.proofs[0].labels[:-1]}, period)
     times = _relative_times(list(columns)) | _dated(list(columns), period)
@@ -203,7 +198,7 @@ def _metrics_of(source: Source, period: Period | None) -> list[_Metric]:
         for value in columns[name].values():
             labels = value.proofs[0].labels[:-1]
             dated = [row_times[label] for label in labels if label in row_times]
-            own = (label for label in labels if label not in row_times and not _is_total(label))
+            own = (label for label in labels if label not in row_times and not is_total(label))
             # An earlier row's earlier column is two periods back.
             past = [each for each in (when, *dated[:1]) if each != NOW]
             if metric.adds_up:
@@ -216,11 +211,16 @@ def _metrics_of(source: Source, period: Period | None) -> list[_Metric]:
 def _metric(source: Source, name: str, is_timed: bool, cells: Sequence[Value]) -> _Metric:
     words = _words(name.replace("amount", "revenue")) - _FORM - _TOTAL
     words = frozenset(w for w in words if not w.isdigit() and not (is_timed and w in _RELATIVE))
-    is_ratio = _words(name) & _NOT_ADDED or re.search(r"(?<![a-z])per(?![a-z])", name.lower())
-    adds_up = not (is_ratio or words & _CHANGE or any(cell.figure.percent for cell in cells))
     # A column that is named only for its period is taken for the money.
     measure = words - _CHANGE or _MONEY
-    return _Metric(source, name, measure, bool(words & _CHANGE), adds_up and _is_whole(source))
+    is_added = adds_up(name, cells) and is_whole(source)
+    return _Metric(source, name, measure, bool(words & _CHANGE), is_added)
+
+
+def adds_up(name: str, cells: Sequence[Value]) -> bool:
+    is_ratio = re.search(r"(?<![a-z])per(?![a-z])", name.lower())
+    is_percent = any(cell.figure.percent for cell in cells)
+    return not (is_ratio or is_percent or _words(name) & (_NOT_ADDED | _CHANGE))
 
 
 def _words(name: str) -> Words:
@@ -228,13 +228,13 @@ def _words(name: str) -> Words:
     return stems(re.sub(r"(?<![A-Za-z])[Tt]his(?![a-z])", "current ", name))
 
 
-def _is_total(label: str) -> bool:
+def is_total(label: str) -> bool:
     """Such as "All regions" and "Grand total"."""
     words = label.split()
     return len(words) < 3 and not stems(" ".join(words[:1])).isdisjoint(_TOTAL)
 
 
-def _is_whole(source: Source) -> bool:
+def is_whole(source: Source) -> bool:
     """Whether its rows are all that there are."""
     snapshot = source.snapshot
     shown = sum(bool(block.cells) for block in source.blocks) - 1

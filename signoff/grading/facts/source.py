@@ -44,7 +44,7 @@ class Source:
         self._starts = [0, *accumulate(len(block.text) + 1 for block in self.blocks)]
         self.is_data = snapshot.kind in ("json", "tool", "table")
         # For a table's profile, the table's columns.
-        self._columns = list(snapshot.facts.get("profile", {}).get("columns", ()))
+        self._profiled = list(snapshot.facts.get("profile", {}).get("columns", ()))
         self.dates, self._dateless = read_dates(self.text)
 
     @cached_property
@@ -67,6 +67,17 @@ class Source:
             else:
                 values += self._in_prose(list(its), sentence, line)
         return values
+
+    @cached_property
+    def columns(self) -> dict[str, dict[int, Value]]:
+        """For a source that is one table, each column's values by their lines."""
+        columns: dict[str, dict[int, Value]] = defaultdict(dict)
+        for value in self.values:
+            for cell in self.cells_of(value.figure)[:1]:
+                if cell.column_headers and not cell.is_header:
+                    line = self.place(value.figure.start, value.figure.end)[0]
+                    columns[cell.column_headers[0]].setdefault(line, value)
+        return columns
 
     def place(self, start: int, end: int) -> tuple[int, Span]:
         """A block's number, and offsets into that block."""
@@ -119,12 +130,12 @@ class Source:
                 typed = under_header(figure, " ".join([*headers, cell.unit]), cell.scale)
                 if text.lstrip("$€£ ").startswith("("):
                     typed = replace(typed, negative=True, direction=typed.direction and -1)
-            row, column = _header(cell.row_headers), _header(cell.column_headers)
+            row, column = header_terms(*cell.row_headers), header_terms(*cell.column_headers)
             time = frozenset(word for word in row | column if word[0] == "@")
             value = Value(
                 typed,
                 labels=Labels(row - time, column - time, time),
-                names=_header(cell.row_headers[-1:]) - time,
+                names=header_terms(*cell.row_headers[-1:]) - time,
                 words=stems(" ".join([text, *headers])) | lead,
                 title=", ".join(headers) or text,
                 layout="cell",
@@ -141,7 +152,7 @@ class Source:
         under = [b.text for b in self.blocks[line + 1 : line + 1 + alone]]
         caption = "".join(text for text in under if len(text) < _SHORT_LINE).lower()
         words = stems(f"{self.text[start:end]} {block.card} {caption}")
-        layout: Layout = "card" if block.card else "profile" if self._columns else "prose"
+        layout: Layout = "card" if block.card else "profile" if self._profiled else "prose"
         group = self, layout, line if layout == "prose" and not short else None
         first, last = (bisect_right(self.dates, at - 1, key=lambda d: d.start) for at in sentence)
         dates = self.dates[first:last]
@@ -159,7 +170,7 @@ class Source:
             # "The company raised $3M from Fjord" has no other subject than "Acme made $9M" has.
             names = frozenset() if not block.card and _SAME_SUBJECT.match(text) else names
             if layout == "profile":
-                subject = names = _header(self._columns_in(block.text))
+                subject = names = header_terms(*self._columns_in(block.text))
             value = Value(
                 figure,
                 labels=Labels(subject, time=frozenset().union(*(date.marks for date in own))),
@@ -196,7 +207,7 @@ class Source:
 
     def _columns_in(self, line: str) -> tuple[str, ...]:
         """The columns that a line of a profile is about."""
-        named = [c for c in self._columns if re.search(rf"(?<!\w){re.escape(c)}(?!\w)", line)]
+        named = [c for c in self._profiled if re.search(rf"(?<!\w){re.escape(c)}(?!\w)", line)]
         whole = tuple(c for c in named if not any(c != other and c in other for other in named))
         return whole or ("table",)
 
@@ -263,7 +274,7 @@ class Quote:
 
 
 @lru_cache(maxsize=4096)
-def _header(headers: tuple[str, ...]) -> Words:
+def header_terms(*headers: str) -> Words:
     """Without asides, such as a footnote's mark or "(in millions)"."""
     return terms(_ASIDE.sub(" ", "\n".join(headers)))
 
