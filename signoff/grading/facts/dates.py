@@ -106,6 +106,11 @@ def time_parts(words: frozenset[str]) -> dict[str, frozenset[str]]:
     return {one[1]: frozenset(mark for mark in marks if mark[1] == one[1]) for one in marks}
 
 
+def in_order(marks: frozenset[str]) -> tuple[int, ...]:
+    """A key by which the marks of dates sort as the dates do."""
+    return tuple(int(mark[2:]) for part in "yqmd" for mark in marks if mark[1] == part)
+
+
 def read_dates(text: str) -> tuple[list[Date], str]:
     """The dates of a folded text, and the text without them or any other digits that are no
     quantity, at the same length. 3/4/2026 is two dates in one place."""

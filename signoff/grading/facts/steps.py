@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import combinations, product
 
 from signoff.grading.facts import vocabulary as known
+from signoff.grading.facts.dates import in_order
 from signoff.grading.facts.figure import Figure, Reading, written
 from signoff.grading.facts.statement import WAY, Mention
 from signoff.grading.facts.subjects import named_values
@@ -130,13 +131,10 @@ def _amounts(mention: Mention, values: Sequence[Value]) -> list[Value]:
 
 def _in_row(mention: Mention, values: Sequence[Value]) -> list[Value]:
     """The old and the new value, from the dated columns of the row that it names."""
-
-    def when(value: Value) -> tuple[int, ...]:
-        return tuple(int(m[2:]) for part in "yqmd" for m in value.labels.time if m[1] == part)
-
     named = _amounts(mention, values)
     rows = {(value.group, value.labels[:2]) for value in named if value.layout == "cell"}
-    row = {when(v): v for v in values if len(rows) == 1 and (v.group, v.labels[:2]) in rows}
+    its = (v for v in values if len(rows) == 1 and (v.group, v.labels[:2]) in rows)
+    row = {in_order(value.labels.time): value for value in its}
     years = {int(word[2:]) for word in mention.words if word[:2] == "@y"}
     times = sorted(time for time in row if time and (not years or time[0] <= max(years)))
     times = [time for time in times if len(years) < 2 or time[0] in years]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from signoff.grading.facts.dates import time_parts
+from signoff.grading.facts.dates import in_order, time_parts
 from signoff.grading.facts.figure import written
 from signoff.grading.facts.metrics import adds_up, is_total
 from signoff.grading.facts.source import Source, header_terms
@@ -64,12 +64,20 @@ class Subtotals:
             is_column = held.exact.layout == "profile" and pick.words & mention.near
             is_alone = not (mention.others or mention.statement.headers)
             is_row = held.exact.layout == "cell" and len(pick.lines) > 1 and pick.words and is_alone
+            is_row = is_row and not self._is_latest(held.exact, pick)
             if held.proofs[0].address != address or not (is_column or is_row):
                 return None
         elif len(pick.lines) == 1 or not pick.words:
             return None
         gives = f"{address} gives {'; '.join(total.shown for total in sums[:3])}"
-        return Ruling("open", f"is not the figure for {pick.title}: {gives}. Name the rows meant.")
+        fix = "If you mean other rows, or only some, name them."
+        return Ruling("open", f"is not what the rows that you name add up to: {gives}. {fix}")
+
+    def _is_latest(self, cell: Value, pick: _Pick) -> bool:
+        """With no time named, "headcount is 123" may speak of the newest row."""
+        times = [time for time, lines in self._times.items() for n in lines if n in pick.lines]
+        latest = max(times, key=in_order, default=None)
+        return cell.labels.time == latest and times.count(latest) == 1 and not latest & pick.words
 
     def _results(self, mention: Mention, column: str, pick: _Pick) -> Iterator[Value]:
         if not (total := self._sum(column, pick)):
@@ -120,7 +128,7 @@ class Subtotals:
         if when and self._times:
             lines &= {n for time, its in self._times.items() if _within(time, when) for n in its}
             words = words.union(*when.values())
-            titles.append("that time")
+            titles.append("in that period")
         return _Pick(lines, words, ", ".join(titles) or "all rows")
 
     def _named_columns(self, mention: Mention) -> list[str]:

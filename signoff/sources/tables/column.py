@@ -106,7 +106,7 @@ class Column:
             return None
         if self.exact is not None:
             return self.exact[row].as_py()
-        return self.misfits.get(row, self.values.iat[row])
+        return self.misfits[row] if row in self.misfits.index else self.values.iat[row]
 
     @cached_property
     def measure(self) -> tuple[str, int]:

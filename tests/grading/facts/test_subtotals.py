@@ -69,6 +69,12 @@ def test_another_subjects_sum_or_a_part_for_the_whole_fails(text, right):
     assert right in gap
 
 
+def test_a_level_with_no_date_is_the_newest_one():
+    staff = pd.DataFrame({"team": "Sales", "month": ["2026-09", "2026-10"], "staff": [118, 123]})
+    assert gaps("Sales has 123 staff.", staff) == []
+    assert "118" in gaps("Sales has 118 staff.", staff)[0]
+
+
 @pytest.mark.parametrize("other", ["EMEA", "APAC"])
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y-%m", "%B %Y"])
 def test_a_row_is_in_its_own_quarter_and_month_only(form, other):
