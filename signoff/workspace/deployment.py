@@ -41,7 +41,7 @@ class Schedule(Spec):
 
     cron: str = Field(description="Five fields, such as `0 7 * * MON`.")
     timezone: str = Field("UTC", description="An IANA name, such as `Europe/Berlin`.")
-    active: bool = Field(True, description="The first state; `pause` and `unpause` change it.")
+    active: bool = Field(True, description="`false` pauses it, as `signoff pause` does.")
 
     @field_validator("cron")
     @classmethod
