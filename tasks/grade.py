@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from signoff.core.verdict import Verdict
 from signoff.grading import grader
-from signoff.grading.evidence import Evidence
 from signoff.grading.judge import Judge
-from signoff.grading.pointers import marks_of
 from signoff.ledger import rounds
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import StoredDraft
 from signoff.ledger.work import JudgeAnswer
 from signoff.tasks.context import RunContext
+from signoff.tasks.evidence import evidence
 from signoff.tasks.step import step
 
 log = logging.getLogger("signoff.run")
@@ -37,21 +36,6 @@ def grade(context: RunContext, number: int) -> Verdict:
         raise
     _record(context, number, verdict, judge)
     return verdict
-
-
-def evidence(context: RunContext, draft: StoredDraft) -> Evidence:
-    row = context.run.row
-    return Evidence(
-        context.library.view(),
-        task=row.task,
-        as_of=row.as_of,
-        period=context.run.period,
-        earlier_reports=context.earlier_reports,
-        root=context.workspace.root,
-        tool_uses=context.run.tool_uses(),
-        cost_usd=row.cost_usd / context.price_share,
-        passages=marks_of(draft.text, draft.written, context.library.snapshots),
-    )
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from signoff.grading.judge import Judge
 from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import ModelCall, Run, StoredDraft, ToolCall
 from signoff.tasks.context import RunContext, batches_for
-from signoff.tasks.grade import evidence
+from signoff.tasks.evidence import evidence
 from signoff.tasks.route import todays_rubric
 from signoff.workspace.plan import Plan
 from signoff.workspace.rubric_file import RubricFile

@@ -1,6 +1,7 @@
 """Each command on a large input, over the same on a small one. Start-up is part of both."""
 
 import json
+import time
 from collections.abc import Iterable, Iterator
 from random import Random
 
@@ -11,10 +12,12 @@ from benchmarks.peer.brief import Brief, first_brief, later_brief
 from benchmarks.peer.cases import Case
 from benchmarks.peer.models import HITS_A_SEARCH
 from benchmarks.peer.pages import serve
+from signoff.ledger.lessons import Lesson, State, listed
 from tests.sandbox import OWN_SEARCH, PRICING
 
 Timings = Iterator[tuple[str, Timing]]
 
+_PATIENCE_SECONDS = 60
 _REGIONS = ("North", "South", "East", "West")
 
 
@@ -73,8 +76,8 @@ def _site(stage: Stage, count: int) -> Timings:
     site, paths = stage.sandbox.site, [f"/docs/topic-{n}" for n in range(count)]
     for path in ("/blog", "/changelog"):
         site.page(path, PRICING)
-    listed = (f"<url><loc>{site.url}{path}</loc></url>" for path in [*paths, "/changelog"])
-    site.file("/sitemap.xml", f"<urlset>{''.join(listed)}</urlset>", "text/xml")
+    entries = (f"<url><loc>{site.url}{path}</loc></url>" for path in [*paths, "/changelog"])
+    site.file("/sitemap.xml", f"<urlset>{''.join(entries)}</urlset>", "text/xml")
     links = (f'<a href="{path}">More</a>' for path in ["/pricing", "/blog", *paths[::10]])
     home = site.page("/", f"{PRICING}<nav>{''.join(links)}</nav>")
     timing = stage.signoff(
@@ -116,13 +119,18 @@ def _a_report(stage: Stage, name: str) -> Timings:
         "mark RUN wrong --note Outdated",
     )
     yield from _each(stage, lines, NAME=name, RUN=run)
-    [lesson] = [
-        lesson["id"]
-        for lesson in json.loads(stage.signoff("lessons", name, "--json").time().output)
-        if lesson["state"] == "offered"
-    ]
     lines = ("eval NAME --trials 1 --versus LESSON", "accept LESSON")
-    yield from _each(stage, lines, NAME=name, LESSON=lesson)
+    yield from _each(stage, lines, NAME=name, LESSON=_offered(stage, run))
+
+
+def _offered(stage: Stage, run: str) -> str:
+    """`serve` may have taken the lesson up before `mark` did, and still be at work on it."""
+    for _ in range(_PATIENCE_SECONDS):
+        for lesson in listed(stage.sandbox.ledger, Lesson.run_id == run):
+            if lesson.state is State.OFFERED:
+                return lesson.id
+        time.sleep(1)
+    raise AssertionError("No lesson was offered.")
 
 
 def _past(stage: Stage, more: int) -> Timings:

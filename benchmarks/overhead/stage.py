@@ -77,6 +77,7 @@ class Stage:
     def empty_flow(self) -> Command:
         """With no server running, Prefect starts its own temporary one."""
         settings = NO_PHONING_HOME | {"PREFECT_HOME": str(self.scratch / "prefect")}
+        settings["PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS"] = "120"
         if api := self.api:
             settings |= {"PREFECT_API_URL": api.url, "PREFECT_API_AUTH_STRING": api.password}
         return Command([sys.executable, "empty.py"], self.root, self.environment | settings)

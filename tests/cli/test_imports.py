@@ -13,6 +13,7 @@ SLOW = {"anthropic", "matplotlib", "mcp", "pandas", "prefect", "sqlalchemy", "te
     [
         ("signoff.cli.main, signoff.cli.commands.grade", set()),
         ("signoff.cli.commands.runs, signoff.cli.commands.show", {"sqlalchemy"}),
+        ("signoff.cli.commands.regrade", {"sqlalchemy"}),
         ("signoff.cli.commands.run, signoff.flows.produce", {"prefect", "sqlalchemy"}),
     ],
 )
