@@ -75,6 +75,7 @@ def with_retries(request: Callable[[], T], deadline: Deadline, *, patient: bool 
         limit = f", and for up to {room / 60:.0f} minutes" if waits_on and room >= 90 else ""
         log.warning("Anthropic: %s. Trying again in %.1f s%s.", cause, wait, limit)
         _sleep(wait, deadline)
+        deadline.check()
         deadline.lose(had_left)
         waited += wait
 

@@ -82,3 +82,13 @@ def test_it_tries_managed_agents_and_each_specialist(sandbox):
         hosted.writer.replies = ["Notes."]
 
         assert checks()[1] == {} and len(hosted.writer.requests) == 1 and not hosted.sessions
+
+
+def test_a_judge_that_a_policy_refuses_is_not_said_to_have_misjudged(sandbox, claude):
+    policy = "Constraint constraints/vertexai.allowedPartnerModelFeatures violated"
+    claude.judge.replies = [error(400, "invalid_request_error", policy)]
+
+    checks = signoff_json("doctor", "--live")["checks"]
+
+    [said] = [check["detail"] for check in checks if check["status"] == "fail"]
+    assert said.startswith("Anthropic refused") and "Google Cloud administrator" in said

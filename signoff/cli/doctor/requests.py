@@ -133,6 +133,8 @@ def _judge(context: RunContext) -> str:
     spec, evidence = context.deployment.grader, Evidence(Library(None, [_SOURCE]).view())
     judge = Judge(context.claude, spec)
     verdict = grader.grade(_DRAFT, Rubric.model_validate(_RUBRIC), evidence, judge, verify=True)
+    if judge.outage:
+        raise judge.outage
     if missed := next((one for one in verdict.findings if one.status != "pass"), None):
         raise Outage(f"{spec.model} did not pass a true sentence: {missed.to_mend[0]}")
     return f"{spec.model} passed a true sentence, with a quote that code found"
