@@ -42,7 +42,9 @@ def reports(stage: Stage) -> Rows:
 
 
 def history(stage: Stage) -> Rows:
-    yield from _compared(_past(stage, 1000), _past(stage, 9000), "10,000 runs over 1,000", "12x")
+    rows = _compared(_past(stage, 1000), _past(stage, 9000), "10,000 runs over 1,000")
+    for title, figure, _ in rows:
+        yield title, figure, "1x" if title.startswith("`run ") else "12x"
 
 
 def _compared(small: Timings, large: Timings, sizes: str, target: str = "") -> Rows:
