@@ -105,6 +105,8 @@ class SentenceProof(BaseModel, frozen=True):
     reason: str = ""
     # A heading, or a column's.
     heads: bool = False
+    # A cell of a table's row, which is judged as a whole.
+    in_row: bool = False
 
     @property
     def evidence(self) -> list[str]:
@@ -180,6 +182,9 @@ class Verdict(BaseModel, frozen=True):
         """Such as "12 backed, 3 opinion". A heading that states nothing is nobody's opinion."""
         said = (s for s in self.sentences if not (s.heads and s.standing == "opinion"))
         counts = Counter(sentence.standing for sentence in said)
+        # A wrong row is one fault, however many cells it has.
+        rows = [s.line for s in self.sentences if s.in_row and s.standing == "unbacked"]
+        counts["unbacked"] -= len(rows) - len(set(rows))
         shown = (s for s in get_args(Standing) if counts[s] or (self.sentences and s == "backed"))
         return ", ".join(f"{counts[standing]} {standing}" for standing in shown)
 

@@ -14,7 +14,7 @@ from signoff.grading.facts.fact import Fact, Working
 from signoff.grading.questions import NO_JUDGE, Answer, Question
 from signoff.grading.sentences.asking import REPORT, Asker
 from signoff.grading.sentences.standings import Ruled, ruled
-from signoff.grading.sentences.statements import Statement, statements_in
+from signoff.grading.statements import Statement, statements_in
 
 _NO_LIVE_PAGE = Answer(status="fail", reason="It cites no page that can be read.")
 

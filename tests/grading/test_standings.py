@@ -303,3 +303,50 @@ def test_the_judge_sees_another_value_that_the_run_read_and_the_draft_left_out(
     verified(pages=[blog, NEWS, Snapshot(**rival | other)])
 
     assert ("$59" in str(fenced_in(request_about(claude, "Team plan"), "other"))) == shown
+
+
+def test_a_second_try_is_told_which_quote_was_not_found(claude):
+    claude.judge.replies = [about("raised", evidence=["Acme has raised", "a tidy sum"])]
+
+    verified()
+
+    assert '"a tidy sum" is not in the text' in prompt_of(claude.judge.requests[-1])
+
+
+def test_advice_stays_opinion_though_its_small_number_is_on_the_page(claude):
+    claude.judge.replies = [about("Ask", evidence=[], opinion=True)]
+    news = with_text(NEWS, f"{NEWS.text}\nIt has two references.")
+
+    verdict = verified(DRAFT.replace("- Acme", "- Ask for two references. Acme"), [PRICING, news])
+
+    assert (verdict.result, standing(verdict, "Ask")) == ("satisfied", "opinion")
+
+
+@pytest.mark.parametrize(
+    ("day", "expected"), [("2026-12-19", "backed"), ("2026-12-20", "ungraded")]
+)
+def test_the_day_of_publication_is_evidence(claude, day, expected):
+    claude.judge.replies = [about("raised", evidence=["Acme has raised", day])]
+
+    verdict = verified(pages=[PRICING, NEWS.model_copy(update={"published": date(2026, 12, 19)})])
+
+    assert standing(verdict, "raised") == expected
+
+
+def test_a_claim_of_absence_comes_with_every_cited_page(claude):
+    verified(DRAFT.replace("million [2].", "million [2]. Neither source names investors."))
+
+    request = request_about(claude, "Neither")
+    asked = next(text for text in questions_in(request).values() if text.startswith("Neither"))
+    assert PRICING.address in asked
+    assert "Plans for every team." in prompt_of(request)
+
+
+def test_a_wrong_row_counts_once_and_a_blank_cell_is_not_backed(claude):
+    claude.judge.replies = [judge(lambda id, sentence: "gold" in sentence)]
+    rows = "| Plan | Price | Help |\n|-|-|-|\n| Team | $49 [1] | n/a |\n| All | low | gold [1] |"
+
+    verdict = verified(DRAFT.replace(f"- {TEAM} [1].", rows))
+
+    assert standing(verdict, "n/a") == "opinion"
+    assert verdict.standings == "3 backed, 1 opinion, 1 unbacked"

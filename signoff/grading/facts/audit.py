@@ -37,6 +37,7 @@ from signoff.grading.facts.trends import wrong_trends
 from signoff.grading.facts.value import Ruling, Value
 from signoff.grading.facts.words import fold, is_english, stems
 from signoff.grading.facts.workings import Offer, verify_proposal
+from signoff.grading.statements import statements_in
 
 _MOST_NAMED = 3
 _MEND = "Use the source's figure, cite one that states this, or remove it."
@@ -117,10 +118,7 @@ class Audit:
                     beside = [ruling.exact for ruling in rulings.values() if ruling.exact]
                     beside += [Value(m.figure) for m, ruling in rulings.items() if ruling.exact]
                     beside += [*self._elsewhere(mention), *self._task.values]
-                    quotes = Quote.all_of(working.quotes, sources)
-                    found = Offer(
-                        mention, working.expression, quotes, values, beside, self.today
-                    ).verified()
+                    found = self._offer(mention, working, sources, beside).verified()
                     rulings |= {m: r for m, r in found.items() if rulings[m].state == "open"}
         for mention in statement.mentions:
             span = mention.figure.start, mention.figure.end
@@ -128,6 +126,18 @@ class Audit:
         if all(rulings[mention].state != "contradicted" for mention in statement.mentions):
             for span, ruling in wrong_trends(statement, values):
                 yield _fact("figure", statement, span, ruling, sources)
+
+    def _offer(
+        self, mention: Mention, working: Working, sources: list[Source], beside: list[Value]
+    ) -> Offer:
+        """A sentence that no mark covers may also quote those that one does."""
+        covered, report = self._covered
+        may_repeat = mention.statement.sentence not in covered
+        quotes = Quote.all_of(working.quotes, sources + [report] * may_repeat)
+        values = self._values(sources + [report] * any(q.source is report for q in quotes))
+        days = (source.snapshot.published for source in sources)
+        published = [day for day in days if day and str(day) in " ".join(working.quotes)]
+        return Offer(mention, working.expression, quotes, values, beside, self.today, published)
 
     def _elsewhere(self, mention: Mention) -> Iterator[Value]:
         """The figures of other cited sentences, each of which must stand by itself.
@@ -268,6 +278,14 @@ class Audit:
     @cached_property
     def _report(self) -> str:
         return " ".join(claim.text for claim in self.draft.visible)
+
+    @cached_property
+    def _covered(self) -> tuple[set[Sentence], Source]:
+        """The sentences that must rest on sources alone, and those as the judge is shown them."""
+        cited = [each for each in statements_in(self.draft) if each.covered]
+        shown = Document.from_text("\n".join(each.text for each in cited))
+        sentences = {sentence for each in cited for sentence in each.sentences}
+        return sentences, Source(Snapshot(address="report", document=shown))
 
     @cached_property
     def _language(self) -> str:

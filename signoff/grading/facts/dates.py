@@ -17,13 +17,16 @@ _YEAR = r"(?:1[5-9]|20)\d\d"
 _START = r"(?<![\w$€£¥])(?<!\d[.,])"
 _WHOLE = rf"(?![\w%+]|[.,]\d| ?(?:{any_of([*SCALE_WORDS, *UNITS])})(?!\w| ?\d))"
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
+_HAN = "〇一二三四五六七八九"
+_HAN_DIGITS = str.maketrans(_HAN, "0123456789")
+_HAN_DAY = rf"(?P<month>\d\d?|[{_HAN}十]{{1,2}})月(?:(?P<day>\d\d?|[{_HAN}十]{{1,3}})日)?"
 # Longest first. Each takes the text that it matches away from the later ones.
 _FORMS = [
     re.compile(form, re.I)
     for form in (
         rf"{_START}(?P<year>{_YEAR})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)(?:T[\d:.]+)?",
-        rf"(?P<year>{_YEAR})年(?:(?P<month>\d\d?)月(?:(?P<day>\d\d?)日)?)?",
-        r"(?P<month>\d\d?)月(?:(?P<day>\d\d?)日)?",
+        rf"(?P<year>{_YEAR}|[{_HAN}]{{4}})年(?:{_HAN_DAY})?",
+        _HAN_DAY,
         rf"{_START}(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)"
         rf"(?P<year>{_YEAR}|(?<!\.)\d\d)\b(?!\.\d)",
         rf"{_START}{_DAYS}(?:\.? | of | de |-){_MONTH}(?:(?:,? |-| de )(?P<year>{_YEAR})\b)?",
@@ -43,9 +46,9 @@ _FORMS = [
     )
 ]
 # Most lines of a page have no date, and only the others are searched for each form.
-_HINTS = "uary|March|April|May|June|July|August|[mo]ber|quarter"
+_HINTS = "uary|March|April|May|June|July|August|[mo]ber|quarter|[年月]"
 _LINE_TO_READ = re.compile(rf"^(?=.*?(?:\d|{_HINTS}|://)).+", re.M)
-_MAY_BE_DATE = re.compile(rf"{_YEAR}|\d[-/]\d|[QFY'] ?\d|月|{_HINTS}|\b(?i:{any_of(MONTHS)})\b")
+_MAY_BE_DATE = re.compile(rf"{_YEAR}|\d[-/]\d|[QFY'] ?\d|{_HINTS}|\b(?i:{any_of(MONTHS)})\b")
 _ADDRESS = re.compile(r"\b(?:https?://|www\.|file:|tool:)\S+|(?<![\w.+-])[\w.+-]{1,60}@[\w.-]+")
 # "Headcount is 1940" and "2000 customers" count something.
 _COUNT_BEFORE = re.compile(
@@ -134,7 +137,7 @@ def read_dates(text: str) -> tuple[list[Date], str]:
 def _readings(found: re.Match[str], offset: int) -> Iterator[Date]:
     given = {part: (text or "0").lower() for part, text in found.groupdict().items()}
     year, quarter, month, day, last, after = (
-        MONTHS.get(text) or _ORDINALS.get(text) or (int(text) if text.isdecimal() else 0)
+        MONTHS.get(text) or _ORDINALS.get(text) or _number(text)
         for text in (given.get(p, "0") for p in ("year", "quarter", "month", "day", "last", "next"))
     )
     if (found[0].isdigit() and _counts(found)) or re.search(r"\b(?:may|mar|march)\b", found[0]):
@@ -148,6 +151,13 @@ def _readings(found: re.Match[str], offset: int) -> Iterator[Date]:
             if month_ <= 12 and day_ <= 31:
                 quarter_ = quarter or (month_ + 2) // 3
                 yield Date(found[0].rstrip("."), start, end, year_, quarter_, month_, day_)
+
+
+def _number(text: str) -> int:
+    """In digits or in Chinese numerals, where 二十五 is two tens and five."""
+    tens, ten, ones = text.translate(_HAN_DIGITS).partition("十")
+    digits = f"{tens or 1}{ones or 0}" if ten else tens
+    return int(digits) if digits.isdecimal() else 0
 
 
 def _counts(year: re.Match[str]) -> bool:

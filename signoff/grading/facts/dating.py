@@ -94,7 +94,10 @@ def verify_date(said: Date, quotes: Sequence[Quote], expression: str) -> Ruling 
         # A month in a language that code does not know.
         digits = {int(found) for found in re.findall(r"\d{1,4}", quote.text)}
         foreign = not source.english and not any(each.month for each in stated)
-        foreign &= bool(said.year or said.day) and {said.year, said.day} - {0} <= digits
+        foreign &= {said.year, said.day} - {0} <= digits
+        if not (said.year or said.day):  # Just its name, on a page where code has read none.
+            read = any(re.search(r"[^\W\d]{3}|月", each.text) for each in source.dates)
+            foreign &= quote.text.isalpha() and not read
         relative = not stated and _RELATIVE_DAY.search(quote.text) and _is_near(said, source)
         if foreign or relative or any(gives(source, each, said) for each in stated):
             return Ruling("proved", proofs=(quote.proof,))

@@ -74,5 +74,7 @@ sentence. For each that is right, add to the finding "workings": [{"item": <as l
 with + - * / ** on the source's exact values, as in "(1983950.58 / 1956838.17 - 1) * 100". \
 It may also use figures from "report", a quantity that the sentence supposes, and 12 months a year.
 - It counts things that the source lists: quote each thing's name. The expression is "count".
-- It is a target, deadline or tool that the writer proposes, and reports nothing: no quotes. \
+- It is the time between two dates, or from one until today: quote each date but today's. \
+The expression is "elapsed".
+- It is a target, quantity, deadline or tool that the writer proposes or asks for: no quotes. \
 The expression is "proposal"."""

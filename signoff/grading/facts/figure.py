@@ -1,5 +1,6 @@
 """One figure, and when another one is the same quantity."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from math import isclose
@@ -73,6 +74,12 @@ class Figure:
     @property
     def percent(self) -> bool:
         return self.kinds == PERCENT
+
+    @property
+    def in_points(self) -> bool:
+        """From 69% to 77% is 8 points, and a rise of 12%."""
+        unit = self.text if self.percent else self.noun * (not self.kinds)
+        return bool(re.search(r"point|pts|pp|punkte", unit, re.I))
 
     @property
     def counts_things(self) -> bool:

@@ -70,7 +70,7 @@ def _is_its_kind(mention: Mention, value: Value) -> bool:
     if value.figure.noun == "points":
         return bool(re.search(r"point|pts|pp", mention.wording))
     if value.figure.direction:
-        return mention.worked_out or mention.figure.percent
+        return (mention.worked_out or mention.figure.percent) and not mention.figure.in_points
     return not mention.figure.direction or (value.figure.negative and mention.figure.negative)
 
 
@@ -111,6 +111,8 @@ def _faults(
     # In "5 and 6 in 2018 and 2019", the dates near a figure need not be its own.
     if other_time and value.layout == "cell" and all(time_parts(m.near) for m in mention.others):
         yield Doubt.SOME, f"is for another {other_time}", []
+    if said.in_points and stated.percent and not stated.in_points and value.layout != "metric":
+        yield Doubt.SOME, _PERIOD, []
     if said.per and stated.per and not _same_thing(said.per, stated.per, value):
         yield Doubt.SOME, _PERIOD, []
     if value.page and _may_be_chance(mention, value):

@@ -40,6 +40,7 @@ _MOVE_FOLLOWS = re.compile(rf" (?:price |annual )?({_MOVE})\b(?! (?:to|from|fron
 # In "went up to $59" and "from $10 up to $20", nothing is a limit.
 _REACHED = re.compile(r"(?:\b(?:went|go|goes|gone|going|moved|adds?|added|is now)|\d\S*) up to \Z")
 _CENTS = re.compile(r"\s{1,3}[.,]\s{0,3}(\d\d)(?!\d)|[.,]\n(\d\d)(?!\d)")
+_AND_A_HALF = re.compile(r"[ -]and[ -]a[ -]half\b| ?½| 1/2\b")
 _SCALE = re.compile(
     rf"\+?(?:(?:{_GAP}|-)(?P<word>{any_of(known.SCALE_WORDS)}){_END}"
     rf"(?:\.?(?: de | d'| di )?(?= ?(?:{any_of(known.CURRENCY_WORDS)}){_END}))?"
@@ -130,6 +131,8 @@ def _read(text: str, start: int, end: int, readings: tuple[Reading, ...]) -> Fig
     if kinds and readings[0].step == 1 and (cents := _CENTS.match(text, end)):
         end = cents.end()
         readings = (Reading(readings[0].value + int(cents[1] or cents[2]) / 100, 0.01),)
+    if half := _AND_A_HALF.match(text, end):
+        end, readings = half.end(), (Reading(readings[0].value + 0.5, 0.1),)
     plain = readings[0].value
     end, readings = _with_scale(text, end, readings, bool(kinds))
     end, kinds, size = _with_unit(text, end, kinds)

@@ -153,16 +153,18 @@ def _by_change(
     if len(pair) < 2 or any(each.figure.signed <= 0 for each in pair):
         return None
     formulas = ["{1} - {0}"] * (said.alike(pair[0].figure) and bool(said.direction or said.percent))
-    for formula in formulas + [_CHANGE] * said.percent:
+    formulas += [_CHANGE] * (said.percent and not said.in_points)
+    for formula in formulas:
         change = worked(formula, said, *pair)
         if said.rounds(change.figure.value):
             is_right = said.direction * change.figure.signed >= 0
             return change.proves() if is_right else _refuted("goes the other way", change)
-    if said.percent and said.direction and ends and ends[0].figure.value:
-        # It is worked out from the rounded figures, or from the wrong end.
+    is_change = said.percent and formulas and (said.direction or said.in_points)
+    if is_change and ends and ends[0].figure.value:
+        # It is worked out from the rounded figures, from the wrong end, or as a ratio for points.
         rounded = worked(_CHANGE, said, *(Value(m.figure) for m in ends))
         if any(said.rounds(v.figure.value) for v in (rounded, worked(_CHANGE, said, *pair[::-1]))):
-            right = worked(_CHANGE, said, *pair)
+            right = worked(formulas[-1], said, *pair)
             return _refuted("is not the change between the source's exact values", right)
     return None
 
@@ -170,7 +172,7 @@ def _by_change(
 def _steps(mention: Mention, operands: Sequence[Value], examples: list[Value]) -> Iterator[_Step]:
     said, wording = mention.figure, mention.wording.lower()
     precise = said.is_precise
-    if said.percent or said.kinds == known.TIMES:
+    if (said.percent and not said.in_points) or said.kinds == known.TIMES:
         amounts = [each for each in operands if each.figure.value and not each.figure.percent]
         # "From $49 to $59, $10 or 20% more" compares the prices, not the $10.
         amounts.sort(key=lambda each: bool(each.working))
@@ -224,6 +226,7 @@ def _ratios(mention: Mention, pair: list[Value]) -> Iterator[_Step]:
 
 def _refuted(fault: str, change: Value) -> Ruling:
     figure = change.figure
-    size = f"{figure.value:.1f}%" if figure.percent else written(figure.value)
+    unit = " points" if "/" not in change.working else "%"
+    size = f"{figure.value:.1f}{unit}" if figure.percent else written(figure.value)
     fault = f"{fault}: {change.working} is a {'fall' if figure.negative else 'rise'} of {size}."
     return Ruling("contradicted", fault, change.proofs)

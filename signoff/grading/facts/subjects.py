@@ -35,6 +35,12 @@ _SECOND_SUBJECT = re.compile(
     rf"[;:]|\b(?:{_COMPARING}|and|but|while|whose|from|next|other|compared|instead|if)\b", re.I
 )
 _BESIDE = re.compile(rf"\b(?i:{_COMPARING}|\w+ing from) (?:the )?[A-Z]")
+# "Team users who need more can pay $59" starts from Team, and may end at another plan.
+_MOVES_ON = re.compile(
+    r"\b(?:who|(?:up|down)grad\w+|outgr[eo]w\w*|(?:switch|mov|leav)(?:e|es|ing)?|more"
+    r"|(?:bigg|larg|high|small|cheap)er)\b|\b(?:can|could|may|must) \w+ (?:for )?\Z",
+    re.I,
+)
 _LIFTED = re.compile(r"(\w+) (?:to|up|down|by|higher|lower) (?:\w+ )?\Z")
 _MOST_RIVALS = 40
 
@@ -233,9 +239,9 @@ def _is_its_subject(mention: Mention, value: Value, label: Words) -> bool:
     is_name = all(word in statement.names or word[0] == "@" for word in label)
     is_row = value.layout == "cell" and (len(label) > 1 or label <= stems(mention.before))
     is_near = label <= (mention.words if is_sole else mention.near)
-    return (
-        is_near and (is_name or is_row) and not (label <= _VAGUE or _BESIDE.search(mention.before))
-    )
+    moves_on = any(not stems(word) & label for word in _MOVES_ON.findall(mention.before))
+    is_aside = label <= _VAGUE or _BESIDE.search(mention.before) or moves_on
+    return is_near and (is_name or is_row) and not is_aside
 
 
 def _reach(mention: Mention, value: Value, mine: Words, theirs: Words) -> _Reach | None:

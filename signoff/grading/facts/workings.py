@@ -37,6 +37,8 @@ _REPORTED = re.compile(
     r"|\b(?:the|this|(?:since|because|given|now that)\b[^,;]*|(?<!target )(?<!goal )(?:is|are)) #",
     re.I,
 )
+# Up to the figure, the sentence is one request: "Ask Acme for two references".
+_ONE_CLAUSE = re.compile(r"(?:(?!\b(?:which|that|who|whose|why|how|as|after|about)\b)[^,;:(])*")
 _CLOCK = re.compile(r"\b(\d\d?)(?=:\d\d| ?[ap]\.?m\b)(?::(\d\d))? ?(?:([ap])\.?m\b)?", re.I)
 _DAY = 86_400
 _GIVEN = re.compile(r"^(?:With|Take|Given|In an?) \Z|\b(?:If|if|Suppose|[Aa]ssum\w+)\b")
@@ -78,6 +80,8 @@ class Offer:
     # The task's figures and the report's others, each of which must stand by itself.
     beside: Sequence[Value]
     today: date
+    # The sources' days of publication that the judge has quoted.
+    published: Sequence[date]
 
     def verified(self) -> dict[Mention, Ruling]:
         """The figure and any example that it uses, if proved."""
@@ -85,6 +89,9 @@ class Offer:
         if self.expression == "proposal":
             text, (start, end) = mention.statement.dateless, mention.clause
             clause = f"{text[start : figure.start]}#{text[figure.end : end]}"
+            is_order = _ADVICE.match(text) and _ONE_CLAUSE.fullmatch(text, 0, figure.start)
+            if is_order and figure.text.isalpha():  # A name in it is then only whom to ask.
+                clause = clause.lower()
             ruling = verify_proposal(mention.statement, clause)
         elif len(NUMBER.findall(self.expression)) > 1:
             if found := self._recomputed():
@@ -166,7 +173,8 @@ class Offer:
 
     def _time_between(self) -> Ruling | None:
         """Dates and times of day go into no sum, so code counts from first to last, or to today."""
-        said, moments = self.mention.figure, {}
+        said = self.mention.figure
+        moments = {day.toordinal() * _DAY: str(day) for day in self.published}
         for stated in (each for quote in self.quotes for each in quote.dates):
             with suppress(ValueError):
                 day = date(stated.year, stated.month or 1, stated.day or 1)
@@ -292,7 +300,8 @@ class Offer:
         said = self.mention.figure
         alike = [value for value in dict.fromkeys(used) if said.same_unit(value.figure)]
         is_anothers = len(alike) == 1 and self._is_anothers(alike[0])
-        if is_anothers or against_comparison(self.mention, alike):
+        is_ratio = said.in_points and alike[1:] and re.search(r"/ ?(?!100\b)\d\d", expression)
+        if is_anothers or is_ratio or against_comparison(self.mention, alike):
             return False
         if said.kinds & _TEMPERATURE or not (said.kinds or self.mention.statement.english):
             return True

@@ -1,5 +1,6 @@
 """The question that is put to the judge about one statement."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -14,16 +15,22 @@ from signoff.core.verdict import Quote
 from signoff.grading import excerpts
 from signoff.grading.evidence import Evidence
 from signoff.grading.facts.fact import WORKINGS_PROMPT, Fact
-from signoff.grading.questions import Answer, OpinionRule, Question
+from signoff.grading.questions import Answer, OpinionRule, Question, not_found
 from signoff.grading.sentences.changes import ChangeList
-from signoff.grading.sentences.showing import Page, as_one, pages_of
-from signoff.grading.sentences.statements import Statement
+from signoff.grading.sentences.showing import Page, Pages, as_one, pages_of
+from signoff.grading.statements import Statement
 
 REPORT, TASK = "report", "task"
 # Of a longer report, a summary is shown the cited statements that are most like it.
 _REPORT_STATEMENTS = 80
 # Of more sources than this, a report that cites none is shown the passages that match.
 _GIVEN_SHOWN = 5
+# "Neither gives a price" and "the pages do not say" speak of every source.
+_OF_ALL_SOURCES = re.compile(
+    r"\b(?:neither|none|keine[rs]? der|aucune?|ningun[oa]?|(?:no|any) (?:\w+ )?(?:source|page)s?"
+    r"|(?:sources|pages|articles|sites) (?:\w+ )?(?:no|not|don.t|never|nothing|omit))\b",
+    re.I,
+)
 
 _INSTRUCTIONS = f"""\
 You check a report against its sources. Each criterion is one sentence, heading or table row. \
@@ -32,18 +39,22 @@ date and the passages at the addresses that it cites, never your own knowledge. 
 "report" holds the report's cited sentences, which a summary, a headline or a total may rest on.
 
 Pass it if every fact in it is stated or plainly follows. Rewording, translating, rounding, \
-arithmetic and fair summary are fine. Give a quote for each fact, in the source's language.
+arithmetic and fair summary are fine. Give a quote for each fact, in the source's language. A \
+tag's "published" date is evidence of when its page appeared: quote the date alone.
 
 Fail it, and say what the source says, if:
 - a fact is missing or contradicted, or is about another subject or time;
 - it overstates: it drops "up to", "plans to" or a condition, or turns some into all;
-- it calls something new or recent, and nothing dates it so;
+- it says that something happened recently or just now, and no date puts that in the task's period \
+or the last three months. Plain "new" is fine for what a source announces or calls new, unless \
+that is dated over a year ago;
 - it takes a value from a third party or an old page, while the subject's own site or a newer page \
 (see the "other" tags too) gives a different value for the same thing, and it does not say so.
 
 If it states no fact (a label, a topic heading, advice, a view, or a true note on what the sources \
-leave out), pass it with no evidence and add "opinion": true. A fact inside advice or a heading \
-still needs a quote.
+leave out), pass it with no evidence and add "opinion": true. Advice may name whom or what to ask \
+about, and how many to ask for. A fact inside advice or a heading, such as a source's figure, \
+still needs a quote. A note on what the sources leave out must hold for each that it speaks of.
 
 {WORKINGS_PROMPT}"""
 
@@ -83,11 +94,16 @@ class Asker:
             own += self._read.rivals(statement.text, statement.under, cited)
         addresses = [page.snapshot.address for page in cited]
         around = [] if cited else self._uncited(statement, query, facts)
+        if others := [page for page in self._spoken_of(statement) if page not in cited]:
+            few = len(others) <= _GIVEN_SHOWN
+            own += (
+                t for p in others for t in (p.shown(query) if few else Pages([p]).matching(query))
+            )
         if self._premises and (not statement.covered or self._builds_on_report(statement)):
             around.append(self._report(query, statement))
             addresses.append(REPORT)
-        if not cited:
-            addresses += dict.fromkeys(page.snapshot.address for page in self._pages.values())
+        if others or not cited:
+            addresses += (page.snapshot.address for page in self._pages.values())
         if not addresses and self._evidence.task:
             around.append(fenced("passage", self._evidence.task, address=TASK))
             addresses.append(TASK)
@@ -95,7 +111,7 @@ class Asker:
         notes = f"{statement.context}{f' (open: {doubtful})' * bool(doubtful)}"
         return Question(
             name,
-            f"{statement.text} {notes} (cites: {' '.join(addresses)})",
+            f"{statement.text} {notes} (cites: {' '.join(dict.fromkeys(addresses))})",
             _INSTRUCTIONS,
             (*occasion, *own, *around),
             lambda quote: self.find(quote, statement) is not None,
@@ -107,7 +123,7 @@ class Asker:
 
     def find(self, quote: str, statement: Statement) -> Quote | None:
         """Where a quote stands, among the texts that this statement may rest on."""
-        pages = self.cited_by(statement) or self._pages.values()
+        pages = self.cited_by(statement) + self._spoken_of(statement) or self._pages.values()
         if found := next(filter(None, (page.find(quote) for page in pages)), None):
             return found
         others = [premise for premise in self.premises(quote) if premise != statement]
@@ -121,6 +137,11 @@ class Asker:
         """The cited statements that hold this quote."""
         holds = (s for s in self._premises if locate(quote, s.text) or f"{quote} " in f"{s.text} ")
         return list(holds)
+
+    def _spoken_of(self, statement: Statement) -> list[Page]:
+        """All that are cited, for a sentence with no mark that says what none of them has."""
+        of_all = not statement.marked and _OF_ALL_SOURCES.search(statement.text)
+        return list(dict.fromkeys(self._pages.values())) if of_all else []
 
     def _builds_on_report(self, statement: Statement) -> bool:
         """A total may add what it cites to a figure that is cited elsewhere."""
@@ -161,17 +182,22 @@ class Asker:
     def _doubts(self, statement: Statement, answer: Answer) -> str:
         facts = (fact for sentence in statement.sentences for fact in self._facts(sentence, answer))
         if still_open := _listed([fact for fact in facts if fact.state == "open"]):
+            lost = [q for w in answer.workings for q in w.quotes if not self.find(q, statement)]
+            why = f" ({not_found(lost)})" if lost else ""
             return (
-                f"code could not confirm {still_open}: give a working for each, whose quotes are "
-                "copied from a passage and hold every number that it starts from, or fail it"
+                f"code could not confirm {still_open}{why}: give a working for each, whose quotes "
+                "are copied from a passage and hold every number that it starts from, or fail it"
             )
         return ""
 
 
 def _opinion_rule(statement: Statement, facts: Sequence[Fact]) -> OpinionRule:
-    """A figure from a source is a fact. Any other may be a target that the writer proposes."""
-    stated = (fact.proofs for fact in facts if fact.kind == "figure" and fact.state == "proved")
-    if statement.covered and any(stated):
+    """A figure from a source is a fact. Any other may be a target that the writer proposes.
+
+    A lone word, as in "ask for two references", is on most pages by chance.
+    """
+    stated = (f for f in facts if f.kind == "figure" and f.state == "proved" and f.proofs)
+    if statement.covered and any(not fact.text.isalpha() for fact in stated):
         return "never"
     return "if_said" if statement.marked else "always"
 

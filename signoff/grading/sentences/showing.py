@@ -77,7 +77,8 @@ class Page:
         page = self.snapshot
         echoed = page.kind == "tool" and echoes_input(quote, page)
         as_shown = not echoed and f" {' '.join(quote.split())} " in self._words_shown
-        if on_page(quote, page) or as_shown:
+        dated = page.published and re.fullmatch(rf'(published\W*)?{page.published}"?', quote)
+        if on_page(quote, page) or as_shown or dated:
             return Quote(text=quote, address=page.address, private=page.private)
         return None
 

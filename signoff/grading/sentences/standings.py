@@ -1,5 +1,6 @@
 """From what code found and what the judge said to the standing of each sentence."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,10 +9,12 @@ from signoff.core.verdict import FactProof, Quote, SentenceProof, Standing
 from signoff.grading.evidence import Evidence
 from signoff.grading.facts.fact import Fact, Proof
 from signoff.grading.questions import Answer
-from signoff.grading.sentences.statements import Statement
+from signoff.grading.statements import Statement
 
 # Characters kept on each side of a value.
 _AROUND = 120
+# A cell that says nothing is not backed by its row's quotes.
+_BLANK = re.compile(r"[-–—?]+|n[/.]?a\.?|unknown|not (?:stated|given|listed|disclosed)", re.I)
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ def ruled(
             facts=tuple(_kept(fact, evidence) for fact in facts),
             reason=reason,
             heads=sentence.claim.kind in ("heading", "header"),
+            in_row=sentence.claim.kind == "row",
         )
 
     unproved = " ".join(fact.gap for fact in facts if fact.state != "proved")
@@ -63,6 +67,8 @@ def ruled(
         return Ruled(proof, unjudged=True)
     if unproved:
         return Ruled(stands("unbacked", unproved))
+    if sentence.claim.cells and _BLANK.fullmatch(sentence.text):
+        quotes = ()
     return Ruled(stands("backed" if quotes else "opinion"))
 
 

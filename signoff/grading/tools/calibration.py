@@ -17,7 +17,7 @@ from signoff.grading.evidence import Evidence
 from signoff.grading.judge import Judge
 from signoff.grading.questions import Question
 from signoff.grading.sentences.asking import Asker
-from signoff.grading.sentences.statements import Statement
+from signoff.grading.statements import Statement
 from signoff.sources.library import Library
 
 _SHAPE = 'Each line is {"claim": "...", "evidence": "...", "label": "supported" or "unsupported"}.'

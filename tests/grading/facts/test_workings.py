@@ -274,3 +274,102 @@ def test_a_headline_may_repeat_what_a_cited_sentence_works_out():
 def test_an_age_is_counted_up_to_the_reports_date(age, left):
     options = {"workings": [(age, ["in 1986"], "2027 - 1986")], "as_of": date(2027, 9, 4)}
     assert list(unproved(f"It is {age} old [1].", "It opened in 1986.", **options)) == left
+
+
+FIRMS = (
+    "| Firm | Approach |\n|-|-|\n"
+    "| Fjord | Design around four concerns: cost, speed, scale, risk [1] |"
+    "\n\nAsk about retail [2]. {}"
+)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "quotes", "expression", "state"),
+    [
+        ("Use Fjord's four concerns.", ["Approach: Design around four concerns"], "", "proved"),
+        ("Use Fjord's four concerns.", ["cost", "speed", "scale", "risk"], "count", "proved"),
+        ("Use Fjord's five concerns.", ["four concerns"], "", "open"),
+        ("Use Fjord's four concerns [2].", ["four concerns"], "", "open"),
+    ],
+)
+def test_only_a_sentence_with_no_mark_may_quote_the_report(sentence, quotes, expression, state):
+    item, sources = sentence.split()[2], ("Fjord weighs it all.", "We serve the retail trade.")
+    found = facts(FIRMS.format(sentence), *sources, workings=[(item, quotes, expression)])
+    assert found[item].state == state
+
+
+@pytest.mark.parametrize(
+    ("claim", "state"),
+    [
+        ("Ask Acme for two references", "proved"),
+        ("Ask Acme about its two outages", "open"),
+        ("Call the firm Acme, which lost two clients", "open"),
+        ("Ask why Acme lost two clients", "open"),
+    ],
+)
+def test_advice_may_name_whom_to_ask_for_a_few_things(claim, state):
+    found = facts(f"{claim} [1].", "Acme is a firm.", workings=[("two", [], "proposal")])
+    assert found["two"].state == state
+
+
+@pytest.mark.parametrize(("item", "state"), [("ten months", "proved"), ("three months", "open")])
+def test_time_is_counted_from_the_day_of_publication_to_today(item, state):
+    news = Snapshot(address=URL, text="We have launched.", published=date(2026, 3, 4))
+    offer = {"workings": [(item, ["2026-03-04"], "elapsed")], "as_of": date(2027, 1, 4)}
+    assert facts(f"The news is {item} old [1].", news, **offer)[item].state == state
+
+
+@pytest.mark.parametrize(
+    ("claim", "source", "left"),
+    [
+        ("It takes 6.5 hours", "It is a six-and-a-half-hour exam.", []),
+        ("It takes 6.5 hours", "It takes 6½ hours.", []),
+        ("It raised $2.5 million", "It raised two and a half million dollars.", []),
+        ("It opens in March", "新店将于三月开业。", []),
+        ("It opens in January", "新店将于十一月开业。", ["January"]),
+        ("It opens on 25 December 2026", "新店将于二〇二六年十二月二十五日开业。", []),
+    ],
+)
+def test_halves_and_chinese_dates_need_no_working(claim, source, left):
+    assert list(unproved(f"{claim} [1].", source)) == left
+
+
+@pytest.mark.parametrize(
+    ("source", "quote", "state"),
+    [
+        ("Το κατάστημα ανοίγει τον Μάρτιο.", "Μάρτιο", "proved"),
+        ("Der Laden öffnet im Juni, und die Stadt ist froh.", "Laden", "open"),
+    ],
+)
+def test_a_month_alone_may_be_quoted_in_a_language_that_code_cannot_read(source, quote, state):
+    found = facts("It opens in March [1].", source, workings=[("March", [quote], "")])
+    assert found["March"].state == state
+
+
+@pytest.mark.parametrize(
+    ("claim", "left"),
+    [
+        ("It rose from 69% to 77%, or 8 percentage points", []),
+        ("It rose from 69% to 77%, a relative rise of 12%", []),
+        ("It rose from 69% to 77%, or 12 percentage points", ["contradicted"]),
+        ("It was 69% and is 77%, 12 percentage points higher", ["open"]),
+        ("Churn is up 30 percentage points", ["open"]),
+    ],
+)
+def test_points_are_a_difference_and_no_ratio(claim, left):
+    ratio = [("12 percentage points", ["from 69% to 77%"], "(77 / 69 - 1) * 100")]
+    source = "The share increased from 69% to 77%. Churn is up 30%."
+    assert list(unproved(f"{claim} [1].", source, workings=ratio).values()) == left
+
+
+@pytest.mark.parametrize(
+    ("claim", "state"),
+    [
+        ("Team users who need more can pay $59", "proved"),
+        ("Anyone outgrowing Team pays $59", "proved"),
+        ("Team users pay $59", "contradicted"),
+        ("You can get Team for $59", "contradicted"),
+    ],
+)
+def test_a_sentence_that_moves_on_from_its_subject_is_the_judges_to_read(claim, state):
+    assert facts(f"{claim} [1].", PRICES, workings=[("$59", BOTH[1:], "")])["$59"].state == state
