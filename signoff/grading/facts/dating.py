@@ -10,6 +10,7 @@ from signoff.grading.facts.fact import Proof
 from signoff.grading.facts.source import Quote, Source
 from signoff.grading.facts.statement import Statement
 from signoff.grading.facts.value import Ruling
+from signoff.grading.facts.vocabulary import MONTHS
 from signoff.grading.facts.words import stems
 
 # A source's sentence tells of the same event if it has this share of the sentence's words.
@@ -95,9 +96,10 @@ def verify_date(said: Date, quotes: Sequence[Quote], expression: str) -> Ruling 
         digits = {int(found) for found in re.findall(r"\d{1,4}", quote.text)}
         foreign = not source.english and not any(each.month for each in stated)
         foreign &= {said.year, said.day} - {0} <= digits
-        if not (said.year or said.day):  # Just its name, on a page where code has read none.
-            read = any(re.search(r"[^\W\d]{3}|月", each.text) for each in source.dates)
-            foreign &= quote.text.isalpha() and not read
+        if not (said.year or said.day):  # Its name, or one word of a script that code cannot read.
+            named = {MONTHS.get(word) for word in re.findall(r"\w+", quote.text.lower())} - {None}
+            unread = re.fullmatch(r"[\u0370-\u1dff\uac00-\ud7af]+", quote.text)
+            foreign &= said.month in named if named else bool(unread)
         relative = not stated and _RELATIVE_DAY.search(quote.text) and _is_near(said, source)
         if foreign or relative or any(gives(source, each, said) for each in stated):
             return Ruling("proved", proofs=(quote.proof,))

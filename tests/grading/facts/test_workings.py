@@ -339,9 +339,11 @@ def test_halves_and_chinese_dates_need_no_working(claim, source, left):
     [
         ("Το κατάστημα ανοίγει τον Μάρτιο.", "Μάρτιο", "proved"),
         ("Der Laden öffnet im Juni, und die Stadt ist froh.", "Laden", "open"),
+        ("Der Laden öffnet im Juni, und die Stadt ist froh.", "im Juni", "open"),
+        ("Der Laden öffnet im März, und die Stadt ist froh.", "im März", "proved"),
     ],
 )
-def test_a_month_alone_may_be_quoted_in_a_language_that_code_cannot_read(source, quote, state):
+def test_a_month_alone_may_be_quoted_in_another_language(source, quote, state):
     found = facts("It opens in March [1].", source, workings=[("March", [quote], "")])
     assert found["March"].state == state
 
