@@ -14,6 +14,8 @@ from signoff.ledger.tables import ModelCall, Run, StoredSnapshot, ToolCall
 from signoff.ledger.work import Gathering, JudgeAnswer, SavedConversation, SpecialistNotes
 
 _ENDED = (Status.DELIVERED, Status.ESCALATED, Status.REJECTED, Status.SKIPPED)
+# In one transaction, for which runs that are at work must wait.
+_RUNS_AT_ONCE = 20
 
 
 @dataclass(frozen=True)
@@ -35,30 +37,31 @@ def prune(ledger: Ledger, before: datetime, *, dry_run: bool = False) -> Pruned:
     if runs and not dry_run:
         for deployment in {deployment for _, deployment in runs}:
             Memory(ledger, deployment).catch_up()
-        for run_id, _ in runs:
-            _strip(RunRecord(ledger, run_id), before)
+        for at in range(0, len(runs), _RUNS_AT_ONCE):
+            _strip(ledger, [run_id for run_id, _ in runs[at : at + _RUNS_AT_ONCE]], before)
         _give_back_space(ledger)
     return Pruned(len(runs), snapshots)
 
 
-def _strip(run: RunRecord, before: datetime) -> None:
-    gathered = run.gathered()
-    # This holds the row, and misses one that a Retry has reopened.
-    still_old = update(Run).where(col(Run.id) == run.id, col(Run.ended_at) < before)
-    with run.database.write() as session:
-        if not session.exec(still_old.values(pruned=True)).rowcount:
-            return
+def _strip(ledger: Ledger, run_ids: list[str], before: datetime) -> None:
+    emptied = {
+        run_id: gathered.model_dump(mode="json", exclude={"material", "text", "for_specialists"})
+        for run_id in run_ids
+        if (gathered := RunRecord(ledger, run_id).gathered())
+    }
+    # This holds the rows, and misses one that a Retry has reopened.
+    still_old = (col(Run.id).in_(run_ids), col(Run.ended_at) < before)
+    with ledger.write() as session:
+        session.exec(update(Run).where(*still_old).values(pruned=True))
+        held = session.exec(select(Run.id).where(*still_old, col(Run.pruned))).all()
         for table in (StoredSnapshot, SavedConversation, JudgeAnswer):
-            session.exec(delete(table).where(col(table.run_id) == run.id))
-        theirs = col(SpecialistNotes.run_id) == run.id
+            session.exec(delete(table).where(col(table.run_id).in_(held)))
+        theirs = col(SpecialistNotes.run_id).in_(held)
         session.exec(update(SpecialistNotes).where(theirs).values(notes=""))
-        session.exec(update(ModelCall).where(col(ModelCall.run_id) == run.id).values(reply=None))
-        session.exec(update(ToolCall).where(col(ToolCall.run_id) == run.id).values(output=""))
-        if gathered:
-            emptied = gathered.model_dump(
-                mode="json", exclude={"material", "text", "for_specialists"}
-            )
-            session.merge(Gathering(run_id=run.id, content=emptied))
+        session.exec(update(ModelCall).where(col(ModelCall.run_id).in_(held)).values(reply=None))
+        session.exec(update(ToolCall).where(col(ToolCall.run_id).in_(held)).values(output=""))
+        for run_id in emptied.keys() & held:
+            session.merge(Gathering(run_id=run_id, content=emptied[run_id]))
 
 
 def _give_back_space(ledger: Ledger) -> None:
