@@ -6,6 +6,7 @@ from signoff.core.outcome import Mode
 from signoff.core.snapshot import Gathered
 from signoff.grading.rubric import Rubric
 from signoff.ledger.memory import Memory
+from signoff.sources.addresses import is_earlier_copy
 from signoff.sources.memory import recall
 from signoff.tasks.context import RunContext
 from signoff.workspace.category import choose
@@ -44,7 +45,7 @@ def _keep_category_rubric(plan: Plan, name: str | None, rubric: Rubric) -> str |
 def _news(context: RunContext, gathered: Gathered) -> str:
     """The lines that changed since the last report, and all of a source that it did not have."""
     read = (snapshot for snapshot in context.library.snapshots if snapshot.kind != "changes")
-    today = [snapshot for snapshot in read if " (as of " not in snapshot.address]
+    today = [snapshot for snapshot in read if not is_earlier_copy(snapshot.address)]
     remembered = (
         [] if context.run.row.mode is Mode.EVAL else [s.address for s in today if s.watched]
     )

@@ -48,11 +48,20 @@ def as_of(address: str, day: date) -> str:
     return f"{address} (as of {day})"
 
 
+def without_as_of(address: str) -> str:
+    """The address of what an earlier copy is a copy of. Any other stays as it is."""
+    return _AS_OF.sub("", address)
+
+
+def is_earlier_copy(address: str) -> bool:
+    return bool(_AS_OF.search(address))
+
+
 def key(address: str) -> str:
     """Equal for spellings of one address, such as with and without a fragment."""
     # A link that holds a variable's value is shown, and so cited, with the variable's name.
     address = redact(address)
-    current = _AS_OF.sub("", address)
+    current = without_as_of(address)
     try:
         return canonicalize_url(current) + address[len(current) :] if is_url(current) else address
     except ValueError:

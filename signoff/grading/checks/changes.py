@@ -12,6 +12,7 @@ from signoff.core.text import plural
 from signoff.core.verdict import Finding
 from signoff.grading.criterion import Check
 from signoff.grading.evidence import Evidence
+from signoff.sources.addresses import without_as_of
 from signoff.sources.changes.tokens import tokens
 
 # Code rules only on English that it is sure of. The judge is shown the list for all the rest.
@@ -174,7 +175,7 @@ class _Record:
         return set(self._pages) if not cited or LIST_ADDRESS in own else own & self._pages.keys()
 
     def _source(self, page: Snapshot) -> str:
-        address = page.address.partition(" (as of ")[0]
+        address = without_as_of(page.address)
         return LIST_ADDRESS if page.kind == "changes" else address * (address in self._pages)
 
     def _telling(self, address: str) -> set[str]:

@@ -16,7 +16,7 @@ from signoff.core.verdict import Finding
 from signoff.grading.cited_pages import cited_pages, within
 from signoff.grading.criterion import Check
 from signoff.grading.evidence import Evidence
-from signoff.sources.addresses import key
+from signoff.sources.addresses import is_earlier_copy, key
 
 # Somewhere it is tomorrow already.
 _AHEAD_DAYS = 1
@@ -90,7 +90,7 @@ class Freshness(Check):
 
 def _only_current(page: Snapshot) -> bool:
     """It shows how things stand today, and not since when."""
-    undated = not page.published and " (as of " not in page.address
+    undated = not page.published and not is_earlier_copy(page.address)
     return undated and page.live and page.watched and page.kind in ("page", "pdf")
 
 
@@ -114,7 +114,7 @@ def _staleness(page: Snapshot, cutoff: date, today: date) -> str | None:
     if not page.live:
         return "not readable"
     dated = page.published
-    if not dated and " (as of " in page.address:
+    if not dated and is_earlier_copy(page.address):
         dated = page.fetched_at.date()
     if not dated and (made := page.facts.get("made_on")) and made < str(cutoff):
         return f"made on {made}"

@@ -14,6 +14,7 @@ from signoff.core.verdict import Finding
 from signoff.grading.cited_pages import cited_pages, within
 from signoff.grading.criterion import Check
 from signoff.grading.evidence import Evidence
+from signoff.sources.addresses import without_as_of
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
@@ -74,7 +75,7 @@ class SourceMix(Check):
     def run(self, draft: Draft, evidence: Evidence) -> Finding:
         cited = [page for _, page in cited_pages(draft, evidence, self.sections) if page.live]
         # An earlier snapshot of a page is the same page.
-        addresses = {page.address.partition(" (as of ")[0] for page in cited}
+        addresses = {without_as_of(page.address) for page in cited}
         urls = [address for address in addresses if _on_the_web(address)]
         own = self.primary or _own_domains(evidence)
         others = [url for url in urls if not any(_is_on(url, domain) for domain in own)]
