@@ -49,7 +49,7 @@ class _Counted:
     since: float = -math.inf
 
 
-class Prompts:
+class PromptSizes:
     """The service's own counts of the prompts sent so far. Any that carry on from one use them."""
 
     def __init__(self) -> None:

@@ -12,9 +12,9 @@ from typing import Any
 import httpx2
 
 from signoff.claude import prices
-from signoff.claude.cache import Prompts, Warmer, with_breakpoints
+from signoff.claude.cache import PromptSizes, Warmer, with_breakpoints
 from signoff.claude.platforms import platform_of
-from signoff.claude.reply import Block, Reply, awaits_search
+from signoff.claude.reply import Block, Reply, awaits_search, search_results
 from signoff.claude.retries import FAULTS, BrokenStream, explain, may_pass, with_retries
 from signoff.claude.sign_in import connect
 from signoff.claude.sizes import Size, sizes
@@ -50,7 +50,7 @@ class Claude:
         self.meter = meter
         self.deadline = deadline
         self.patient = patient
-        self._prompts = Prompts()
+        self._prompt_sizes = PromptSizes()
         self._warmer = Warmer()
 
     def ask(
@@ -76,13 +76,12 @@ class Claude:
         if schema:
             output["format"] = {"type": "json_schema", "schema": schema}
         request |= {"model": spec.model, "max_tokens": spec.max_tokens}
-        body = clean(redacted_json(request, ensure_ascii=False))
-        request = json.loads(body) | ({"output_config": output} if output else {})
+        request = sendable(request) | ({"output_config": output} if output else {})
         # A first ask is shared across steps, so an unchanged draft cannot re-roll its verdict.
         # The key is taken before the call is made smaller, since that depends on what is spent.
         key = digest([request, [step, again] if again else 0])
         if saved := self.meter.recall(key):
-            self._prompts.note_saved(request, saved.get("usage") or {})
+            self._prompt_sizes.note_saved(request, saved.get("usage") or {})
             return Reply(saved)
 
         def attempt() -> Reply:
@@ -109,7 +108,7 @@ class Claude:
     ) -> tuple[int, Size, str]:
         """A ticket for the largest size that fits, and why the full size did not."""
         refusals: list[Stop] = []
-        for size in sizes(spec, request, *self._prompts.tokens(request)):
+        for size in sizes(spec, request, *self._prompt_sizes.tokens(request)):
             try:
                 ticket = self.meter.reserve(key, step, spec.model, size.usd)
             except Stop as stop:
@@ -175,7 +174,9 @@ class Claude:
                     if snapshot or event.type == "message_start":
                         snapshot = stream.current_message_snapshot
                     if event.type == "message_start" and event.message.usage:
-                        self._prompts.note(size.request, event.message.usage.to_dict(), started)
+                        self._prompt_sizes.note(
+                            size.request, event.message.usage.to_dict(), started
+                        )
                     elif event.type == "content_block_start" and size.searches is not None:
                         searches += event.content_block.type == "server_tool_use"
                         if searches > size.searches:
@@ -197,7 +198,7 @@ class Claude:
 
     def _refresh(self, spec: ModelSpec, request: Block, turn: int) -> bool:
         """Read a prompt from the cache and ask for no reply. False if that no longer pays."""
-        fresh, cached = self._prompts.tokens(request)
+        fresh, cached = self._prompt_sizes.tokens(request)
         if not (self.deadline.left and prices.pays_to_refresh(spec, cached, turn)):
             return False
         usd = prices.ceiling(spec.model_copy(update={"max_tokens": 0}), fresh, cached=cached)
@@ -206,10 +207,10 @@ class Claude:
             ticket = self.meter.reserve(digest(["keep-warm", turn]), "keep-warm", spec.model, usd)
             with self._metered(spec, ticket, request) as message:
                 # The wait for room in the budget may have outlasted the entry.
-                if self._prompts.tokens(request)[1]:
+                if self._prompt_sizes.tokens(request)[1]:
                     started = time.monotonic()
                     message.update(self.sdk.messages.create(**sent).to_dict(warnings=False))
-                    self._prompts.note(request, message["usage"], started)
+                    self._prompt_sizes.note(request, message["usage"], started)
         except Exception as fault:  # It only saves money, so nothing that goes wrong ends a run.
             log.info("The prompt cache was not refreshed: %s", explain(fault))
             return False
@@ -230,6 +231,11 @@ class _Watched(httpx2.SyncByteStream):
 
     def close(self) -> None:
         self.body.close()
+
+
+def sendable(request: Block) -> Block:
+    """With no secret in it, and no character that the API refuses."""
+    return dict(json.loads(clean(redacted_json(request, ensure_ascii=False))))
 
 
 def _finish(message: Block, asked: Block, sent: Block) -> None:
@@ -253,7 +259,7 @@ def _usage(message: Block, request: Block) -> dict[str, Any]:
     content, broke_off = message.get("content") or [], not message.get("stop_reason")
     # The final counts come last, so a stream that broke off has only those of its start.
     if content and (broke_off or not usage.get("output_tokens")):
-        results = [block for block in content if block["type"] == "web_search_tool_result"]
+        results = search_results(content)
         written = [block for block in content if block not in results]
         usage["output_tokens"] = estimate_tokens(json.dumps(written))
         usage["server_tool_use"] = {"web_search_requests": len(results)}

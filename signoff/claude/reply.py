@@ -1,6 +1,6 @@
 """A model's finished reply."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,6 +42,15 @@ class Reply:
 def blocks_of(turn: Block) -> list[Block]:
     said = turn["content"]
     return [{"type": "text", "text": said}] if isinstance(said, str) else list(said)
+
+
+def search_results(blocks: Iterable[Block]) -> list[Block]:
+    return [block for block in blocks if block["type"] == "web_search_tool_result"]
+
+
+def search_failed(result: Block) -> bool:
+    """The API reports that inside a good reply, with an error in place of the list of hits."""
+    return not isinstance(result["content"], list)
 
 
 def awaits_search(turns: Sequence[Block]) -> bool:

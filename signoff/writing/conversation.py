@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from signoff.claude.reply import Block, Reply, awaits_search
+from signoff.claude.reply import Block, Reply, awaits_search, search_failed, search_results
 from signoff.core.errors import Stop
 from signoff.core.outcome import Result
 from signoff.core.text import digest
@@ -188,9 +188,8 @@ class Conversation:
 
 
 def searches_in(messages: Sequence[Turn]) -> int:
-    """Those that were carried out. A refused one has an error in place of its list."""
-    results = (b["content"] for b in _blocks(messages) if b["type"] == "web_search_tool_result")
-    return sum(isinstance(found, list) for found in results)
+    """Those that were carried out."""
+    return sum(not search_failed(result) for result in search_results(_blocks(messages)))
 
 
 def _blocks(messages: Sequence[Turn]) -> list[Block]:

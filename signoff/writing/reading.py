@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from threading import Lock
-from typing import Any
 
 from pydantic import BaseModel, Field, PositiveInt
 
@@ -13,7 +12,7 @@ from signoff.core.views import unmarked
 from signoff.sources.layout import sheet_of
 from signoff.sources.library import Library
 from signoff.writing.reader import Reader
-from signoff.writing.toolbox import Tool, ToolError, parse_input
+from signoff.writing.toolbox import Tool, ToolError, parse_input, schema_of
 
 PART_TOKENS = 8000
 # The most that is shown of a page that is fetched for a purpose.
@@ -60,11 +59,6 @@ def reading_tools(library: Library, reader: Reader) -> list[Tool]:
             citable=False,
         ),
     ]
-
-
-def schema_of(**properties: dict[str, str]) -> dict[str, Any]:
-    """The first is required."""
-    return {"type": "object", "properties": properties, "required": list(properties)[:1]}
 
 
 def picked_for(purpose: str, material: Material, reader: Reader, tokens: int) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from signoff.claude.reply import Block
+from signoff.claude.reply import Block, search_failed, search_results
 from signoff.claude.spec import ModelSpec
 from signoff.core.errors import Outage
 from signoff.core.markup import fenced
@@ -25,12 +25,11 @@ from signoff.sources.search_results import listed
 from signoff.writing.guardrails import RESEARCH
 from signoff.writing.prompts import DATA_IS_NOT_ORDERS
 from signoff.writing.reader import Reader
-from signoff.writing.reading import picked_for, schema_of
-from signoff.writing.toolbox import Tool, ToolError, parse_input, record_call
+from signoff.writing.reading import picked_for
+from signoff.writing.toolbox import Tool, ToolError, parse_input, record_call, schema_of
 
 PAGES_PER_SEARCH = 3
-# What the writer is shown for each search.
-TOKENS_PER_SEARCH = 2500
+TOKENS_SHOWN_PER_SEARCH = 2500
 MAX_PAUSES = 5
 MOST_LINKS = 300
 
@@ -74,17 +73,14 @@ def note_searches(
     """Keep the searches in a reply, and return their hits. One may have begun in `earlier`."""
     uses = (block for block in (*earlier, *content) if block["type"] == "server_tool_use")
     queries, hits = {use["id"]: use["input"] for use in uses}, []
-    for block in content:
-        if block["type"] == "web_search_tool_result":
-            found, use_id = block["content"], block["tool_use_id"]
-            failed = not isinstance(found, list)
-            output = json.dumps(found) if failed else listed(found)
-            library.add_search(output)
-            hits += [] if failed else [hit["url"] for hit in found]
-            call = ToolUse(
-                name="web_search", input=queries.get(use_id, {}), output=output, failed=failed
-            )
-            record_call(run, step, f"{step}:{use_id}", call)
+    for result in search_results(content):
+        found, use_id, failed = result["content"], result["tool_use_id"], search_failed(result)
+        output = json.dumps(found) if failed else listed(found)
+        library.add_search(output)
+        hits += [] if failed else [hit["url"] for hit in found]
+        asked = queries.get(use_id, {})
+        call = ToolUse(name="web_search", input=asked, output=output, failed=failed)
+        record_call(run, step, f"{step}:{use_id}", call)
     return hits
 
 
@@ -116,7 +112,7 @@ class Researcher:
             try:
                 return self._answer(self._find(question, 1), question)
             except Outage as outage:
-                _bear(outage)
+                _go_on_or_raise(outage)
                 raise ToolError("The search failed. Do with what you have.") from None
 
         does = (
@@ -142,7 +138,7 @@ class Researcher:
             if not searches:
                 log.warning("No links were followed: %s", outage)
                 return ""
-            _bear(outage)
+            _go_on_or_raise(outage)
             return "The web search for this task failed. Say so where the report needed it."
         if not pages:
             return "A web search for this task found no page that can be read." * bool(searches)
@@ -164,10 +160,9 @@ class Researcher:
             said = [*said, *reply.content]
             if reply.stop_reason != "pause_turn":
                 break
-        results = [block["content"] for block in said if block["type"] == "web_search_tool_result"]
-        # The API reports a failed search inside a good reply. That is not "nothing was found".
-        if results and not any(isinstance(found, list) for found in results):
-            raise Outage(str(results[0].get("error_code")), down="service")
+        # A failed search is not "nothing was found".
+        if (results := search_results(said)) and all(map(search_failed, results)):
+            raise Outage(str(results[0]["content"].get("error_code")), down="service")
         offered = {key(url): url for url in (*links, *hits)}
         named = [offered[key(url)] for url in urls_in(reply.text) if key(url) in offered]
         most = PAGES_PER_SEARCH * max(searches, 2)
@@ -185,10 +180,10 @@ class Researcher:
         if not pages:
             return "No page that can be read was found."
         material = Material(sheets=tuple(map(sheet_of, pages)))
-        return picked_for(question, material, self._reader, TOKENS_PER_SEARCH * searches)
+        return picked_for(question, material, self._reader, TOKENS_SHOWN_PER_SEARCH * searches)
 
 
-def _bear(outage: Outage) -> None:
+def _go_on_or_raise(outage: Outage) -> None:
     """A report can do without one search. A refusal would recur in every run, unheard of."""
     if not outage.down:
         raise outage

@@ -98,11 +98,8 @@ class Toolbox:
         except (Exception, SystemExit) as error:
             output, failed = f"The tool failed: {describe(error)}", True
         use = ToolUse(name=name, input=tool_input, output=redact(clean(output)), failed=failed)
-        self.record(step, key, use, time.monotonic() - started)
+        record_call(self._run, step, key, use, time.monotonic() - started)
         return use
-
-    def record(self, step: str, key: str, use: ToolUse, seconds: float = 0) -> None:
-        record_call(self._run, step, key, use, seconds)
 
     def _count(self, step: str, name: str) -> int:
         """This call and those before it, which may still be running or be from before a crash."""
@@ -175,6 +172,11 @@ def _announce(tools: list[Tool], eval_id: str | None) -> None:
 def _warn_once(eval_id: str, warning: str) -> None:
     """Not for each trial, and in the eval's own log, since a trial's is hidden."""
     logging.getLogger("signoff.eval").warning(warning)
+
+
+def schema_of(**properties: dict[str, str]) -> dict[str, Any]:
+    """A tool's input. The first property is required."""
+    return {"type": "object", "properties": properties, "required": list(properties)[:1]}
 
 
 def parse_input(model: type[Model], tool_input: object) -> Model:

@@ -12,6 +12,7 @@ from signoff.core.snapshot import ToolUse
 from signoff.ledger.tables import ModelCall
 from signoff.sources.search_results import listed
 from signoff.writing.managed.history import Event, History
+from signoff.writing.toolbox import record_call
 from signoff.writing.writer import WriterContext
 
 # They show the briefing and the drafts, which a process judge must not see.
@@ -56,4 +57,4 @@ def _record_tool(context: WriterContext, step: str, use: Event, result: Event) -
         context.library.add_search(output)
     failed = result.get("is_error", False)
     call = ToolUse(name=use["name"], input=use["input"], output=output, failed=failed)
-    context.toolbox.record(step, use["id"], call)
+    record_call(context.run, step, use["id"], call)

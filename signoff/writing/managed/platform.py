@@ -1,6 +1,5 @@
 """The Managed Agents API, with our retries, and with nothing made twice."""
 
-import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,10 +13,10 @@ import anthropic
 from anthropic.types.beta import BetaFileMetadata
 from sqlmodel import delete
 
-from signoff.claude.client import Claude
+from signoff.claude.client import Claude, sendable
 from signoff.claude.retries import FAULTS, with_retries
 from signoff.core.clock import Deadline, now
-from signoff.core.secrets import redact, redacted_json
+from signoff.core.secrets import redact
 from signoff.core.text import clean, digest
 from signoff.ledger.agent_sessions import PlatformResource
 from signoff.ledger.database import Database
@@ -49,7 +48,7 @@ class Platform:
         def make() -> str:
             # A name that is taken may be refused, and whatever has it may have other settings.
             named = settings | {"name": f"{settings['name']}-{token_hex(4)}"}
-            return str(getattr(self._beta, kind).create(**_sendable(named)).id)
+            return str(getattr(self._beta, kind).create(**sendable(named)).id)
 
         return self._once([kind, settings], make)
 
@@ -76,7 +75,7 @@ class Platform:
                 return found
             maybe_started = True
             try:
-                request = _sendable(settings | {"metadata": {"signoff": label}})
+                request = sendable(settings | {"metadata": {"signoff": label}})
                 return self._beta.sessions.create(**request).id
             except anthropic.NotFoundError:
                 return None
@@ -92,7 +91,7 @@ class Platform:
 
     def send(self, session: str, event: Any) -> None:
         """Not retried here: the caller reads the history to learn whether it arrived."""
-        self._beta.sessions.events.send(session, events=[_sendable(event)])
+        self._beta.sessions.events.send(session, events=[sendable(event)])
 
     @contextmanager
     def watch(self, session: str) -> Iterator[tuple[list[Event], Iterator[Event]]]:
@@ -198,10 +197,6 @@ def _until_dropped(stream: anthropic.Stream[Any]) -> Iterator[Event]:
                 yield {}
             else:
                 return
-
-
-def _sendable(request: dict[str, Any]) -> Any:
-    return json.loads(clean(redacted_json(request, ensure_ascii=False)))
 
 
 def _plain(value: Any) -> dict[str, Any]:

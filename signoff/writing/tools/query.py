@@ -12,14 +12,14 @@ from signoff.core.snapshot import Snapshot
 from signoff.sources.library import Library
 from signoff.sources.source import Source
 from signoff.sources.tables.source import TableSource
-from signoff.writing.toolbox import Tool, ToolError, ToolResult
+from signoff.writing.toolbox import Tool, ToolError, ToolResult, schema_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from signoff.writing.tools.database import Database
 
-_SCHEMA = {"type": "object", "properties": {"sql": {"type": "string"}}, "required": ["sql"]}
+_SCHEMA = schema_of(sql={"type": "string"})
 
 
 def query_tools(
