@@ -85,12 +85,8 @@ def claim_tick(ledger: Ledger, run: Run, missed: Sequence[datetime] = ()) -> Run
 
 def skipped(run: Run, reason: str) -> Run:
     """The row of a run that was due and does not begin."""
-    run.status, run.reason, run.ended_at, run.heartbeat_at = (
-        Status.SKIPPED,
-        reason,
-        run.started_at,
-        None,
-    )
+    run.status, run.reason = Status.SKIPPED, reason
+    run.ended_at, run.heartbeat_at = run.started_at, None
     return run
 
 

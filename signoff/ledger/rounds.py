@@ -116,10 +116,8 @@ def take_up(run: RunRecord, setup: Mapping[str, str], task: str, rubric_hash: st
         session.merge(this)
         session.exec(_its_run(run).values(task=task, rubric_hash=rubric_hash))
         if this.number > 1:
-            _withdraw(session, run, failed)
-            session.exec(delete(Gathering).where(col(Gathering.run_id) == run.id))
-            no_notes = (col(SpecialistNotes.run_id) == run.id, col(SpecialistNotes.failure) != "")
-            ask_again = session.exec(delete(SpecialistNotes).where(*no_notes)).rowcount
+            _gather_again(session, run, failed)
+            ask_again = _forget_failed_specialists(session, run)
             if this.took_up or ask_again or not before:
                 _brief_again(session, run, this.took_up)
 
@@ -164,12 +162,10 @@ def save_gathering(
 def forget_outage(session: Session, run: RunRecord, unread: Collection[str]) -> None:
     """Have the round read its sources again if any were `unread`, and ask who could not answer."""
     if unread:
-        _withdraw(session, run, unread)
-        session.exec(delete(Gathering).where(col(Gathering.run_id) == run.id))
+        _gather_again(session, run, unread)
     # Once there is a draft, readers must still be told that it lacks a specialist's part.
     if not session.exec(select(StoredDraft.id).where(StoredDraft.run_id == run.id)).first():
-        no_notes = (col(SpecialistNotes.run_id) == run.id, col(SpecialistNotes.failure) != "")
-        session.exec(delete(SpecialistNotes).where(*no_notes))
+        _forget_failed_specialists(session, run)
 
 
 def ungraded_draft(run: RunRecord) -> int | None:
@@ -204,6 +200,17 @@ def _withdraw(session: Session, run: RunRecord, addresses: Collection[str]) -> N
     its = (col(StoredSnapshot.run_id) == run.id, col(StoredSnapshot.address).in_(addresses))
     if addresses:
         session.exec(update(StoredSnapshot).where(*its).values(withdrawn=True))
+
+
+def _gather_again(session: Session, run: RunRecord, failed: Collection[str]) -> None:
+    _withdraw(session, run, failed)
+    session.exec(delete(Gathering).where(col(Gathering.run_id) == run.id))
+
+
+def _forget_failed_specialists(session: Session, run: RunRecord) -> bool:
+    """So that they are asked again. False if none had failed."""
+    no_notes = (col(SpecialistNotes.run_id) == run.id, col(SpecialistNotes.failure) != "")
+    return session.exec(delete(SpecialistNotes).where(*no_notes)).rowcount > 0
 
 
 def _brief_again(session: Session, run: RunRecord, took_up: Collection[str]) -> None:
