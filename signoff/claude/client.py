@@ -174,9 +174,8 @@ class Claude:
                     if snapshot or event.type == "message_start":
                         snapshot = stream.current_message_snapshot
                     if event.type == "message_start" and event.message.usage:
-                        self._prompt_sizes.note(
-                            size.request, event.message.usage.to_dict(), started
-                        )
+                        usage = event.message.usage.to_dict()
+                        self._prompt_sizes.note(size.request, usage, started)
                     elif event.type == "content_block_start" and size.searches is not None:
                         searches += event.content_block.type == "server_tool_use"
                         if searches > size.searches:
@@ -234,7 +233,7 @@ class _Watched(httpx2.SyncByteStream):
 
 
 def sendable(request: Block) -> Block:
-    """With no secret in it, and no character that the API refuses."""
+    """With secrets redacted, and without what no encoder takes."""
     return dict(json.loads(clean(redacted_json(request, ensure_ascii=False))))
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from pydantic import BaseModel
 
 from signoff.core.markup import fenced
-from signoff.core.text import estimate_tokens
+from signoff.core.text import estimate_tokens, shortened
 from signoff.core.views import GAP, legend
 
 _HEADING_CHARACTERS = 60
@@ -109,15 +109,7 @@ def _outline(excerpts: list[Excerpt], tokens: float) -> str:
     """Headings spread over the whole, or where there are none, the ways that passages open."""
     headings = [excerpt.heading for excerpt in excerpts if excerpt.heading]
     openings = (excerpt.text.partition("] ")[2].partition("\n")[0] for excerpt in excerpts)
-    labels = list(dict.fromkeys(map(_opening, headings or openings)))
+    labels = list(dict.fromkeys(shortened(t, _HEADING_CHARACTERS) for t in headings or openings))
     each = estimate_tokens(" | ".join(labels)) / len(labels) + 1
     count = max(1, min(len(labels), _MOST_HEADINGS, int((tokens - 15) / each)))
     return " | ".join(labels[index * len(labels) // count] for index in range(count))
-
-
-def _opening(text: str) -> str:
-    """Cut between words, since half a number is another number."""
-    if len(text) <= _HEADING_CHARACTERS:
-        return text
-    start = text[:_HEADING_CHARACTERS]
-    return f"{start.rpartition(' ')[0] or start.rstrip('0123456789')}…"

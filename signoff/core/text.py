@@ -64,6 +64,14 @@ def estimate_tokens(text: str) -> int:
     return len(text.encode(errors="replace")) // 4
 
 
+def shortened(text: str, length: int) -> str:
+    """Cut between words, since half a number is another number."""
+    if len(text) <= length:
+        return text
+    start = text[:length]
+    return f"{start.rpartition(' ')[0] or start.rstrip('0123456789')}…"
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 

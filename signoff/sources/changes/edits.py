@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from rapidfuzz.distance import Levenshtein
 
+from signoff.core.text import shortened
 from signoff.sources.changes.difference import Difference
 from signoff.sources.changes.pairing import ALIKE, likeness
-from signoff.sources.changes.subjects import around, named, shortened
+from signoff.sources.changes.subjects import around, named
 from signoff.sources.changes.tokens import Token, names_a_price, struck_in, tokens, whole_words
 
 _LONGEST_VALUE = 300

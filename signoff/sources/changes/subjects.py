@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from signoff.core.change import WITHIN
 from signoff.core.document import Block, Cell, Document
+from signoff.core.text import shortened
 from signoff.core.views import shown
 from signoff.sources.changes.lines import Line
 from signoff.sources.changes.tokens import Token, is_bare, names_a_price, without_struck
@@ -75,14 +76,6 @@ def around(figure: Token, text: str) -> str:
 
 def named(names: Iterable[str]) -> str:
     return WITHIN.join(dict.fromkeys(shortened(name, 2 * _LONGEST_NAME) for name in names if name))
-
-
-def shortened(text: str, length: int) -> str:
-    """Cut between words, since half a number is another number."""
-    if len(text) <= length:
-        return text
-    start = text[:length]
-    return f"{start.rpartition(' ')[0] or start.rstrip('0123456789')}…"
 
 
 def _text_of(cell: Cell, block: Block) -> str:
