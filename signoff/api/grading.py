@@ -184,6 +184,6 @@ def open_evidence(
     settings: Settings, root: Path, task: str = "", as_of: date | None = None
 ) -> Iterator[Evidence]:
     """The draft is the user's own, so any public address that it cites may be opened."""
-    with closing(Fetcher(settings.allowed_hosts)) as fetcher:
+    with closing(Fetcher(settings.allowed_hosts, settings=settings)) as fetcher:
         evidence = Evidence(Library(fetcher, any_url=True).view(), task, root=root)
         yield replace(evidence, as_of=date.fromordinal(as_of.toordinal())) if as_of else evidence

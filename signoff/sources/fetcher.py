@@ -89,7 +89,7 @@ class Fetcher:
     """Safe to share among threads.
 
     `permit` is called with the URL before every request, and may raise `Unreadable`.
-    Nothing is requested once `deadline` has passed.
+    Nothing is requested once `deadline` has passed. With no `settings`, the environment gives them.
     """
 
     def __init__(
@@ -97,8 +97,11 @@ class Fetcher:
         allowed_hosts: Collection[str] = (),
         permit: Callable[[str], None] = lambda url: None,
         deadline: Deadline | None = None,
+        settings: Settings | None = None,
     ) -> None:
-        about = filter(None, ["compatible", f"{ROBOT_NAME}/0.1", Settings().signoff_contact])
+        self.settings = settings
+        contact = (settings or Settings()).signoff_contact
+        about = filter(None, ["compatible", f"{ROBOT_NAME}/0.1", contact])
         self.user_agent = f"Mozilla/5.0 ({'; '.join(about)})"
         self._transport = GuardedTransport(allowed_hosts)
         self._public_transport = GuardedTransport(())

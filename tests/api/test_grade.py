@@ -150,6 +150,18 @@ def test_a_key_in_dot_env_is_used_and_stays_out_of_the_process(claude):
     assert (dict(os.environ), logging.getLogRecordFactory()) == (before, logging.LogRecord)
 
 
+def test_the_contact_and_the_browser_in_dot_env_are_used(site, monkeypatch):
+    monkeypatch.delenv("SIGNOFF_BROWSER")
+    monkeypatch.setenv("SIGNOFF_ALLOW_HOSTS", site.host)
+    saved(".env", "SIGNOFF_CONTACT=ops@acme.example\nSIGNOFF_BROWSER=none")
+    url = site.page("/app", '<div id="root"></div><script src="/app.js"></script>')
+
+    verdict = gate(f'Team costs $49 [1].\n\n[1] "Team costs $49" - Plans - {url}', None)
+
+    assert "SIGNOFF_BROWSER, which is `none`" in verdict.gaps[0]
+    assert "ops@acme.example" in site.requests[0].headers["User-Agent"]
+
+
 def test_a_rubric_is_a_file_its_text_its_keys_or_criteria_that_may_be_ones_own():
     class Short(signoff.Check):
         def describe(self):

@@ -147,7 +147,8 @@ def chromium_for(fetcher: Fetcher) -> Chromium:
     """Raises `NoBrowser`."""
     with _lock:
         if fetcher not in _users:
-            _users[fetcher] = next(iter(_users.values()), None) or Chromium(find_chromium())
+            running = next(iter(_users.values()), None)
+            _users[fetcher] = running or Chromium(find_chromium(fetcher.settings))
             fetcher.on_close.callback(_leave, fetcher)
         return _users[fetcher]
 

@@ -20,9 +20,9 @@ class NoBrowser(Unreadable):
     """What is missing, with the command that mends it."""
 
 
-def find_chromium() -> str:
+def find_chromium(settings: Settings | None = None) -> str:
     """Raises `NoBrowser`."""
-    chosen = Settings().signoff_browser
+    chosen = (settings or Settings()).signoff_browser
     if chosen == "none":
         raise NoBrowser("there is no browser to render it: unset SIGNOFF_BROWSER, which is `none`")
     program = next(filter(None, map(shutil.which, [chosen] if chosen else _PROGRAMS)), "")

@@ -60,7 +60,7 @@ class PageReader:
             return Snapshot(**dict(plain) | {"unread": (*plain.unread, lack)})
 
     def _rendered(self, download: Download) -> Snapshot:
-        find_chromium()  # Before an import that needs the extra.
+        find_chromium(self.fetcher.settings)  # Before an import that needs the extra.
         from signoff.sources.browser.tab import render
         from signoff.sources.browser.traffic import Start
 
