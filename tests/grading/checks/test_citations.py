@@ -131,6 +131,7 @@ def citing(*pages, check, also=(), **options):
         ({"watched": True}, "pass"),
         ({"watched": True, "published": date(2020, 1, 1)}, "fail"),
         ({"watched": True, "problem": "HTTP 404"}, "fail"),
+        ({"address": "file:a (as of Q1)", "fetched_at": datetime(2026, 3, 19, tzinfo=UTC)}, "fail"),
         (
             {
                 "address": f"{URL} (as of 2026-01-01)",
