@@ -232,9 +232,9 @@ class _Watched(httpx2.SyncByteStream):
         self.body.close()
 
 
-def sendable(request: Block) -> Block:
+def sendable(request: Block) -> Any:
     """With secrets redacted, and without what no encoder takes."""
-    return dict(json.loads(clean(redacted_json(request, ensure_ascii=False))))
+    return json.loads(clean(redacted_json(request, ensure_ascii=False)))
 
 
 def _finish(message: Block, asked: Block, sent: Block) -> None:
