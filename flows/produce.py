@@ -9,6 +9,8 @@ from pydantic import AwareDatetime
 
 from signoff.control import sending
 from signoff.control.begin import NotStarted, begin, take_over
+from signoff.control.chain import followers
+from signoff.control.wrap_up import wrap_up
 from signoff.core.errors import UserError, Waiting
 from signoff.core.outcome import Mode, Result, Status
 from signoff.flows.loop import revise_until_done
@@ -16,13 +18,11 @@ from signoff.ledger import lifecycle
 from signoff.ledger.leases import Lease
 from signoff.ledger.record import RunRecord
 from signoff.tasks.artifacts import publish
-from signoff.tasks.chain import followers
 from signoff.tasks.context import RunContext
 from signoff.tasks.deliver import deliver, escalate, hold, skip, wait
 from signoff.tasks.flow_run import due_tick, earlier_try, end_state, run_name
 from signoff.tasks.session import RunSession
 from signoff.tasks.step import redacting_errors
-from signoff.tasks.wrap_up import wrap_up
 from signoff.workspace.folder import Workspace
 
 
@@ -60,8 +60,8 @@ def produce(
                     publish(run)
                 else:
                     sending.flush(workspace, context.plan.name)
-            wrap_up(context)
-            following = followers(context)
+            wrap_up(context.plan, run, context.outbox)
+            following = followers(context.plan, run)
     _run_in_turn(following)
     return end_state(run, session.error)
 

@@ -26,7 +26,7 @@ from signoff.sources.fetcher import Fetcher
 from signoff.sources.gather import own_hosts
 from signoff.sources.library import Library
 from signoff.workspace.plan import Plan
-from signoff.workspace.rubric_file import RubricFile
+from signoff.workspace.rubric_versions import stored_rubric
 from signoff.writing.guardrails import Guard
 from signoff.writing.privacy import LinkRule, may_choose_queries
 
@@ -82,7 +82,7 @@ class RunContext(ExitStack):
     @classmethod
     def for_run(cls, plan: Plan, run: RunRecord) -> Self:
         row = run.row
-        caps = [Cap.on_round(row, plan.deployment.budget.run_usd), month_cap(plan)]
+        caps = [Cap.on_round(row, plan.deployment.budget.run_usd), plan.month_cap]
         earlier = plan.workspace.ledger.reports_before(row)
         return cls(plan, run, caps=caps, earlier_reports=earlier, patient=True)
 
@@ -120,7 +120,7 @@ class RunContext(ExitStack):
     def for_regrade(cls, plan: Plan, run: RunRecord, batches: "Batches | None") -> Self:
         """It has a run's budget to itself, and asks again, since saved replies may be at fault."""
         from_now = (Run.id == run.id, col(ModelCall.at) >= now())
-        caps = [Cap("budget.run_usd", plan.deployment.budget.run_usd, from_now), month_cap(plan)]
+        caps = [Cap("budget.run_usd", plan.deployment.budget.run_usd, from_now), plan.month_cap]
         earlier = plan.workspace.ledger.reports_before(run.row)
         return cls(
             plan,
@@ -139,10 +139,7 @@ class RunContext(ExitStack):
     @property
     def rubric(self) -> Rubric:
         """The version that the round began with, even if the file has changed since."""
-        version = self.ledger.rubric(self.rubric_hash)
-        if version.text == self.plan.rubric_file.text:
-            return self.plan.rubric_file.rubric
-        return RubricFile.parse(version.path, version.text, self.workspace.root).rubric
+        return stored_rubric(self.plan, self.rubric_hash)
 
     @property
     def rubric_hash(self) -> str:
@@ -216,10 +213,6 @@ class RunContext(ExitStack):
         claude = Claude(self.workspace.settings, self.account, self.deadline, patient=self._patient)
         self.callback(claude.let_cool)
         return claude
-
-
-def month_cap(plan: Plan) -> Cap:
-    return Cap.on_month(plan.name, plan.deployment.budget.month_usd)
 
 
 def batches_for(plan: Plan, *work: str | None) -> "Batches":

@@ -15,9 +15,8 @@ from signoff.ledger.record import RunRecord
 from signoff.ledger.tables import ModelCall, Run, StoredDraft, ToolCall
 from signoff.tasks.context import RunContext, batches_for
 from signoff.tasks.evidence import evidence
-from signoff.tasks.route import todays_rubric
 from signoff.workspace.plan import Plan
-from signoff.workspace.rubric_file import RubricFile
+from signoff.workspace.rubric_versions import stored_rubric, todays_rubric
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,7 @@ def regrade(plan: Plan, run: RunRecord, *, batch: bool = False) -> Regraded:
     attempt = _finished_draft(plan, run)
     before = {a.number: a.verdict for a in run.attempts(regraded=True)}[attempt.number]
     rubric_hash = todays_rubric(plan, run.row.category)
-    version = plan.workspace.ledger.rubric(rubric_hash)
-    rubric = RubricFile.parse(version.path, version.text, plan.workspace.root).rubric
+    rubric = stored_rubric(plan, rubric_hash)
     verify = plan.deployment.verify
     with (
         batches_for(plan, "regrade", run.id) if batch else nullcontext() as batches,

@@ -4,13 +4,12 @@ import logging
 
 from signoff.core.outcome import Mode
 from signoff.core.snapshot import Gathered
-from signoff.grading.rubric import Rubric
 from signoff.ledger.memory import Memory
 from signoff.sources.addresses import is_earlier_copy
 from signoff.sources.memory import recall
 from signoff.tasks.context import RunContext
 from signoff.workspace.category import choose
-from signoff.workspace.plan import Plan
+from signoff.workspace.rubric_versions import keep_category_rubric
 
 log = logging.getLogger("signoff.run")
 
@@ -22,24 +21,9 @@ def route(context: RunContext, gathered: Gathered) -> None:
         return
     name, matches = choose(categories, row.task, "" if gathered.quiet else _news(context, gathered))
     why = f"matched {', '.join(dict.fromkeys(matches))}" if matches else "nothing matched"
-    rubric_hash = _keep_category_rubric(context.plan, name, context.rubric) or row.rubric_hash
+    rubric_hash = keep_category_rubric(context.plan, name, context.rubric) or row.rubric_hash
     context.run.note(category=name, routing=why, rubric_hash=rubric_hash)
     log.info("Category %s: %s.", name, why)
-
-
-def todays_rubric(plan: Plan, category: str | None) -> str:
-    """Store the rubric as its file now has it, with a category's criteria, and return its hash."""
-    file = plan.rubric_file
-    with_category = _keep_category_rubric(plan, category, file.rubric)
-    return with_category or plan.workspace.ledger.keep_rubric(file.path, file.text)
-
-
-def _keep_category_rubric(plan: Plan, name: str | None, rubric: Rubric) -> str | None:
-    """Store the rubric with the category's criteria and return its hash. None if it adds none."""
-    category = plan.deployment.categories.get(name or "")
-    if not category or not category.criteria:
-        return None
-    return plan.workspace.ledger.keep_rubric(plan.file.as_posix(), category.rubric_text(rubric))
 
 
 def _news(context: RunContext, gathered: Gathered) -> str:

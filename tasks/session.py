@@ -17,6 +17,7 @@ from sqlmodel import col
 
 from signoff.control.alert import alert, ping
 from signoff.control.flow_runs import wish_for
+from signoff.control.take_up import take_up
 from signoff.core.clock import now
 from signoff.core.errors import UserError
 from signoff.core.outcome import Mode, Result, Status
@@ -30,7 +31,6 @@ from signoff.ledger.lifecycle import Transition
 from signoff.ledger.record import LeaseLost, RunRecord
 from signoff.ledger.tables import Run
 from signoff.tasks.context import RunContext
-from signoff.tasks.take_up import take_up
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 

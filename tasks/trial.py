@@ -19,10 +19,10 @@ from signoff.ledger.leases import Lease
 from signoff.ledger.lifecycle import Transition
 from signoff.ledger.tables import Run
 from signoff.tasks.context import RunContext, batches_for
-from signoff.tasks.route import todays_rubric
 from signoff.workspace.cases_file import ReadyCase
 from signoff.workspace.expectations import unmet
 from signoff.workspace.plan import Plan
+from signoff.workspace.rubric_versions import todays_rubric
 
 if TYPE_CHECKING:
     from signoff.claude.batches import Batches

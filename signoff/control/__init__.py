@@ -1,1 +1,1 @@
-"""Steering runs from outside them: starting, pausing, recovering and alerting."""
+"""What surrounds a run: starting, chaining, pausing, wrapping up, recovering and alerting."""

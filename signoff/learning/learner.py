@@ -162,7 +162,7 @@ def _outcome(
 
 def _caps(plan: Plan, run: RunRecord) -> list[Cap]:
     budget = plan.deployment.budget
-    month = Cap.on_month(plan.name, budget.month_usd).conditions
+    month = plan.month_cap.conditions
     ours = col(ModelCall.step).startswith(STEP)
     share, rest = SHARE * budget.month_usd, (1 - KEPT_FOR_REPORTS) * budget.month_usd
     return [

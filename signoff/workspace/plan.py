@@ -15,6 +15,7 @@ from signoff.core.errors import UserError
 from signoff.core.period import Period
 from signoff.core.text import read_text
 from signoff.editions.pdf import NO_PDF_EXTRA, has_pdf_extra
+from signoff.ledger.account import Cap
 from signoff.sources.reports import ReportSource
 from signoff.workspace import lessons_file, yaml_file
 from signoff.workspace.category import Category
@@ -86,6 +87,10 @@ class Plan:
     def criterion_ids(self) -> set[str]:
         own = (c for kind in self.deployment.categories.values() for c in kind.criteria)
         return {criterion.id for criterion in (*self.rubric_file.rubric.all_criteria, *own)}
+
+    @property
+    def month_cap(self) -> Cap:
+        return Cap.on_month(self.name, self.deployment.budget.month_usd)
 
     @property
     def today(self) -> date:

@@ -2,6 +2,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from signoff.control.wrap_up import warn_of_spending
 from signoff.core.outcome import Result
 from signoff.core.snapshot import Gathered
 from signoff.core.verdict import Finding, Verdict
@@ -14,7 +15,6 @@ from signoff.ledger.store import Ledger
 from signoff.ledger.tables import Run, StoredDraft
 from signoff.ledger.work import SpecialistNotes
 from signoff.tasks.context import RunContext
-from signoff.tasks.wrap_up import warn_of_spending
 from signoff.testing.telegram import Fault, refusal
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
@@ -205,7 +205,8 @@ def test_the_owner_is_warned_once_at_four_fifths_of_the_month(sandbox, telegram)
 
     for share, warnings in [(0.79, 0), (0.81, 1), (0.81, 1)]:
         sandbox.deployment(budget={"month_usd": run.row.cost_usd / share})
-        warn_of_spending(RunContext.for_run(Plan.load(Workspace(), "brief"), run))
+        plan = Plan.load(Workspace(), "brief")
+        warn_of_spending(plan, RunContext.for_run(plan, run).outbox)
         assert telegram.text_to(OWNER).count("80%") == warnings
 
 

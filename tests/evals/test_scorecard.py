@@ -1,9 +1,9 @@
 import pytest
 
+from signoff.control.wrap_up import alert_on_drop
 from signoff.ledger.feedback import mark
 from signoff.ledger.tables import ModelCall, ToolCall
 from signoff.tasks.context import RunContext
-from signoff.tasks.wrap_up import alert_on_drop
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from tests.sandbox import OWNER, signoff, signoff_json
@@ -138,8 +138,8 @@ def test_the_owner_hears_once_of_each_drop(sandbox, past, telegram, floor):
 
     for status in ("fail", "fail", "pass", "pass", "ungraded", "fail"):
         with RunContext.for_run(plan, past(status, score=5 if status == "pass" else 1)) as context:
-            alert_on_drop(context)
-            alert_on_drop(context)
+            alert_on_drop(plan, context.run, context.outbox)
+            alert_on_drop(plan, context.run, context.outbox)
         alerts.append(len(telegram.sent_to(OWNER)))
 
     assert alerts == [0, 1, 1, 1, 1, 2]

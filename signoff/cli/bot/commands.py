@@ -17,7 +17,6 @@ from signoff.delivery import wording
 from signoff.delivery.decisions import UNSETTLED
 from signoff.delivery.message import Message
 from signoff.ledger import events
-from signoff.ledger.account import Cap
 from signoff.ledger.review import where_it_stands
 from signoff.ledger.tables import Run
 from signoff.workspace.folder import Workspace
@@ -127,7 +126,7 @@ def _state(plan: Plan) -> list[str]:
     ] or ["It has not run yet."]
     if undecided := ledger.runs(*live, col(Run.status).in_(UNSETTLED), limit=_MAX_OPEN_SHOWN):
         lines.append("Needs you: " + ", ".join(f"{row.id} ({row.status})" for row in undecided))
-    cap = Cap.on_month(plan.name, plan.deployment.budget.month_usd)
+    cap = plan.month_cap
     return [*lines, _schedule(plan), f"This month: ${cap.spent(ledger):.2f} of ${cap.usd:g}."]
 
 

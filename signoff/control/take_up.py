@@ -4,8 +4,8 @@ import logging
 
 from signoff.ledger import rounds
 from signoff.ledger.record import RunRecord
-from signoff.tasks.route import todays_rubric
 from signoff.workspace.plan import Plan
+from signoff.workspace.rubric_versions import todays_rubric
 from signoff.workspace.setup import round_setup
 
 log = logging.getLogger("signoff.run")
