@@ -6,6 +6,7 @@ from dataclasses import replace
 from signoff.control.sending import is_stopped_by_pause
 from signoff.core.markup import literal
 from signoff.core.secrets import describe
+from signoff.core.text import digest
 from signoff.delivery import archive, wording
 from signoff.delivery.message import Attachment, Message
 from signoff.ledger import lifecycle, outbox, questions
@@ -28,14 +29,17 @@ def deliver(context: RunContext) -> None:
     problems = context.outbox.post(
         f"{row.id}:report:{row.chosen_draft}", message, context.deployment.deliver, row.id
     )
-    if lacks:
-        told = f"The report of {row.deployment}, run {row.id}, lacks a file.{lacks}"
-        notice = Message(literal(told), subject=f"{row.deployment}'s report lacks a file")
-        context.outbox.post(f"{row.id}:files", notice, context.deployment.escalate, row.id)
     superseded = context.ledger.delivered(row.deployment, 1, Run.started_at > row.started_at)
-    archive.save_report(
+    unsaved = archive.save_report(
         context.workspace.root, context.run, message, latest=not problems and not superseded
     )
+    if lacks:
+        _tell_owner(context, f"{row.id}:files", "lacks a file", lacks)
+    if unsaved:
+        lacks += (why := f" {' '.join(unsaved)}")
+        _tell_owner(context, f"{row.id}:unsaved", "was not saved", why)
+    if message.attachments:
+        lacks += _sent_without_files(context)
     if problems:
         context.outbox.post(
             alert, wording.undelivered(row, problems), context.deployment.escalate, row.id
@@ -121,6 +125,25 @@ def _with_files(context: RunContext, message: Message) -> tuple[Message, str]:
         except Exception as error:
             lacks += f" {_not_attached(kind, error)}"
     return message, lacks
+
+
+def _sent_without_files(context: RunContext) -> str:
+    """Every run would say the same, so the owner hears once of each such set of channels."""
+    names = sorted(each.name for each in context.deployment.deliver if not each.takes_files())
+    if not names:
+        return ""
+    why = f" No files can be attached for {', '.join(names)}."
+    log.warning("%s", why.strip())
+    once = f"{why} You will not be told again."
+    _tell_owner(context, f"no-files:{digest(names)}", "lacks a file", once)
+    return why
+
+
+def _tell_owner(context: RunContext, key: str, fault: str, why: str) -> None:
+    name, run_id = context.plan.name, context.run.id
+    told = literal(f"The report of {name}, run {run_id}, {fault}.{why}")
+    notice = Message(told, subject=f"{name}'s report {fault}")
+    context.outbox.post(key, notice, context.deployment.escalate, run_id)
 
 
 def _with_page(context: RunContext, message: Message) -> Message:

@@ -48,6 +48,12 @@ def parts_for(service: Any, message: Message) -> list[Part]:
     return _chat(service, message, "text", Markdown() if name in _SHOW_MARKDOWN else _plain)
 
 
+def takes_files(service: Any) -> bool:
+    """Slack claims to, and drops them when it is reached through a webhook."""
+    through_hook = re.search("hook|workflow|trigger", _mode(service))
+    return bool(service.attachment_support) and not through_hook
+
+
 def _mail(service: Any, message: Message) -> Part:
     """One mail, however long. A service that cannot show a chart inline gets it as a file."""
     inline, charts = takes_our_mail(service), list[Attachment]()
@@ -79,8 +85,7 @@ def _chat(service: Any, message: Message, form: str, show: Callable[[Styled], st
         subject = ""
     elif edition.title == subject and _is_only_words(edition.body[0]) and edition.body[1:]:
         edition = replace(edition, body=edition.body[1:])
-    # Slack claims to take files, and drops them when it is reached through a webhook.
-    if service.attachment_support and not re.search("hook|workflow|trigger", _mode(service)):
+    if takes_files(service):
         charts = filter(None, map(chart_of, tables_in(edition.body)))
         files[:0] = (Attachment(f"chart-{n}.png", c.content) for n, c in enumerate(charts, 1))
     else:

@@ -11,7 +11,7 @@ from signoff.core.secrets import protect, protect_environment, redact
 from signoff.core.settings import Settings
 from signoff.core.text import digest
 from signoff.delivery import channel
-from signoff.delivery.apprise_parts import parts_for
+from signoff.delivery.apprise_parts import parts_for, takes_files
 from signoff.delivery.channel import REPEAT_NOTICE, Channel, NotSent, Part, Unconfirmed
 from signoff.delivery.mail import send_mail, takes_our_mail
 from signoff.delivery.message import Attachment, Message
@@ -47,6 +47,9 @@ class AppriseUrl(Channel):
 
     def split(self, message: Message) -> list[Part]:
         return parts_for(self._service(), message)
+
+    def takes_files(self) -> bool:
+        return takes_files(self._service())
 
     def send(self, part: Part, settings: Settings, repeat: bool = False) -> str:
         from apprise import Apprise

@@ -18,15 +18,16 @@ MAX_ATTACHED, MAX_ATTACHED_BYTES = 10, 10_000_000
 log = logging.getLogger("signoff.run")
 
 
-def save_report(root: Path, run: RunRecord, report: Message, *, latest: bool) -> None:
-    """The draft as it was graded, under a notice if it was overruled.
+def save_report(root: Path, run: RunRecord, report: Message, *, latest: bool) -> list[str]:
+    """The draft as it was graded, under a notice if it was overruled. Returns what went wrong.
 
     The changes that it omits follow, since this file may be all that readers get.
     """
     row, omitted = run.row, map(literal, also_changed(run, report.markdown))
     text = "\n\n".join(filter(None, [report.preface, report.markdown, *omitted]))
-    for name in [f"{row.as_of}-{row.id}.md", *["latest.md"] * latest]:
-        _save(root, Path("out", row.deployment, name), text)
+    names = [f"{row.as_of}-{row.id}.md", *["latest.md"] * latest]
+    problems = (_save(root, Path("out", row.deployment, name), text) for name in names)
+    return list(filter(None, problems))
 
 
 def save_unsent(root: Path, row: Run, kind: str, message: Message) -> None:
@@ -47,7 +48,7 @@ def to_attach(root: Path, left: Leavings) -> tuple[Attachment, ...]:
     return tuple(files)
 
 
-def _save(root: Path, path: Path, text: str) -> None:
+def _save(root: Path, path: Path, text: str) -> str | None:
     partial = (root / path).with_name(f".{token_hex(4)}.tmp")
     try:
         partial.parent.mkdir(parents=True, exist_ok=True)
@@ -55,6 +56,9 @@ def _save(root: Path, path: Path, text: str) -> None:
         partial.replace(root / path)
     except OSError as error:
         # The ledger has the text, and a full disk is no reason to keep it from its readers.
-        log.warning("Could not save %s: %s.", path, error.strerror)
-    else:
-        log.info("Saved %s.", path)
+        log.warning("%s", problem := f"Could not save {path}: {error.strerror}.")
+        with suppress(OSError):
+            partial.unlink()
+        return problem
+    log.info("Saved %s.", path)
+    return None

@@ -56,6 +56,10 @@ class Channel(Spec):
     def send(self, part: Part, settings: Settings, repeat: bool = False) -> str:
         """Send one part once, and return the channel's receipt or raise `NotSent`."""
 
+    def takes_files(self) -> bool:
+        """False if `split` leaves a message's attachments out."""
+        return True
+
     def moved_to(self, name: str) -> Self:
         """This channel at the place that `Moved` named."""
         return self

@@ -263,6 +263,30 @@ def test_the_owner_hears_of_a_file_that_could_not_be_made(sandbox, claude, teleg
     assert "pdf could not be attached (OSError: no fonts)" in alert.text and "pdf" in row.reason
 
 
+def test_the_owner_hears_once_that_a_channel_takes_no_files(sandbox, claude, telegram, monkeypatch):
+    monkeypatch.setattr(AppriseUrl, "send", lambda *_: "accepted")
+    webhook = {"apprise": "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ"}
+    sandbox.deployment(attach=["proof"], deliver=[{"telegram": READERS}, webhook])
+    claude.writer.replies = [sandbox.draft(), sandbox.draft()]
+
+    rows = [sandbox.run().row for _ in range(2)]
+
+    [alert], lack = telegram.sent_to(OWNER), f"attached for {AppriseUrl(**webhook).name}."
+    assert lack in alert.text
+    assert all(row.status == "delivered" and lack in row.reason for row in rows)
+
+
+def test_the_owner_hears_of_a_report_that_could_not_be_saved(sandbox, telegram):
+    (sandbox.root / "out/brief/latest.md").mkdir(parents=True)
+
+    row = sandbox.run().row
+
+    [_], [alert] = telegram.sent_to(READERS), telegram.sent_to(OWNER)
+    assert row.status == "delivered" and "latest.md" in row.reason
+    assert "Could not save out/brief/latest.md" in alert.text
+    assert list(saved(sandbox)) == [f"{row.as_of}-{row.id}.md"]
+
+
 def test_a_missing_pdf_extra_stops_a_run_before_any_money_is_spent(sandbox, claude, monkeypatch):
     monkeypatch.setattr("signoff.editions.pdf.find_spec", lambda name: None)
     sandbox.deployment(attach=["pdf"])
