@@ -50,7 +50,8 @@ def end_state(record: RunRecord, error: str = "", *, already: bool = False) -> S
     run = record.row
     name, message = run.status.title(), f"Run {run.id}. {error or run.reason}".strip()
     if already:
-        message += f" It had already ended, so nothing was done. {next_step(record)[1]}"
+        _, advice = next_step(record, with_reason=False)
+        message += f" It had already ended, so nothing was done. {advice}"
     broke = run.status is Status.ESCALATED and run.result is Result.FAILED
     if error or broke or run.status is Status.UNDELIVERED:
         return Failed(name=name, message=message)

@@ -17,7 +17,7 @@ task_option = click.option("--task", default="", help="What the report was asked
 
 def root_folder() -> Path:
     """Where `.env` and a rubric's Python files are. It need not be a workspace."""
-    root = Path(os.environ.get("SIGNOFF_WORKSPACE") or ".").resolve()
+    root = Path(os.environ.get("SIGNOFF_WORKSPACE") or ".").expanduser().resolve()
     if not root.is_dir():
         raise UserError(f"SIGNOFF_WORKSPACE is {root}, which is no folder.", "Correct or unset it.")
     return root

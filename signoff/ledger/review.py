@@ -92,8 +92,8 @@ def where_it_stands(run: Run) -> str:
     return f"{run.decided_by or 'Its owner'} rejected it. {before}".strip()
 
 
-def next_step(run: RunRecord) -> tuple[Move, str]:
-    """The next move, and a sentence on how to make it."""
+def next_step(run: RunRecord, *, with_reason: bool = True) -> tuple[Move, str]:
+    """The next move, and a sentence on how to make it, which may open with why the run failed."""
     row = run.row
     afresh = f"`signoff run {shlex.quote(row.deployment)}`"
     decide = f"`signoff approve {row.id}` or `signoff reject {row.id}`"
@@ -132,7 +132,8 @@ def next_step(run: RunRecord) -> tuple[Move, str]:
             f"The writer could not meet {missed}. Give it the sources or instructions that it "
             f"lacks, or reword the rubric, then {again}."
         )
-    cause = f"{row.reason.rstrip('.')}." if row.reason and row.status is not Status.REJECTED else ""
+    has_cause = with_reason and row.reason and row.status is not Status.REJECTED
+    cause = f"{row.reason.rstrip('.')}." if has_cause else ""
     if coming := later_tries.in_words(row):
         return "escalate", f"{cause} {coming} To try now: {again}.".strip()
     return "escalate", f"{cause} Fix the cause, then {again}.".strip()

@@ -148,6 +148,15 @@ def test_with_no_channel_a_report_is_saved_and_printed(sandbox):
     )
 
 
+def test_the_command_gives_a_failures_reason_once(sandbox):
+    sandbox.deployment(sources=[{"url": f"{sandbox.pricing}/gone"}])
+
+    *_, ending, advice = signoff("run", "brief").stdout.splitlines()
+
+    assert "No source could be read" in ending and "No source" not in advice
+    assert advice.startswith("Next: ") and "signoff retry" in advice
+
+
 def test_a_saved_escalation_cannot_be_taken_for_a_report(sandbox, claude):
     sandbox.deployment(escalate=[], max_iterations=1)
     claude.writer.replies = [sandbox.draft(MADE_UP)]

@@ -79,4 +79,4 @@ def _report(record: RunRecord, as_json: bool) -> None:
     result = f" ({row.result})" if row.result and str(row.result) != row.status else ""
     totals = f"{plural(row.iterations, 'draft')}, {dollars(row.cost_usd)}"
     say(f"Run {row.id}: {row.status}{result}. {totals}. {row.reason}".strip(), aside=as_json)
-    say(f"Next: {next_step(record)[1]}", aside=as_json)
+    say(f"Next: {next_step(record, with_reason=False)[1]}", aside=as_json)
