@@ -9,8 +9,10 @@ from ruamel.yaml import YAML
 from sqlmodel import update
 
 from signoff.cli.main import main
+from signoff.control.schedules import paused
 from signoff.ledger.tables import Run
 from signoff.workspace.folder import Workspace
+from signoff.workspace.plan import Plan
 
 READERS = "-1001234567890"
 OWNER = "4242"
@@ -89,3 +91,7 @@ class Sandbox:
     @property
     def ledger(self):
         return Workspace(self.root).ledger
+
+
+def is_paused(workspace, name):
+    return paused(Plan.load(workspace, name))

@@ -24,15 +24,6 @@ Served = dict[str, Any]
 Rule = tuple[str, str]
 
 
-def is_paused(workspace: Workspace, name: str) -> bool:
-    return paused(Plan.load(workspace, name))
-
-
-def next_tick(workspace: Workspace, name: str) -> datetime | None:
-    """None if it is paused or has no schedule."""
-    return upcoming(Plan.load(workspace, name))
-
-
 def set_paused(workspace: Workspace, name: str, paused: bool) -> None:
     """Works with no server, and pausing works on a broken file too."""
     workspace.deployment_file(name)
@@ -68,6 +59,7 @@ def ticks_are_paused(workspace: Workspace, name: str) -> bool:
 
 
 def upcoming(plan: Plan) -> datetime | None:
+    """The next tick. None if it is paused or has no schedule."""
     schedule = plan.deployment.schedule
     return next(ticks_after(schedule, now()), None) if schedule and not paused(plan) else None
 

@@ -60,9 +60,8 @@ def run_now(
                 name, record.id if record else None, dry_run, as_of=as_of, return_state=True
             )
     except Pause:
-        return record or workspace.ledger.find(
-            workspace.ledger.runs(Run.deployment == name, col(Run.paused))[0].id
-        ), plan
+        paused = workspace.ledger.runs(Run.deployment == name, col(Run.paused))
+        return record or workspace.ledger.find(paused[0].id), plan
     except Exception as error:
         workspace.check_storage()
         raise UserError(

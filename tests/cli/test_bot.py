@@ -9,7 +9,6 @@ import pytest
 from sqlmodel import select
 
 from signoff.cli.bot import poll
-from signoff.control.schedules import is_paused
 from signoff.core.errors import Waiting
 from signoff.core.outcome import Status
 from signoff.delivery import wording
@@ -23,7 +22,7 @@ from signoff.testing.server import HangUp
 from signoff.testing.telegram import ANONYMOUS_ADMIN
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
-from tests.sandbox import MADE_UP, OWNER, QUOTE, READERS, force, signoff, signoff_json
+from tests.sandbox import MADE_UP, OWNER, QUOTE, READERS, force, is_paused, signoff, signoff_json
 
 STRANGER = "666"
 

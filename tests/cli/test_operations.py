@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from signoff.control.schedules import is_paused
 from signoff.core.clock import now
 from signoff.ledger.deployments import changing
 from signoff.ledger.memory import Memory
@@ -15,7 +14,7 @@ from signoff.ledger.tables import ModelCall
 from signoff.ledger.work import SavedConversation
 from signoff.testing.telegram import refusal
 from signoff.workspace.folder import Workspace
-from tests.sandbox import OWNER, READERS, signoff, signoff_json
+from tests.sandbox import OWNER, READERS, is_paused, signoff, signoff_json
 
 WEEKLY = {"cron": "0 7 * * MON", "timezone": "Europe/Berlin"}
 

@@ -9,7 +9,7 @@ from prefect.exceptions import Pause
 
 from signoff.control import recovery, sending
 from signoff.control.prefect_api import PrefectApi
-from signoff.control.schedules import is_paused, set_paused
+from signoff.control.schedules import set_paused
 from signoff.core.clock import now
 from signoff.core.outcome import Status
 from signoff.delivery.message import Message
@@ -24,7 +24,7 @@ from signoff.testing.replies import error
 from signoff.testing.telegram import refusal
 from signoff.workspace.folder import Workspace
 from tests.flows.test_upkeep import DEAD, LONG_AGO, tidy
-from tests.sandbox import OWNER, READERS, force, signoff, signoff_json
+from tests.sandbox import OWNER, READERS, force, is_paused, signoff, signoff_json
 
 KICKED = refusal(403, "Forbidden: bot was kicked")
 YEARLY = {"cron": "0 7 29 2 *"}

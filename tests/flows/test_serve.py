@@ -9,7 +9,7 @@ from threading import Event
 import httpx2
 import pytest
 
-from signoff.control.schedules import is_paused, set_paused
+from signoff.control.schedules import set_paused
 from signoff.core.clock import now
 from signoff.ledger.deployments import state_of
 from signoff.ledger.store import Ledger
@@ -19,7 +19,7 @@ from signoff.testing.site import Site
 from signoff.testing.telegram import TelegramApi
 from signoff.workspace.folder import Workspace
 from tests.flows.served import Served, eventually, survivors
-from tests.sandbox import OWNER, Sandbox
+from tests.sandbox import OWNER, Sandbox, is_paused
 
 pytestmark = pytest.mark.xdist_group("serve")
 

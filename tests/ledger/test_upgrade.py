@@ -31,7 +31,7 @@ from signoff.sources.upgrade import is_flat
 from signoff.testing.replies import edits, prompt_of
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
-from tests.sandbox import MADE_UP, PRICING, QUOTE, READERS, signoff, signoff_json
+from tests.sandbox import MADE_UP, PRICING, QUOTE, READERS, is_paused, signoff, signoff_json
 
 STORED = Path(__file__).with_name("format_0001")
 SITE = "http://site.example"
@@ -115,8 +115,8 @@ def test_what_was_kept_beside_the_runs_is_still_there(sandbox, run_of):
     [drop] = everything(ledger, deployments.QualityDrop)
     assert (drop.measure, drop.run_id) == ("hit_rate", run_of("escalated").id)
 
-    assert schedules.is_paused(Workspace(), "paused")
-    assert not schedules.is_paused(Workspace(), "stopped")
+    assert is_paused(Workspace(), "paused")
+    assert not is_paused(Workspace(), "stopped")
     state = deployments.state_of(ledger, "stopped")
     assert deployments.is_served(ledger, state.served_id) and state.schedule_id
     since = schedules.expected_since(Plan.load(Workspace(), "stopped"))

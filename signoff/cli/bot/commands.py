@@ -133,8 +133,8 @@ def _state(plan: Plan) -> list[str]:
 def _schedule(plan: Plan) -> str:
     if not (schedule := plan.deployment.schedule):
         return "It has no schedule."
-    if schedules.is_paused(plan.workspace, plan.name):
+    if schedules.paused(plan):
         return "Its schedule is paused."
-    tick = schedules.next_tick(plan.workspace, plan.name)
+    tick = schedules.upcoming(plan)
     when = f"{tick.astimezone(ZoneInfo(schedule.timezone)):%a %d %b %H:%M %Z}" if tick else "none"
     return f"Next run: {when}."

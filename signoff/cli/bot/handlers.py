@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 import telegram
-from telegram import Update, User
+from telegram import Update
 from telegram.error import TelegramError
 from telegram.ext import (
     Application,
@@ -74,7 +74,7 @@ class Handlers:
         self, command: Callable[[Call], Reply], update: Update, context: Any
     ) -> None:
         if (message := update.message) and message.from_user:
-            person, key = _person(message.from_user), receipt(message.chat_id, message.id)
+            person, key = Person.of(message.from_user), receipt(message.chat_id, message.id)
             call = Call(self._workspace, person, message.chat_id, tuple(context.args or ()), key)
             _, reply = await _attempt(lambda: command(call))
             await _reply(message, reply)
@@ -116,7 +116,7 @@ class Handlers:
             else:
                 await self._took_reason(message)
             return
-        person = _person(message.from_user)
+        person = Person.of(message.from_user)
         if message.document:
             done, reply = await self._edit_from(message.document, person, press)
         else:
@@ -148,7 +148,9 @@ class Handlers:
             await query.answer("This button is not one of Signoff's.")
             return
         act = _TAPS.get(press.action, review.settle)
-        done, reply = await _attempt(lambda: act(self._workspace, _person(query.from_user), press))
+        done, reply = await _attempt(
+            lambda: act(self._workspace, Person.of(query.from_user), press)
+        )
         is_wrong = done and press.action is Action.WRONG
         link = await readers.ask_why(self._workspace, query, press.run_id) if is_wrong else None
         # A tap that waited through a restart is too old to answer, and still counts.
@@ -198,10 +200,6 @@ async def _remove_buttons(message: telegram.Message) -> None:
 
 def _notice(text: str) -> str:
     return redact(text).encode("utf-16-le", "replace")[:_NOTICE_BYTES].decode("utf-16-le", "ignore")
-
-
-def _person(user: User) -> Person:
-    return Person(user.id, user.full_name)
 
 
 async def _log_error(update: object, context: Any) -> None:

@@ -15,7 +15,7 @@ async def on_start(update: Update, context: object) -> None:
     text = f"This chat's id is {ids_of(chat)}."
     if update.message and (user := update.message.from_user):
         menu = (f"/{name} {meaning}" for name, meaning in MENU.items())
-        person = Person(user.id, user.full_name)
+        person = Person.of(user)
         own = f". {ANONYMOUS}" if person.is_anonymous else f", and your user id is {person.id}."
         text = "\n".join([text.removesuffix(".") + own, "", "Owners can use:", *menu])
     await update.get_bot().send_message(chat.telegram, text, message_thread_id=chat.thread)

@@ -1,6 +1,9 @@
 """Who may command which deployment. Files are read at each request, so edits count at once."""
 
 from dataclasses import dataclass
+from typing import Self
+
+from telegram import User
 
 from signoff.control.alert import owner_channels
 from signoff.core.errors import UserError
@@ -21,6 +24,10 @@ class Person:
 
     id: int
     name: str
+
+    @classmethod
+    def of(cls, user: User) -> Self:
+        return cls(user.id, user.full_name)
 
     def __str__(self) -> str:
         return f"{self.name} ({self.key})"

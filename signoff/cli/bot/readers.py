@@ -70,7 +70,7 @@ async def ask(
         disable_web_page_preview=True,
         disable_notification=in_group,
     )
-    where = (run_id, _key(user), receipt(asked.chat_id, asked.id))
+    where = (run_id, Person.of(user).key, receipt(asked.chat_id, asked.id))
     await asyncio.to_thread(feedback.record_asking, workspace.ledger, *where)
     return True
 
@@ -101,12 +101,12 @@ def give_reason(workspace: Workspace, message: telegram.Message, run_id: str) ->
     earlier = own.note if own else ""
     reason = f"“{message.quote.text}”: {message.text}" if message.quote else message.text
     note = earlier if reason in earlier else f"{earlier}\n{reason}"
-    marks.mark(RunRecord(workspace.ledger, run_id), _key(message.from_user), False, note)
+    marks.mark(RunRecord(workspace.ledger, run_id), Person.of(message.from_user).key, False, note)
     return "Thank you. Your reason is saved for the report's owner."
 
 
 async def tell_owner(workspace: Workspace, user: User, run_id: str) -> None:
-    person, run = Person(user.id, user.full_name), RunRecord(workspace.ledger, run_id)
+    person, run = Person.of(user), RunRecord(workspace.ledger, run_id)
     await asyncio.to_thread(marks.tell_owner, workspace, run, person.key, str(person))
 
 
@@ -117,8 +117,4 @@ def _wrong_mark(workspace: Workspace, user: User, run_id: str) -> Feedback | Non
 
 def _wrong_by(user: User) -> tuple[object, ...]:
     """Overruled or not, since they may yet give a reason."""
-    return Feedback.user == _key(user), ~col(Feedback.useful)
-
-
-def _key(user: User) -> str:
-    return Person(user.id, user.full_name).key
+    return Feedback.user == Person.of(user).key, ~col(Feedback.useful)

@@ -126,9 +126,9 @@ def _both(live: Plan, version: str, settings: dict[str, Any]) -> tuple[EvalRepor
 
 def _side_by_side(plan: Plan, first: EvalReport, second: EvalReport, moved: Comparison) -> Path:
     html = comparison_page(plan.workspace.ledger, first, second, moved)
-    return save_pages(plan.workspace.root / "out" / "pages", {f"eval-{second.eval.id}.html": html})[
-        0
-    ]
+    folder = plan.workspace.root / "out" / "pages"
+    [page] = save_pages(folder, {f"eval-{second.eval.id}.html": html})
+    return page
 
 
 def _is_default(option: str) -> bool:

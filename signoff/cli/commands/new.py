@@ -1,16 +1,13 @@
 import os
 import re
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from textwrap import shorten
 from zoneinfo import ZoneInfoNotFoundError
 
 import click
-from pydantic import ValidationError
 from tzlocal import get_localzone_name
 
 from signoff.api.grading import make_judge
@@ -18,27 +15,19 @@ from signoff.claude.platforms import Feature, platform_of
 from signoff.claude.sign_in import has_credentials
 from signoff.claude.spec import DEFAULT_GRADER
 from signoff.cli import rubric_output
-from signoff.cli.foreground import nothing_to_save
-from signoff.cli.output import json_option, print_json, print_table, say, working
-from signoff.cli.start import scaffold, wiring
+from signoff.cli.output import json_option, print_json, say, working
+from signoff.cli.start import scaffold, sites, wiring
 from signoff.cli.start.asking import has_terminal, offer_key
 from signoff.cli.start.estimate import cost_range
 from signoff.cli.start.new_file import deployment_text
 from signoff.cli.start.when import EXAMPLES, schedule_from
-from signoff.core.clock import Deadline, now
+from signoff.core.clock import now
 from signoff.core.errors import Stop, UserError
 from signoff.core.settings import Settings
 from signoff.core.snapshot import Snapshot
-from signoff.core.text import clean, dollars, plural
-from signoff.core.variables import VARIABLE, fill_in
+from signoff.core.text import clean, dollars
 from signoff.grading.questions import Unusable
 from signoff.grading.tools.drafting import Entry, propose_for_task
-from signoff.sources.discovery.finder import Found, find_pages
-from signoff.sources.discovery.links import plain_url
-from signoff.sources.discovery.ranking import NAMES, addresses_in
-from signoff.sources.fetcher import Fetcher
-from signoff.sources.gather import own_hosts
-from signoff.sources.web import UrlSource
 from signoff.workspace.deployment import Schedule
 from signoff.workspace.folder import Workspace, default_root
 from signoff.workspace.plan import Plan
@@ -46,8 +35,6 @@ from signoff.workspace.saving import with_schema
 from signoff.workspace.ticks import local, ticks_after
 
 MAX_TASK_CHARACTERS = 20_000
-MAX_ADDRESSES = 50
-LOOKING_SECONDS = 120
 # With no page to read, the writer has to find its own.
 SEARCHES_WITHOUT_SOURCES = 5
 
@@ -94,17 +81,17 @@ def new(
     settings = Settings.load(root)
     owner, readers = wiring.known(wiring.OWNER), wiring.known(wiring.READERS)
 
-    typed = _addresses(urls, task, asks)
-    pages = _look(typed, settings)
+    typed = sites.addresses(urls, task, asks)
+    pages = sites.look(typed, settings)
     if pages and not as_json:
-        _show(pages)
+        sites.show(pages)
     read = [page for page in pages if page.snapshot.live]
     if urls and not read:
         problem = pages[0].snapshot
         cause = f"Nothing could be read. {problem.address}: {problem.cause}."
         raise UserError(cause, "Check the address, or leave it out to rely on web search.")
     if asks and len(read) > 1:
-        read = _without_unwanted(pages)
+        read = sites.without_unwanted(pages)
     searches = search if search is not None else 0 if read else SEARCHES_WITHOUT_SOURCES
     if searches:
         platform_of(settings).require(Feature.WEB_SEARCH, "Name the pages to read, with --url.")
@@ -137,7 +124,7 @@ def new(
         made = {"deployment": name, "written": [*texts, file], "criteria": criteria}
         timing = {"schedule": (rule := plan.deployment.schedule) and rule.model_dump()}
         costs = {"estimate_usd": {"low": round(low, 4), "high": round(high, 4)}}
-        print_json(made | {"sources": [_described(page) for page in pages]} | timing | costs)
+        print_json(made | {"sources": [sites.described(page) for page in pages]} | timing | costs)
         return
     say(f"\nWrote {' and '.join(map(str, [file, *texts]))}.", "green")
     if chats := plan.deployment.deliver:
@@ -163,95 +150,6 @@ def _local_zone() -> str:
         return get_localzone_name() or "UTC"
     except (ZoneInfoNotFoundError, ValueError):
         return "UTC"
-
-
-def _addresses(urls: Sequence[str], task: str, asks: bool) -> dict[str, str]:
-    """From each address to read to how the file gives it."""
-    given = list(urls) or list(filter(None, map(plain_url, addresses_in(task))))
-    if len(given) > MAX_ADDRESSES:
-        raise UserError(f"That is more than {MAX_ADDRESSES} addresses.", "Give fewer, with --url.")
-    if not given and asks:
-        question = "Which web sites is it about? Press Enter for none"
-        return dict(click.prompt(question, "", show_default=False, value_proc=_sites))
-    return dict(map(_checked, given))
-
-
-def _sites(answer: str) -> list[tuple[str, str]]:
-    try:
-        return [_checked(url.rstrip(",")) for url in answer.split()]
-    except UserError as mistake:
-        raise click.BadParameter(str(mistake)) from None
-
-
-def _checked(url: str) -> tuple[str, str]:
-    url = url.strip()
-    url = url if "://" in url or url.startswith("${") else f"https://{url}"
-    if unset := [name for name in VARIABLE.findall(url) if not os.environ.get(name)]:
-        raise UserError(f"${{{unset[0]}}} is not set.", "Put it in .env, or export it.")
-    try:
-        return UrlSource(
-            url=fill_in(url, {n: os.environ[n] for n in VARIABLE.findall(url)})
-        ).url, url
-    except ValidationError:
-        raise UserError(f'"{url}" is not a web address.', "Write https://example.com.") from None
-
-
-def _look(typed: dict[str, str], settings: Settings) -> list[Found]:
-    """Only the hosts that the user typed may be private, as in a run."""
-    if not typed:
-        return []
-    hosts = settings.allowed_hosts | own_hosts(UrlSource(url=url) for url in typed)
-    fetcher = Fetcher(hosts, deadline=Deadline(LOOKING_SECONDS))
-    looking = working("Looking for pricing pages, changelogs, blogs and feeds")
-    with nothing_to_save(), closing(fetcher), looking:
-        return find_pages(list(typed), fetcher)
-
-
-def _show(pages: list[Found]) -> None:
-    rows = (
-        (
-            number,
-            "ok" if page.snapshot.live else "fail",
-            page.kind,
-            page.snapshot.address,
-            _got(page),
-        )
-        for number, page in enumerate(pages, 1)
-    )
-    print_table(["", "", "kind", "address", "what it gave"], rows)
-    missing = [kind for kind in (*NAMES, "feed") if all(page.kind != kind for page in pages)]
-    if missing and any(page.snapshot.live for page in pages):
-        say(f"Not found: {', '.join(missing)}. --url adds any page.", "dim")
-
-
-def _got(page: Found) -> str:
-    read = page.snapshot
-    if not read.live:
-        return f"Left out: {read.cause}"
-    size = plural(len(read.text.split()), "word")
-    if read.kind == "feed":
-        size = plural(len(read.facts["entries"]), "item")
-        size += f", the newest of {read.published}" if read.published else ""
-    missed = f"; not read: {read.why_not_read}" if read.why_not_read else ""
-    return f"{shorten(read.title, 50, placeholder='…')} ({size}{missed})".strip()
-
-
-def _described(page: Found) -> dict[str, object]:
-    read = page.snapshot
-    named = {"source": read.address, "kind": page.kind, "title": read.title}
-    return named | {"ok": read.live, "problem": read.cause, "not_read": read.why_not_read or None}
-
-
-def _without_unwanted(pages: list[Found]) -> list[Found]:
-    def numbers(answer: str) -> set[int]:
-        words = answer.replace(",", " ").split()
-        if not set(words) <= {str(number) for number in range(1, len(pages) + 1)}:
-            raise click.BadParameter(f"Give numbers from 1 to {len(pages)}, or nothing.")
-        return set(map(int, words))
-
-    question = "Type the numbers of any to leave out, or press Enter"
-    unwanted = click.prompt(question, "", show_default=False, value_proc=numbers)
-    return [p for number, p in enumerate(pages, 1) if p.snapshot.live and number not in unwanted]
 
 
 def _proposed(

@@ -2,7 +2,7 @@ import click
 
 from signoff.cli.output import json_option, print_json, say, show_progress
 from signoff.control.discovery import is_serving, named_server
-from signoff.control.schedules import next_tick, set_paused
+from signoff.control.schedules import set_paused, upcoming
 from signoff.workspace.folder import Workspace
 from signoff.workspace.plan import Plan
 from signoff.workspace.ticks import local
@@ -29,11 +29,11 @@ def unpause(name: str, as_json: bool) -> None:
     show_progress()
     workspace = Workspace()
     set_paused(workspace, name, False)
-    tick = next_tick(workspace, name)
+    tick = upcoming(plan := Plan.load(workspace, name))
     if as_json:
         print_json({"deployment": name, "paused": False, "next_run": tick and tick.isoformat()})
         return
-    schedule = Plan.load(workspace, name).deployment.schedule
+    schedule = plan.deployment.schedule
     say(f"{name} is active.{f' Next run: {local(schedule, tick)}.' if tick else ''}")
     if tick and not is_serving(workspace) and not named_server():
         say("Nothing is serving it yet: run `signoff serve`.", "yellow")
