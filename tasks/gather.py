@@ -78,7 +78,8 @@ def _read(context: RunContext) -> Gathered:
         differs=row.round > 1 and (bool(gone) or _say_more(own, earlier, row.as_of)),
     )
     read, changed = len(own) - len(gathered.failed), len(gathered.changed)
-    log.info("Read %d of %s; %d changed.", read, plural(len(own), "source"), changed)
+    news = f"; {changed} changed" if any(reading.baseline for reading in own) else ""
+    log.info("Read %d of %s%s.", read, plural(len(own), "source"), news)
     for failed in (reading.snapshot for reading in own if reading.snapshot.problem):
         log.warning("Could not read %s: %s", failed.address, failed.cause)
     for partly in (reading.snapshot for reading in own if reading.snapshot.not_read):

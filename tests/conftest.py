@@ -42,6 +42,8 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     """Prefect reads its settings on import. Workers of pytest-xdist inherit these."""
+    # A shell ignores Ctrl-C for a job in the background, and so would each process of a test.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if hasattr(config, "workerinput"):
         return
     for name in list(os.environ):

@@ -22,6 +22,7 @@ _COLOURS = {
     "red": ("fail", "failed", "escalated", "undelivered", "needs_revision", "interrupted"),
     "yellow": ("ungraded", "held", "waiting", "running"),
 }
+_LONGEST_WHOLE_WORD = 12
 _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
 # Rich takes a second for a thousand rows. One long cell must not widen all that follow.
 _MOST_ROWS_FOLDED, _WIDEST_PADDING = 500, 60
@@ -61,8 +62,16 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         _print_columns([headers, *rows])
         return
     table = Table(box=None, header_style="dim", pad_edge=False)
-    for header in headers:
-        table.add_column(_text(header), overflow="fold")
+    for at, header in enumerate(headers):
+        # An id or a number that is cut in two cannot be copied or read.
+        words = [
+            word
+            for row in (headers, *rows)
+            for cell in row[at : at + 1]
+            for word in str(cell or "").split()
+        ]
+        widest = min(max(map(len, words), default=0), _LONGEST_WHOLE_WORD)
+        table.add_column(_text(header), overflow="fold", min_width=widest)
     for row in rows:
         cells = ("" if cell is None else str(cell) for cell in row)
         table.add_row(*(_text(cell, _STYLES.get(cell, "")) for cell in cells))
@@ -70,7 +79,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     # Folding helps a person at a terminal, and breaks `grep` in a pipe.
     console.width = console.width if console.is_terminal else 10_000
     with console.capture() as captured:
-        console.print(table)
+        console.print(table, crop=False)
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
