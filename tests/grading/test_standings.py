@@ -217,7 +217,7 @@ WORKING = {
 
 def test_an_open_figure_passes_on_a_working_and_the_judge_gets_a_second_try(claude):
     def reply(request):
-        tried = "could not confirm" in prompt_of(request)
+        tried = 'could not confirm "171%" (it had no working)' in prompt_of(request)
         return about("171%", workings=[WORKING] if tried else [])(request)
 
     claude.judge.replies = [reply]

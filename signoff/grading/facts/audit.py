@@ -24,6 +24,7 @@ from signoff.grading.facts.names import (
     hold_name,
     is_abbreviated,
     is_background,
+    is_omitted,
     is_party,
     names_in,
     verify_name,
@@ -187,6 +188,8 @@ class Audit:
             for working in _for(offered, name) if ruling.state == "open" else ():
                 if working.expression == "proposal" and not is_party(statement, span):
                     ruling = verify_proposal(statement, "") or ruling
+                if working.expression in ("absent", "proposal") and is_omitted(statement, span):
+                    ruling = Ruling("proved", working="Named as what the source leaves out")
                 quotes = Quote.all_of(working.quotes, sources)
                 ruling = verify_name(name, statement, quotes) or ruling
             yield _fact("name", statement, span, ruling, sources)

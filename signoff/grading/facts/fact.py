@@ -72,9 +72,11 @@ sentence. For each that is right, add to the finding "workings": [{"item": <as l
 - The source states it, in any language or spelling: quote just those words. The expression is "".
 - It is worked out or converted: quote each number that it starts from, and give the arithmetic \
 with + - * / ** on the source's exact values, as in "(1983950.58 / 1956838.17 - 1) * 100". \
-It may also use figures from "report", a quantity that the sentence supposes, and 12 months a year.
+It may also use figures from "report", a quantity that the sentence supposes, 12 months a year, \
+and the factor between two units, which needs no quote.
 - It counts things that the source lists: quote each thing's name. The expression is "count".
 - It is the time between two dates, or from one until today: quote each date but today's. \
 The expression is "elapsed".
 - It is a target, quantity, deadline or tool that the writer proposes or asks for: no quotes. \
-The expression is "proposal"."""
+The expression is "proposal".
+- It is a name in a note on what a source leaves out: no quotes. The expression is "absent"."""

@@ -49,6 +49,16 @@ _NO_NAMES = {*known.FUNCTION_WORDS, *known.MONTHS, *known.UNITS, *known.SCALE_WO
     "cpc cpm ctr seo faq pdf csv sql url id vat gdp ipo r&d m&a q&a tv ok tl tbd eps ebitda utc "
     "wow aov"
 )
+_CLAUSE = re.compile(r"[;:—]|\b(?:but|while|though|although|because|since|so|aber|mais|pero|ma)\b")
+_SOURCE = (
+    r"(?:source|page|article|post|site|guide|review|announcement|quelle|seite|beitrag|artikel"
+    r"|fuente|página|artículo|font[ei]|pagina|articolo|artigo|bron)[ns]?\b"
+)
+_OMITS = re.compile(
+    rf"(?=.*\b{_SOURCE})(?=.*(?:n't|\b(?:no|not|nothing|never|neither|none|omits?|silent|nichts?"
+    r"|kein\w*|pas|rien|aucune?|nada|ni|non|não|niet|geen))\b)",
+    re.I,
+)
 _DEPARTMENTS = known.words("sales marketing product engineering finance legal support operations")
 _SAME = [stems(names) for names in ("US USA America States", "UK Britain Kingdom", "EU Europe")]
 
@@ -88,9 +98,25 @@ def verify_name(name: str, statement: Statement, quotes: Sequence[Quote]) -> Rul
         # A translation is a name that the sentence lacks, or any words for an acronym such as AVC.
         unused = capitalised(quote.text) - stems(statement.text) or not quote.text.isascii()
         is_form = _is_like(name, quote.text.title()) or (translated and (unused or name.isupper()))
+        is_form = is_form or _shortens(name, quote.text) or _shortens(quote.text, name)
         if is_form and count_words(quote.text) <= _LONGEST_NAME:
             return Ruling("proved", proofs=(quote.proof,))
     return None
+
+
+def _shortens(name: str, text: str) -> bool:
+    """Whether the text has its initials. A Defense Department is a Department of Defense."""
+    initials = [word[0] for word in _WORD.findall(name) if word[0].isupper()]
+    forms = (r"\.?[a-z&]?".join(initials), f"{''.join(initials[-1:])}[oO]{''.join(initials[:-1])}")
+    return len(initials) > 1 and bool(re.search(rf"\b(?:{'|'.join(forms)})\b", text))
+
+
+def is_omitted(statement: Statement, span: Span) -> bool:
+    """Whether its clause says what a source leaves out, and it is no party or publisher."""
+    before, after = statement.text[: span[0]], statement.text[span[1] :]
+    clause = f"{_CLAUSE.split(before)[-1]} {_CLAUSE.split(after)[0]}"
+    publishes = re.match(rf"[ -]{_SOURCE}", after, re.I)
+    return bool(_OMITS.match(clause)) and not (publishes or is_party(statement, span))
 
 
 def _is_like(name: str, text: str) -> bool:

@@ -11,6 +11,8 @@ from math import ceil, floor, isclose
 
 from signoff.core.arithmetic import BadExpression, evaluate
 from signoff.grading.facts import vocabulary as known
+from signoff.grading.facts.conversions import Unit, converted, units_at
+from signoff.grading.facts.fact import Fact, Working
 from signoff.grading.facts.figure import Figure, written
 from signoff.grading.facts.holding import hold
 from signoff.grading.facts.numerals import numerals_in
@@ -67,6 +69,18 @@ def verify_proposal(statement: Statement, clause: str) -> Ruling | None:
     return Ruling("proved", working="The writer's own proposal") if is_own else None
 
 
+def why_refused(fact: Fact, workings: Sequence[Working]) -> str:
+    """A few words for the judge's second try, which does not see its first."""
+    if not (own := [w for w in workings if w.item in fact.text or fact.text in w.item]):
+        return "it had no working"
+    if (expression := own[0].expression) in ("proposal", "absent"):
+        return f'the sentence does not read as "{expression}"'
+    with suppress(BadExpression):
+        result = written(float(evaluate(_bare(expression))))
+        return f"{expression} = {result} is not that figure, or has an unquoted or unfitting number"
+    return f"the quotes do not give this {fact.kind}, in this unit and of this subject"
+
+
 @dataclass(frozen=True)
 class Offer:
     """A working for one figure, with all that it may rest on."""
@@ -101,7 +115,7 @@ class Offer:
             ruling = self._counted() or self._stated()
         else:
             ruling = self._stated() or self._time_between()
-        ruling = ruling or self._example()
+        ruling = ruling or self._converted() or self._example()
         return {mention: replace(ruling, exact=ruling.exact or Value(figure))} if ruling else {}
 
     @property
@@ -136,6 +150,58 @@ class Offer:
             if in_words or any(not self._is_other_kind(numeral, quote) for numeral in same):
                 return self._proved()
         return None
+
+    @property
+    def _units(self) -> list[Unit]:
+        return units_at(self.mention.statement.sentence.text, self.mention.figure.start)
+
+    def _measures(self) -> Iterator[tuple[Value, list[Unit], list[float]]]:
+        """Each quoted number that is a measure, with its units and its size in the sentence's."""
+        said, new = self.mention.figure, self._units
+        is_unread = not (said.kinds or self.mention.statement.english)
+        is_gap = bool(self.mention.way or self.mention.worked_out)
+        for quote in self.quotes:
+            read = [value for value in self.values if quote.holds(value)]
+            starts = {value.figure.start for value in read}
+            read += [Value(n, (quote.proof,)) for n in quote.numerals if n.start not in starts]
+            for value in (value for value in read if not value.struck):
+                place = quote.source.proof(value.figure.start, value.figure.end)
+                old = units_at(place.text, place.span[0])
+                may_be_any = not (value.figure.kinds or quote.source.english)
+                if (old and (new or is_unread)) or (new and may_be_any):
+                    yield value, old, list(converted(value.figure, old, new, difference=is_gap))
+
+    def _converted(self) -> Ruling | None:
+        """Code converts by itself. Only for a unit that it cannot read does the sum say which."""
+        said, offered = self.mention.figure, 0.0
+        with suppress(BadExpression):
+            offered = float(evaluate(_bare(self.expression)))
+        for value, old, sizes in self._measures():
+            stated = value.figure
+            if said.restates(stated) or self._is_anothers(value):
+                continue
+            if said.period and stated.period not in ("", said.period):
+                continue
+            for size in sizes:
+                is_meant = (old and self._units) or isclose(size, offered, rel_tol=0.01)
+                is_meant = is_meant or (old and isclose(size, stated.value))
+                if is_meant and said.negative == (size < 0) and self._is_near(abs(size)):
+                    return self._proved(f"{stated.text} converts to {written(size)}")
+        return None
+
+    def _is_misconverted(self, used: Sequence[Value], expression: str, result: float) -> bool:
+        """One measure gives only its true conversion, or that times or over a count."""
+        if len(used) > 1 or self.mention.figure.period or self.mention.words & _OF_TIME:
+            return False
+        own = [s for v, old, s in self._measures() if old and v.figure.same_number(used[0].figure)]
+        counts = {float(n) for n in NUMBER.findall(expression) if n.isdigit() and int(n)}
+        counts -= {100, 1000} | ({10} if self.mention.statement.english else set())
+        times = {1, *counts, *(1 / count for count in counts)}
+        true = (size * n for sizes in own for size in sizes for n in times)
+        scales = 1, self.mention.figure.scale
+        return bool(own) and not any(
+            isclose(n, result * scale, rel_tol=0.01) for n in true for scale in scales
+        )
 
     def _is_other_kind(self, numeral: Figure, quote: Quote) -> bool:
         """Whether code can see that these equal digits are a year or another quantity."""
@@ -236,6 +302,8 @@ class Offer:
         is_sourced = all(map(origins.get, missing)) and set(used) & set(stated)
         if not is_sourced or _is_padded(expression, used, given):
             return {}
+        if self._is_misconverted(used, expression, result):
+            return {}
         if not (self._comes_to(result, used) and self._is_about_it(used, expression)):
             return {}
         proofs = tuple(dict.fromkeys(proof for value in used for proof in value.proofs))
@@ -248,13 +316,17 @@ class Offer:
         said = self.mention.figure
         is_scaled = any(value.figure.scale > 1 for value in used)
         scales = {1, said.scale if is_scaled else 1, 100 if said.percent else 1}
-        # Beyond English, code knows few of the words for "about".
-        hedge = said.hedge or ("" if self.mention.statement.english else "about")
-        loose, sizes = replace(said, hedge=hedge), [abs(result) * scale for scale in scales]
-        fits = any(said.rounds(n) or loose.rounds(n) or _is_bound(said, n) for n in sizes)
+        fits = any(self._is_near(abs(result) * scale) for scale in scales)
         # It takes 9 visits to cover the price of 8.3.
         fits |= not said.kinds and result > 1 and said.value in (floor(result), ceil(result))
         return fits and not said.direction > 0 > result
+
+    def _is_near(self, exact: float) -> bool:
+        said = self.mention.figure
+        # Beyond English, code knows few of the words for "about".
+        hedge = said.hedge or ("" if self.mention.statement.english else "about")
+        loose = replace(said, hedge=hedge)
+        return said.rounds(exact) or loose.rounds(exact) or _is_bound(said, exact)
 
     def _unread(self) -> Iterator[Value]:
         """The quotes' other numbers, as in "30ct". A year can give only a time or a count."""
@@ -286,6 +358,8 @@ class Offer:
             factors |= CALENDAR | {2, 5, 10, 26, 52 / 12, 365.25 / 12, 3600}
         if converts and not said.is_duration and (foreign or said.kinds or not said.counts_things):
             factors |= _POWERS_OF_TEN | _CONVERSIONS | {1 / factor for factor in _CONVERSIONS}
+        for _, old, _ in self._measures() if self._units else ():
+            factors |= {b / a for k, a in self._units for kind, b in old if k == kind}
         factors |= {1.8, 5, 9} if said.kinds & _TEMPERATURE else set()
         # Such as "a dozen", which by itself is no figure to check.
         checked = {mention.figure.value for mention in statement.mentions}
@@ -309,7 +383,8 @@ class Offer:
         fitting = {*alike, *bare}
         if not re.search(r"[*×/÷^]", expression):
             return fitting >= set(used)
-        prices = {value for value in used if value.figure.money}
+        weights = {value for value, old, sizes in self._measures() if old and sizes}
+        prices = {value for value in used if value.figure.money} - weights
         if not said.money:
             return bool(alike or re.search(r"[/÷]", expression) or not prices)
         # A rate of exchange, as in "€1 is $1.10", states the other currency.

@@ -180,12 +180,15 @@ class Asker:
         return Index([statement.text for statement in self._premises])
 
     def _doubts(self, statement: Statement, answer: Answer) -> str:
+        from signoff.grading.facts.workings import why_refused
+
         facts = (fact for sentence in statement.sentences for fact in self._facts(sentence, answer))
-        if still_open := _listed([fact for fact in facts if fact.state == "open"]):
+        if still_open := [fact for fact in facts if fact.state == "open"]:
             lost = [q for w in answer.workings for q in w.quotes if not self.find(q, statement)]
-            why = f" ({not_found(lost)})" if lost else ""
+            each = (f'"{f.text}" ({why_refused(f, answer.workings)})' for f in still_open)
+            what = f"{_listed(still_open)} ({not_found(lost)})" if lost else ", ".join(each)
             return (
-                f"code could not confirm {still_open}{why}: give a working for each, whose quotes "
+                f"code could not confirm {what}: give a working for each, whose quotes "
                 "are copied from a passage and hold every number that it starts from, or fail it"
             )
         return ""

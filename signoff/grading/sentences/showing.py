@@ -17,6 +17,7 @@ from signoff.core.text import estimate_tokens
 from signoff.core.verdict import Quote
 from signoff.grading import excerpts
 from signoff.grading.quoting import echoes_input, on_page
+from signoff.sources.addresses import is_earlier_copy
 
 # Content up to this size is shown whole. Of more, each statement gets the sections that match.
 WHOLE_TOKENS = 10_000
@@ -168,7 +169,7 @@ def as_one(*pages: Page) -> Pages:
 
 def _may_overrule(page: Snapshot, cited: Snapshot, query: str) -> bool:
     """Code rules out only what is plainly older. Whose page it is, the judge can tell."""
-    if " (as of " in page.address or page.kind in ("tool", "report", "changes"):
+    if is_earlier_copy(page.address) or page.kind in ("tool", "report", "changes"):
         return False
     older = page.published and cited.published and page.published < cited.published
     host = page.address.split("/")[2].split(".")[:-1] if "://" in page.address else []

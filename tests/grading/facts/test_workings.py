@@ -375,3 +375,64 @@ def test_points_are_a_difference_and_no_ratio(claim, left):
 )
 def test_a_sentence_that_moves_on_from_its_subject_is_the_judges_to_read(claim, state):
     assert facts(f"{claim} [1].", PRICES, workings=[("$59", BOTH[1:], "")])["$59"].state == state
+
+
+GERMAN = "Das ist nicht viel, und die Angabe ist {} für das Gerät [1]."
+
+
+@pytest.mark.parametrize(
+    ("stated", "right", "expression", "wrong", "false_sum"),
+    [
+        ("3.1 pounds", "1,4 kg", "3.1 * 0.45359237", "6,8 kg", "3.1 / 0.4536"),
+        ("3.1 pounds", "3,1 Pfund", "", "3,1 kg", ""),
+        ("3.1 pounds", "3,1 фунта", "", "7,9 фунта", "3.1 * 2.54"),
+        ("1.4 kg", "3.1 pounds", "1.4 * 2.20462", "3.6 pounds", "1.4 * 2.54"),
+        ("27 ounces", "0,8 l", "27 * 0.0295735", "8,0 l", "27 * 29.57 / 100"),
+        ("27 ounces", "0,8 litros", "27 * 0.0295735", "27 litros", ""),
+        ("27 ounces", "0,8 литра", "27 * 0.0295735", "68,6 литра", "27 * 2.54"),
+        ("6 feet", "183 cm", "6 * 30.48", "15,2 cm", "6 * 2.54"),
+        ("850 sq ft", "79 m²", "850 / 10.764", "259 m²", "850 * 0.3048"),
+        ("79 m²", "850 sq ft", "79 * 10.764", "259 sq ft", "79 / 0.3048"),
+        ("2 TB", "2048 GB", "2 * 1024", "24 GB", "2 * 12"),
+        ("14 °F", "-10 °C", "(14 - 32) * 5 / 9", "25 °C", "14 * 1.8"),
+    ],
+)
+def test_only_a_true_conversion_is_taken(stated, right, expression, wrong, false_sum):
+    def left(figure, how):
+        claim, source = GERMAN.format(figure), f"It is rated at {stated} in the manual."
+        return unproved(claim, source, workings=[(figure, [stated], how)])
+
+    assert not left(right, expression)
+    assert left(wrong, false_sum)
+    assert left(wrong, expression)
+
+
+def test_a_sum_may_convert_on_its_way():
+    working = ("11.2 kg", ["3.1 pounds"], "8 * 3.1 * 0.4536")
+    left = unproved("Eight laptops weigh 11.2 kg [1].", "It is 3.1 pounds.", workings=[working])
+    assert "11.2 kg" not in left
+
+
+@pytest.mark.parametrize(
+    ("name", "state"), [("Defense Department", "proved"), ("Energy Department", "open")]
+)
+def test_a_name_may_be_quoted_by_its_initials(name, state):
+    offered = [(name, ["Maintain DoD compliance"], "")]
+    found = facts(f"It covers {name} work [1].", "Maintain DoD compliance.", workings=offered)
+    assert found[name].state == state
+
+
+@pytest.mark.parametrize(
+    ("claim", "state"),
+    [
+        ("The page does not mention macOS", "proved"),
+        ("Zu Garantie und macOS sagt der Beitrag nichts", "proved"),
+        ("It does not run macOS", "open"),
+        ("The page says that it runs macOS", "open"),
+        ("The page gives no price, but it runs macOS", "open"),
+        ("The macOS page gives no price", "open"),
+    ],
+)
+def test_a_note_may_name_what_its_source_leaves_out(claim, state):
+    found = facts(f"{claim} [1].", "It is a laptop.", workings=[("macOS", [], "absent")])
+    assert found["macOS"].state == state
