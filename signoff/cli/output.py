@@ -68,7 +68,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
             word
             for row in (headers, *rows)
             for cell in row[at : at + 1]
-            for word in str(cell or "").split()
+            for word in _safe(cell or "").split()
         ]
         widest = min(max(map(len, words), default=0), _LONGEST_WHOLE_WORD)
         table.add_column(_text(header), overflow="fold", min_width=widest)
