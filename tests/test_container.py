@@ -8,6 +8,8 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from signoff.cli.main import main
+
 DEPLOY = Path(__file__).parents[1] / "deploy"
 SERVICES = YAML(typ="safe").load(DEPLOY / "compose.yaml")["services"]
 
@@ -48,7 +50,8 @@ def test_the_images_command_is_one_that_serve_takes_and_listens_past_its_own_loo
     command = json.loads(re.search(r"(?m)^CMD (.*)", (DEPLOY / "Dockerfile").read_text())[1])
 
     assert command[:2] == ["signoff", "serve"]
-    assert serve.make_context("serve", command[2:]).params["host"] == "0.0.0.0"
+    given = serve.make_context("serve", command[2:], **main.context_settings)
+    assert given.params["host"] == "0.0.0.0"
 
 
 def test_compose_keeps_the_ledger_takes_any_workspace_and_publishes_on_loopback_only():

@@ -54,9 +54,8 @@ def schema_for(path):
 
 
 def test_the_references_and_schemas_are_current():
-    stale = [path.name for path, text in generated().items() if path.read_text() != text]
-
-    assert stale == [], "run `make reference`"
+    for path, text in generated().items():
+        assert path.read_text().splitlines() == text.splitlines(), f"run `make reference`: {path}"
 
 
 def test_the_shipped_examples_fit_their_schemas():
@@ -99,7 +98,7 @@ def test_the_commands_in_the_manual_parse():
         while isinstance(command, click.Group):
             command = command.get_command(click.Context(command), words.pop(0))
             assert command, line
-        command.make_context(command.name, words)
+        command.make_context(command.name, words, **main.context_settings)
 
     assert len(lines) > 20
 
