@@ -46,7 +46,7 @@ def _build_models(model: type[BaseModel]) -> None:
 def _stream_a_reply() -> None:
     """So does the SDK. The reply comes from a function, with no server."""
     message = {"role": "assistant", "content": [text("Hello"), tool_use("greet")]}
-    events = _events(message | {"stop_reason": "tool_use", "usage": {"output_tokens": 1}}, None)
+    events = _events(message | {"stop_reason": "tool_use", "usage": {"output_tokens": 1}}, {}, None)
     body = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
     answer = httpx2.Response(200, headers={"Content-Type": "text/event-stream"}, text=body)
     transport = httpx2.Client(transport=httpx2.MockTransport(lambda request: answer))
