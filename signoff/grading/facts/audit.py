@@ -29,6 +29,7 @@ from signoff.grading.facts.names import (
     names_in,
     verify_name,
 )
+from signoff.grading.facts.proposals import verify_proposal
 from signoff.grading.facts.source import Quote, Source
 from signoff.grading.facts.statement import Mention, Statement
 from signoff.grading.facts.steps import against_direction, follow
@@ -37,7 +38,7 @@ from signoff.grading.facts.timing import Timing
 from signoff.grading.facts.trends import wrong_trends
 from signoff.grading.facts.value import Ruling, Value
 from signoff.grading.facts.words import fold, is_english, stems
-from signoff.grading.facts.workings import Offer, verify_proposal
+from signoff.grading.facts.workings import Offer
 from signoff.grading.statements import statements_in
 
 _MOST_NAMED = 3

@@ -17,30 +17,15 @@ from signoff.grading.facts.figure import Figure, written
 from signoff.grading.facts.holding import hold
 from signoff.grading.facts.numerals import numerals_in
 from signoff.grading.facts.operands import CALENDAR, NUMBER, operands_of
+from signoff.grading.facts.proposals import verify_proposed_figure
 from signoff.grading.facts.reader import figures_in
 from signoff.grading.facts.source import Quote
-from signoff.grading.facts.statement import Mention, Statement
+from signoff.grading.facts.statement import Mention
 from signoff.grading.facts.steps import against_comparison, with_examples
 from signoff.grading.facts.subjects import Doubt, displacement
 from signoff.grading.facts.value import Ruling, Value
-from signoff.grading.facts.words import LIST_GAP, capitalised, stem, stems
+from signoff.grading.facts.words import LIST_GAP, stem, stems
 
-_ADVICE = re.compile(
-    r"\b(?:should|recommend|suggest|consider|propos|aim\b|i would|we (?:c|w)ould|next steps?"
-    r"|budget of|choose|actions?\b|advice|tips?\b|to do\b|suppos|assum)"
-    r"|^(?:run|try|test|pilot|set|plan|budget|ask|book|review|revisit|check|start|allow|target|if"
-    # A bare word and then its object is an order, as in "Keep a third" and "Give it 2 weeks".
-    r"|(?!\w+(?:s|ed|ing|ly) )[a-z]{3,}(?= (?:an?|the|your|our|it|them|at least|no more) )) ",
-    re.I,
-)
-# "Match their $39", "the 30% cut", "since 400 left" and "churn is 35%" report the figure, the #.
-_REPORTED = re.compile(
-    r"\b(?:its|their|it(?= (?:\w+s|\w+ed)\b)|they|was|were|has|had)\b|'s\b"
-    r"|\b(?:the|this|(?:since|because|given|now that)\b[^,;]*|(?<!target )(?<!goal )(?:is|are)) #",
-    re.I,
-)
-# Up to the figure, the sentence is one request: "Ask Acme for two references".
-_ONE_CLAUSE = re.compile(r"(?:(?!\b(?:which|that|who|whose|why|how|as|after|about)\b)[^,;:(])*")
 _CLOCK = re.compile(r"\b(\d\d?)(?=:\d\d| ?[ap]\.?m\b)(?::(\d\d))? ?(?:([ap])\.?m\b)?", re.I)
 _DAY = 86_400
 _GIVEN = re.compile(r"^(?:With|Take|Given|In an?) \Z|\b(?:If|if|Suppose|[Aa]ssum\w+)\b")
@@ -54,19 +39,6 @@ _CONVERSIONS = {
     *(0.0929, 0.4047, 2.59, 43_560, 29.57, 236.6, 0.473, 0.946, 3.785, 4.546),
     *(28.35, 0.4536, 453.6, 16, 1024),
 }
-
-
-def verify_proposal(statement: Statement, clause: str) -> Ruling | None:
-    """A target or a deadline that the writer suggests, and that is said of nobody by name."""
-    claim, text = statement.sentence.claim, statement.text
-    opening = stems(text.partition(" ")[0])
-    advises = bool(_ADVICE.search(text) or _ADVICE.search(" ".join(claim.headings[1:])))
-    if statement.english:
-        advises &= not (capitalised(clause) - opening)
-    else:  # Code cannot read its mood, but sees that it cites nothing and is no opening summary.
-        advises |= not claim.marks and len(claim.headings) > 1 and claim.kind != "heading"
-    is_own = advises and not _REPORTED.search(clause)
-    return Ruling("proved", working="The writer's own proposal") if is_own else None
 
 
 def why_refused(fact: Fact, workings: Sequence[Working]) -> str:
@@ -101,12 +73,7 @@ class Offer:
         """The figure and any example that it uses, if proved."""
         mention, figure = self.mention, self.mention.figure
         if self.expression == "proposal":
-            text, (start, end) = mention.statement.dateless, mention.clause
-            clause = f"{text[start : figure.start]}#{text[figure.end : end]}"
-            is_order = _ADVICE.match(text) and _ONE_CLAUSE.fullmatch(text, 0, figure.start)
-            if is_order and figure.text.isalpha():  # A name in it is then only whom to ask.
-                clause = clause.lower()
-            ruling = verify_proposal(mention.statement, clause)
+            ruling = verify_proposed_figure(mention)
         elif len(NUMBER.findall(self.expression)) > 1:
             if found := self._recomputed():
                 return found
